@@ -1,0 +1,361 @@
+/* Sconce: a camera frame goes in, an inspection result comes out.
+ *
+ * Threads: any thread may make any call at any time. Callbacks run on Sconce's own threads.
+ *
+ *     sconce_model model;
+ *     sconce_result result;
+ *     sconce_item region = {sizeof region};
+ *     sconce_frame frame = {sizeof frame, SCONCE_PIXEL_MONO8, width, height, {{pixels, bytes, stride}}};
+ *
+ *     if (sconce_open("scratch.pt", "device=auto", &model) != SCONCE_OK) return puts(sconce_last_error());
+ *     if (sconce_run(model, &frame, &result) != SCONCE_OK) return puts(sconce_last_error());
+ *     if (sconce_result_item(result, SCONCE_LIST_REGIONS, 0, &region) == SCONCE_OK) puts(region.label);
+ *     sconce_release(result);
+ *
+ * Errors: a call that can fail returns a status, and sconce_last_error gives the message. A failed call sets
+ * its output handles to NULL and leaves nothing to release.
+ *
+ * Handles: release each once, in any order. A null, stale or foreign handle is an error, never a crash.
+ *
+ * Structs: set struct_size to sizeof the struct before passing it, in either direction. Sconce reads fields
+ * beyond that size as zero and never writes beyond it.
+ *
+ * Text is UTF-8, paths included.
+ */
+#ifndef SCONCE_SCONCE_H
+#define SCONCE_SCONCE_H
+
+#include <stdint.h>
+
+/* The minor version rises when something is added. A program keeps working with every later minor version. */
+#define SCONCE_ABI_MAJOR 1
+#define SCONCE_ABI_MINOR 0
+
+#if defined(_WIN32)
+#define SCONCE_CALL __cdecl
+#if defined(SCONCE_BUILDING)
+#define SCONCE_API __declspec(dllexport)
+#else
+#define SCONCE_API __declspec(dllimport)
+#endif
+#else
+#define SCONCE_CALL
+#define SCONCE_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Status ------------------------------------------------------------------------------------------------ */
+
+typedef int32_t sconce_status;
+enum {
+    SCONCE_OK = 0,
+    SCONCE_ERROR_ARGUMENT = 1,       /* a null pointer, an index out of range, a struct_size that is not set */
+    SCONCE_ERROR_HANDLE = 2,         /* null, released, or of another kind */
+    SCONCE_ERROR_OPTION = 3,         /* the options string */
+    SCONCE_ERROR_FRAME = 4,          /* the frame's format, size, stride or region */
+    SCONCE_ERROR_FILE = 5,           /* a file cannot be read or written */
+    SCONCE_ERROR_IMAGE = 6,          /* encoded bytes cannot be decoded */
+    SCONCE_ERROR_MODEL = 7,          /* not a model that can run */
+    SCONCE_ERROR_RECIPE = 8,         /* missing, malformed, or at odds with the model */
+    SCONCE_ERROR_DEVICE = 9,         /* no such card, or it does not work */
+    SCONCE_ERROR_DEVICE_LOST = 10,   /* the CUDA context is spoilt until the process ends */
+    SCONCE_ERROR_OUT_OF_MEMORY = 11, /* a limit or the memory itself; the model stays usable */
+    SCONCE_ERROR_INFERENCE = 12,     /* the network raised an error or gave NaN for this input */
+    SCONCE_ERROR_NOT_COMPUTED = 13,  /* the result does not hold what was asked for */
+    SCONCE_ERROR_BUFFER_TOO_SMALL = 14,
+    SCONCE_ERROR_QUEUE_FULL = 15, /* refused under when_full=refuse */
+    SCONCE_ERROR_DROPPED = 16,    /* pushed out by a newer frame under when_full=drop-oldest */
+    SCONCE_ERROR_EXPIRED = 17,    /* the request's deadline passed */
+    SCONCE_ERROR_CANCELLED = 18,  /* by sconce_cancel, or because the model was released */
+    SCONCE_ERROR_TIMEOUT = 19,    /* sconce_wait gave up; the request goes on */
+    SCONCE_ERROR_ENGINE = 20,     /* the engine library is missing or cannot be loaded */
+    SCONCE_ERROR_UNSUPPORTED = 21,
+    SCONCE_ERROR_INTERNAL = 22
+};
+
+/* The message of the calling thread's last failed call, or "". Valid until that thread's next failed call. */
+SCONCE_API const char* SCONCE_CALL sconce_last_error(void);
+
+/* A static name such as "queue_full". */
+SCONCE_API const char* SCONCE_CALL sconce_status_name(sconce_status status);
+
+/* ---- Version ----------------------------------------------------------------------------------------------- */
+
+/* A static string, "major.minor.patch". */
+SCONCE_API const char* SCONCE_CALL sconce_version(void);
+
+/* The library's SCONCE_ABI_MAJOR << 16 | SCONCE_ABI_MINOR. */
+SCONCE_API uint32_t SCONCE_CALL sconce_abi_version(void);
+
+/* Copies JSON that describes the build and the cards; where the engine cannot load, it says why.
+ * `needed`, if not NULL, gets the size with the final NUL. Pass a NULL `json` and no capacity to ask only that. */
+SCONCE_API sconce_status SCONCE_CALL sconce_build_info(char* json, uint64_t capacity, uint64_t* needed);
+
+/* ---- Handles ----------------------------------------------------------------------------------------------- */
+
+typedef struct sconce_model_handle* sconce_model;
+typedef struct sconce_request_handle* sconce_request;
+typedef struct sconce_result_handle* sconce_result;
+typedef struct sconce_buffer_handle* sconce_buffer;
+
+/* Releases a handle of any kind.
+ * A model: cancels the requests that wait, and returns when those that run have ended and all their callbacks have
+ * returned (inside a completion callback it does not wait for other callbacks). Its results and buffers stay valid.
+ * A request: it goes on, and its callback still runs. A buffer: it is reused once no request reads it. */
+SCONCE_API sconce_status SCONCE_CALL sconce_release(void* handle);
+
+/* ---- Frames and tensors ------------------------------------------------------------------------------------ */
+
+/* GenICam PFNC codes, so a camera's value passes through. Alpha is ignored. */
+enum {
+    SCONCE_PIXEL_MONO8 = 0x01080001,
+    SCONCE_PIXEL_RGB8 = 0x02180014,
+    SCONCE_PIXEL_BGR8 = 0x02180015,
+    SCONCE_PIXEL_RGBA8 = 0x02200016,
+    SCONCE_PIXEL_BGRA8 = 0x02200017
+};
+
+/* Sconce reads nothing outside the `size` bytes at `data`. */
+typedef struct sconce_plane {
+    const void* data; /* the lowest address, whatever the sign of the stride */
+    uint64_t size;
+    int64_t stride; /* bytes from a row to the one below it. 0: no padding. Negative: the bottom row is at `data` */
+} sconce_plane;
+
+typedef struct sconce_rect {
+    uint32_t x, y, width, height;
+} sconce_rect;
+
+typedef struct sconce_frame {
+    uint32_t struct_size;
+    uint32_t pixel_format;
+    uint32_t width, height;
+    sconce_plane planes[3]; /* interleaved formats use the first */
+    sconce_rect roi;        /* all zero: the whole frame. Results are in the whole frame's pixels either way */
+    uint64_t tag;           /* yours: it comes back in the result, in errors and in log lines */
+} sconce_frame;
+
+enum {
+    SCONCE_TYPE_FLOAT32 = 1,
+    SCONCE_TYPE_FLOAT16 = 2,
+    SCONCE_TYPE_FLOAT64 = 3,
+    SCONCE_TYPE_UINT8 = 4,
+    SCONCE_TYPE_INT8 = 5,
+    SCONCE_TYPE_INT16 = 6,
+    SCONCE_TYPE_INT32 = 7,
+    SCONCE_TYPE_INT64 = 8,
+    SCONCE_TYPE_BOOL = 9 /* one byte each */
+};
+
+#define SCONCE_MAX_RANK 8
+
+/* Dense, with the last dimension varying fastest. */
+typedef struct sconce_tensor {
+    uint32_t struct_size;
+    int32_t type;
+    uint32_t rank;
+    uint32_t reserved;
+    int64_t shape[SCONCE_MAX_RANK];
+    uint64_t size; /* bytes at `data` */
+    const void* data;
+    const char* name; /* set in results; inputs go by position */
+} sconce_tensor;
+
+/* ---- Models ------------------------------------------------------------------------------------------------ */
+
+/* Loads a TorchScript file, finds its recipe and warms it up.
+ * `options` is NULL or, for example, "device=cuda:0;precision=fp16;memory_limit=240MB". */
+SCONCE_API sconce_status SCONCE_CALL sconce_open(const char* path, const char* options, sconce_model* model);
+
+/* The same from memory, which is free again on return. `recipe` is NULL or JSON that replaces the embedded one. */
+SCONCE_API sconce_status SCONCE_CALL sconce_open_memory(const void* bytes, uint64_t size, const char* recipe,
+                                                        const char* options, sconce_model* model);
+
+/* Copies JSON: identity, device, recipe, inputs, outputs, graph capture, warnings. Sized as sconce_build_info. */
+SCONCE_API sconce_status SCONCE_CALL sconce_describe(sconce_model model, char* json, uint64_t capacity,
+                                                     uint64_t* needed);
+
+typedef struct sconce_statistics {
+    uint32_t struct_size;
+    uint32_t in_flight; /* waiting or running */
+
+    /* This model's requests. Each one submitted is in flight or counted in exactly one of the next six. */
+    uint64_t submitted, completed, failed, refused, dropped, expired, cancelled;
+
+    /* This model's host buffers: staging, lent buffers and results. Pinned when the model is on a card. */
+    uint64_t pinned_bytes, pinned_in_use, pinned_allocations;
+
+    /* The pool that all models on this device share, which memory_limit caps (0: no limit). */
+    uint64_t pool_bytes, pool_in_use, pool_peak, pool_allocations, pool_limit;
+
+    uint64_t card_used, card_total; /* the whole card, CUDA contexts and other programs included; 0 on the CPU */
+    uint64_t process_bytes;         /* resident memory of the host's process */
+} sconce_statistics;
+
+SCONCE_API sconce_status SCONCE_CALL sconce_get_statistics(sconce_model model, sconce_statistics* statistics);
+
+/* ---- Buffers ----------------------------------------------------------------------------------------------- */
+
+/* Lends pinned memory, valid until `buffer` is released. A frame that lies in it is read without a copy, by any
+ * model, so leave its pixels alone until the request has ended. Other pixels are free when the call returns. */
+SCONCE_API sconce_status SCONCE_CALL sconce_lend(sconce_model model, uint64_t size, sconce_buffer* buffer, void** data);
+
+enum { SCONCE_DECODE_IGNORE_ORIENTATION = 1 /* leave the pixels as stored, whatever EXIF says */ };
+
+/* Decodes a PNG, JPEG, BMP, TIFF or PNM file. `frame` then describes pixels that live until `buffer` is released. */
+SCONCE_API sconce_status SCONCE_CALL sconce_decode_file(const char* path, uint32_t flags, sconce_buffer* buffer,
+                                                        sconce_frame* frame);
+
+/* ---- Running ----------------------------------------------------------------------------------------------- */
+
+SCONCE_API sconce_status SCONCE_CALL sconce_run(sconce_model model, const sconce_frame* frame, sconce_result* result);
+
+/* Decodes and runs the bytes of an image file. `flags` are those of sconce_decode_file. */
+SCONCE_API sconce_status SCONCE_CALL sconce_run_encoded(sconce_model model, const void* bytes, uint64_t size,
+                                                        uint32_t flags, uint64_t tag, sconce_result* result);
+
+/* Runs an array of frames, which may differ in size and format, as one request: all give a result, or none. */
+SCONCE_API sconce_status SCONCE_CALL sconce_run_batch(sconce_model model, const sconce_frame* frames, uint32_t count,
+                                                      sconce_result* results);
+
+/* Runs the network alone on an array of tensors. Whatever the task, the result holds its outputs as tensors. */
+SCONCE_API sconce_status SCONCE_CALL sconce_run_tensors(sconce_model model, const sconce_tensor* inputs, uint32_t count,
+                                                        uint64_t tag, sconce_result* result);
+
+/* Called exactly once for each request that sconce_submit accepted, one call at a time. On SCONCE_OK the callback
+ * owns `result` and must release it; otherwise that is NULL. `message` is valid during the call. */
+typedef void(SCONCE_CALL* sconce_completion)(void* user, uint64_t tag, sconce_status status, sconce_result result,
+                                             const char* message);
+
+enum { SCONCE_SUBMIT_PROFILE = 1 /* run operator by operator, and fill SCONCE_LIST_OPERATORS */ };
+
+typedef struct sconce_submission {
+    uint32_t struct_size;
+    uint32_t flags;
+    uint64_t deadline_us;       /* from the call; 0: none. Once it passes, the request ends as expired */
+    sconce_completion callback; /* may be NULL */
+    void* user;
+} sconce_submission;
+
+/* Queues a frame. `submission` may be NULL, and so may `request` if there is a callback. */
+SCONCE_API sconce_status SCONCE_CALL sconce_submit(sconce_model model, const sconce_frame* frame,
+                                                   const sconce_submission* submission, sconce_request* request);
+
+#define SCONCE_WAIT_FOREVER UINT64_MAX
+
+/* Gives the request's own status once it has ended, and on success a new handle to its result. */
+SCONCE_API sconce_status SCONCE_CALL sconce_wait(sconce_request request, uint64_t timeout_us, sconce_result* result);
+
+/* Ends the request as cancelled, at once. Does nothing to one that has ended. */
+SCONCE_API sconce_status SCONCE_CALL sconce_cancel(sconce_request request);
+
+/* ---- Results ----------------------------------------------------------------------------------------------- */
+/* A result never changes. Every pointer read from it is valid until its handle is released. */
+
+enum { SCONCE_TASK_CLASSIFY = 1, SCONCE_TASK_SEGMENT = 2, SCONCE_TASK_RAW = 3 };
+
+typedef struct sconce_result_info {
+    uint32_t struct_size;
+    int32_t task;
+    uint32_t width, height; /* the frame's; 0 for plain tensors */
+    uint64_t tag;
+
+    /* Frames that went through the network together share the four stages' times. The total runs from the call
+     * to the result, and so adds the copy of ordinary pixels and the hand-over between threads. */
+    double queue_ms, upload_ms, preprocess_ms, network_ms, postprocess_ms, total_ms;
+
+    const char* model_name;
+    const char* model_sha256;
+} sconce_result_info;
+
+SCONCE_API sconce_status SCONCE_CALL sconce_result_get_info(sconce_result result, sconce_result_info* info);
+
+enum {
+    SCONCE_LIST_CLASSES = 1,  /* sconce_item, best first */
+    SCONCE_LIST_REGIONS = 2,  /* sconce_item, largest first */
+    SCONCE_LIST_TENSORS = 3,  /* sconce_tensor */
+    SCONCE_LIST_OPERATORS = 4 /* sconce_operator_time, slowest first */
+};
+
+/* A count of 0 always means "none found". A list that was not computed is SCONCE_ERROR_NOT_COMPUTED. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_count(sconce_result result, int32_t list, uint32_t* count);
+
+typedef struct sconce_item {
+    uint32_t struct_size;
+    int32_t id; /* the class */
+    double score;
+    double x, y, width, height; /* a region's bounds, from the frame's top left */
+    uint64_t area;              /* a region's pixels */
+    uint32_t stage;             /* which network of the model found it, from 0 */
+    int32_t parent;             /* the item that it was found in; -1: the frame */
+    const char* label;          /* the recipe's, or the id as text */
+} sconce_item;
+
+SCONCE_API sconce_status SCONCE_CALL sconce_result_item(sconce_result result, int32_t list, uint32_t index,
+                                                        sconce_item* item);
+
+/* Copies a whole list. Set items[0].struct_size. `count` gets the list's length even if `capacity` is too small. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_items(sconce_result result, int32_t list, sconce_item* items,
+                                                              uint32_t capacity, uint32_t* count);
+
+/* Class ids at the frame's size, top row first, without padding. */
+typedef struct sconce_mask {
+    uint32_t struct_size;
+    uint32_t bytes_per_pixel; /* 1, or 2 where there may be more than 256 classes */
+    uint32_t width, height;
+    const void* data;
+} sconce_mask;
+
+SCONCE_API sconce_status SCONCE_CALL sconce_result_mask(sconce_result result, sconce_mask* mask);
+
+/* `stride` is as in sconce_plane. Padding is left as it is. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_mask(sconce_result result, void* data, uint64_t capacity,
+                                                             int64_t stride);
+
+/* Half-precision outputs are widened to SCONCE_TYPE_FLOAT32. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_tensor(sconce_result result, uint32_t index, sconce_tensor* tensor);
+
+SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_tensor(sconce_result result, uint32_t index, void* data,
+                                                               uint64_t capacity);
+
+typedef struct sconce_operator_time {
+    uint32_t struct_size;
+    uint32_t calls;
+    double total_ms;
+    const char* name;
+} sconce_operator_time;
+
+SCONCE_API sconce_status SCONCE_CALL sconce_result_operator(sconce_result result, uint32_t index,
+                                                            sconce_operator_time* time);
+
+/* Writes a PNG whose values are class ids. The file appears whole or not at all. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_save_mask(sconce_result result, const char* path);
+
+/* Writes a PNG of `frame`, the one that was run, with the mask, regions or classes drawn on it. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_save_overlay(sconce_result result, const sconce_frame* frame,
+                                                                const char* path);
+
+/* ---- Logging ----------------------------------------------------------------------------------------------- */
+/* Nothing is logged until asked for, except warnings and errors to the debugger's output on Windows. */
+
+enum { SCONCE_LOG_DEBUG = 0, SCONCE_LOG_INFO = 1, SCONCE_LOG_WARNING = 2, SCONCE_LOG_ERROR = 3 };
+
+/* `message` is valid during the call. */
+typedef void(SCONCE_CALL* sconce_log_callback)(void* user, int32_t level, const char* message);
+
+/* Sends lines of `level` and above to `callback`; NULL removes it. On return the previous callback has had its
+ * lines and is not called again. */
+SCONCE_API sconce_status SCONCE_CALL sconce_log_to_callback(sconce_log_callback callback, void* user, int32_t level);
+
+/* Appends to `path`, which rotates at `max_bytes` through `old_files` more files. NULL flushes and closes it. */
+SCONCE_API sconce_status SCONCE_CALL sconce_log_to_file(const char* path, int32_t level, uint64_t max_bytes,
+                                                        uint32_t old_files);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,275 @@
+// A header-only C++17 wrapper over sconce.h, whose comments apply here too. Errors are thrown as sconce::Exception.
+//
+//     sconce::Model model("scratch.pt", "device=auto");
+//     const sconce::Result result = model.run(sconce::frame(pixels, bytes, width, height, SCONCE_PIXEL_MONO8));
+//     for (const sconce_item& region : result.regions()) std::cout << region.label << ' ' << region.area << '\n';
+#ifndef SCONCE_SCONCE_HPP
+#define SCONCE_SCONCE_HPP
+
+#include <sconce/sconce.h>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace sconce {
+inline namespace v1 {
+
+class Exception : public std::runtime_error {
+public:
+    Exception(sconce_status status, const char* message) : std::runtime_error(message), status_(status) {}
+    sconce_status status() const noexcept { return status_; }
+
+private:
+    sconce_status status_;
+};
+
+inline void check(sconce_status status) {
+    if (status != SCONCE_OK) throw Exception(status, sconce_last_error());
+}
+
+/// A struct of the C API, zeroed, with its struct_size set.
+template <class T>
+T sized() {
+    T value{};
+    value.struct_size = sizeof value;
+    return value;
+}
+
+inline sconce_frame frame(const void* pixels, std::uint64_t bytes, std::uint32_t width, std::uint32_t height,
+                          std::uint32_t pixel_format, std::int64_t stride = 0) {
+    return {sizeof(sconce_frame), pixel_format, width, height, {{pixels, bytes, stride}, {}, {}}, {}, 0};
+}
+
+namespace detail {
+
+struct Release {
+    void operator()(void* handle) const noexcept { sconce_release(handle); }
+};
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// Calls `function` with the arguments and then a pointer to `output`, which it returns.
+template <class T, class Function, class... Arguments>
+T filled(T output, Function function, Arguments... arguments) {
+    check(function(arguments..., &output));
+    return output;
+}
+
+template <class Function, class... Arguments>
+std::string text(Function function, Arguments... arguments) {
+    std::string json(filled(std::uint64_t{0}, function, arguments..., nullptr, std::uint64_t{0}), '\0');
+    check(function(arguments..., json.data(), json.size(), nullptr));
+    json.pop_back();
+    return json;
+}
+
+inline std::uint64_t count_of(std::chrono::microseconds time) {
+    return time.count() < 0 ? 0 : static_cast<std::uint64_t>(time.count());
+}
+
+}  // namespace detail
+
+inline std::string build_info() { return detail::text(sconce_build_info); }
+
+/// Pointers in what it returns, such as labels, are valid as long as the result.
+class Result {
+public:
+    explicit Result(sconce_result handle = nullptr) : handle_(handle) {}
+    sconce_result handle() const { return handle_.get(); }
+
+    /// False for a list or a mask that was not computed, which would throw.
+    bool has(std::int32_t list) const {
+        std::uint32_t length = 0;
+        return sconce_result_count(handle(), list, &length) == SCONCE_OK;
+    }
+    bool has_mask() const {
+        auto view = sized<sconce_mask>();
+        return sconce_result_mask(handle(), &view) == SCONCE_OK;
+    }
+
+    sconce_result_info info() const {
+        return detail::filled(sized<sconce_result_info>(), sconce_result_get_info, handle());
+    }
+    std::vector<sconce_item> classes() const { return items(SCONCE_LIST_CLASSES); }
+    std::vector<sconce_item> regions() const { return items(SCONCE_LIST_REGIONS); }
+    sconce_mask mask() const { return detail::filled(sized<sconce_mask>(), sconce_result_mask, handle()); }
+    std::vector<sconce_tensor> tensors() const { return all<sconce_tensor>(SCONCE_LIST_TENSORS, sconce_result_tensor); }
+    std::vector<sconce_operator_time> operators() const {
+        return all<sconce_operator_time>(SCONCE_LIST_OPERATORS, sconce_result_operator);
+    }
+
+    void save_mask(const std::string& path) const { check(sconce_result_save_mask(handle(), path.c_str())); }
+    void save_overlay(const sconce_frame& source, const std::string& path) const {
+        check(sconce_result_save_overlay(handle(), &source, path.c_str()));
+    }
+
+private:
+    std::uint32_t count(std::int32_t list) const {
+        return detail::filled(std::uint32_t{0}, sconce_result_count, handle(), list);
+    }
+
+    std::vector<sconce_item> items(std::int32_t list) const {
+        std::uint32_t length = count(list);
+        std::vector<sconce_item> found(length, sized<sconce_item>());
+        check(sconce_result_copy_items(handle(), list, found.data(), length, &length));
+        return found;
+    }
+
+    template <class T, class Read>
+    std::vector<T> all(std::int32_t list, Read read) const {
+        std::vector<T> found(count(list), sized<T>());
+        for (std::uint32_t i = 0; i < found.size(); ++i) check(read(handle(), i, &found[i]));
+        return found;
+    }
+
+    detail::Owned<sconce_result> handle_;
+};
+
+class Request {
+public:
+    explicit Request(sconce_request handle) : handle_(handle) {}
+    sconce_request handle() const { return handle_.get(); }
+
+    Result wait() const { return Result(detail::filled(sconce_result{}, sconce_wait, handle(), SCONCE_WAIT_FOREVER)); }
+
+    /// Empty if the request has not ended by then.
+    std::optional<Result> wait_for(std::chrono::microseconds timeout) const {
+        sconce_result result = nullptr;
+        const sconce_status status = sconce_wait(handle(), detail::count_of(timeout), &result);
+        if (status == SCONCE_ERROR_TIMEOUT) return std::nullopt;
+        check(status);
+        return Result(result);
+    }
+
+    void cancel() const { check(sconce_cancel(handle())); }
+
+private:
+    detail::Owned<sconce_request> handle_;
+};
+
+/// Pinned memory that a model has lent.
+class Buffer {
+public:
+    Buffer(sconce_model model, std::uint64_t size) : size_(size) {
+        sconce_buffer handle = nullptr;
+        check(sconce_lend(model, size, &handle, &data_));
+        handle_.reset(handle);
+    }
+
+    std::uint8_t* data() const { return static_cast<std::uint8_t*>(data_); }
+    std::uint64_t size() const { return size_; }
+
+private:
+    detail::Owned<sconce_buffer> handle_;
+    void* data_ = nullptr;
+    std::uint64_t size_;
+};
+
+/// The pixels of an image file.
+class Picture {
+public:
+    explicit Picture(const std::string& path, std::uint32_t flags = 0) {
+        sconce_buffer handle = nullptr;
+        check(sconce_decode_file(path.c_str(), flags, &handle, &frame_));
+        handle_.reset(handle);
+    }
+
+    const sconce_frame& frame() const { return frame_; }
+
+private:
+    detail::Owned<sconce_buffer> handle_;
+    sconce_frame frame_ = sized<sconce_frame>();
+};
+
+/// How a request ended. The result is empty unless the status is SCONCE_OK.
+struct Completion {
+    std::uint64_t tag;
+    sconce_status status;
+    std::string message;
+    Result result;
+};
+
+class Model {
+public:
+    explicit Model(const std::string& path, const std::string& options = "")
+        : handle_(detail::filled(sconce_model{}, sconce_open, path.c_str(), options.c_str())) {}
+
+    static Model from_memory(const void* bytes, std::uint64_t size, const char* recipe = nullptr,
+                             const std::string& options = "") {
+        return Model(detail::filled(sconce_model{}, sconce_open_memory, bytes, size, recipe, options.c_str()));
+    }
+
+    sconce_model handle() const { return handle_.get(); }
+    std::string describe() const { return detail::text(sconce_describe, handle()); }
+    sconce_statistics statistics() const {
+        return detail::filled(sized<sconce_statistics>(), sconce_get_statistics, handle());
+    }
+    Buffer lend(std::uint64_t size) const { return {handle(), size}; }
+
+    Result run(const sconce_frame& source) const {
+        return Result(detail::filled(sconce_result{}, sconce_run, handle(), &source));
+    }
+
+    std::vector<Result> run(const std::vector<sconce_frame>& frames) const {
+        std::vector<sconce_result> handles(frames.size());
+        std::vector<Result> results(frames.size());
+        check(sconce_run_batch(handle(), frames.data(), static_cast<std::uint32_t>(frames.size()), handles.data()));
+        for (std::size_t i = 0; i < handles.size(); ++i) results[i] = Result(handles[i]);
+        return results;
+    }
+
+    Result run_encoded(const void* bytes, std::uint64_t size, std::uint64_t tag = 0, std::uint32_t flags = 0) const {
+        return Result(detail::filled(sconce_result{}, sconce_run_encoded, handle(), bytes, size, flags, tag));
+    }
+
+    Result run_tensors(const std::vector<sconce_tensor>& inputs, std::uint64_t tag = 0) const {
+        const auto count = static_cast<std::uint32_t>(inputs.size());
+        return Result(detail::filled(sconce_result{}, sconce_run_tensors, handle(), inputs.data(), count, tag));
+    }
+
+    /// A `deadline` of zero is none. `done` runs on Sconce's thread; a std::exception that it throws is dropped.
+    Request submit(const sconce_frame& source, std::chrono::microseconds deadline = {},
+                   std::function<void(Completion)> done = {}, std::uint32_t flags = 0) const {
+        auto submission = sized<sconce_submission>();
+        submission.flags = flags;
+        // One that has already passed is the shortest there is, not none.
+        submission.deadline_us = deadline.count() < 0 ? 1 : detail::count_of(deadline);
+        auto kept = done ? std::make_unique<Callback>(std::move(done)) : nullptr;
+        submission.callback = kept ? &complete : nullptr;
+        submission.user = kept.get();
+        Request request(detail::filled(sconce_request{}, sconce_submit, handle(), &source, &submission));
+        submission.user = kept.release();  // complete() owns it now
+        return request;
+    }
+
+private:
+    using Callback = std::function<void(Completion)>;
+
+    explicit Model(sconce_model handle) : handle_(handle) {}
+
+    static void SCONCE_CALL complete(void* user, std::uint64_t tag, sconce_status status, sconce_result result,
+                                     const char* message) noexcept {
+        const std::unique_ptr<Callback> done(static_cast<Callback*>(user));
+        Result owned(result);
+        try {
+            (*done)({tag, status, message, std::move(owned)});
+        } catch (const std::exception&) {
+            // It must not cross the C interface.
+        }
+    }
+
+    detail::Owned<sconce_model> handle_;
+};
+
+}  // namespace v1
+}  // namespace sconce
+
+#endif
