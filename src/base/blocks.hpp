@@ -1,0 +1,108 @@
+// Requests and results as they pass between the front library and the engine. Bulk data stays where it is.
+#pragma once
+
+#include <sconce/sconce.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/tensor.hpp"
+
+namespace sconce {
+
+/// Bytes in a buffer that the front library owns and has attached. Empty data has no buffer.
+struct Span {
+    std::uint64_t buffer = 0, offset = 0, length = 0;
+    void fields(auto& io) { io(buffer, offset, length); }
+};
+
+struct FrameBlock {
+    std::uint32_t format = 0, width = 0, height = 0;
+    sconce_rect roi{};
+    Span pixels;  ///< Of the region of interest only.
+    std::int64_t stride = 0;
+    std::uint64_t tag = 0;
+    void fields(auto& io) { io(format, width, height, roi, pixels, stride, tag); }
+};
+
+struct TensorBlock {
+    std::string name;
+    Type type = Type::float32;
+    Shape shape;
+    Span data;
+    void fields(auto& io) { io(name, type, shape, data); }
+};
+
+struct MaskBlock {
+    std::uint32_t width = 0, height = 0, bytes_per_pixel = 0;
+    Span data;
+    void fields(auto& io) { io(width, height, bytes_per_pixel, data); }
+};
+
+struct Item {
+    std::int32_t id = 0;
+    std::string label;
+    double score = 0, x = 0, y = 0, width = 0, height = 0;
+    std::uint64_t area = 0;
+    std::uint32_t stage = 0;
+    std::int32_t parent = -1;
+    void fields(auto& io) { io(id, label, score, x, y, width, height, area, stage, parent); }
+};
+
+struct OperatorTime {
+    std::string name;
+    std::uint32_t calls = 0;
+    double total_ms = 0;
+    void fields(auto& io) { io(name, calls, total_ms); }
+};
+
+/// In milliseconds.
+struct Timings {
+    double queue = 0, upload = 0, preprocess = 0, network = 0, postprocess = 0;
+    void fields(auto& io) { io(queue, upload, preprocess, network, postprocess); }
+};
+
+/// What is absent was not computed.
+struct ResultBlock {
+    std::int32_t task = 0;
+    std::uint32_t width = 0, height = 0;
+    std::uint64_t tag = 0;
+    Timings timings;
+    std::optional<std::vector<Item>> classes, regions;
+    std::optional<MaskBlock> mask;
+    std::int32_t background = -1;  ///< The mask's class that is not drawn, if any.
+    std::optional<std::vector<TensorBlock>> tensors;
+    std::optional<std::vector<OperatorTime>> operators;
+    void fields(auto& io) {
+        io(task, width, height, tag, timings, classes, regions, mask, background, tensors, operators);
+    }
+};
+
+/// The options that the engine acts on. Zero means "not given".
+struct Settings {
+    static constexpr std::int32_t any_device = -2, cpu = -1;
+    std::int32_t device = any_device;  ///< Otherwise a card's index.
+    bool half = false, graphs = true;
+    std::optional<bool> regions;
+    std::uint32_t lanes = 1, batch = 1, threads = 0;
+    std::uint64_t memory_limit = 0;
+    void fields(auto& io) { io(device, half, graphs, regions, lanes, batch, threads, memory_limit); }
+};
+
+struct PoolUsage {
+    std::uint64_t bytes = 0, in_use = 0, peak = 0, allocations = 0, limit = 0;
+    void fields(auto& io) { io(bytes, in_use, peak, allocations, limit); }
+};
+
+struct DeviceUsage {
+    PoolUsage pool;
+    std::uint64_t card_used = 0, card_total = 0;
+    void fields(auto& io) { io(pool, card_used, card_total); }
+};
+
+/// Buffers are reused within one purpose, so that a small result never ties up a frame's staging.
+enum class Purpose : std::uint32_t { input, output, scratch, lent };
+
+}  // namespace sconce

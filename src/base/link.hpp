@@ -1,0 +1,65 @@
+// The C interface between the front library and the engine: one function in each direction, which takes a message.
+#pragma once
+
+#include <sconce/sconce.h>
+
+#include "base/error.hpp"
+#include "base/messages.hpp"
+#include "base/wire.hpp"
+
+extern "C" {
+
+/// Gets the reply, or the error's text, in memory that stays with the one who answers.
+using SconceReply = void(SCONCE_CALL*)(void* context, const char* bytes, std::uint64_t size);
+using SconcePort = sconce_status(SCONCE_CALL*)(const char* bytes, std::uint64_t size, SconceReply reply, void* context);
+
+/// The engine's only export. Returns null unless `version` is its own.
+using SconceEngineConnect = SconcePort(SCONCE_CALL*)(std::uint32_t version, SconcePort front);
+}
+
+namespace sconce {
+
+constexpr std::uint32_t link_version = 1;
+constexpr const char* link_entry = "sconce_engine_connect";
+
+/// Sends a message, and returns its reply or throws its error.
+template <class M>
+typename M::Reply send(SconcePort port, const M& request) {
+    const std::string bytes = wire::pack(M::kind, request);
+    std::string reply;
+    const SconceReply keep = [](void* context, const char* data, std::uint64_t size) {
+        try {
+            static_cast<std::string*>(context)->assign(data, static_cast<std::size_t>(size));
+        } catch (const std::bad_alloc&) {
+            static_cast<std::string*>(context)->clear();  // which the reader then reports
+        }
+    };
+    const sconce_status status = port(bytes.data(), bytes.size(), keep, &reply);
+    if (status != SCONCE_OK) throw Error(status, reply);
+    return wire::Reader(reply).read<typename M::Reply>();
+}
+
+/// A port that gives each of the messages `Ms` to `Receiver::handle`, and turns exceptions into a status.
+template <class Receiver, class... Ms>
+sconce_status SCONCE_CALL port(const char* bytes, std::uint64_t size, SconceReply reply, void* context) noexcept {
+    try {
+        wire::Reader reader({bytes, static_cast<std::size_t>(size)});
+        const auto kind = reader.read<message::Kind>();
+        std::string answer;
+        if (!((kind == Ms::kind && (answer = wire::pack(Receiver::handle(reader.read<Ms>())), true)) || ...)) {
+            fail(SCONCE_ERROR_INTERNAL, "unknown message ", static_cast<std::uint32_t>(kind));
+        }
+        reply(context, answer.data(), answer.size());
+        return SCONCE_OK;
+    } catch (...) {
+        try {
+            const Error error = current_error();
+            reply(context, error.what(), std::strlen(error.what()));
+            return error.status();
+        } catch (...) {
+            return SCONCE_ERROR_OUT_OF_MEMORY;
+        }
+    }
+}
+
+}  // namespace sconce

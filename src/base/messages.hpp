@@ -1,0 +1,144 @@
+// Every operation between the front library and the engine. Raise link_version with any change here or in blocks.hpp.
+#pragma once
+
+#include "base/blocks.hpp"
+
+namespace sconce::message {
+
+enum class Kind : std::uint32_t {
+    about,
+    attach,
+    pin,
+    detach,
+    open,
+    close,
+    run,
+    withdraw,
+    usage,
+    decode,
+    draw_mask,
+    draw_overlay,  // to the engine
+    lease,
+    finished,
+    log,  // to the front library
+};
+
+struct Nothing {
+    void fields(auto& /*io*/) {}
+};
+
+template <Kind K, class R = Nothing>
+struct Message : Nothing {
+    static constexpr Kind kind = K;
+    using Reply = R;
+};
+
+/// Replies with JSON.
+struct About : Message<Kind::about, std::string> {};
+
+/// Makes a buffer known. The address is the one thing here that belongs to a process.
+struct Attach : Message<Kind::attach> {
+    std::uint64_t buffer = 0, address = 0, size = 0;
+    void fields(auto& io) { io(buffer, address, size); }
+};
+
+/// Pins a buffer for the model's card now, rather than at its first use.
+struct Pin : Message<Kind::pin> {
+    std::uint64_t model = 0;
+    Span span;
+    void fields(auto& io) { io(model, span); }
+};
+
+struct Detach : Message<Kind::detach> {
+    std::uint64_t buffer = 0;
+    void fields(auto& io) { io(buffer); }
+};
+
+struct Opened {
+    std::uint64_t model = 0;
+    std::uint32_t lanes = 0;
+    std::string sha256, description;
+    void fields(auto& io) { io(model, lanes, sha256, description); }
+};
+
+struct Open : Message<Kind::open, Opened> {
+    std::string name;
+    Span file;
+    std::optional<std::string> recipe;
+    std::string recipe_origin;
+    bool recipe_is_beside = false;
+    Settings settings;
+    void fields(auto& io) { io(name, file, recipe, recipe_origin, recipe_is_beside, settings); }
+};
+
+/// Returns once every request of the model has finished.
+struct Close : Message<Kind::close> {
+    std::uint64_t model = 0;
+    void fields(auto& io) { io(model); }
+};
+
+/// Returns at once. Unless it fails or is withdrawn, exactly one Finished follows.
+struct Run : Message<Kind::run> {
+    std::uint64_t model = 0, ticket = 0;
+    std::vector<FrameBlock> frames;    ///< Either frames,
+    std::vector<TensorBlock> tensors;  ///< or tensors and their tag.
+    std::uint64_t tag = 0;
+    bool profile = false;
+    void fields(auto& io) { io(model, ticket, frames, tensors, tag, profile); }
+};
+
+/// Takes a request out of the queue. Replies false if it has already left it.
+struct Withdraw : Message<Kind::withdraw, bool> {
+    std::uint64_t model = 0, ticket = 0;
+    void fields(auto& io) { io(model, ticket); }
+};
+
+struct Usage : Message<Kind::usage, DeviceUsage> {
+    std::uint64_t model = 0;
+    void fields(auto& io) { io(model); }
+};
+
+struct Decode : Message<Kind::decode, FrameBlock> {
+    std::uint64_t ticket = 0;
+    Span file;
+    bool orient = true;
+    void fields(auto& io) { io(ticket, file, orient); }
+};
+
+/// This and the next reply with the bytes of a PNG file.
+struct DrawMask : Message<Kind::draw_mask, Span> {
+    std::uint64_t ticket = 0;
+    MaskBlock mask;
+    void fields(auto& io) { io(ticket, mask); }
+};
+
+struct DrawOverlay : Message<Kind::draw_overlay, Span> {
+    std::uint64_t ticket = 0;
+    FrameBlock frame;
+    ResultBlock result;
+    void fields(auto& io) { io(ticket, frame, result); }
+};
+
+/// Asks for host memory, which lives as long as the operation that `ticket` names, or the result that refers to it.
+struct Lease : Message<Kind::lease, Span> {
+    std::uint64_t ticket = 0, size = 0;
+    Purpose purpose = Purpose::output;
+    void fields(auto& io) { io(ticket, size, purpose); }
+};
+
+/// The engine no longer touches any of the request's buffers.
+struct Finished : Message<Kind::finished> {
+    std::uint64_t ticket = 0;
+    sconce_status status = SCONCE_OK;
+    std::string error;
+    std::vector<ResultBlock> results;
+    void fields(auto& io) { io(ticket, status, error, results); }
+};
+
+struct Log : Message<Kind::log> {
+    std::int32_t level = 0;
+    std::string text;
+    void fields(auto& io) { io(level, text); }
+};
+
+}  // namespace sconce::message

@@ -1,0 +1,62 @@
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace sconce {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> row(to.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : from) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t i = 1; i < row.size(); ++i) {
+            const std::size_t replace = diagonal + (letter == to[i - 1] ? 0 : 1);
+            diagonal = std::exchange(row[i], std::min({replace, row[i] + 1, row[i - 1] + 1}));
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(blanks);
+    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) {
+        if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+    }
+    return lower;
+}
+
+std::string size_text(std::uint64_t bytes) {
+    if (bytes < 1000) return cat(bytes, " bytes");
+    constexpr std::array units{" kB", " MB", " GB", " TB"};
+    double amount = static_cast<double>(bytes) / 1000;
+    std::size_t unit = 0;
+    for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1000;
+    return cat(std::round(amount * 10) / 10, units[unit]);
+}
+
+std::string_view nearest(std::string_view word, std::span<const std::string_view> known) {
+    const std::string lower = lower_case(word.substr(0, 64));
+    // One word inside another, as "limit" in "memory_limit", is a better hint than a few shared letters.
+    const auto distance = [&](std::string_view candidate) {
+        const bool inside = lower.size() > 2 && (candidate.find(lower) != std::string_view::npos ||
+                                                 lower.find(candidate) != std::string::npos);
+        return std::pair(std::min<std::size_t>(edit_distance(lower, candidate), inside ? 2 : 99),
+                         edit_distance(lower, candidate));
+    };
+    return *std::min_element(known.begin(), known.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
+}
+
+}  // namespace sconce

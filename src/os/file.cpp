@@ -1,0 +1,72 @@
+#include "os/file.hpp"
+
+#include <atomic>
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "os/path.hpp"
+#include "os/process.hpp"
+
+namespace sconce::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+[[noreturn]] void fail_to(const char* verb, const fs::path& path, const std::string& reason) {
+    fail(SCONCE_ERROR_FILE, "cannot ", verb, ' ', to_utf8(path), ": ", reason);
+}
+
+}  // namespace
+
+File open_file(const fs::path& path, bool write) {
+#ifdef _WIN32
+    return {_wfopen(path.c_str(), write ? L"wbN" : L"rbN"), std::fclose};
+#else
+    return {std::fopen(path.c_str(), write ? "wbe" : "rbe"), std::fclose};
+#endif
+}
+
+void read_file(const fs::path& path, std::uint64_t limit, const std::function<std::byte*(std::size_t)>& reserve) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (error) fail_to("read", path, error.message());
+    if (!fs::is_regular_file(status))
+        fail_to("read", path, fs::is_directory(status) ? "it is a folder" : "it is not a regular file");
+    const std::uint64_t size = fs::file_size(path, error);
+    if (error) fail_to("read", path, error.message());
+    if (size > limit || size > SIZE_MAX) {
+        fail_to("read", path, cat("it holds ", size_text(size), ", above the limit of ", size_text(limit)));
+    }
+    const File file = open_file(path, false);
+    if (!file) fail_to("read", path, last_error().message());
+    const auto count = static_cast<std::size_t>(size);
+    std::byte* target = reserve(count);
+    if (count > 0 && std::fread(target, 1, count, file.get()) != count) {
+        fail_to("read", path, std::ferror(file.get()) != 0 ? last_error().message() : "it shrank while it was read");
+    }
+}
+
+void write_file(const fs::path& path, std::span<const std::byte> bytes) {
+    std::error_code error;
+    if (fs::is_other(fs::status(path, error))) fail_to("write", path, "it is not a regular file");
+
+    static std::atomic<std::uint64_t> serial{0};
+    const fs::path partial = path.parent_path() / cat(".sconce-", process_id(), '-', ++serial, ".partial");
+    File file = open_file(partial, true);
+    if (!file) fail_to("write", path, last_error().message());
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fclose(file.release()) == 0) {
+        fs::rename(partial, path, error);
+    } else {
+        error = last_error();
+    }
+    if (error) {
+        file.reset();
+        std::error_code ignored;
+        fs::remove(partial, ignored);
+        fail_to("write", path, error.message());
+    }
+}
+
+}  // namespace sconce::os

@@ -1,0 +1,26 @@
+// Whole files. Errors name the path and the system's reason.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace sconce::os {
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+/// Null on failure, with errno set. Child processes do not inherit it.
+File open_file(const std::filesystem::path& path, bool write);
+
+/// Reads a regular file of at most `limit` bytes into the memory that `reserve` gives for its size.
+void read_file(const std::filesystem::path& path, std::uint64_t limit,
+               const std::function<std::byte*(std::size_t)>& reserve);
+
+/// The file appears whole, or stays as it was.
+void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
+
+}  // namespace sconce::os

@@ -1,0 +1,27 @@
+// Facts about this process and the machine that it runs on.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace sconce::os {
+
+std::uint32_t process_id();
+std::uint64_t resident_bytes();
+std::uint64_t physical_memory_bytes();
+
+/// Whether an NVIDIA card is plugged in, with or without a driver.
+bool has_nvidia_card();
+
+/// Names the calling thread for debuggers (15 letters at most), and sheds the rounding mode that it inherited.
+void prepare_thread(const char* name);
+
+/// True where the system has a debugger's output, which only Windows does.
+bool has_debugger_output();
+void write_to_debugger(const std::string& line);
+
+/// Runs `action` when the process exits, on systems where other threads still run by then.
+void at_exit(void (*action)());
+
+}  // namespace sconce::os

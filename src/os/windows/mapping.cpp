@@ -1,0 +1,26 @@
+#include "os/mapping.hpp"
+
+#include <windows.h>
+
+#include "base/error.hpp"
+
+namespace sconce::os {
+
+struct Mapping::Section {
+    std::unique_ptr<void, decltype(&CloseHandle)> handle{nullptr, &CloseHandle};
+};
+
+Mapping::Mapping(std::uint64_t size) : section_(std::make_shared<Section>()), size_(round_up(size)) {
+    section_->handle.reset(CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE,
+                                              static_cast<DWORD>(size_ >> 32), static_cast<DWORD>(size_), nullptr));
+    if (section_->handle)
+        data_ = static_cast<std::byte*>(MapViewOfFile(section_->handle.get(), FILE_MAP_WRITE, 0, 0, 0));
+    if (data_ == nullptr) {
+        const DWORD error = GetLastError();
+        fail(SCONCE_ERROR_OUT_OF_MEMORY, "cannot map ", size_text(size), " of shared memory: Windows error ", error);
+    }
+}
+
+Mapping::~Mapping() { UnmapViewOfFile(data_); }
+
+}  // namespace sconce::os
