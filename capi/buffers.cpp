@@ -1,0 +1,94 @@
+#include "buffers.hpp"
+
+#include <atomic>
+
+#include "engine.hpp"
+
+namespace sconce {
+namespace {
+
+std::atomic<std::uint64_t> last_buffer_id{0};
+
+}  // namespace
+
+Buffer::Buffer(std::uint64_t size) : mapping_(size), id_(++last_buffer_id) {
+    engine::call(message::Attach{{}, id_, reinterpret_cast<std::uintptr_t>(data()), mapping_.size()});
+}
+
+Buffer::~Buffer() {
+    try {
+        engine::call(message::Detach{{}, id_});
+    } catch (...) {
+        // Its id is never used again, so the engine's stale entry does no harm.
+    }
+}
+
+Slice BufferPool::take(std::uint64_t size, Purpose purpose) {
+    if (size == 0) return {};
+    if (size > largest || size > SIZE_MAX / 2) {
+        fail(SCONCE_ERROR_OUT_OF_MEMORY, "a buffer of ", size_text(size), " is above the limit of ",
+             size_text(largest));
+    }
+    const auto come_back = [pool = weak_from_this(), purpose](Buffer* returned) {
+        std::unique_ptr<Buffer> owned(returned);
+        if (const auto alive = pool.lock()) alive->give_back(std::move(owned), purpose);
+    };
+    const std::shared_ptr<Buffer> buffer(find_or_make(os::Mapping::round_up(size), purpose).release(), come_back);
+    return {buffer, {buffer->id(), 0, size}};
+}
+
+std::unique_ptr<Buffer> BufferPool::find_or_make(std::uint64_t size, Purpose purpose) {
+    std::vector<std::unique_ptr<Buffer>> discarded;  // unpinning is slow, and waits until the lock is free
+    const std::lock_guard lock(mutex_);
+    const auto discard = [&](auto entry) {
+        usage_.bytes -= entry->second->size();
+        discarded.push_back(std::move(idle_.extract(entry).mapped()));
+    };
+
+    std::unique_ptr<Buffer> buffer;
+    const auto fit = idle_.lower_bound({purpose, size});
+    if (fit != idle_.end() && fit->first.first == purpose) {
+        buffer = std::move(idle_.extract(fit).mapped());
+    } else {
+        if (usage_.limit != 0 && usage_.in_use + size > usage_.limit) {
+            fail(SCONCE_ERROR_OUT_OF_MEMORY, size_text(size),
+                 " more would exceed pinned_limit=", size_text(usage_.limit), ", with ", size_text(usage_.in_use),
+                 " in use. Release results and lent buffers, or raise the limit");
+        }
+        // The new buffer takes the place of one that was too small, so growing frames leave no trail behind.
+        if (fit != idle_.begin() && std::prev(fit)->first.first == purpose) discard(std::prev(fit));
+        while (usage_.limit != 0 && usage_.bytes + size > usage_.limit) discard(idle_.begin());
+        buffer = std::make_unique<Buffer>(size);
+        usage_.bytes += size;
+        ++usage_.allocations;
+    }
+    usage_.in_use += buffer->size();
+    return buffer;
+}
+
+void BufferPool::give_back(std::unique_ptr<Buffer> buffer, Purpose purpose) noexcept {
+    const std::uint64_t size = buffer->size();
+    const std::lock_guard lock(mutex_);
+    usage_.in_use -= size;
+    try {
+        if (!closed_) idle_.emplace(Key{purpose, size}, nullptr)->second.swap(buffer);
+    } catch (const std::bad_alloc&) {
+        // Then it is freed instead of kept.
+    }
+    if (buffer) usage_.bytes -= size;
+}
+
+void BufferPool::close() {
+    decltype(idle_) discarded;
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    idle_.swap(discarded);
+    usage_.bytes = usage_.in_use;
+}
+
+PoolUsage BufferPool::usage() {
+    const std::lock_guard lock(mutex_);
+    return usage_;
+}
+
+}  // namespace sconce

@@ -1,0 +1,62 @@
+// The exports that need no model.
+#include <nlohmann/json.hpp>
+
+#include "boundary.hpp"
+#include "engine.hpp"
+#include "handles.hpp"
+#include "loan.hpp"
+#include "log.hpp"
+#include "os/path.hpp"
+#include "pictures.hpp"
+
+using namespace sconce;
+
+const char* sconce_last_error(void) { return last_error(); }
+
+const char* sconce_status_name(sconce_status status) { return status_name(status); }
+
+const char* sconce_version(void) { return SCONCE_VERSION; }
+
+uint32_t sconce_abi_version(void) { return SCONCE_ABI_MAJOR << 16 | SCONCE_ABI_MINOR; }
+
+sconce_status sconce_build_info(char* json, uint64_t capacity, uint64_t* needed) {
+    return guarded([&] {
+        using Json = nlohmann::ordered_json;
+        Json info{{"version", SCONCE_VERSION},
+                  {"abi", cat(SCONCE_ABI_MAJOR, '.', SCONCE_ABI_MINOR)},
+                  {"compiler", SCONCE_COMPILER},
+                  {"engine", nullptr},
+                  {"engine_problem", nullptr}};
+        try {
+            info["engine"] = Json::parse(engine::call(message::About{}));
+        } catch (const Error& error) {
+            info["engine_problem"] = error.what();
+        }
+        copy_text(info.dump(-1, ' ', false, Json::error_handler_t::replace), json, capacity, needed);
+    });
+}
+
+sconce_status sconce_release(void* handle) {
+    return guarded([&] { handles::release(handle); });
+}
+
+sconce_status sconce_decode_file(const char* path, uint32_t flags, sconce_buffer* buffer, sconce_frame* frame) {
+    return guarded([&] {
+        sconce_buffer& handle = cleared(buffer, "buffer");
+        struct_size_of(frame, "frame");
+        const auto ticket = Ticket::make();
+        const FrameBlock block = decode(*ticket, ticket->stage_file(os::to_path(not_null(path, "path"))), flags, path);
+        const Slice pixels = ticket->slice_of(block.pixels);
+        const sconce_plane plane{pixels.bytes().data(), pixels.span.length, block.stride};
+        write_struct(frame, "frame", {0, block.format, block.width, block.height, {plane}, {}, 0});
+        handle = static_cast<sconce_buffer>(handles::add(std::make_shared<Loan>(pixels, false)));
+    });
+}
+
+sconce_status sconce_log_to_callback(sconce_log_callback callback, void* user, int32_t level) {
+    return guarded([&] { log::to_callback(callback, user, level); });
+}
+
+sconce_status sconce_log_to_file(const char* path, int32_t level, uint64_t max_bytes, uint32_t old_files) {
+    return guarded([&] { log::to_file(path, level, max_bytes, old_files); });
+}

@@ -1,0 +1,125 @@
+// The exports that read a result.
+#include "boundary.hpp"
+#include "pictures.hpp"
+
+using namespace sconce;
+
+namespace {
+
+template <class Work>
+sconce_status with_result(sconce_result handle, const Work& work) {
+    return guarded([&] { work(*handles::get<Result>(handle)); });
+}
+
+template <class T>
+const T& entry(const std::vector<T>& list, std::uint32_t index) {
+    if (index >= list.size()) fail(SCONCE_ERROR_ARGUMENT, "index ", index, " is beyond a list of ", list.size());
+    return list[index];
+}
+
+sconce_item to_c(const Item& item) {
+    return {0,          item.id,     item.score,        item.x, item.y, item.width, item.height, item.area,
+            item.stage, item.parent, item.label.c_str()};
+}
+
+}  // namespace
+
+sconce_status sconce_result_get_info(sconce_result result, sconce_result_info* info) {
+    return with_result(result, [&](const Result& found) {
+        const ResultBlock& block = found.block;
+        const Timings& time = block.timings;
+        write_struct(info, "info",
+                     {0, block.task, block.width, block.height, block.tag, time.queue, time.upload, time.preprocess,
+                      time.network, time.postprocess, found.total_ms, found.generation->name.c_str(),
+                      found.generation->opened.sha256.c_str()});
+    });
+}
+
+sconce_status sconce_result_count(sconce_result result, int32_t list, uint32_t* count) {
+    return guarded([&] {
+        std::uint32_t& length = cleared(count, "count");
+        const auto found = handles::get<Result>(result);
+        length = static_cast<std::uint32_t>(list == SCONCE_LIST_TENSORS     ? found->tensors().size()
+                                            : list == SCONCE_LIST_OPERATORS ? found->operators().size()
+                                                                            : found->items(list).size());
+    });
+}
+
+sconce_status sconce_result_item(sconce_result result, int32_t list, uint32_t index, sconce_item* item) {
+    return with_result(result,
+                       [&](const Result& found) { write_struct(item, "item", to_c(entry(found.items(list), index))); });
+}
+
+sconce_status sconce_result_copy_items(sconce_result result, int32_t list, sconce_item* items, uint32_t capacity,
+                                       uint32_t* count) {
+    return guarded([&] {
+        std::uint32_t& length = cleared(count, "count");
+        const auto found = handles::get<Result>(result);
+        const std::vector<Item>& all = found->items(list);
+        length = static_cast<std::uint32_t>(all.size());
+        check_capacity(capacity, all.size(), "items");
+        for (std::size_t i = 0; i < all.size(); ++i) write_struct(items, "items", to_c(all[i]), i);
+    });
+}
+
+sconce_status sconce_result_mask(sconce_result result, sconce_mask* mask) {
+    return with_result(result, [&](const Result& found) {
+        const MaskBlock& block = found.mask();
+        write_struct(mask, "mask",
+                     {0, block.bytes_per_pixel, block.width, block.height, found.mask_data.bytes().data()});
+    });
+}
+
+sconce_status sconce_result_copy_mask(sconce_result result, void* data, uint64_t capacity, int64_t stride) {
+    return with_result(result, [&](const Result& found) {
+        const MaskBlock& mask = found.mask();
+        const std::size_t row_bytes = std::size_t{mask.width} * mask.bytes_per_pixel;
+        const Rows target =
+            rows_in({not_null(data, "data"), capacity, stride}, row_bytes, mask.height, SCONCE_ERROR_BUFFER_TOO_SMALL);
+        for (std::uint32_t y = 0; y < mask.height; ++y) {
+            std::memcpy(const_cast<std::byte*>(target.row(y)), found.mask_data.bytes().data() + y * row_bytes,
+                        row_bytes);
+        }
+    });
+}
+
+sconce_status sconce_result_tensor(sconce_result result, uint32_t index, sconce_tensor* tensor) {
+    return with_result(result, [&](const Result& found) {
+        const TensorBlock& block = entry(found.tensors(), index);
+        const auto rank = static_cast<std::uint32_t>(std::min<std::size_t>(block.shape.size(), SCONCE_MAX_RANK));
+        sconce_tensor view{0,
+                           static_cast<std::int32_t>(block.type),
+                           rank,
+                           0,
+                           {},
+                           block.data.length,
+                           found.tensor_data[index].bytes().data(),
+                           block.name.c_str()};
+        std::copy_n(block.shape.begin(), rank, view.shape);
+        write_struct(tensor, "tensor", view);
+    });
+}
+
+sconce_status sconce_result_copy_tensor(sconce_result result, uint32_t index, void* data, uint64_t capacity) {
+    return with_result(result, [&](const Result& found) {
+        check_capacity(capacity, entry(found.tensors(), index).data.length, "bytes");
+        const std::span<const std::byte> bytes = found.tensor_data[index].bytes();
+        if (!bytes.empty()) std::memcpy(not_null(data, "data"), bytes.data(), bytes.size());
+    });
+}
+
+sconce_status sconce_result_operator(sconce_result result, uint32_t index, sconce_operator_time* time) {
+    return with_result(result, [&](const Result& found) {
+        const OperatorTime& spent = entry(found.operators(), index);
+        write_struct(time, "time", {0, spent.calls, spent.total_ms, spent.name.c_str()});
+    });
+}
+
+sconce_status sconce_result_save_mask(sconce_result result, const char* path) {
+    return with_result(result, [&](const Result& found) { save_mask(found, not_null(path, "path")); });
+}
+
+sconce_status sconce_result_save_overlay(sconce_result result, const sconce_frame* frame, const char* path) {
+    return with_result(
+        result, [&](const Result& found) { save_overlay(found, read_struct(frame, "frame"), not_null(path, "path")); });
+}

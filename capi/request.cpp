@@ -1,0 +1,163 @@
+#include "request.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "base/immortal.hpp"
+#include "callback_thread.hpp"
+#include "deadlines.hpp"
+#include "engine.hpp"
+#include "log.hpp"
+
+namespace sconce {
+namespace {
+
+constexpr const char* late = "the deadline passed";
+
+std::atomic<bool> has_completions{false};
+
+struct Completions : CallbackThread {
+    Completions() : CallbackThread("sconce-callback") { has_completions = true; }
+};
+
+std::int32_t log_level(sconce_status status) {
+    if (status == SCONCE_OK || status == SCONCE_ERROR_CANCELLED) return SCONCE_LOG_DEBUG;
+    const bool by_policy =
+        status == SCONCE_ERROR_QUEUE_FULL || status == SCONCE_ERROR_DROPPED || status == SCONCE_ERROR_EXPIRED;
+    return by_policy ? SCONCE_LOG_WARNING : SCONCE_LOG_ERROR;
+}
+
+}  // namespace
+
+Request::Request(const std::shared_ptr<Model>& model, std::vector<std::uint64_t> tags,
+                 const sconce_submission& submission)
+    : Ticket(model->pool()),
+      model_(model),
+      generation_(model->generation()),
+      tags_(std::move(tags)),
+      submission_(submission) {
+    if (submission.deadline_us != 0) deadline_ = time_after(started_, submission.deadline_us);
+    // Threads start here, where failing to start one can still be reported.
+    if (deadline_) immortal<Deadlines>();
+    if (submission.callback != nullptr) immortal<Completions>();
+}
+
+std::string Request::tagged(const std::vector<std::uint64_t>& tags, const std::string& text) {
+    constexpr std::size_t most = 16;
+    if (std::all_of(tags.begin(), tags.end(), [](std::uint64_t tag) { return tag == 0; })) return text;
+    return cat(tags.size() == 1 ? "tag " : "tags ", join(std::span(tags).first(std::min(tags.size(), most))),
+               tags.size() > most ? ", ...: " : ": ", text);
+}
+
+void Request::submit(const std::function<void(message::Run&)>& fill) {
+    try {
+        model_->admission().enter(self(), deadline_);
+        message::Run run;
+        run.model = generation_->opened.model;
+        run.ticket = id();
+        run.profile = (submission_.flags & SCONCE_SUBMIT_PROFILE) != 0;
+        fill(run);
+        engine::call(run);
+    } catch (...) {
+        const Error error = current_error();
+        submission_.callback = nullptr;
+        retire();
+        end(error.status(), error.what());
+        throw Error(error.status(), error_);
+    }
+    const std::lock_guard lock(mutex_);
+    if (deadline_ && !status_) immortal<Deadlines>().add(*deadline_, self());
+}
+
+Request::Results Request::wait(std::uint64_t timeout_us) {
+    std::unique_lock lock(mutex_);
+    const auto has_ended = [&] { return status_.has_value(); };
+    if (const auto until = time_after(Clock::now(), timeout_us)) {
+        ended_.wait_until(lock, *until, has_ended);
+    } else {
+        ended_.wait(lock, has_ended);
+    }
+    if (!status_) fail(SCONCE_ERROR_TIMEOUT, tagged(tags_, "the request has not ended yet"));
+    if (*status_ != SCONCE_OK) throw Error(*status_, error_);
+    return results_;
+}
+
+Request::Results Request::wait_and_take() {
+    wait(SCONCE_WAIT_FOREVER);
+    return std::exchange(results_, {});
+}
+
+bool Request::withdraw() {
+    try {
+        if (!engine::call(message::Withdraw{{}, generation_->opened.model, id()})) return false;
+    } catch (const Error&) {
+        return false;  // the model is closed, which ends its requests
+    }
+    retire();
+    return true;
+}
+
+void Request::cancel() {
+    withdraw();
+    end(SCONCE_ERROR_CANCELLED, "the request was cancelled");
+}
+
+void Request::expire() {
+    withdraw();
+    end(SCONCE_ERROR_EXPIRED, late);
+}
+
+bool Request::drop_if_waiting() {
+    if (!withdraw()) return false;
+    end(SCONCE_ERROR_DROPPED, "dropped from a full queue for a newer request");
+    return true;
+}
+
+void Request::finished(message::Finished finished) {
+    const Clock::time_point now = Clock::now();
+    const std::chrono::duration<double, std::milli> total = now - started_;
+    Results results;
+    for (ResultBlock& block : finished.results)
+        results.push_back(std::make_shared<Result>(std::move(block), *this, generation_, total.count()));
+    retire();  // first, so that the woken caller's next frame finds its buffers and its place free
+    if (deadline_ && now > *deadline_) return end(SCONCE_ERROR_EXPIRED, late);
+    end(finished.status, finished.error, std::move(results));
+}
+
+void Request::retire() {
+    drop_buffers();
+    model_->admission().leave(*this);
+}
+
+void Request::end(sconce_status status, const std::string& error, Results results) {
+    {
+        const std::lock_guard lock(mutex_);
+        if (status_) return;
+        status_ = status;
+        error_ = status == SCONCE_OK ? "" : tagged(tags_, error);
+        results_ = std::move(results);
+        if (log::wants(log_level(status))) {
+            log::write(log_level(status),
+                       cat(generation_->name, ": ", status == SCONCE_OK ? tagged(tags_, "done") : error_));
+        }
+        if (deadline_) immortal<Deadlines>().remove(*deadline_, *this);
+        // Posted before it is counted, so that a model that sees no request in flight can wait for the callbacks.
+        if (submission_.callback != nullptr) immortal<Completions>().post([request = self()] { request->call_back(); });
+        model_->admission().ended(status);
+    }
+    ended_.notify_all();
+}
+
+void Request::call_back() {
+    std::unique_lock lock(mutex_);
+    const sconce_status status = status_.value();
+    lock.unlock();
+    auto* result = status == SCONCE_OK ? static_cast<sconce_result>(handles::add(results_.at(0))) : nullptr;
+    submission_.callback(submission_.user, tags_[0], status, result, error_.c_str());
+}
+
+void Request::wait_for_callbacks() {
+    if (has_completions) immortal<Completions>().call([] {});
+}
+
+}  // namespace sconce

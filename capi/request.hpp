@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "base/error.hpp"
+#include "model.hpp"
+
+namespace sconce {
+
+/// A request ends for the host exactly once, and at once if it is cancelled or late. It keeps its buffers and its
+/// place in the queue until the engine has let go of it too.
+class Request final : public Ticket, public Handled {
+public:
+    static constexpr const char* kind_name = "request";
+    const char* kind() const override { return kind_name; }
+
+    using Results = std::vector<std::shared_ptr<Result>>;
+
+    Request(const std::shared_ptr<Model>& model, std::vector<std::uint64_t> tags, const sconce_submission& submission);
+
+    /// Waits for a place, lets `fill` stage the inputs, and sends them. If this fails there is no callback.
+    void submit(const std::function<void(message::Run&)>& fill);
+
+    /// Throws the request's own error, or SCONCE_ERROR_TIMEOUT.
+    Results wait(std::uint64_t timeout_us);
+
+    /// For a request that no one else waits for. Its results then go as soon as the host releases them, not when the
+    /// lane that finished it lets go.
+    Results wait_and_take();
+
+    void cancel();
+    void expire();
+    bool drop_if_waiting();
+    void finished(message::Finished finished) override;
+
+    /// Returns when the callbacks of all requests that have ended have returned.
+    static void wait_for_callbacks();
+
+    /// "tag 7: " and the text. A tag of zero is left out.
+    static std::string tagged(const std::vector<std::uint64_t>& tags, const std::string& text);
+
+private:
+    std::shared_ptr<Request> self() { return std::static_pointer_cast<Request>(shared_from_this()); }
+    bool withdraw();
+    void retire();
+    void end(sconce_status status, const std::string& error, Results results = {});
+    void call_back();
+
+    std::shared_ptr<Model> model_;
+    std::shared_ptr<const Generation> generation_;
+    std::vector<std::uint64_t> tags_;
+    sconce_submission submission_;
+    Clock::time_point started_ = Clock::now();
+    std::optional<Clock::time_point> deadline_;
+
+    std::mutex mutex_;
+    std::condition_variable ended_;
+    std::optional<sconce_status> status_;  ///< Once it is set, it and the next two no longer change.
+    std::string error_;
+    Results results_;
+};
+
+}  // namespace sconce

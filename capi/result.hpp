@@ -1,0 +1,36 @@
+#pragma once
+
+#include "buffers.hpp"
+#include "handles.hpp"
+#include "ticket.hpp"
+
+namespace sconce {
+
+/// One loading of a model's bytes into the engine. Requests run on one, and results name it.
+struct Generation {
+    std::string name;
+    message::Opened opened;
+};
+
+/// Needs neither its model nor its request.
+struct Result final : Handled {
+    static constexpr const char* kind_name = "result";
+    const char* kind() const override { return kind_name; }
+
+    /// Keeps those of the ticket's buffers that `answer` refers to.
+    Result(ResultBlock answer, const Ticket& ticket, std::shared_ptr<const Generation> maker, double total);
+
+    /// These fail for what was not computed.
+    const std::vector<Item>& items(std::int32_t list) const;
+    const std::vector<TensorBlock>& tensors() const;
+    const std::vector<OperatorTime>& operators() const;
+    const MaskBlock& mask() const;
+
+    ResultBlock block;
+    std::shared_ptr<const Generation> generation;
+    double total_ms;
+    Slice mask_data;
+    std::vector<Slice> tensor_data;
+};
+
+}  // namespace sconce
