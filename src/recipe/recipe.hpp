@@ -1,0 +1,61 @@
+// What a network needs around it: how a frame becomes its input, and what its output means.
+#pragma once
+
+#include <sconce/sconce.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sconce {
+
+enum class TaskKind { classify = SCONCE_TASK_CLASSIFY, segment = SCONCE_TASK_SEGMENT, raw = SCONCE_TASK_RAW };
+enum class Color { rgb, bgr, gray };
+enum class Fit { stretch, letterbox, crop, none };
+enum class Resize { opencv_linear, opencv_area, pillow_bilinear, pillow_bicubic, nearest };
+enum class Activation { softmax, sigmoid, none };
+
+struct InputRecipe {
+    int width = 0, height = 0;  ///< With Fit::none, the size to warm up at, or zero.
+    Color color = Color::rgb;
+    Fit fit = Fit::none;
+    std::optional<Resize> resize;  ///< Absent only with Fit::none.
+    int short_side = 0;
+    int pad = 0;
+    int pillow_version = 13;
+    std::array<float, 3> mean{0, 0, 0}, std{1, 1, 1};
+
+    int channels() const { return color == Color::gray ? 1 : 3; }
+};
+
+struct OutputRecipe {
+    std::string tensor;                    ///< Empty: the network's only output.
+    std::optional<Activation> activation;  ///< Absent: the task's default.
+    int top = 5;
+    float threshold = 0.5F;
+    bool regions = true;
+    int min_area = 1;
+    int background = 0;  ///< -1: every class makes regions.
+};
+
+struct Recipe {
+    TaskKind task = TaskKind::raw;
+    std::optional<InputRecipe> input;  ///< Absent only with TaskKind::raw, which then takes tensors alone.
+    std::vector<std::vector<std::int64_t>> warm_up;  ///< The shapes of float tensors to warm up with instead.
+    OutputRecipe output;
+    std::vector<std::string> labels;
+    std::string json;  ///< As it was given, without comments and layout.
+};
+
+/// The name of the recipe among a model archive's extra files.
+constexpr const char* embedded_recipe_name = "sconce.json";
+
+/// Fails with a message that starts with `origin` and names the key, the value found and the way out.
+Recipe parse_recipe(std::string_view text, const std::string& origin);
+
+const char* task_name(TaskKind task);
+
+}  // namespace sconce

@@ -1,0 +1,104 @@
+#include "recipe/section.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <vector>
+
+namespace sconce {
+namespace {
+
+using nlohmann::json;
+
+constexpr int max_depth = 16;
+
+std::string shown(const json& value) {
+    const std::string text = value.dump(-1, ' ', true);
+    return text.size() <= 60 ? text : text.substr(0, 60) + "...";
+}
+
+/// Windows tools save text as UTF-16, with a byte order mark.
+std::u16string from_utf16(std::string_view bytes) {
+    const std::size_t high = bytes[0] == '\xFE' ? 0 : 1;
+    std::u16string text;
+    for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
+        text += static_cast<char16_t>(static_cast<std::uint8_t>(bytes[i + high]) << 8 |
+                                      static_cast<std::uint8_t>(bytes[i + 1 - high]));
+    }
+    return text;
+}
+
+}  // namespace
+
+json parse_json(std::string_view text) {
+    std::vector<std::set<std::string>> seen;
+    const json::parser_callback_t watch = [&](int depth, json::parse_event_t event, json& value) {
+        if (depth > max_depth) fail(SCONCE_ERROR_RECIPE, "it is nested more than ", max_depth, " deep");
+        if (event == json::parse_event_t::object_start) seen.emplace_back();
+        if (event == json::parse_event_t::object_end) seen.pop_back();
+        if (event == json::parse_event_t::key && !seen.back().insert(value.get<std::string>()).second) {
+            fail(SCONCE_ERROR_RECIPE, "the key ", shown(value), " is given twice");
+        }
+        return true;
+    };
+    try {
+        if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+            return json::parse(from_utf16(text), watch, true, true);
+        }
+        return json::parse(text, watch, true, true);
+    } catch (const json::exception& error) {
+        // The library's message starts with an id, and may end with raw bytes of the input.
+        std::string_view reason = error.what();
+        reason.remove_prefix(reason.find("] ") + 2);
+        fail(SCONCE_ERROR_RECIPE, "it is not valid JSON: ", reason.substr(0, reason.find("; last read")));
+    }
+}
+
+Section::Section(const json& object, std::string path, std::initializer_list<std::string_view> known)
+    : object_(object), path_(std::move(path)) {
+    if (!object.is_object()) {
+        fail(SCONCE_ERROR_RECIPE, path_.empty() ? "it" : path_.substr(0, path_.size() - 1), " is ", shown(object),
+             ", but must be a JSON object");
+    }
+    for (const auto& entry : object.items()) {
+        if (std::find(known.begin(), known.end(), entry.key()) != known.end()) continue;
+        fail(SCONCE_ERROR_RECIPE, "unknown key ", shown(path_ + entry.key()), ". ",
+             known.size() == 0
+                 ? "This task has no settings"
+                 : cat("Did you mean \"", nearest(entry.key(), known), "\"? The keys here are: ", join(known)));
+    }
+}
+
+const json* Section::find(const char* key) const {
+    const auto entry = object_.find(key);
+    return entry == object_.end() ? nullptr : &*entry;
+}
+
+std::optional<int> Section::integer(const char* key, int low, int high) const {
+    const json* value = find(key);
+    if (value == nullptr) return std::nullopt;
+    const double number = value->is_number() ? value->get<double>() : NAN;
+    if (number != std::floor(number) || number < low || number > high) {
+        refuse(key, cat("a whole number from ", low, " to ", high));
+    }
+    return static_cast<int>(number);
+}
+
+std::optional<bool> Section::flag(const char* key) const {
+    const json* value = find(key);
+    if (value == nullptr) return std::nullopt;
+    if (!value->is_boolean()) refuse(key, "true or false");
+    return value->get<bool>();
+}
+
+void Section::refuse(const char* key, const std::string& wanted) const {
+    const json* value = find(key);
+    fail(SCONCE_ERROR_RECIPE, path_, key, " is ", value != nullptr ? shown(*value) : "missing", ", but must be ",
+         wanted);
+}
+
+void Section::only_if(bool applies, const char* key, const char* when) const {
+    if (!applies && find(key) != nullptr) fail(SCONCE_ERROR_RECIPE, path_, key, " has an effect only ", when);
+}
+
+}  // namespace sconce
