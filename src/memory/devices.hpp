@@ -1,0 +1,43 @@
+// The devices of this process. Each lives until the process ends.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "memory/device.hpp"
+
+namespace sconce {
+
+Device& cpu_device();
+
+struct Card {
+    std::string name;
+    int capability = 0;  ///< 75 for sm_75.
+    std::uint64_t memory = 0;
+};
+
+struct CudaSupport {
+    bool built = false;
+    std::string runtime;  ///< The version of CUDA that the build uses.
+    std::vector<Card> cards;
+    std::string problem;  ///< Why there are no cards.
+};
+
+const CudaSupport& cuda_support();
+
+/// Fails if there is no such card, or it does not work.
+Device& cuda_device(int index);
+
+/// Frees what LibTorch keeps on the cards for threads that have ended. Only while no model is open on any card.
+void release_cuda_workspaces();
+
+/// Marks a stage for Nsight Systems, as an NVTX range.
+class TraceRange {
+public:
+    explicit TraceRange(const char* name);
+    ~TraceRange();
+    TraceRange(const TraceRange&) = delete;
+    TraceRange& operator=(const TraceRange&) = delete;
+};
+
+}  // namespace sconce

@@ -1,0 +1,142 @@
+#include "preprocess/filters.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "preprocess/kernels.hpp"
+
+namespace sconce {
+namespace {
+
+struct Entry {
+    int first = 0;
+    std::vector<std::int32_t> weights;
+};
+
+/// An axis in floating point. OpenCV divides the other way and inverts, which can differ in the last bit.
+struct Axis {
+    explicit Axis(const AxisPlacement& axis)
+        : size(static_cast<int>(axis.source)),
+          growth(static_cast<double>(axis.resized) / static_cast<double>(axis.source)),
+          opencv_step(1 / growth),
+          pillow_step(static_cast<double>(axis.source) / static_cast<double>(axis.resized)) {}
+
+    int size;
+    double growth, opencv_step, pillow_step;
+};
+
+int floor_int(double value) { return static_cast<int>(std::floor(value)); }
+
+Entry nearest_tap(const Axis& axis, double at) {
+    return {std::min(floor_int(at * axis.opencv_step), axis.size - 1), {1}};
+}
+
+Entry two_taps(const Axis& axis, int first, float fraction) {
+    constexpr int one = 1 << linear_bits;
+    if (first < 0 || first >= axis.size - 1) return {std::clamp(first, 0, axis.size - 1), {one}};
+    return {first, {static_cast<int>(std::lrint((1 - fraction) * one)), static_cast<int>(std::lrint(fraction * one))}};
+}
+
+Entry linear_taps(const Axis& axis, double at) {
+    const auto centre = static_cast<float>((at + 0.5) * axis.opencv_step - 0.5);
+    return two_taps(axis, floor_int(centre), centre - std::floor(centre));
+}
+
+/// OpenCV's area resize when either axis grows.
+Entry growing_area_taps(const Axis& axis, double at) {
+    const int first = floor_int(at * axis.opencv_step);
+    const auto overhang = static_cast<float>(at + 1 - (first + 1) * axis.growth);
+    return two_taps(axis, first, overhang <= 0 ? 0 : overhang - std::floor(overhang));
+}
+
+Entry box_taps(const Axis& axis, double at) {
+    const double from = at * axis.opencv_step;
+    const double to = std::min<double>(from + axis.opencv_step, axis.size);
+    Entry entry{floor_int(from), {}};
+    for (int pixel = entry.first; pixel < to; ++pixel) {
+        const double covered = std::min(to, pixel + 1.0) - std::max<double>(from, pixel);
+        entry.weights.push_back(std::bit_cast<std::int32_t>(static_cast<float>(covered / (to - from))));
+    }
+    return entry;
+}
+
+double triangle(double distance) { return distance < 1 ? 1 - distance : 0; }
+
+/// Keys' cubic, with a = -0.5.
+double cubic(double distance) {
+    if (distance < 1) return (1.5 * distance - 2.5) * distance * distance + 1;
+    return distance < 2 ? (((distance - 5) * distance + 8) * distance - 4) * -0.5 : 0;
+}
+
+/// Pillow widens the filter as the image shrinks, which is what antialiases it.
+template <double (*shape)(double), int radius>
+Entry pillow_taps(const Axis& axis, double at) {
+    const double widening = std::max(axis.pillow_step, 1.0);
+    const double centre = (at + 0.5) * axis.pillow_step;
+    Entry entry{std::max(static_cast<int>(centre - radius * widening + 0.5), 0), {}};
+    const int end = std::min(static_cast<int>(centre + radius * widening + 0.5), axis.size);
+    std::vector<double> weights;
+    for (int pixel = entry.first; pixel < end; ++pixel) {
+        weights.push_back(shape(std::abs((pixel - centre + 0.5) * (1 / widening))));
+    }
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (const double weight : weights) {
+        entry.weights.push_back(
+            static_cast<std::int32_t>(weight / total * (1 << pillow_bits) + (weight < 0 ? -0.5 : 0.5)));
+    }
+    return entry;
+}
+
+using Taps = Entry (*)(const Axis&, double);
+
+Filter tabulate(const AxisPlacement& placement, Taps taps) {
+    const Axis axis(placement);
+    Filter filter{0, {}, axis.size, 0};
+    std::vector<Entry> entries;
+    for (int at = placement.begin(); at < placement.end(); ++at) {
+        const Entry& entry = entries.emplace_back(taps(axis, static_cast<double>(at - placement.offset)));
+        const int count = static_cast<int>(entry.weights.size());
+        filter.entry_words = std::max(filter.entry_words, 2 + count);
+        filter.first = std::min(filter.first, entry.first);
+        filter.last = std::max(filter.last, entry.first + count);
+    }
+    for (const Entry& entry : entries) {
+        const std::size_t start = filter.words.size();
+        filter.words.insert(filter.words.end(), {entry.first, static_cast<std::int32_t>(entry.weights.size())});
+        filter.words.insert(filter.words.end(), entry.weights.begin(), entry.weights.end());
+        filter.words.resize(start + static_cast<std::size_t>(filter.entry_words));
+    }
+    return filter;
+}
+
+/// The order shows in the result, because Pillow rounds to 8 bits between its passes.
+bool pillow_goes_vertical_first(const AxisPlacement& x, const AxisPlacement& y, int version) {
+    if (y.resized >= y.source) return false;
+    return version >= 13 ? y.source - y.resized > 2 * (x.source - x.resized) : y.source > 100 * x.source;
+}
+
+}  // namespace
+
+Filters make_filters(const AxisPlacement& x, const AxisPlacement& y, const InputRecipe& input) {
+    const auto make = [&](Arithmetic arithmetic, Taps taps) {
+        return Filters{arithmetic, tabulate(x, taps), tabulate(y, taps),
+                       pillow_goes_vertical_first(x, y, input.pillow_version)};
+    };
+    const bool same_size = x.resized == x.source && y.resized == y.source;
+    switch (same_size ? Resize::nearest : input.resize.value()) {
+        case Resize::opencv_linear:
+            return make(Arithmetic::linear, linear_taps);
+        case Resize::opencv_area:
+            return x.resized <= x.source && y.resized <= y.source ? make(Arithmetic::area, box_taps)
+                                                                  : make(Arithmetic::linear, growing_area_taps);
+        case Resize::pillow_bilinear:
+            return make(Arithmetic::pillow, pillow_taps<triangle, 1>);
+        case Resize::pillow_bicubic:
+            return make(Arithmetic::pillow, pillow_taps<cubic, 2>);
+        default:
+            return make(Arithmetic::pick, nearest_tap);
+    }
+}
+
+}  // namespace sconce

@@ -1,0 +1,44 @@
+#include "preprocess/fit.hpp"
+
+#include <cmath>
+
+namespace sconce {
+namespace {
+
+/// Python's round(). Lanes run in the default rounding mode, which sends ties to even.
+std::int64_t round_even(double value) { return std::llrint(value); }
+
+double ratio(std::int64_t top, std::int64_t bottom) { return static_cast<double>(top) / static_cast<double>(bottom); }
+
+/// An odd pixel of padding goes to the right or the bottom.
+void letterbox(AxisPlacement& axis, double scale) {
+    axis.resized = std::max<std::int64_t>(1, round_even(static_cast<double>(axis.source) * scale));
+    axis.offset = (axis.input - axis.resized) / 2;
+}
+
+/// torchvision's Resize and CenterCrop, which pads an image that is too small.
+void crop(AxisPlacement& axis, std::int64_t short_source, std::int64_t short_side) {
+    axis.resized = short_side * axis.source / short_source;
+    const std::int64_t excess = axis.resized - axis.input;
+    axis.offset = excess < 0 ? -excess / 2 : -round_even(ratio(excess, 2));
+}
+
+}  // namespace
+
+Placement place(const Frame& frame, const InputRecipe& input) {
+    const std::int64_t width = input.fit == Fit::none ? std::int64_t{frame.roi.width} : input.width;
+    const std::int64_t height = input.fit == Fit::none ? std::int64_t{frame.roi.height} : input.height;
+    AxisPlacement x{frame.roi.width, width, 0, width};
+    AxisPlacement y{frame.roi.height, height, 0, height};
+    if (input.fit == Fit::letterbox) {
+        const double scale = std::min(ratio(width, x.source), ratio(height, y.source));
+        letterbox(x, scale);
+        letterbox(y, scale);
+    } else if (input.fit == Fit::crop) {
+        crop(x, std::min(x.source, y.source), input.short_side);
+        crop(y, std::min(x.source, y.source), input.short_side);
+    }
+    return {x, y, frame.roi, frame.width, frame.height};
+}
+
+}  // namespace sconce
