@@ -1,0 +1,64 @@
+#include "base/error.hpp"
+#include "network/graph.hpp"
+
+namespace sconce {
+namespace {
+
+bool is_set(const Node* node, const std::string& argument) {
+    const auto value = constant_argument(node, argument);
+    return value && value->isBool() && value->toBool();
+}
+
+bool is_active_dropout(const Node* node) {
+    if (std::string_view(node->kind().toQualString()).find("dropout") == std::string_view::npos) return false;
+    const auto share = constant_argument(node, "p");
+    return is_set(node, "train") && !(share && share->isDouble() && share->toDouble() == 0);
+}
+
+/// Without running statistics, batch norm carries the flag in eval mode too.
+bool trains_statistics(const Node* node) {
+    return node->kind() == c10::aten::batch_norm && is_set(node, "training") &&
+           !node->namedInput("running_mean")->mustBeNone();
+}
+
+/// Freezing leaves an attribute in place only if forward changes it.
+bool touches_state(const Node* node, const torch::jit::Value* self) {
+    if (node->kind() != c10::prim::GetAttr && node->kind() != c10::prim::SetAttr) return false;
+    const torch::jit::Value* owner = node->input(0);
+    while (owner->node()->kind() == c10::prim::GetAttr) owner = owner->node()->input(0);
+    return owner == self && (node->kind() == c10::prim::SetAttr || !node->output()->type()->cast<c10::ClassType>());
+}
+
+bool reads_values_on_the_host(const Node* node) {
+    return is_any_of(node, {"aten::item", "aten::cpu", "prim::tolist", "aten::nonzero", "aten::masked_select",
+                            "aten::equal", "aten::_unique2", "aten::unique_consecutive"}) ||
+           (is_any_of(node, {"aten::Bool"}) && node->input(0)->type()->cast<c10::TensorType>());
+}
+
+}  // namespace
+
+void refuse_training_mode(JitGraph& graph, const std::string& name) {
+    for (const Node* node : all_nodes(graph.block())) {
+        if (!is_active_dropout(node) && !trains_statistics(node)) continue;
+        fail(SCONCE_ERROR_MODEL, name, " was saved in training mode: its ", node->kind().toUnqualString(),
+             " is active, so its answers would vary. Call model.eval() before tracing it");
+    }
+}
+
+void audit(JitGraph& graph, NetworkFacts& facts) {
+    for (const Node* node : all_nodes(graph.block())) {
+        const std::string_view kind = node->kind().toQualString();
+        if (kind.starts_with("quantized::") || kind.starts_with("aten::quantize_per"))
+            facts.cpu_only = "it is quantised";
+        if (lower_case(kind).find("mkldnn") != std::string::npos)
+            facts.cpu_only = "it was optimised for the CPU before it was saved";
+        if (facts.capture_obstacle.empty() && reads_values_on_the_host(node)) {
+            facts.capture_obstacle = cat("it reads a tensor's values on the host, in ", kind);
+        }
+        if (is_any_of(node, {"prim::fork"})) facts.capture_obstacle = "it forks work to other threads";
+        facts.keeps_state |= touches_state(node, graph.inputs()[0]);
+    }
+    if (facts.keeps_state) facts.capture_obstacle = "it keeps state between calls";
+}
+
+}  // namespace sconce

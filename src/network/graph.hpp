@@ -1,0 +1,64 @@
+// Reading and rewriting a frozen TorchScript graph.
+#pragma once
+
+#include <torch/csrc/jit/ir/ir.h>
+
+#include <functional>
+#include <vector>
+
+#include "network/network.hpp"
+
+namespace sconce {
+
+using JitGraph = torch::jit::Graph;
+using Node = torch::jit::Node;
+using TensorMap = std::function<at::Tensor(const at::Tensor&)>;
+
+/// In order, those inside branches and loops included.
+inline std::vector<Node*> all_nodes(torch::jit::Block* block) {
+    std::vector<Node*> nodes;
+    for (Node* node : block->nodes()) {
+        nodes.push_back(node);
+        for (torch::jit::Block* inner : node->blocks()) {
+            const std::vector<Node*> nested = all_nodes(inner);
+            nodes.insert(nodes.end(), nested.begin(), nested.end());
+        }
+    }
+    return nodes;
+}
+
+inline bool is_any_of(const Node* node, std::initializer_list<std::string_view> kinds) {
+    return std::find(kinds.begin(), kinds.end(), node->kind().toQualString()) != kinds.end();
+}
+
+/// The value of a named argument, if the operator has it and it is a constant.
+inline std::optional<c10::IValue> constant_argument(const Node* node, const std::string& name) {
+    return node->maybeSchema() != nullptr && node->hasNamedInput(name) ? torch::jit::toIValue(node->namedInput(name))
+                                                                       : std::nullopt;
+}
+
+// audit.cpp
+
+/// Fails if dropout or batch norm was recorded in training mode, which eval() cannot undo.
+void refuse_training_mode(JitGraph& graph, const std::string& name);
+
+/// Fills in cpu_only, capture_obstacle and keeps_state.
+void audit(JitGraph& graph, NetworkFacts& facts);
+
+// retarget.cpp
+
+/// A copy of `value` with every tensor in it mapped, however deeply it lies.
+c10::IValue map_tensors(const c10::IValue& value, const TensorMap& map);
+
+/// Copies a tensor to `device`. Floating-point values get the precision, and integers stay as they are.
+at::Tensor retarget(const at::Tensor& tensor, c10::Device device, bool half);
+
+/// Moves constants and device literals to `device`, and drops the TF32 choice that a trace recorded.
+void retarget(JitGraph& graph, c10::Device device, bool half, bool channels_last);
+
+// fusion.cpp
+
+/// Joins convolution, bias, residual and ReLU into one operator. Returns how many it made.
+int fuse_convolutions(JitGraph& graph);
+
+}  // namespace sconce

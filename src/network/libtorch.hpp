@@ -1,0 +1,28 @@
+// Where Sconce's types and errors meet LibTorch's.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/core/ivalue.h>
+
+#include "network/network.hpp"
+
+namespace sconce {
+
+c10::Device torch_device(const Device& device);
+
+/// The one place where LibTorch borrows memory. The view shares ownership of it, so it cannot dangle.
+at::Tensor borrow(const Tensor& tensor, c10::Device device);
+
+/// Tuples, lists, dictionaries and objects become tensors named by their path, such as "1.boxes".
+/// Numbers become tensors too. None and strings are left out.
+Tensors flatten(const c10::IValue& value, c10::Device device, OutputForm form);
+
+/// The cause of the exception being handled, without LibTorch's tracebacks.
+std::string current_cause();
+
+/// Throws the exception being handled as an Error: out of memory if it is that, and otherwise `status`.
+[[noreturn]] void rethrow_as(sconce_status status, const std::string& prefix, Device& device);
+
+std::vector<OperatorTime> profile_operators(Stream& stream, const std::function<void()>& work);
+
+}  // namespace sconce

@@ -1,0 +1,76 @@
+// Loading and running a network. Nothing outside this folder knows the model's format, or LibTorch's types.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/blocks.hpp"
+#include "memory/device.hpp"
+
+namespace sconce {
+
+enum class OutputForm {
+    decodable,  ///< float32, float16 or int64, in any layout: what the tasks' kernels read.
+    dense,      ///< The network's own types, with half precision widened, and no gaps: what a caller reads.
+};
+
+/// A network on one device. Lanes share it; each calls it on its own thread, whose stream it then uses.
+class Network {
+public:
+    virtual ~Network() = default;
+
+    /// The type and layout in which it takes images best.
+    virtual Type image_type() const = 0;
+    virtual bool channels_last() const = 0;
+
+    /// The outputs, flattened and named. It may overwrite `inputs`.
+    virtual Tensors run(const Tensors& inputs, OutputForm form) const = 0;
+
+    /// Dense copies on the host, for checks at open.
+    virtual std::vector<std::vector<float>> read(const Tensors& tensors) const = 0;
+
+    /// Times each operator that `work` runs.
+    virtual std::vector<OperatorTime> profile(Stream& stream, const std::function<void()>& work) const = 0;
+
+    virtual int fused_convolutions() const = 0;
+};
+
+struct NetworkFacts {
+    struct Input {
+        std::string name, type;
+    };
+
+    std::string format;
+    std::vector<Input> inputs;
+    std::optional<std::string> recipe;
+    std::string cpu_only;          ///< Why, if it is.
+    std::string capture_obstacle;  ///< Why it cannot be a CUDA graph, if that is plain without trying.
+    bool keeps_state = false;      ///< Between calls, so that only one thread may run it.
+};
+
+/// A model that has been read and checked, and is not on a device yet.
+class NetworkFile {
+public:
+    virtual ~NetworkFile() = default;
+    virtual const NetworkFacts& facts() const = 0;
+
+    /// A `tuned` network is channels-last with fused convolutions, and should be checked against a plain one.
+    virtual std::unique_ptr<Network> build(Device& device, bool half, bool tuned) const = 0;
+};
+
+/// Fails with what the file is instead, and what to do, if it is no model that can run.
+std::unique_ptr<NetworkFile> load_network(std::span<const std::byte> bytes, const std::string& name);
+
+using NetworkLog = void (*)(std::int32_t level, const std::string& text);
+
+/// Readies the calling thread for networks. The first call also sets LibTorch's process-wide switches, with
+/// `cpu_threads` unless that is zero; a later, different number is an error. Returns the number in force.
+int enter_network_thread(int cpu_threads, NetworkLog log);
+
+std::string libtorch_version();
+
+}  // namespace sconce

@@ -1,0 +1,183 @@
+#include <c10/core/InferenceMode.h>
+#include <caffe2/serialize/read_adapter_interface.h>
+#include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/passes/dead_code_elimination.h>
+#include <torch/csrc/jit/passes/freeze_module.h>
+#include <torch/csrc/jit/passes/frozen_graph_optimizations.h>
+#include <torch/csrc/jit/runtime/interpreter.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+#include "base/error.hpp"
+#include "network/archive.hpp"
+#include "network/graph.hpp"
+#include "network/libtorch.hpp"
+#include "recipe/recipe.hpp"
+
+namespace sconce {
+namespace {
+
+using torch::jit::Module;
+
+class BytesReader final : public caffe2::serialize::ReadAdapterInterface {
+public:
+    explicit BytesReader(std::string_view bytes) : bytes_(bytes) {}
+    std::size_t size() const override { return bytes_.size(); }
+
+    std::size_t read(std::uint64_t at, void* target, std::size_t count, const char* /*what*/) const override {
+        return at < bytes_.size() ? bytes_.copy(static_cast<char*>(target), count, at) : 0;
+    }
+
+private:
+    std::string_view bytes_;
+};
+
+Module map_module(const Module& module, const TensorMap& map) { return map_tensors(module._ivalue(), map).toObject(); }
+
+/// Runs the graph in the bare interpreter. With no executor there is no profiling, no fuser and no slow second call.
+class ScriptNetwork final : public Network {
+public:
+    ScriptNetwork(const Module& frozen, Device& device, bool half, bool tuned)
+        : device_(device),
+          place_(torch_device(device)),
+          half_(half),
+          tuned_(tuned),
+          schema_(frozen.get_method("forward").function().getSchema()),
+          self_(map_module(frozen, [&](const at::Tensor& tensor) { return retarget(tensor, place_, half); })) {
+        const auto graph = frozen.get_method("forward").graph()->copy();
+        retarget(*graph, place_, half, tuned);
+        if (tuned) fused_ = fuse_convolutions(*graph);
+        torch::jit::EliminateDeadCode(graph);
+        code_ = torch::jit::Code(graph, "forward");
+    }
+
+    Type image_type() const override { return half_ ? Type::float16 : Type::float32; }
+    bool channels_last() const override { return tuned_; }
+    int fused_convolutions() const override { return fused_; }
+
+    Tensors run(const Tensors& inputs, OutputForm form) const override {
+        try {
+            const c10::InferenceMode no_gradients;
+            torch::jit::Stack stack = arguments(inputs);
+            torch::jit::InterpreterState(code_).run(stack);
+            return flatten(stack.back(), place_, form);
+        } catch (...) {
+            rethrow_as(SCONCE_ERROR_INFERENCE, "the network failed: ", device_);
+        }
+    }
+
+    std::vector<std::vector<float>> read(const Tensors& tensors) const override {
+        try {
+            std::vector<std::vector<float>> values;
+            for (const Tensor& tensor : tensors) {
+                const at::Tensor host = borrow(tensor, place_).to(c10::kCPU).to(c10::kFloat).contiguous();
+                values.emplace_back(host.const_data_ptr<float>(), host.const_data_ptr<float>() + host.numel());
+            }
+            return values;
+        } catch (...) {
+            rethrow_as(SCONCE_ERROR_INFERENCE, "the network failed: ", device_);
+        }
+    }
+
+    std::vector<OperatorTime> profile(Stream& stream, const std::function<void()>& work) const override {
+        return profile_operators(stream, work);
+    }
+
+private:
+    torch::jit::Stack arguments(const Tensors& inputs) const {
+        const auto& wanted = schema_.arguments();
+        if (inputs.size() >= wanted.size()) {
+            fail(SCONCE_ERROR_ARGUMENT, "the network takes ", wanted.size() - 1, " inputs, but was given ",
+                 inputs.size());
+        }
+        torch::jit::Stack stack{self_._ivalue()};
+        for (const Tensor& input : inputs) {
+            at::Tensor tensor = borrow(input, place_);
+            if (input.type == Type::float32 || input.type == Type::float16)
+                tensor = tensor.to(half_ ? c10::kHalf : c10::kFloat);
+            // Detectors take a list of images in place of a batch.
+            if (*wanted[stack.size()].type() == *c10::ListType::ofTensors()) {
+                stack.emplace_back(tensor.unbind());
+            } else {
+                stack.emplace_back(std::move(tensor));
+            }
+        }
+        try {
+            schema_.checkAndNormalizeInputs(stack);
+        } catch (const c10::Error&) {
+            fail(SCONCE_ERROR_ARGUMENT, "the inputs do not suit the network: ", current_cause());
+        }
+        return stack;
+    }
+
+    Device& device_;
+    c10::Device place_;
+    bool half_, tuned_;
+    int fused_ = 0;
+    c10::FunctionSchema schema_;
+    Module self_;
+    torch::jit::Code code_;
+};
+
+/// Frozen on the CPU in FP32, so that batch norm folds exactly and a card only ever holds the final weights.
+class ScriptFile final : public NetworkFile {
+public:
+    ScriptFile(std::string_view bytes, const std::string& name) {
+        torch::jit::ExtraFilesMap extra{{embedded_recipe_name, ""}};
+        Module module = torch::jit::load(std::make_shared<BytesReader>(bytes), c10::Device(c10::kCPU), extra);
+        if (!module.find_method("forward")) fail(SCONCE_ERROR_MODEL, name, " has no forward method");
+        if (module.hasattr("training")) module.eval();  // one that was saved frozen has no such flag
+        const TensorMap widen = [](const at::Tensor& tensor) {
+            return c10::isReducedFloatingType(tensor.scalar_type()) ? tensor.to(c10::kFloat) : tensor;
+        };
+        frozen_ = torch::jit::freeze_module(map_module(module, widen));
+
+        auto graph = frozen_.get_method("forward").graph();
+        refuse_training_mode(*graph, name);  // before folding, which would hide it
+        torch::jit::OptimizeFrozenGraph(graph);
+        audit(*graph, facts_);
+
+        facts_.format = "torchscript";
+        if (!extra[embedded_recipe_name].empty()) facts_.recipe = extra[embedded_recipe_name];
+        const auto& arguments = frozen_.get_method("forward").function().getSchema().arguments();
+        for (const c10::Argument& argument : std::span(arguments).subspan(1)) {
+            facts_.inputs.push_back({argument.name(), argument.type()->annotation_str()});
+        }
+    }
+
+    const NetworkFacts& facts() const override { return facts_; }
+
+    std::unique_ptr<Network> build(Device& device, bool half, bool tuned) const override {
+        try {
+            return std::make_unique<ScriptNetwork>(frozen_, device, half, tuned);
+        } catch (...) {
+            rethrow_as(SCONCE_ERROR_MODEL, cat("the network cannot be put on ", device.name(), ": "), device);
+        }
+    }
+
+private:
+    Module frozen_;
+    NetworkFacts facts_;
+};
+
+}  // namespace
+
+std::unique_ptr<NetworkFile> load_network(std::span<const std::byte> bytes, const std::string& name) {
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    check_archive(text, name);
+    try {
+        return std::make_unique<ScriptFile>(text, name);
+    } catch (const Error&) {
+        throw;
+    } catch (...) {
+        const std::string cause = current_cause();
+        constexpr std::string_view unknown = "Unknown builtin op: ";
+        if (cause.starts_with(unknown)) {
+            fail(SCONCE_ERROR_MODEL, name, " uses the operator ",
+                 cause.substr(unknown.size(), cause.find(".\n") - unknown.size()), ", which LibTorch ",
+                 libtorch_version(), " does not have");
+        }
+        fail(SCONCE_ERROR_MODEL, name, " cannot be loaded by LibTorch ", libtorch_version(), ": ", cause);
+    }
+}
+
+}  // namespace sconce
