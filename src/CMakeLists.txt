@@ -1,0 +1,48 @@
+sconce_unit(base SOURCES error.cpp frame.cpp sha256.cpp tensor.cpp text.cpp USES header)
+
+if(WIN32)
+    sconce_unit(os SOURCES file.cpp windows/library.cpp windows/mapping.cpp windows/process.cpp
+                USES base PRIVATE cfgmgr32)
+else()
+    sconce_unit(os SOURCES file.cpp linux/library.cpp linux/mapping.cpp linux/process.cpp
+                USES base PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+endif()
+
+sconce_unit(recipe SOURCES recipe.cpp section.cpp USES base PRIVATE dependency::json)
+
+sconce_unit(image SOURCES container.cpp decode.cpp draw.cpp USES base PRIVATE dependency::opencv)
+
+sconce_unit(memory SOURCES cpu_device.cpp device.cpp host_pool.cpp launch.cpp CUDA cuda/device.cpp cuda/stream.cpp
+            USES base os PRIVATE dependency::torch)
+if(SCONCE_WITH_CUDA)
+    target_link_libraries(sconce_memory PRIVATE dependency::torch_cuda)
+    target_compile_definitions(sconce_memory PUBLIC SCONCE_WITH_CUDA)
+else()
+    target_sources(sconce_memory PRIVATE memory/no_cuda.cpp)
+endif()
+# at::parallel_for is an OpenMP region in a header, and runs on the OpenMP library that LibTorch brings.
+set_source_files_properties(memory/launch.cpp PROPERTIES COMPILE_OPTIONS $<IF:$<BOOL:${MSVC}>,/openmp,-fopenmp>)
+if(SCONCE_LINK_ENGINE AND NOT MSVC)
+    file(GLOB torch_openmp ${SCONCE_LIBTORCH}/lib/libgomp*.so*)
+    target_link_libraries(sconce_memory PRIVATE $<IF:$<BOOL:${torch_openmp}>,${torch_openmp},gomp>)
+endif()
+
+sconce_unit(preprocess SOURCES filters.cpp fit.cpp preprocessor.cpp CUDA kernels.cu USES memory recipe)
+
+sconce_unit(network SOURCES archive.cpp audit.cpp fusion.cpp libtorch.cpp profile.cpp retarget.cpp tensors.cpp
+                            torchscript.cpp
+            USES memory recipe PRIVATE dependency::torch dependency::zlib)
+
+sconce_unit(task SOURCES classify.cpp outputs.cpp raw.cpp regions.cpp segment.cpp task.cpp CUDA kernels.cu
+            USES memory recipe)
+
+sconce_unit(runtime SOURCES device_claim.cpp front.cpp lane.cpp model.cpp opening.cpp probe.cpp program.cpp queue.cpp
+            USES image network preprocess task PRIVATE dependency::json)
+
+if(SCONCE_LINK_ENGINE)
+    add_library(sconce_engine SHARED runtime/engine.cpp)
+else()
+    add_library(sconce_engine OBJECT runtime/engine.cpp)
+endif()
+target_link_libraries(sconce_engine PRIVATE sconce_runtime dependency::json)
+sconce_export_only(sconce_engine sconce_engine_connect)

@@ -1,0 +1,147 @@
+// The engine's entry point: one handler for each message.
+#include <cstring>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/immortal.hpp"
+#include "image/image.hpp"
+#include "os/process.hpp"
+#include "runtime/front.hpp"
+#include "runtime/model.hpp"
+
+namespace sconce {
+namespace {
+
+using message::Nothing;
+using runtime::Model;
+
+class Models {
+public:
+    std::uint64_t add(std::shared_ptr<Model> model) {
+        const std::lock_guard lock(mutex_);
+        // Exit handlers run newest first, and this one must come before the destructors of whatever statics the
+        // model's operators have just made. The first few models make them all.
+        constexpr std::uint64_t models_that_make_statics = 32;
+        if (last_id_ < models_that_make_statics) os::at_exit([] { immortal<Models>().halt(); });
+        by_id_.emplace(++last_id_, std::move(model));
+        return last_id_;
+    }
+
+    std::shared_ptr<Model> find(std::uint64_t id, bool remove = false) {
+        const std::lock_guard lock(mutex_);
+        const auto entry = by_id_.find(id);
+        if (entry == by_id_.end()) fail(SCONCE_ERROR_CANCELLED, "the model was released");
+        return remove ? std::move(by_id_.extract(entry).mapped()) : entry->second;
+    }
+
+private:
+    /// A network that is still running when LibTorch's statics go would crash the exiting host.
+    void halt() {
+        const std::lock_guard lock(mutex_);
+        static const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+        for (const auto& entry : by_id_) entry.second->halt(deadline);
+    }
+
+    std::mutex mutex_;
+    std::map<std::uint64_t, std::shared_ptr<Model>> by_id_;
+    std::uint64_t last_id_ = 0;
+};
+
+Span hand_over(std::uint64_t ticket, const Png& png) {
+    const HostBuffer buffer = front::lease(ticket, png.size(), Purpose::scratch);
+    std::memcpy(buffer.bytes.data(), png.data(), png.size());
+    return buffer.span;
+}
+
+struct Engine {
+    static std::string handle(const message::About& /*about*/) {
+        using Json = nlohmann::ordered_json;
+        const CudaSupport& cuda = cuda_support();
+        Json cards = Json::array();
+        for (const Card& card : cuda.cards) {
+            cards.push_back({{"name", card.name}, {"capability", card.capability}, {"memory", card.memory}});
+        }
+        return Json{{"libtorch", libtorch_version()},
+                    {"opencv", opencv_version()},
+                    {"cuda", cuda.built ? Json(cuda.runtime) : Json()},
+                    {"cards", cards},
+                    {"cards_problem", cuda.cards.empty() ? Json(cuda.problem) : Json()}}
+            .dump();
+    }
+
+    static Nothing handle(const message::Attach& attach) {
+        front::attach(attach);
+        return {};
+    }
+
+    static Nothing handle(const message::Pin& pin) {
+        front::bytes_of(pin.span, &immortal<Models>().find(pin.model)->program().device());
+        return {};
+    }
+
+    static Nothing handle(const message::Detach& detach) {
+        front::detach(detach.buffer);
+        return {};
+    }
+
+    static message::Opened handle(const message::Open& open) {
+        const auto model = std::make_shared<Model>(open);
+        const Program& program = model->program();
+        message::Opened opened{0, program.settings.lanes, program.sha256, program.describe()};
+        opened.model = immortal<Models>().add(model);
+        return opened;
+    }
+
+    static Nothing handle(const message::Close& close) {
+        immortal<Models>().find(close.model, true)->stop();
+        return {};
+    }
+
+    static Nothing handle(message::Run run) {
+        const auto model = immortal<Models>().find(run.model);
+        model->submit(std::move(run));
+        return {};
+    }
+
+    static bool handle(const message::Withdraw& withdraw) {
+        return immortal<Models>().find(withdraw.model)->withdraw(withdraw.ticket);
+    }
+
+    static DeviceUsage handle(const message::Usage& usage) {
+        return immortal<Models>().find(usage.model)->program().device().usage();
+    }
+
+    static FrameBlock handle(const message::Decode& decode) {
+        const Image image = decode_image(front::bytes_of(decode.file), decode.orient);
+        const Frame& frame = image.frame;
+        const HostBuffer pixels = front::lease(decode.ticket, frame.pixels.packed_bytes(), Purpose::input);
+        frame.pixels.pack_into(pixels.bytes.data());
+        return {frame.format->code,
+                frame.width,
+                frame.height,
+                frame.roi,
+                pixels.span,
+                static_cast<std::int64_t>(frame.pixels.row_bytes),
+                0};
+    }
+
+    static Span handle(const message::DrawMask& draw) {
+        return hand_over(draw.ticket, encode_mask(draw.mask, front::bytes_of(draw.mask.data)));
+    }
+
+    static Span handle(const message::DrawOverlay& draw) {
+        const Span ids = draw.result.mask ? draw.result.mask->data : Span();
+        return hand_over(draw.ticket, encode_overlay(front::frame_of(draw.frame), draw.result, front::bytes_of(ids)));
+    }
+};
+
+}  // namespace
+}  // namespace sconce
+
+extern "C" SCONCE_API SconcePort SCONCE_CALL sconce_engine_connect(std::uint32_t version, SconcePort front_port) {
+    using namespace sconce::message;
+    if (version != sconce::link_version) return nullptr;
+    sconce::front::connect(front_port);
+    return sconce::port<sconce::Engine, About, Attach, Pin, Detach, Open, Close, Run, Withdraw, Usage, Decode, DrawMask,
+                        DrawOverlay>;
+}

@@ -1,0 +1,199 @@
+#include "runtime/opening.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+
+#include "base/sha256.hpp"
+#include "os/process.hpp"
+#include "runtime/front.hpp"
+#include "runtime/probe.hpp"
+#include "task/outputs.hpp"
+
+namespace sconce {
+namespace {
+
+constexpr int probe_seed = 1;
+
+/// Runs `work`, and returns why it failed or what it says is wrong. Errors that no fallback cures are thrown on.
+template <class Work>
+std::string attempt(Device& device, const Work& work) {
+    try {
+        return work();
+    } catch (...) {
+        const Error error = current_error();
+        if (error.status() == SCONCE_ERROR_OUT_OF_MEMORY || device.is_lost()) throw;
+        return error.what();
+    }
+}
+
+void choose_recipe(const message::Open& open, Program& program) {
+    const std::optional<std::string>& text = open.recipe ? open.recipe : program.facts.recipe;
+    if (!text) return;
+    program.recipe_origin = open.recipe ? open.recipe_origin : cat(embedded_recipe_name, " in ", open.name);
+    program.recipe = parse_recipe(*text, program.recipe_origin);
+    program.recipe.output.regions = open.settings.regions.value_or(program.recipe.output.regions);
+    if (open.recipe_is_beside && program.facts.recipe) {
+        program.warn(cat(open.recipe_origin, " overrides the recipe inside the model"));
+    }
+}
+
+Tensors without_data(Tensors tensors) {
+    for (Tensor& tensor : tensors) tensor.data.reset();
+    return tensors;
+}
+
+/// Runs the plain network once, and holds its outputs against the recipe.
+Values first_run(Program& program, Stream& stream) {
+    const Tensors inputs = allocate_probe(program, stream, 1);
+    fill_probe(program, stream, inputs, probe_seed);
+    Tensors outputs;
+    const std::string problem = attempt(stream.device(), [&] {
+        outputs = program.network->run(inputs, program.form());
+        return "";
+    });
+    if (!problem.empty()) {
+        const std::string input =
+            cat("an input of shape ", shape_text(inputs[0].shape), program.settings.half ? " in fp16" : "");
+        if (!program.recipe.input || !probe_size(*program.recipe.input).guessed) {
+            fail(SCONCE_ERROR_RECIPE, program.recipe_origin, " asks for ", input, ", on which ", problem);
+        }
+        program.warn(cat("it is not warmed up. The recipe gives no width and height, and on ", input, ' ', problem));
+        return {};
+    }
+    make_task(program.recipe.task, program.recipe, stream)->reduce(outputs, 1);
+    Values values = program.network->read(outputs);
+    for (const std::string& warning : review_outputs(outputs, values, program.recipe)) program.warn(warning);
+    program.inputs = without_data(inputs);
+    program.outputs = without_data(outputs);
+    return values;
+}
+
+/// Swaps the plain network for the tuned one, unless that answers differently. Only one is on the device at a time.
+void tune(Program& program, const NetworkFile& file, Stream& stream, const Values& plain) {
+    const auto rebuild = [&](bool tuned) {
+        program.network.reset();
+        stream.wait();
+        stream.device().trim();
+        program.network = file.build(stream.device(), true, tuned);
+    };
+    const std::string problem = attempt(stream.device(), [&] {
+        rebuild(true);
+        return disagreement(plain, run_probe(program, stream, 1, probe_seed), true);
+    });
+    if (problem.empty()) return;
+    program.warn("it runs without channels-last and fused convolutions, which do not match a plain run: " + problem);
+    rebuild(false);
+}
+
+/// A trace may have a batch of one built in, and a network may mix the images of a batch.
+void check_batch(Program& program, Stream& stream, const Values& single) {
+    const auto batch = static_cast<int>(program.settings.batch);
+    const std::string problem = attempt(stream.device(), [&] {
+        const Tensors inputs = allocate_probe(program, stream, batch);
+        fill_probe(program, stream, inputs, probe_seed);
+        const Tensors outputs = program.network->run(inputs, program.form());
+        make_task(program.recipe.task, program.recipe, stream)->reduce(outputs, batch);
+        Values first = program.network->read(outputs);
+        for (std::vector<float>& values : first) values.resize(values.size() / program.settings.batch);
+        return disagreement(single, first, program.settings.half);
+    });
+    if (problem.empty()) return;
+    program.warn(
+        cat("frames run one at a time, because a batch of ", batch, " does not match single frames: ", problem));
+    program.settings.batch = 1;
+}
+
+std::string graph_obstacle(const Program& program) {
+    if (!program.facts.capture_obstacle.empty()) return program.facts.capture_obstacle;
+    if (program.device().is_cpu()) return "it runs on the CPU";
+    if (!program.settings.graphs) return "graphs=off";
+    const bool has_size =
+        !program.inputs.empty() && !(program.recipe.input && probe_size(*program.recipe.input).guessed);
+    return has_size ? "" : "no recipe gives its input's size";
+}
+
+void capture_graphs(Lane& lane, Program& program) {
+    program.why_no_graph = attempt(program.device(), [&] {
+        lane.capture(1);
+        if (program.settings.batch > 1) lane.capture(static_cast<int>(program.settings.batch));
+        return "";
+    });
+    if (program.why_no_graph.empty()) return;
+    lane.drop_graphs();
+    program.warn("it runs without a CUDA graph: " + program.why_no_graph);
+}
+
+void run_probe_frames(Lane& lane, const Program& program) {
+    const ProbeSize size = probe_size(*program.recipe.input);
+    std::vector<std::uint8_t> pixels(std::size_t{size.width} * size.height);
+    for (std::size_t i = 0; i < pixels.size(); ++i) {
+        pixels[i] = probe_level(static_cast<std::int64_t>(i % size.width), static_cast<std::int64_t>(i / size.width), 0,
+                                probe_seed);
+    }
+    const Frame frame =
+        check_frame({0, SCONCE_PIXEL_MONO8, size.width, size.height, {{pixels.data(), pixels.size(), 0}}, {}, 0});
+    std::list<std::vector<std::byte>> leased;
+    const HostMemory memory = [&](std::uint64_t bytes, Purpose /*purpose*/) {
+        return HostBuffer{leased.emplace_back(bytes), {}};
+    };
+    if (program.settings.batch > 1) lane.run(std::vector(program.settings.batch, frame), memory, false);
+    lane.run({&frame, 1}, memory, false);
+}
+
+}  // namespace
+
+std::unique_ptr<Stream> prepare_program(const message::Open& open, Program& program) {
+    program.name = open.name;
+    program.settings = open.settings;
+    program.settings.threads =
+        static_cast<std::uint32_t>(enter_network_thread(static_cast<int>(open.settings.threads), front::log));
+
+    const std::span<const std::byte> bytes = front::bytes_of(open.file);
+    const std::unique_ptr<NetworkFile> file = load_network(bytes, open.name);
+    program.sha256 = sha256(bytes);
+    program.facts = file->facts();
+    choose_recipe(open, program);
+
+    const bool automatic = open.settings.device == Settings::any_device;
+    // Asking CUDA anything loads the driver, which device=cpu has no need of.
+    const DeviceChoice choice =
+        choose_device(open.settings.device, program.facts.cpu_only, automatic ? cuda_support() : CudaSupport(),
+                      automatic && os::has_nvidia_card());
+    Device& device = program.claim.emplace(choice.index, open.settings.memory_limit).device();
+    program.device_reason = choice.reason;
+    if (program.settings.half && device.is_cpu()) program.warn("precision=fp16 is slower than fp32 on most CPUs");
+    if (program.facts.keeps_state) {
+        program.warn("it keeps state between calls, the warm-up's included, so it has one lane and takes no batches");
+        program.settings.lanes = program.settings.batch = 1;
+    }
+
+    std::unique_ptr<Stream> stream = device.make_stream();
+    program.network = file->build(device, program.settings.half, false);
+    const bool can_probe = program.recipe.input || !program.recipe.warm_up.empty();
+    const Values plain = can_probe ? first_run(program, *stream) : Values();
+    if (!plain.empty() && program.settings.half && !program.facts.keeps_state) tune(program, *file, *stream, plain);
+    if (plain.empty() || !program.recipe.input) program.settings.batch = 1;
+    if (program.settings.batch > 1) check_batch(program, *stream, plain);
+    program.why_no_graph = graph_obstacle(program);
+    stream->wait();  // other lanes read the weights from streams of their own
+    return stream;
+}
+
+void warm_up(Lane& lane, Program& program) {
+    if (program.inputs.empty()) return;
+    if (program.why_no_graph.empty()) capture_graphs(lane, program);
+    if (!program.recipe.input) {
+        if (!program.why_no_graph.empty()) run_probe(program, lane.stream(), 1, probe_seed);
+        return;
+    }
+    try {
+        run_probe_frames(lane, program);
+    } catch (const Error& error) {
+        // A made-up picture may be too strange for a network that is sound on real ones.
+        if (error.status() != SCONCE_ERROR_INFERENCE || program.device().is_lost()) throw;
+        program.warn(cat("on the warm-up image, ", error.what()));
+    }
+}
+
+}  // namespace sconce

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "base/messages.hpp"
+
+namespace sconce {
+
+struct Job {
+    message::Run run;
+    std::chrono::steady_clock::time_point queued;
+};
+
+/// The requests that wait for a lane, oldest first. The front library bounds their number, because only there can
+/// a caller be held or refused before its pixels are copied.
+class Queue {
+public:
+    /// Fails once the queue is closed.
+    void push(message::Run run);
+
+    /// Waits for a job. Empty once the queue is closed.
+    std::optional<Job> pop();
+
+    /// False if that request is not waiting.
+    bool withdraw(std::uint64_t ticket);
+
+    /// Returns what was still waiting.
+    std::deque<Job> close();
+
+private:
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<Job> jobs_;
+    bool closed_ = false;
+};
+
+}  // namespace sconce

@@ -1,0 +1,191 @@
+// Top-k, and upscaling with argmax.
+#pragma once
+
+#include "memory/kernel.hpp"
+#include "recipe/recipe.hpp"
+
+namespace sconce {
+
+SCONCE_HD float sigmoid(float value) { return 1 / (1 + expf(-value)); }
+
+/// Minus infinity is a fair way to rule a class out. NaN and plus infinity are not answers.
+SCONCE_HD bool is_unusable(float value) { return !(value < INFINITY); }
+
+struct Ranked {
+    std::int32_t id;
+    float score;  ///< NaN if the row holds an unusable value.
+};
+
+/// One team for each row. Every round finds the largest key below the last one.
+template <class T>
+struct TopK {
+    const T* logits;
+    std::int64_t row_stride, class_stride;
+    int classes, k;
+    Activation activation;
+    Ranked* ranked;
+
+    SCONCE_HD float at(int row, int id) const { return to_float(logits[row * row_stride + id * class_stride]); }
+
+    /// Orders by value, and equal values by the lower id.
+    static SCONCE_HD std::uint64_t key(float value, int id) {
+        const std::uint32_t bits = value == 0 ? 0 : same_bits<std::uint32_t>(value);
+        const std::uint32_t order = (bits >> 31) != 0 ? ~bits : bits | 0x80000000U;
+        return std::uint64_t{order} << 32 | static_cast<std::uint32_t>(INT32_MAX - id);
+    }
+
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
+    template <class Team>
+    SCONCE_HD void operator()(Team& team, int row) const {
+        std::uint64_t last = UINT64_MAX;
+        float best = 0;
+        float total = 0;
+        for (int place = 0; place < k; ++place) {
+            std::uint64_t found = 0;
+            for (int id = team.rank(); id < classes; id += team.size()) {
+                const std::uint64_t candidate = key(at(row, id), id);
+                if (candidate < last && candidate > found) found = candidate;
+            }
+            last = team.largest(found);
+            const int winner = INT32_MAX - static_cast<int>(last & INT32_MAX);
+            const float value = at(row, winner);
+            if (place == 0) {
+                best = value;
+                for (int id = team.rank(); id < classes; id += team.size()) total += expf(at(row, id) - best);
+                total = team.sum(total);  // NaN if any value is unusable
+            }
+            const float score = activation == Activation::softmax   ? expf(value - best) / total
+                                : activation == Activation::sigmoid ? sigmoid(value)
+                                                                    : value;
+            if (team.rank() == 0) ranked[std::int64_t{row} * k + place] = {winner, is_unusable(total) ? NAN : score};
+        }
+    }
+};
+
+/// From a frame's pixels to the network's output, along one axis, with half-pixel centres.
+struct AxisMap {
+    struct Taps {
+        int low, high;
+        float fraction;
+    };
+
+    int begin, end;       ///< The frame's pixels that the network saw.
+    int origin;           ///< Of the region of interest.
+    float scale, offset;  ///< Output cells for each pixel, and the cell at which the origin lies.
+    int first, last;      ///< The cells that show the frame, not padding.
+
+    SCONCE_HD bool covers(int pixel) const { return pixel >= begin && pixel < end; }
+    SCONCE_HD float centre(int pixel) const { return scale * (static_cast<float>(pixel - origin) + 0.5F) + offset; }
+    SCONCE_HD int nearest(int pixel) const { return clamped(static_cast<int>(centre(pixel)), first, last); }
+
+    SCONCE_HD Taps taps(int pixel) const {
+        const float at = clamped(centre(pixel) - 0.5F, static_cast<float>(first), static_cast<float>(last));
+        const int low = static_cast<int>(at);
+        return {low, low < last ? low + 1 : low, at - static_cast<float>(low)};
+    }
+};
+
+constexpr float full_confidence = 65535;
+
+/// The frame-sized planes that a segmenter fills.
+struct Canvas {
+    void* mask;
+    bool wide;                  ///< Two bytes for each id.
+    std::uint16_t* confidence;  ///< Null unless regions are wanted.
+    std::int32_t* fault;        ///< Set where the network's output is unusable.
+    int width;
+    int background;  ///< -1 if there is none.
+
+    SCONCE_HD void put(int x, int y, int id, float probability) const {
+        const std::int64_t at = std::int64_t{y} * width + x;
+        if (wide) {
+            static_cast<std::uint16_t*>(mask)[at] = static_cast<std::uint16_t>(id);
+        } else {
+            static_cast<std::uint8_t*>(mask)[at] = static_cast<std::uint8_t>(id);
+        }
+        if (confidence != nullptr) {
+            confidence[at] = static_cast<std::uint16_t>(rintf(clamped(probability, 0.0F, 1.0F) * full_confidence));
+        }
+    }
+
+    SCONCE_HD void put_unseen(int x, int y) const { put(x, y, background < 0 ? 0 : background, 0); }
+};
+
+template <class T>
+struct Maps {
+    const T* data;
+    std::int64_t channel_stride, row_stride, column_stride;
+    int channels;
+};
+
+/// Scales the logits to one pixel of the frame, then takes the largest. Scaled logits are never stored.
+template <class T>
+struct Upscale {
+    Maps<T> logits;
+    AxisMap columns, rows;
+    Activation activation;
+    float threshold;  ///< For one channel, before its activation.
+    Canvas canvas;
+
+    /// A tap of no weight is not read, because zero times minus infinity is NaN.
+    static SCONCE_HD float blend(float low, float high, float fraction) {
+        return fraction == 0 ? low : (1 - fraction) * low + fraction * high;
+    }
+
+    SCONCE_HD float at(int channel, const AxisMap::Taps& x, const AxisMap::Taps& y) const {
+        const T* upper = logits.data + channel * logits.channel_stride + y.low * logits.row_stride;
+        const T* lower = logits.data + channel * logits.channel_stride + y.high * logits.row_stride;
+        const std::int64_t left = x.low * logits.column_stride;
+        const std::int64_t right = x.high * logits.column_stride;
+        return blend(blend(to_float(upper[left]), to_float(upper[right]), x.fraction),
+                     blend(to_float(lower[left]), to_float(lower[right]), x.fraction), y.fraction);
+    }
+
+    SCONCE_HD void operator()(int x, int y) const {
+        if (!columns.covers(x) || !rows.covers(y)) return canvas.put_unseen(x, y);
+        const AxisMap::Taps across = columns.taps(x);
+        const AxisMap::Taps down = rows.taps(y);
+        int id = 0;
+        float best = -INFINITY;
+        bool unusable = false;
+        for (int channel = 0; channel < logits.channels; ++channel) {
+            const float value = at(channel, across, down);
+            unusable |= is_unusable(value);
+            id = value > best ? channel : id;
+            best = value > best ? value : best;
+        }
+        if (unusable || (logits.channels > 1 && best == -INFINITY)) {
+            *canvas.fault = 1;
+            return canvas.put_unseen(x, y);
+        }
+        if (logits.channels == 1) id = best > threshold ? 1 : 0;
+        if (canvas.confidence == nullptr || id == canvas.background) return canvas.put(x, y, id, 0);
+
+        float probability = activation == Activation::sigmoid ? sigmoid(best) : best;
+        if (activation == Activation::softmax) {
+            float total = 0;
+            for (int channel = 0; channel < logits.channels; ++channel) total += expf(at(channel, across, down) - best);
+            probability = 1 / total;
+        }
+        canvas.put(x, y, id, logits.channels == 1 && id == 0 ? 1 - probability : probability);
+    }
+};
+
+/// For a network that takes the argmax itself.
+struct UpscaleIds {
+    Maps<std::int64_t> ids;
+    AxisMap columns, rows;
+    int classes;
+    Canvas canvas;
+
+    SCONCE_HD void operator()(int x, int y) const {
+        if (!columns.covers(x) || !rows.covers(y)) return canvas.put_unseen(x, y);
+        const std::int64_t id = ids.data[rows.nearest(y) * ids.row_stride + columns.nearest(x) * ids.column_stride];
+        if (id < 0 || id >= classes) *canvas.fault = 1;
+        canvas.put(x, y, static_cast<int>(id), 1);
+    }
+};
+
+}  // namespace sconce

@@ -1,0 +1,161 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "memory/launch.hpp"
+#include "memory/scratch.hpp"
+#include "task/kernels.hpp"
+#include "task/outputs.hpp"
+#include "task/regions.hpp"
+#include "task/task.hpp"
+
+namespace sconce {
+namespace {
+
+constexpr std::int64_t max_classes = 65536;
+
+AxisMap map_axis(const AxisPlacement& axis, std::uint32_t roi_start, std::int64_t cells) {
+    const auto real = [](std::int64_t value) { return static_cast<double>(value); };
+    const double cells_per_input = real(cells) / real(axis.input);
+    const double input_per_pixel = real(axis.resized) / real(axis.source);
+    // The network saw the pixels whose centres land inside its input. At least one does.
+    const auto pixel_at = [&](int input) {
+        return static_cast<int>(std::ceil(real(input - axis.offset) / input_per_pixel - 0.5));
+    };
+    const int begin = std::min(pixel_at(axis.begin()), static_cast<int>(axis.source) - 1);
+    const int origin = static_cast<int>(roi_start);
+    return {.begin = origin + begin,
+            .end = origin + std::max(pixel_at(axis.end()), begin + 1),
+            .origin = origin,
+            .scale = static_cast<float>(input_per_pixel * cells_per_input),
+            .offset = static_cast<float>(real(axis.offset) * cells_per_input),
+            .first = static_cast<int>(axis.begin() * cells / axis.input),
+            .last = static_cast<int>((axis.end() * cells - 1) / axis.input)};
+}
+
+template <class T>
+Maps<T> maps_of(const Tensor& tensor) {
+    return {tensor.as<T>(), tensor.strides[1], tensor.strides[2], tensor.strides[3], static_cast<int>(tensor.shape[1])};
+}
+
+class Segment final : public Task {
+public:
+    Segment(const Recipe& recipe, Stream& stream) : recipe_(recipe), stream_(stream) {}
+
+    Tensors reduce(const Tensors& outputs, int batch) override {
+        const Tensor& output = outputs[select_output(outputs, recipe_)];
+        Tensor maps = output;
+        if (maps.shape.size() == 3) {
+            maps.shape.insert(maps.shape.begin() + 1, 1);
+            maps.strides.insert(maps.strides.begin() + 1, 0);
+        }
+        const Shape& shape = maps.shape;
+        if (shape.size() != 4 || shape[0] != batch || shape[1] > (maps.type == Type::int64 ? 1 : max_classes) ||
+            std::find(shape.begin(), shape.end(), 0) != shape.end()) {
+            refuse_output(output, recipe_,
+                          "logits of shape [images, classes, height, width], or ids of [images, height, width]");
+        }
+        if (!names_only_the_defect(maps)) check_labels(recipe_, classes(maps));
+        if (recipe_.output.background >= classes(maps)) {
+            fail(SCONCE_ERROR_RECIPE, "output.background is ", recipe_.output.background, ", but the last class is ",
+                 classes(maps) - 1);
+        }
+        return {maps};
+    }
+
+    Finish fetch(const Tensors& entry, const Placement& placement, const HostMemory& memory) override {
+        const Tensor& maps = entry[0];
+        const std::uint64_t pixels = std::uint64_t{placement.frame_width} * placement.frame_height;
+        const std::uint32_t id_bytes = classes(maps) > 256 ? 2 : 1;
+
+        // The fault flag follows the mask, so that one download brings both.
+        const std::uint64_t fault_at = (pixels * id_bytes + 3) / 4 * 4;
+        const HostBuffer mask = memory(fault_at + sizeof(std::int32_t), Purpose::output);
+        auto* ids = static_cast<std::byte*>(mask_.open(stream_, mask.bytes));
+        stream_.clear(ids + pixels * id_bytes, mask.bytes.size() - pixels * id_bytes);
+        const HostBuffer confidence = recipe_.output.regions ? memory(pixels * 2, Purpose::scratch) : HostBuffer{};
+        const Canvas canvas{.mask = ids,
+                            .wide = id_bytes == 2,
+                            .confidence = recipe_.output.regions
+                                              ? static_cast<std::uint16_t*>(confidence_.open(stream_, confidence.bytes))
+                                              : nullptr,
+                            .fault = reinterpret_cast<std::int32_t*>(ids + fault_at),
+                            .width = static_cast<int>(placement.frame_width),
+                            .background = recipe_.output.background};
+
+        const AxisMap columns = map_axis(placement.x, placement.roi.x, maps.shape[3]);
+        const AxisMap rows = map_axis(placement.y, placement.roi.y, maps.shape[2]);
+        paint(maps, columns, rows, canvas, static_cast<int>(placement.frame_height));
+        mask_.send(stream_);
+        if (recipe_.output.regions) confidence_.send(stream_);
+
+        const RegionSearch search{
+            .mask = mask.bytes.data(),
+            .bytes_per_pixel = id_bytes,
+            .confidence = reinterpret_cast<const std::uint16_t*>(confidence.bytes.data()),
+            .width = placement.frame_width,
+            .window = {static_cast<std::uint32_t>(columns.begin), static_cast<std::uint32_t>(rows.begin),
+                       static_cast<std::uint32_t>(columns.end - columns.begin),
+                       static_cast<std::uint32_t>(rows.end - rows.begin)},
+            .background = recipe_.output.background,
+            .min_area = static_cast<std::uint64_t>(recipe_.output.min_area)};
+        const MaskBlock block{placement.frame_width,
+                              placement.frame_height,
+                              id_bytes,
+                              {mask.span.buffer, mask.span.offset, pixels * id_bytes}};
+        return [this, maps, search, block, fault = &mask.bytes[fault_at]](ResultBlock& result) {
+            if (*fault != std::byte{0}) fail(SCONCE_ERROR_INFERENCE, fault_text(maps));
+            result.mask = block;
+            result.background = search.background;
+            if (!recipe_.output.regions) return;
+            for (Item& region : result.regions.emplace(find_regions(search))) region.label = label(maps, region.id);
+        };
+    }
+
+private:
+    std::int64_t classes(const Tensor& maps) const {
+        if (maps.type != Type::int64) return std::max<std::int64_t>(maps.shape[1], 2);
+        return recipe_.labels.empty() ? max_classes
+                                      : std::clamp<std::int64_t>(std::ssize(recipe_.labels), 2, max_classes);
+    }
+
+    /// A two-class mask may have a single label, which is then that of class 1.
+    bool names_only_the_defect(const Tensor& maps) const { return maps.shape[1] == 1 && recipe_.labels.size() == 1; }
+
+    std::string label(const Tensor& maps, int id) const {
+        if (names_only_the_defect(maps)) return id == 1 ? recipe_.labels[0] : "background";
+        return label_of(recipe_, id);
+    }
+
+    std::string fault_text(const Tensor& maps) const {
+        return maps.type == Type::int64 ? cat("the network gives a class id outside 0 to ", classes(maps) - 1)
+                                        : "the network's logits hold NaN or infinity";
+    }
+
+    void paint(const Tensor& maps, const AxisMap& columns, const AxisMap& rows, const Canvas& canvas, int height) {
+        const auto launch = [&](const auto& kernel) { launch_grid(stream_, canvas.width, height, kernel); };
+        if (maps.type == Type::int64) {
+            return launch(
+                UpscaleIds{maps_of<std::int64_t>(maps), columns, rows, static_cast<int>(classes(maps)), canvas});
+        }
+        const Activation activation = activation_for(recipe_, maps.shape[1]);
+        const float given = recipe_.output.threshold;
+        const float threshold = activation == Activation::sigmoid ? std::log(given / (1 - given)) : given;
+        if (maps.type == Type::float16) {
+            launch(Upscale<Half>{maps_of<Half>(maps), columns, rows, activation, threshold, canvas});
+        } else {
+            launch(Upscale<float>{maps_of<float>(maps), columns, rows, activation, threshold, canvas});
+        }
+    }
+
+    const Recipe& recipe_;
+    Stream& stream_;
+    Outlet mask_, confidence_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_segment(const Recipe& recipe, Stream& stream) {
+    return std::make_unique<Segment>(recipe, stream);
+}
+
+}  // namespace sconce
