@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <iomanip>
+#include <iostream>
+#include <random>
+#include <sconce/sconce.hpp>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+namespace sconce::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+constexpr std::array stages{
+    std::pair("queue", &sconce_result_info::queue_ms), std::pair("upload", &sconce_result_info::upload_ms),
+    std::pair("preprocess", &sconce_result_info::preprocess_ms), std::pair("network", &sconce_result_info::network_ms),
+    std::pair("postprocess", &sconce_result_info::postprocess_ms)};
+
+/// By nearest rank.
+double percentile(std::vector<double> values, double share) {
+    std::sort(values.begin(), values.end());
+    return values.at(static_cast<std::size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
+}
+
+/// A frame in ordinary memory: the given image, or BGR8 noise.
+class Source {
+public:
+    explicit Source(const BenchFlags& flags) {
+        if (!flags.image.empty()) {
+            frame_ = picture_.emplace(flags.image).frame();
+            return;
+        }
+        std::uint32_t width = 0;
+        std::uint32_t height = 0;
+        const char* end = flags.size.data() + flags.size.size();
+        const char* cross = std::from_chars(flags.size.data(), end, width).ptr;
+        const bool whole = *cross == 'x' && std::from_chars(cross + 1, end, height).ptr == end;
+        if (!whole || width == 0 || height == 0 || std::uint64_t{width} * height > 1U << 30) {
+            throw std::runtime_error("--size is \"" + flags.size +
+                                     "\", but must be like 1920x1080, and at most 2^30 pixels");
+        }
+        noise_.resize(std::size_t{width} * height * 3);
+        std::generate(noise_.begin(), noise_.end(),
+                      [random = std::minstd_rand()]() mutable { return static_cast<std::uint8_t>(random() >> 8); });
+        frame_ = sconce::frame(noise_.data(), noise_.size(), width, height, SCONCE_PIXEL_BGR8);
+    }
+
+    const sconce_frame& frame() const { return frame_; }
+
+private:
+    std::optional<Picture> picture_;
+    std::vector<std::uint8_t> noise_;
+    sconce_frame frame_{};
+};
+
+/// One frame at a time, from the call to the released result.
+Json measure(const Model& model, const sconce_frame& frame, const BenchFlags& flags) {
+    const auto warm_until = Clock::now() + Milliseconds(300);
+    for (int i = 0; i < 3 || Clock::now() < warm_until; ++i) model.run(frame);
+
+    constexpr std::size_t steps = 100;
+    Progress progress(flags.frames > 0 ? static_cast<std::size_t>(flags.frames) : steps);
+    std::vector<double> latencies;
+    std::array<std::vector<double>, stages.size()> by_stage;
+    for (double shown = 0; flags.frames > 0 ? std::ssize(latencies) < flags.frames
+                                            : latencies.empty() || progress.seconds() < flags.seconds;) {
+        const auto start = Clock::now();
+        const sconce_result_info info = model.run(frame).info();
+        latencies.push_back(Milliseconds(Clock::now() - start).count());
+        for (std::size_t i = 0; i < stages.size(); ++i) by_stage[i].push_back(info.*stages[i].second);
+        if (progress.seconds() < shown + 0.2) continue;
+        shown = progress.seconds();
+        progress.show(flags.frames > 0 ? latencies.size()
+                                       : static_cast<std::size_t>(std::min(shown / flags.seconds, 1.0) * steps));
+    }
+    Json figures{
+        {"frames", latencies.size()}, {"p50_ms", percentile(latencies, 0.5)}, {"p99_ms", percentile(latencies, 0.99)}};
+    for (std::size_t i = 0; i < stages.size(); ++i)
+        figures["stages_p50_ms"][stages[i].first] = percentile(by_stage[i], 0.5);
+    return figures;
+}
+
+Json profile(const Model& model, const sconce_frame& frame) {
+    model.submit(frame, {}, {}, SCONCE_SUBMIT_PROFILE).wait();  // a run outside the graph has its own memory to warm
+    const Result result = model.submit(frame, {}, {}, SCONCE_SUBMIT_PROFILE).wait();
+    Json list = Json::array();
+    for (const sconce_operator_time& time : result.operators()) {
+        list.push_back({{"name", time.name}, {"calls", time.calls}, {"total_ms", time.total_ms}});
+    }
+    return list;
+}
+
+void show(const Json& report) {
+    const auto text = [&](const char* key) { return report[key].get<std::string>(); };
+    const auto megabytes = [&](const char* key) { return fixed(report["memory"][key].get<double>() / 1e6, 1) + " MB"; };
+    std::cout << text("model") << " on " << text("device") << " in " << text("precision") << ", " << report["width"]
+              << " x " << report["height"] << " frames, " << (report["graph"] ? "as a" : "with no") << " CUDA graph\n\n"
+              << "ms        frames      p50      p99 |";
+    for (const auto& stage : stages) std::cout << std::setw(12) << stage.first;
+    for (const char* kind : {"lent", "ordinary"}) {
+        const Json& row = report[kind];
+        std::cout << '\n'
+                  << std::left << std::setw(9) << kind << std::right << std::setw(7) << row["frames"].get<int>()
+                  << std::setw(9) << fixed(row["p50_ms"], 3) << std::setw(9) << fixed(row["p99_ms"], 3) << " |";
+        for (const Json& time : row["stages_p50_ms"]) std::cout << std::setw(12) << fixed(time, 3);
+    }
+    std::cout << "\n\nMemory: pool " << megabytes("pool_bytes") << ", pinned " << megabytes("pinned_bytes") << ", card "
+              << megabytes("card_used") << ", process " << megabytes("process_bytes") << '\n';
+    if (!report.contains("operators")) return;
+
+    double total = 0;
+    for (const Json& time : report["operators"]) total += time["total_ms"].get<double>();
+    std::cout << "\n       ms  share  calls  operator\n";
+    for (const Json& time : report["operators"]) {
+        std::cout << std::setw(9) << fixed(time["total_ms"], 3) << std::setw(6)
+                  << fixed(100 * time["total_ms"].get<double>() / total, 0) << '%' << std::setw(7)
+                  << time["calls"].get<int>() << "  " << time["name"].get<std::string>() << '\n';
+    }
+}
+
+}  // namespace
+
+Exit bench(const ModelFlags& model_flags, const BenchFlags& flags) {
+    const Source source(flags);
+    const Model model(model_flags.path, model_flags.joined());
+    const Json description = Json::parse(model.describe());
+
+    sconce_frame lent = source.frame();
+    const Buffer buffer = model.lend(lent.planes[0].size);
+    lent.planes[0].data = std::memcpy(buffer.data(), lent.planes[0].data, static_cast<std::size_t>(buffer.size()));
+
+    Json report{{"model", description["name"]},
+                {"device", description["device"]},
+                {"precision", description["precision"]},
+                {"graph", description["graph"]["captured"]},
+                {"width", lent.width},
+                {"height", lent.height}};
+    report["lent"] = measure(model, lent, flags);
+    report["ordinary"] = measure(model, source.frame(), flags);
+    const sconce_statistics memory = model.statistics();
+    report["memory"] = {{"pool_bytes", memory.pool_bytes},
+                        {"pinned_bytes", memory.pinned_bytes},
+                        {"card_used", memory.card_used},
+                        {"process_bytes", memory.process_bytes}};
+    if (flags.profile) report["operators"] = profile(model, lent);
+    if (flags.json) {
+        std::cout << to_text(report, 2) << '\n';
+    } else {
+        show(report);
+    }
+    return all_ran;
+}
+
+}  // namespace sconce::cli

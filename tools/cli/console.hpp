@@ -1,0 +1,55 @@
+// Text in and out of the program: UTF-8 paths, JSON on stdout, and messages and progress on stderr.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace sconce::cli {
+
+using Json = nlohmann::ordered_json;
+
+std::filesystem::path to_path(const std::string& utf8);
+std::string to_utf8(const std::filesystem::path& path);
+
+/// Bytes that are not UTF-8, as a file's name may hold, become U+FFFD.
+std::string to_text(const Json& json, int indent = -1);
+std::string fixed(double value, int decimals);
+
+/// Readies the console for UTF-8.
+void prepare_console();
+
+/// Writes "sconce: " and a line to stderr, above the progress bar. Safe from any thread.
+void tell(const std::string& line);
+
+/// Shows the library's log on stderr while it lives.
+class LogToConsole {
+public:
+    explicit LogToConsole(std::int32_t level);
+    ~LogToConsole();
+    LogToConsole(const LogToConsole&) = delete;
+    LogToConsole& operator=(const LogToConsole&) = delete;
+};
+
+/// A bar on stderr, if that is a terminal.
+class Progress {
+public:
+    explicit Progress(std::size_t total) : total_(total) {}
+    ~Progress();
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+
+    void show(std::size_t done);
+
+    /// Until the next show(), so that a line on stdout does not land in it.
+    static void hide();
+
+    double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+private:
+    std::size_t total_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace sconce::cli

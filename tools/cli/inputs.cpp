@@ -1,0 +1,90 @@
+#include "inputs.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "console.hpp"
+
+namespace sconce::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string lower_case(std::string text) {
+    for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return text;
+}
+
+bool is_named_like_an_image(const fs::path& file) {
+    static const std::set<std::string> endings{".png", ".jpg",  ".jpeg", ".jpe", ".jfif", ".bmp", ".dib",
+                                               ".tif", ".tiff", ".pbm",  ".pgm", ".ppm",  ".pnm"};
+    // macOS leaves a "._" file of metadata beside each file that it copies.
+    return endings.contains(lower_case(to_utf8(file.extension()))) && !to_utf8(file.filename()).starts_with("._");
+}
+
+class Finder {
+public:
+    explicit Finder(fs::path out) : out_(std::move(out)) {}
+
+    void add_argument(const std::string& argument) {
+        const fs::path path = to_path(argument);
+        std::error_code ignored;
+        if (fs::is_directory(path, ignored)) {
+            add_folder(path, {});
+        } else {
+            add(argument, path.filename(), "");
+        }
+    }
+
+    Inputs take() { return std::move(inputs_); }
+
+private:
+    void add_folder(const fs::path& folder, const fs::path& relative) {
+        std::vector<fs::path> entries;
+        std::error_code error;
+        for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+             entry.increment(error)) {
+            entries.push_back(entry->path());
+        }
+        if (error) return add(to_utf8(folder), relative, "cannot list " + to_utf8(folder) + ": " + error.message());
+        std::sort(entries.begin(), entries.end());
+
+        entered_.push_back(folder);
+        for (const fs::path& entry : entries) {
+            const auto is_same = [&](const fs::path& other) { return fs::equivalent(entry, other, error); };
+            if (fs::is_directory(entry, error)) {
+                // A link may lead back up.
+                if (!is_same(out_) && std::none_of(entered_.begin(), entered_.end(), is_same))
+                    add_folder(entry, relative / entry.filename());
+            } else if (is_named_like_an_image(entry)) {
+                add(to_utf8(entry), relative / entry.filename(), "");
+            } else {
+                ++inputs_.passed_over;
+            }
+        }
+        entered_.pop_back();
+    }
+
+    /// Names differ even to a file system that ignores case.
+    void add(const std::string& path, const fs::path& relative, const std::string& problem) {
+        std::string name = to_utf8(relative);
+        for (int copy = 2; !names_.insert(lower_case(name)).second; ++copy)
+            name = to_utf8(relative) + '~' + std::to_string(copy);
+        inputs_.files.push_back({path, name, problem});
+    }
+
+    fs::path out_;
+    std::vector<fs::path> entered_;
+    std::set<std::string> names_;
+    Inputs inputs_;
+};
+
+}  // namespace
+
+Inputs find_inputs(const std::vector<std::string>& arguments, const fs::path& out) {
+    Finder finder(out);
+    for (const std::string& argument : arguments) finder.add_argument(argument);
+    return finder.take();
+}
+
+}  // namespace sconce::cli

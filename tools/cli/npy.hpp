@@ -1,0 +1,12 @@
+#pragma once
+
+#include <sconce/sconce.h>
+
+#include <filesystem>
+
+namespace sconce::cli {
+
+/// Writes NumPy's format, version 1.0.
+void write_npy(const std::filesystem::path& path, const sconce_tensor& tensor);
+
+}  // namespace sconce::cli
