@@ -1,0 +1,40 @@
+# The small libraries and OpenCV, found by their files: Debian ships OpenCV's CMake package only with all of its
+# modules, and a pack for an offline machine has none.
+set(SCONCE_DEPENDENCIES "$ENV{SCONCE_DEPENDENCIES}" CACHE PATH "A folder with include/ and lib/, searched first")
+
+# sconce_dependency(NAME HEADERS header... [LIBRARIES library...]) makes the target dependency::NAME.
+function(sconce_dependency name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LIBRARIES")
+    add_library(dependency::${name} INTERFACE IMPORTED GLOBAL)
+    foreach(header IN LISTS arg_HEADERS)
+        string(MAKE_C_IDENTIFIER SCONCE_HEADER_${header} folder)
+        find_path(${folder} ${header} HINTS ${SCONCE_DEPENDENCIES}/include PATH_SUFFIXES opencv4 REQUIRED)
+        target_include_directories(dependency::${name} INTERFACE ${${folder}})
+    endforeach()
+    if(SCONCE_LINK_ENGINE)
+        foreach(library IN LISTS arg_LIBRARIES)
+            find_library(SCONCE_LIBRARY_${library} ${library} HINTS ${SCONCE_DEPENDENCIES}/lib REQUIRED)
+            target_link_libraries(dependency::${name} INTERFACE ${SCONCE_LIBRARY_${library}})
+        endforeach()
+    endif()
+endfunction()
+
+sconce_dependency(json HEADERS nlohmann/json.hpp)
+sconce_dependency(cli11 HEADERS CLI/CLI.hpp)
+sconce_dependency(zlib HEADERS zlib.h LIBRARIES z)
+sconce_dependency(opencv HEADERS opencv2/imgcodecs.hpp
+                  LIBRARIES opencv_imgcodecs opencv_imgproc opencv_core)
+
+# Header-only, so that the front library needs no file beside it.
+sconce_dependency(spdlog HEADERS spdlog/spdlog.h)
+target_compile_definitions(dependency::spdlog INTERFACE FMT_HEADER_ONLY $<$<BOOL:${WIN32}>:SPDLOG_WCHAR_FILENAMES>)
+
+if(SCONCE_TESTS AND SCONCE_LINK_ENGINE)
+    sconce_dependency(gtest HEADERS gtest/gtest.h gmock/gmock.h LIBRARIES gtest_main gmock gtest)
+endif()
+
+# A pack's OpenCV finds the libraries that it needs in turn only through the older kind of run path.
+if(SCONCE_DEPENDENCIES AND NOT WIN32)
+    target_link_options(dependency::opencv INTERFACE LINKER:--disable-new-dtags
+                        LINKER:-rpath-link,${SCONCE_DEPENDENCIES}/lib)
+endif()
