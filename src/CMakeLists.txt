@@ -29,8 +29,8 @@ endif()
 
 sconce_unit(preprocess SOURCES filters.cpp fit.cpp preprocessor.cpp CUDA kernels.cu USES memory recipe)
 
-sconce_unit(network SOURCES archive.cpp audit.cpp fusion.cpp libtorch.cpp profile.cpp retarget.cpp tensors.cpp
-                            torchscript.cpp
+sconce_unit(network SOURCES archive.cpp audit.cpp fusion.cpp inlining.cpp libtorch.cpp profile.cpp retarget.cpp
+                            tensors.cpp torchscript.cpp
             USES memory recipe PRIVATE dependency::torch dependency::zlib)
 
 sconce_unit(task SOURCES classify.cpp outputs.cpp raw.cpp regions.cpp segment.cpp task.cpp CUDA kernels.cu

@@ -55,7 +55,6 @@ void audit(JitGraph& graph, NetworkFacts& facts) {
         if (facts.capture_obstacle.empty() && reads_values_on_the_host(node)) {
             facts.capture_obstacle = cat("it reads a tensor's values on the host, in ", kind);
         }
-        if (is_any_of(node, {"prim::fork"})) facts.capture_obstacle = "it forks work to other threads";
         facts.keeps_state |= touches_state(node, graph.inputs()[0]);
     }
     if (facts.keeps_state) facts.capture_obstacle = "it keeps state between calls";

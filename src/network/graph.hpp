@@ -37,6 +37,11 @@ inline std::optional<c10::IValue> constant_argument(const Node* node, const std:
                                                                        : std::nullopt;
 }
 
+// inlining.cpp
+
+/// Makes a graph that was just frozen run wholly on the calling thread, and refer to no function but `forward`.
+void finish_inlining(JitGraph& graph, torch::jit::Function& forward);
+
 // audit.cpp
 
 /// Fails if dropout or batch norm was recorded in training mode, which eval() cannot undo.

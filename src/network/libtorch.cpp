@@ -37,7 +37,8 @@ int set_switches(int cpu_threads) {
     // Plans that are picked by timing differ from run to run, and stall every new shape.
     context.setBenchmarkCuDNN(false);
     context.setDeterministicCuDNN(true);
-    // Networks run in the bare interpreter. This is for what they fork, which gets an executor of its own.
+    // Networks run in the bare interpreter. This is for any call that is not inlined, which gets an executor of its
+    // own.
     torch::jit::getExecutorMode() = true;
     torch::jit::getProfilingMode() = false;
     torch::jit::setPrintHandler(print_to_log);

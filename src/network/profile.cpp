@@ -44,7 +44,7 @@ public:
 private:
     static std::size_t slot(std::size_t call) { return Stream::stage_slots + 2 * call; }
 
-    // Threads that a network forks inherit the callbacks, but have no recorder.
+    // LibTorch's worker threads inherit the callbacks, but have no recorder.
     static std::unique_ptr<at::ObserverContext> enter(const at::RecordFunction& function) {
         if (active != nullptr && active->depth_++ == 0) {
             active->names_.emplace_back(function.name());

@@ -132,6 +132,7 @@ public:
         frozen_ = torch::jit::freeze_module(map_module(module, widen));
 
         auto graph = frozen_.get_method("forward").graph();
+        finish_inlining(*graph, frozen_.get_method("forward").function());
         refuse_training_mode(*graph, name);  // before folding, which would hide it
         torch::jit::OptimizeFrozenGraph(graph);
         audit(*graph, facts_);
