@@ -61,6 +61,36 @@ cv::Mat decode_bmp(std::string_view bytes) {
     return decode_with_opencv(bytes, cv::IMREAD_ANYCOLOR);
 }
 
+/// OpenCV does not scale a binary PNM by its largest value, and rounds a text one down.
+cv::Mat decode_pnm(std::string_view bytes) {
+    constexpr int flags = cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH;
+    // The largest value is the third number, and a bitmap has none.
+    int largest = 255;
+    std::size_t begin = 2;
+    std::size_t end = 2;
+    for (int number = 0; number < 3 && bytes[1] != '1' && bytes[1] != '4'; ++number) {
+        begin = bytes.find_first_of("#0123456789", end);
+        while (begin < bytes.size() && bytes[begin] == '#') {
+            begin = bytes.find_first_of("#0123456789", bytes.find_first_of("\r\n", begin));
+        }
+        if (begin >= bytes.size()) fail(SCONCE_ERROR_IMAGE, "the image is cut off in its header");
+        end = std::from_chars(&bytes[begin], bytes.data() + bytes.size(), largest).ptr - bytes.data();
+    }
+    if (largest == 0 || largest >= 255) return decode_with_opencv(bytes, flags);
+
+    cv::Mat pixels = decode_with_opencv(cat(bytes.substr(0, begin), "255", bytes.substr(end)), flags);
+    cv::Mat_<uchar> scaled(1, 256);
+    for (int level = 0; level < 256; ++level) scaled(level) = cv::saturate_cast<uchar>(1.0 * level / largest * 255);
+    cv::LUT(pixels, scaled, pixels);
+    return pixels;
+}
+
+cv::Mat decode_as(Container::Format format, std::string_view bytes) {
+    if (format == Container::Format::bmp) return decode_bmp(bytes);
+    if (format == Container::Format::pnm) return decode_pnm(bytes);
+    return decode_with_opencv(bytes, cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH);
+}
+
 cv::Mat turn(cv::Mat pixels, int orientation) {
     if (orientation >= 5) pixels = pixels.t();
     constexpr int no_flip = 2;
@@ -81,9 +111,7 @@ Image decode_image(std::span<const std::byte> file, bool orient) {
         for (const std::uint64_t at : container.bytes_to_reset) edited[at] = 1;
         bytes = edited;
     }
-    const cv::Mat stored = container.format == Container::Format::bmp
-                               ? decode_bmp(bytes)
-                               : decode_with_opencv(bytes, cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH);
+    const cv::Mat stored = decode_as(container.format, bytes);
     if (stored.depth() != CV_8U) {
         fail(SCONCE_ERROR_UNSUPPORTED, "the image has ", 8 * stored.elemSize1(),
              " bits a channel, and only 8 are supported. Scale it as it was scaled for training");
