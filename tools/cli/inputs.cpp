@@ -65,11 +65,11 @@ private:
         entered_.pop_back();
     }
 
-    /// Names differ even to a file system that ignores case.
+    /// Names differ even to a file system that ignores case, and are valid UTF-8, so that JSON can point to them.
     void add(const std::string& path, const fs::path& relative, const std::string& problem) {
-        std::string name = to_utf8(relative);
-        for (int copy = 2; !names_.insert(lower_case(name)).second; ++copy)
-            name = to_utf8(relative) + '~' + std::to_string(copy);
+        const std::string stem = Json::parse(to_text(to_utf8(relative)));
+        std::string name = stem;
+        for (int copy = 2; !names_.insert(lower_case(name)).second; ++copy) name = stem + '~' + std::to_string(copy);
         inputs_.files.push_back({path, name, problem});
     }
 
