@@ -17,6 +17,9 @@ WIDTH, HEIGHT = 512, 384
 MEAN, STD = 0.5, 0.25
 STEPS, BATCH, CROP = 2500, 16, 96
 
+# An output pixel depends on a square of this side, and on nothing further from it than the reach.
+RECEPTIVE_FIELD, REACH = 39, 22
+
 # The name of each sample, and its numbers of scratches and pits.
 SAMPLES = {"good": (0, 0), "pitted": (0, 4), "scratched": (2, 0), "scratched-and-pitted": (2, 3)}
 

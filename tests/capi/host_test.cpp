@@ -1,0 +1,84 @@
+// Each of these runs in a process of its own, in which the engine has not been loaded yet.
+#include <unistd.h>
+
+#include <cfenv>
+#include <csignal>
+#include <locale>
+#include <thread>
+
+#include "api.hpp"
+
+namespace sconce::test {
+namespace {
+
+SCONCE_ON_EACH_DEVICE(Host);
+
+/// The host must exit with 0, and write nothing to stdout or stderr.
+void expect_quiet_exit(const std::function<bool()>& host) {
+    std::fflush(stdout);
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT((dup2(STDERR_FILENO, STDOUT_FILENO), std::exit(host() ? 0 : 1)), testing::ExitedWithCode(0),
+                testing::Eq(""));
+}
+
+auto process_state() {
+    std::vector<void (*)(int)> handlers;
+    for (int number = 1; number < 32; ++number) {
+        struct sigaction action {};
+        sigaction(number, nullptr, &action);
+        handlers.push_back(action.sa_handler);
+    }
+    return std::tuple(handlers, std::string(std::setlocale(LC_ALL, nullptr)), std::locale(),
+                      std::filesystem::current_path(), std::fegetround());
+}
+
+struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+};
+
+TEST_P(Host, KeepsItsSignalsLocaleFolderRoundingAndOutput) {
+    expect_quiet_exit([] {
+        std::locale::global(std::locale(std::locale(), new DecimalComma));
+        std::fesetround(FE_UPWARD);
+        const auto before = process_state();
+        const Model model = open("fussy");
+        const bool failed = status_of([&] { model.run(Grey(255).frame()); }) == SCONCE_ERROR_INFERENCE;
+        return failed && level_in(model.run(Grey(99).frame())) == 99 && process_state() == before;
+    });
+}
+
+TEST_P(Host, ExitsCleanlyWithHandlesOpenAndFramesRunning) {
+    expect_quiet_exit([] {
+        sconce_model model = nullptr;
+        check(sconce_open(model_path("wide").c_str(), ("lanes=2;device=" + GetParam()).c_str(), &model));
+        const Grey grey(0, 800, 600);
+        const sconce_frame own = grey.frame();
+        std::array<sconce_request, 12> requests{};
+        for (sconce_request& request : requests) check(sconce_submit(model, &own, nullptr, &request));
+        sconce_result result = nullptr;
+        return sconce_wait(requests[0], SCONCE_WAIT_FOREVER, &result) == SCONCE_OK;
+    });
+}
+
+TEST_P(Host, MayReleaseAModelFromAStaticDestructor) {
+    expect_quiet_exit([] {
+        static std::optional<Model> model;
+        return level_in(model.emplace(open("means")).run(Grey(4).frame())) == 4;
+    });
+}
+
+TEST_P(Host, OutlivesAnIndexOutOfRange) {
+    const auto host = [] {
+        const Model model = open("spoiling");
+        const sconce_status first = status_of([&] { model.run(Grey(255).frame()); });
+        const sconce_status next = status_of([&] { model.run(Grey(9).frame()); });
+        std::cerr << sconce_status_name(first) << ", then " << sconce_status_name(next);
+        std::exit(0);
+    };
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT(host(), testing::ExitedWithCode(0),
+                GetParam() == "cpu" ? "inference, then ok" : "device_lost, then device_lost");
+}
+
+}  // namespace
+}  // namespace sconce::test

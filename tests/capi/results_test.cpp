@@ -1,0 +1,104 @@
+#include "api.hpp"
+
+namespace sconce::test {
+namespace {
+
+SCONCE_ON_EACH_DEVICE(Results);
+
+Grey two_marks() { return Grey().fill({2, 0, 3, 2}, 255).fill({10, 20, 30, 5}, 85); }
+
+TEST_P(Results, RegionsComeByIndexOrAsACopy) {
+    const Result result = open("levels").run(two_marks().frame());
+    auto item = sized<sconce_item>();
+    check(sconce_result_item(result.handle(), SCONCE_LIST_REGIONS, 0, &item));
+    EXPECT_EQ(std::tuple(item.id, item.x, item.y, item.width, item.height, item.area, item.stage, item.parent),
+              std::tuple(1, 10, 20, 30, 5, 150U, 0U, -1));
+    EXPECT_STREQ(result.regions().at(1).label, "white");
+    EXPECT_TRUE(
+        fails(sconce_result_item(result.handle(), SCONCE_LIST_REGIONS, 2, &item), SCONCE_ERROR_ARGUMENT, "list of 2"));
+
+    std::uint32_t count = 0;
+    EXPECT_EQ(sconce_result_copy_items(result.handle(), SCONCE_LIST_REGIONS, &item, 1, &count),
+              SCONCE_ERROR_BUFFER_TOO_SMALL);
+    EXPECT_EQ(count, 2);
+}
+
+TEST_P(Results, AMaskIsCopiedAtTheCallersStrideAndPaddingIsLeftAlone) {
+    const Result result = open("levels").run(two_marks().frame());
+    for (const int stride : {70, -70}) {
+        std::vector<std::uint8_t> copy(47 * 70 + 64, 9);
+        EXPECT_EQ(sconce_result_copy_mask(result.handle(), copy.data(), copy.size() - 1, stride),
+                  SCONCE_ERROR_BUFFER_TOO_SMALL);
+        check(sconce_result_copy_mask(result.handle(), copy.data(), copy.size(), stride));
+        const std::uint8_t* top = &copy[stride > 0 ? 0 : 47 * 70];
+        EXPECT_THAT(std::vector(top, top + 6), testing::ElementsAre(0, 0, 3, 3, 3, 0));
+        EXPECT_EQ(top[20 * stride + 10], 1);
+        EXPECT_EQ(std::count(copy.begin(), copy.end(), 9), 47 * 6);
+    }
+}
+
+TEST_P(Results, ATensorIsCopiedOut) {
+    const std::array<std::int16_t, 3> values{-4, 0, 300};
+    const Result result =
+        open("bare").run_tensors({{sizeof(sconce_tensor), SCONCE_TYPE_INT16, 1, 0, {3}, 6, values.data()}}, 12);
+    std::array<std::int16_t, 3> copy{};
+    EXPECT_EQ(sconce_result_copy_tensor(result.handle(), 0, copy.data(), 5), SCONCE_ERROR_BUFFER_TOO_SMALL);
+    check(sconce_result_copy_tensor(result.handle(), 0, copy.data(), 6));
+    EXPECT_EQ(copy, values);
+    EXPECT_EQ(result.info().tag, 12);
+}
+
+TEST_P(Results, WhatWasNotComputedIsAnErrorAndNotAnEmptyList) {
+    const Result classes = open("means").run(Grey().frame());
+    EXPECT_TRUE(fails(status_of([&] { classes.regions(); }), SCONCE_ERROR_NOT_COMPUTED, "no regions"));
+    EXPECT_TRUE(fails(status_of([&] { classes.mask(); }), SCONCE_ERROR_NOT_COMPUTED, "no mask"));
+    EXPECT_TRUE(fails(status_of([&] { classes.tensors(); }), SCONCE_ERROR_NOT_COMPUTED, "no tensors"));
+    EXPECT_TRUE(fails(status_of([&] { classes.operators(); }), SCONCE_ERROR_NOT_COMPUTED, "SCONCE_SUBMIT_PROFILE"));
+    EXPECT_TRUE(open("levels").run(Grey().frame()).regions().empty());
+}
+
+TEST_P(Results, EachCarriesItsTagModelAndTimings) {
+    const Result result = open("levels").run(Grey(0, 640, 480).frame(UINT64_MAX));
+    const sconce_result_info info = result.info();
+    EXPECT_EQ(std::tuple(info.task, info.width, info.height, info.tag),
+              std::tuple(SCONCE_TASK_SEGMENT, 640U, 480U, UINT64_MAX));
+    EXPECT_STREQ(info.model_name, "levels.pt");
+    EXPECT_THAT(info.model_sha256, testing::MatchesRegex("[0-9a-f]{64}"));
+    EXPECT_THAT((std::array{info.preprocess_ms, info.network_ms, info.postprocess_ms}), testing::Each(testing::Gt(0)));
+    EXPECT_LE(info.queue_ms + info.upload_ms + info.preprocess_ms + info.network_ms + info.postprocess_ms,
+              info.total_ms);
+}
+
+TEST_P(Results, AProfileListsTheOperatorsAndKeepsTheAnswer) {
+    const Result result = open("levels").submit(two_marks().frame(), {}, {}, SCONCE_SUBMIT_PROFILE).wait();
+    EXPECT_THAT(result.operators(), testing::Contains(testing::AllOf(
+                                        testing::Field(&sconce_operator_time::name, testing::StrEq("aten::conv2d")),
+                                        testing::Field(&sconce_operator_time::calls, 1))));
+    EXPECT_EQ(result.regions().size(), 2);
+}
+
+TEST_P(Results, ASavedMaskReadsBackAndAFailedSaveLeavesNothing) {
+    const auto folder = scratch_folder();
+    const Result result = open("levels").run(two_marks().frame());
+    EXPECT_TRUE(fails(status_of([&] { result.save_mask(folder / "no" / "m.png"); }), SCONCE_ERROR_FILE, "m.png"));
+    EXPECT_TRUE(fails(status_of([&] { result.save_overlay(Grey(0, 9, 9).frame(), folder / "o.png"); }),
+                      SCONCE_ERROR_FRAME, "9 x 9"));
+    EXPECT_TRUE(std::filesystem::is_empty(folder));
+
+    result.save_mask(folder / "掩膜.png");
+    const Picture saved(folder / "掩膜.png");
+    const auto* ids = static_cast<const std::uint8_t*>(saved.frame().planes[0].data);
+    EXPECT_EQ(std::vector(ids, ids + saved.frame().planes[0].size),
+              Grey().fill({2, 0, 3, 2}, 3).fill({10, 20, 30, 5}, 1).pixels);
+}
+
+TEST_P(Results, AnErrorInTheNetworkFailsItsOwnFrameWithTheNetworksWords) {
+    const Model model = open("fussy");
+    EXPECT_EQ(status_of([&] { model.run(Grey(255).frame(8)); }), SCONCE_ERROR_INFERENCE);
+    EXPECT_STREQ(sconce_last_error(), "tag 8: the network failed: the frame is overexposed");
+    EXPECT_EQ(level_in(model.run(Grey(254).frame())), 254);
+    EXPECT_EQ(model.statistics().failed, 1);
+}
+
+}  // namespace
+}  // namespace sconce::test

@@ -1,0 +1,132 @@
+import json
+import os
+import pty
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import reference
+from command import DEMO, PROGRAM, SAMPLES, rows, sconce
+
+
+@pytest.fixture
+def echo(tmp_path):
+    return reference.save(torch.nn.Identity(), tmp_path / "echo.pt", reference.recipe("raw"))
+
+
+def test_rows_go_to_stdout_and_nothing_is_written(tmp_path):
+    run = sconce("run", DEMO, SAMPLES / "pitted.png", SAMPLES / "good.png", cwd=tmp_path)
+    pitted, good = rows(run.stdout)
+    assert (good["file"], good["status"], good["width"], good["height"]) == (str(SAMPLES / "good.png"), "ok", 512, 384)
+    assert (good["regions"], "mask" in good) == ([], False)
+    assert list(pitted["regions"][0]) == ["id", "label", "score", "x", "y", "width", "height", "area"]
+    assert run.stderr.startswith("sconce: 2 ran and 0 failed")
+    assert not any(tmp_path.iterdir())
+
+
+def test_out_gets_rows_masks_of_class_ids_and_overlays(tmp_path):
+    source = SAMPLES / "scratched-and-pitted.png"
+    assert sconce("run", DEMO, source, "--out", tmp_path, "--overlays").stdout == ""
+    (row,) = rows((tmp_path / "results.jsonl").read_text())
+    mask, overlay = (np.asarray(Image.open(tmp_path / row[key])) for key in ("mask", "overlay"))
+    for class_id in (1, 2):
+        assert (mask == class_id).sum() == sum(item["area"] for item in row["regions"] if item["id"] == class_id) > 0
+    assert (np.ptp(overlay, axis=2)[mask > 0] > 0).all(), "every defect is in colour"
+    assert (overlay == np.asarray(Image.open(source))[..., None]).mean() > 0.9, "the rest shows the part"
+
+
+def test_raw_tensors_are_npy_files(tmp_path, echo, rng):
+    pixels = reference.scene(rng, 9, 5)
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    sconce("run", echo, tmp_path / "a.png", "--out", tmp_path / "out")
+    (tensor,) = rows((tmp_path / "out/results.jsonl").read_text())[0]["tensors"]
+    assert (tensor["name"], tensor["shape"]) == ("output", [1, 3, 5, 9])
+    np.testing.assert_array_equal(
+        np.load(tmp_path / "out" / tensor["file"]), reference.preprocess(pixels, reference.recipe("raw"))
+    )
+
+
+def test_flags_reach_the_library_as_text(tmp_path, echo):
+    recipe = tmp_path / 'a;b="c".json'
+    recipe.write_text(json.dumps(reference.recipe("classify", labels=["红", 'g"\n', "b"], width=1, height=1)))
+    Image.new("RGB", (3, 3), (0, 255, 9)).save(tmp_path / "a.png")
+    run = sconce("run", echo, tmp_path / "a.png", "--recipe", recipe, "--device", "cpu", "--precision", "fp16")
+    assert [(item["id"], item["label"]) for item in rows(run.stdout)[0]["classes"]] == [
+        (1, 'g"\n'),
+        (2, "b"),
+        (0, "红"),
+    ]
+    assert "warning: echo.pt: precision=fp16" in run.stderr
+
+
+def test_a_bad_input_costs_only_its_own_row(tmp_path):
+    (tmp_path / "cut.png").write_bytes((SAMPLES / "good.png").read_bytes()[:5000])
+    found = rows(
+        sconce("run", DEMO, tmp_path / "cut.png", SAMPLES / "good.png", tmp_path / "absent.png", status=1).stdout
+    )
+    assert [row["status"] for row in found] == ["error", "ok", "error"]
+    assert ("cut off" in found[0]["error"], "No such file" in found[2]["error"]) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([DEMO], "INPUT is required"),
+        ([SAMPLES / "good.png", SAMPLES], "not a TorchScript model"),
+        ([DEMO, "absent.png"], "No such file"),
+        ([DEMO, "."], "there are no PNG"),
+        ([DEMO, SAMPLES, "--device", "gpu"], "must be auto, cpu"),
+        ([DEMO, SAMPLES, "--out", DEMO], "cannot write"),
+    ],
+)
+def test_exit_2_when_nothing_could_run(tmp_path, arguments, message):
+    assert message in sconce("run", *arguments, status=2, cwd=tmp_path).stderr
+
+
+def test_folders_are_searched_in_order_and_outputs_never_collide(tmp_path, echo):
+    names = ["a/1.jpg", "a/1.png", "b/1.png", "零件/=1.PNG"]
+    for width, name in enumerate(names, 1):
+        (tmp_path / "in" / name).parent.mkdir(exist_ok=True, parents=True)
+        Image.new("L", (width, 1)).save(tmp_path / "in" / name)
+    (tmp_path / "in/Thumbs.db").touch()
+    (tmp_path / "in/a/up").symlink_to("..")
+    run = sconce("run", echo, "in", "in/a", "--out", "in/out", cwd=tmp_path)
+    found = rows((tmp_path / "in/out/results.jsonl").read_text())
+    assert [row["file"] for row in found[:4]] == [f"in/{name}" for name in names]
+    assert [np.load(tmp_path / "in/out" / row["tensors"][0]["file"]).shape[3] for row in found] == [
+        row["width"] for row in found
+    ]
+    assert "passed over" in run.stderr
+
+
+def test_a_name_that_is_not_utf8_still_runs(tmp_path):
+    shutil.copy(SAMPLES / "good.png", tmp_path / os.fsdecode(b"\xbb\xae.png"))
+    sconce("run", DEMO, tmp_path, "--out", tmp_path / "out")
+    (row,) = rows((tmp_path / "out/results.jsonl").read_text())
+    assert (tmp_path / "out" / row["mask"]).is_file()
+
+
+def test_earlier_results_are_kept_unless_told_otherwise(tmp_path):
+    (tmp_path / "results.jsonl").write_text("earlier\n")
+    assert "--overwrite" in sconce("run", DEMO, SAMPLES, "--out", tmp_path, status=2).stderr
+    sconce("run", SAMPLES / "good.png", SAMPLES, "--out", tmp_path, "--overwrite", status=2)
+    assert (tmp_path / "results.jsonl").read_text() == "earlier\n"
+    sconce("run", DEMO, SAMPLES, "--out", tmp_path, "--overwrite")
+    assert len(rows((tmp_path / "results.jsonl").read_text())) == 4
+
+
+def test_only_a_terminal_gets_a_progress_bar():
+    screen, terminal = pty.openpty()
+    run = subprocess.run(
+        [PROGRAM, "run", DEMO, SAMPLES], stdout=subprocess.PIPE, stderr=terminal, text=True, check=True
+    )
+    shown = os.read(screen, 65536).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert "#.......] 3/4" in shown
+    assert len(rows(run.stdout)) == 4
+    assert "#" not in sconce("run", DEMO, SAMPLES).stderr

@@ -1,0 +1,80 @@
+"""Writes the small models that the C++ tests open into the given folder."""
+
+import sys
+from pathlib import Path
+
+import torch
+from torch import nn
+
+import reference
+
+
+class Levels(nn.Module):
+    """Grey 0, 85, 170 and 255 are the classes 0 to 3."""
+
+    def __init__(self):
+        super().__init__()
+        centres = torch.linspace(0, 1, 4)
+        self.nearest = nn.Conv2d(1, 4, 1)
+        self.nearest.weight.data, self.nearest.bias.data = 40 * centres.view(4, 1, 1, 1), -20 * centres**2
+
+    def forward(self, image):
+        return self.nearest(image)
+
+
+class Means(nn.Module):
+    def forward(self, image):
+        return image.mean((2, 3))
+
+
+class Gate(nn.Module):
+    """Counts its calls in a file's second byte, and stays in forward while the first byte is set."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.path = str(path)
+
+    def forward(self, image):
+        gate = torch.from_file(self.path, shared=True, size=image.dim() - 2, dtype=torch.uint8)
+        gate[1] += 1
+        while bool(gate[0] != 0):
+            pass
+        return image.mean((2, 3))
+
+
+class Fussy(nn.Module):
+    def forward(self, image):
+        print("looking")
+        if bool(image.min() == 1):
+            raise ValueError("the frame is overexposed")
+        return image.mean((2, 3))
+
+
+class Spoiling(nn.Module):
+    """A white frame makes an index that is out of range, which on a card is a device assert."""
+
+    def forward(self, image):
+        return image.mean((2, 3))[:, (image.min() * 3).long().expand(3)]
+
+
+def main():
+    folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    (folder / "gate").write_bytes(bytes(2))
+    colours = reference.recipe("classify", {"activation": "none"}, ["red", "green", "blue"], width=8, height=8)
+    for name, module in {
+        "means": Means(),
+        "gate": Gate(folder / "gate"),
+        "fussy": Fussy(),
+        "spoiling": Spoiling(),
+    }.items():
+        reference.save(module, folder / f"{name}.pt", colours)
+    levels = reference.recipe("segment", labels=["clean", "dim", "bright", "white"], width=64, height=48, color="gray")
+    reference.save(Levels(), folder / "levels.pt", levels)
+    reference.save(nn.Identity(), folder / "bare.pt")
+    wide = nn.Sequential(nn.Conv2d(1, 32, 3, padding=1), nn.ReLU(), nn.Conv2d(32, 2, 1))
+    reference.save(wide, folder / "wide.pt", reference.recipe("segment", color="gray", fit="none", width=64, height=64))
+
+
+if __name__ == "__main__":
+    main()

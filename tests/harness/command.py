@@ -1,0 +1,19 @@
+"""Runs the command line."""
+
+import json
+import subprocess
+
+from driver import BUILD, ROOT
+
+DEMO, SAMPLES = ROOT / "models" / "demo.pt", ROOT / "models" / "samples"
+PROGRAM = BUILD / "bin" / "sconce"
+
+
+def sconce(*arguments, status=0, **more):
+    run = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=600, **more)
+    assert run.returncode == status, run.stderr
+    return run
+
+
+def rows(text):
+    return [json.loads(line) for line in text.splitlines()]

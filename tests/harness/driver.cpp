@@ -1,0 +1,139 @@
+// Lends the public API to the Python tests, from a process that has no PyTorch of its own and can be sanitised.
+// Each message, in either direction, is a line of JSON and then as many bytes as its "payload" says.
+#include <cstring>
+#include <iostream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <sconce/sconce.hpp>
+
+namespace {
+
+using nlohmann::json;
+
+class Driver {
+public:
+    void serve() {
+        for (std::string line; std::getline(std::cin, line);) {
+            const json call = json::parse(line);
+            in_ = std::vector<char>(call["payload"].get<std::size_t>());  // exact, so that a sanitizer sees overruns
+            std::cin.read(in_.data(), std::ssize(in_));
+            out_.clear();
+            json reply;
+            try {
+                reply["value"] = answer(call);
+            } catch (const sconce::Exception& error) {
+                reply = {{"status", sconce_status_name(error.status())}, {"error", error.what()}};
+            }
+            reply["payload"] = out_.size();
+            std::cout << reply.dump(-1, ' ', true, json::error_handler_t::replace) << '\n' << out_ << std::flush;
+        }
+    }
+
+private:
+    json answer(const json& call) {
+        const std::string verb = call["verb"];
+        if (verb == "about") return json::parse(sconce::build_info());
+        if (verb == "decode") return decode(call);
+        const int id = call["model"];
+        if (verb == "close") return models_.erase(id);
+        if (verb == "open") {
+            return json::parse(models_.try_emplace(id, call["path"], call["options"]).first->second.describe());
+        }
+        const sconce::Model& model = models_.at(id);
+        if (verb == "tensors") return to_json(model.run_tensors(tensors(call["tensors"])));
+        if (verb == "encoded") return to_json(model.run_encoded(in_.data(), in_.size()));
+        return run(model, call);
+    }
+
+    json decode(const json& call) {
+        const sconce::Picture picture(call["path"], call["flags"]);
+        const sconce_frame& frame = picture.frame();
+        const int channels = frame.pixel_format == SCONCE_PIXEL_MONO8 ? 1 : 3;
+        return array(frame.planes[0].data, frame.planes[0].size, SCONCE_TYPE_UINT8,
+                     {frame.height, frame.width, channels});
+    }
+
+    json run(const sconce::Model& model, const json& call) {
+        std::optional<sconce::Buffer> lent;
+        const char* pixels = in_.data();
+        if (call["lent"]) {
+            pixels = static_cast<char*>(std::memcpy(lent.emplace(model.lend(in_.size())).data(), pixels, in_.size()));
+        }
+        std::vector<sconce_frame> frames;
+        for (const json& given : call["frames"]) {
+            sconce_frame& frame = frames.emplace_back(sconce::frame(pixels, given["size"], given["width"],
+                                                                    given["height"], given["format"], given["stride"]));
+            frame.roi = {given["roi"][0], given["roi"][1], given["roi"][2], given["roi"][3]};
+            pixels += frame.planes[0].size;
+        }
+        json results = json::array();
+        for (const sconce::Result& result : model.run(frames)) results.push_back(to_json(result));
+        return results;
+    }
+
+    std::vector<sconce_tensor> tensors(const json& list) const {
+        std::vector<sconce_tensor> inputs;
+        const char* data = in_.data();
+        for (const json& given : list) {
+            sconce_tensor& tensor = inputs.emplace_back(sconce::sized<sconce_tensor>());
+            tensor.type = given["type"];
+            for (const json& size : given["shape"]) tensor.shape[tensor.rank++] = size;
+            tensor.size = given["size"];
+            tensor.data = data;
+            data += tensor.size;
+        }
+        return inputs;
+    }
+
+    json array(const void* data, std::uint64_t size, int type, const std::vector<std::int64_t>& shape) {
+        json place{{"offset", out_.size()}, {"type", type}, {"shape", shape}};
+        if (size > 0) out_.append(static_cast<const char*>(data), size);
+        return place;
+    }
+
+    static json to_json(const std::vector<sconce_item>& items) {
+        json list = json::array();
+        for (const sconce_item& item : items) {
+            list.push_back({{"id", item.id},
+                            {"label", item.label},
+                            {"score", item.score},
+                            {"bounds", {item.x, item.y, item.width, item.height}},
+                            {"area", item.area}});
+        }
+        return list;
+    }
+
+    json to_json(const sconce::Result& result) {
+        json parts = json::object();
+        if (result.has(SCONCE_LIST_CLASSES)) parts["classes"] = to_json(result.classes());
+        if (result.has(SCONCE_LIST_REGIONS)) parts["regions"] = to_json(result.regions());
+        if (result.has_mask()) {
+            const sconce_mask mask = result.mask();
+            parts["mask"] =
+                array(mask.data, std::uint64_t{mask.width} * mask.height * mask.bytes_per_pixel,
+                      mask.bytes_per_pixel == 1 ? SCONCE_TYPE_UINT8 : SCONCE_TYPE_INT16, {mask.height, mask.width});
+        }
+        if (!result.has(SCONCE_LIST_TENSORS)) return parts;
+        parts["tensors"] = json::array();
+        for (const sconce_tensor& tensor : result.tensors()) {
+            parts["tensors"].emplace_back(array(tensor.data, tensor.size, tensor.type,
+                                                {tensor.shape, tensor.shape + tensor.rank}))["name"] = tensor.name;
+        }
+        return parts;
+    }
+
+    std::map<int, sconce::Model> models_;
+    std::vector<char> in_;
+    std::string out_;
+};
+
+}  // namespace
+
+int main() try {
+    std::ios::sync_with_stdio(false);
+    Driver().serve();
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << "driver: " << error.what() << '\n';
+    return 1;
+}

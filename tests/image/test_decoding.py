@@ -1,0 +1,122 @@
+import io
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageOps
+
+import reference
+from driver import SconceError
+
+ORIENTATION = 274
+
+
+def encoded(image, kind, **more):
+    file = io.BytesIO()
+    image.save(file, kind, **more)
+    return file.getvalue()
+
+
+def as_pillow_reads(file):
+    return np.asarray(ImageOps.exif_transpose(Image.open(file)).convert("RGB"))
+
+
+@pytest.fixture
+def picture(rng):
+    return Image.fromarray(reference.scene(rng, 61, 35))
+
+
+@pytest.fixture
+def decode(driver, tmp_path):
+    def decode_bytes(content, flags=0):
+        (tmp_path / "图片").write_bytes(content)
+        return driver.decode(tmp_path / "图片", flags)
+
+    return decode_bytes
+
+
+MODES = {
+    "PNG": ["1", "L", "LA", "P", "RGB", "RGBA"],
+    "JPEG": ["L", "RGB"],
+    "BMP": ["1", "L", "P", "RGB", "RGBA"],
+    "TIFF": ["1", "L", "LA", "P", "RGB", "RGBA"],
+    "PPM": ["1", "L", "RGB"],
+}
+
+
+@pytest.mark.parametrize(("kind", "mode"), [(kind, mode) for kind in MODES for mode in MODES[kind]])
+def test_pixels_equal_pillows(decode, picture, kind, mode):
+    image = picture.convert(mode)
+    if mode.endswith("A"):
+        image.putalpha(picture.getchannel(0))
+    content = encoded(image, kind)
+    np.testing.assert_array_equal(decode(content), as_pillow_reads(io.BytesIO(content)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"P5 4 1 15\n\0\1\7\17", b"P2 4 1\n# dim\n100\n0 1 50 100\n", b"P6 1 1 63 \1\40\77", b"P3 1 1 7 0 3 7\n"],
+)
+def test_a_pnm_is_scaled_by_its_largest_value(decode, content):
+    np.testing.assert_array_equal(decode(content), as_pillow_reads(io.BytesIO(content)))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation_is_applied_once_unless_it_is_turned_off(decode, picture, kind, orientation):
+    exif = Image.Exif()
+    exif[ORIENTATION] = orientation
+    content = encoded(picture, kind, exif=exif)
+    np.testing.assert_array_equal(decode(content), as_pillow_reads(io.BytesIO(content)))
+    np.testing.assert_array_equal(decode(content, flags=1), as_pillow_reads(io.BytesIO(encoded(picture, kind))))
+
+
+@pytest.mark.parametrize(("kind", "more"), [*((kind, {}) for kind in MODES), ("JPEG", {"progressive": True})])
+def test_a_half_written_file_fails(decode, picture, kind, more):
+    content = encoded(picture, kind, **more)
+    for size in [*range(0, len(content) - 16, 97), len(content) - 16]:
+        with pytest.raises(SconceError, match=r"^image: .*图片: .*(cut off|empty)"):
+            decode(content[:size])
+
+
+@pytest.mark.parametrize("kind", MODES)
+def test_damage_is_an_error_or_a_picture(decode, picture, rng, kind):
+    whole, outcomes = encoded(picture, kind), set()
+    for _ in range(150):
+        content = bytearray(whole)
+        content[rng.integers(200)] ^= 1 << int(rng.integers(8))
+        try:
+            outcomes.add(str(decode(content).dtype))
+        except SconceError as error:
+            outcomes.add(str(error).split(":")[0])
+    assert outcomes <= {"uint8", "image", "unsupported"}
+
+
+def test_what_cannot_be_read_rightly_is_refused(decode, picture):
+    with pytest.raises(SconceError, match=r"^unsupported: .*16 bits"):
+        decode(cv2.imencode(".png", np.full((4, 4), 4000, np.uint16))[1].tobytes())
+    with pytest.raises(SconceError, match=r"^unsupported: .*several pages"):
+        decode(encoded(picture, "TIFF", save_all=True, append_images=[picture]))
+    with pytest.raises(SconceError, match=r"^image: .*not a PNG, JPEG"):
+        decode(encoded(picture, "GIF"))
+
+
+def test_the_format_suites_and_photographs_equal_pillows(driver, data):
+    files = [
+        *data.glob("photos/*"),
+        *data.glob("tiles/images/**/*.*"),
+        *data.glob("formats/bmp/*"),
+        *data.glob("formats/png/*0?.png"),
+    ]
+    assert len(files) > 100
+    twins = {"pal4rle.bmp": "pal4.bmp", "rgb32bf.bmp": "rgb24.bmp"}  # the same pictures, in forms that Pillow reads
+    for file in files:
+        twin = file.with_name(twins.get(file.name, file.name))
+        np.testing.assert_array_equal(driver.decode(file), as_pillow_reads(twin), file.name)
+
+
+def test_encoded_bytes_run_as_their_pixels_do(open_model, picture):
+    recipe = reference.recipe("raw", width=16, height=16)
+    found = open_model(torch.nn.Identity(), recipe).run_encoded(encoded(picture, "PNG"))["tensors"]["output"]
+    np.testing.assert_array_equal(found, reference.preprocess(np.asarray(picture), recipe))
