@@ -16,6 +16,9 @@ endfunction()
 add_library(dependency::torch INTERFACE IMPORTED GLOBAL)
 target_include_directories(dependency::torch INTERFACE ${SCONCE_LIBTORCH}/include
                            ${SCONCE_LIBTORCH}/include/torch/csrc/api/include)
+if(SCONCE_SANITIZE) # this check needs type information that LibTorch does not export
+    target_compile_options(dependency::torch INTERFACE -fno-sanitize=vptr)
+endif()
 if(SCONCE_LINK_ENGINE)
     sconce_torch_library(dependency::torch torch_cpu)
     sconce_torch_library(dependency::torch c10)

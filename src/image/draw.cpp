@@ -49,6 +49,12 @@ void tint(cv::Mat_<cv::Vec3b>& picture, const cv::Mat& ids, int background) {
     }
 }
 
+std::string two_decimals(double value) {
+    std::array<char, 48> digits{};  // room for any float
+    return {digits.data(),
+            std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::fixed, 2).ptr};
+}
+
 /// Draws captions that stay inside the picture and, where they can, clear of each other.
 class Captions {
 public:
@@ -62,8 +68,7 @@ public:
         // The built-in font has only ASCII.
         const bool ascii = std::all_of(item.label.begin(), item.label.end(),
                                        [](char letter) { return letter >= ' ' && letter <= '~'; });
-        const std::string text =
-            cat(ascii ? item.label : cat("class ", item.id), ' ', std::round(item.score * 100) / 100);
+        const std::string text = cat(ascii ? item.label : cat("class ", item.id), ' ', two_decimals(item.score));
         const double scale = 0.42 * weight_;
         const int margin = 3 * weight_;
         const cv::Size size = cv::getTextSize(text, font, scale, weight_, nullptr) + cv::Size(2 * margin, 2 * margin);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cfenv>
+#include <cmath>
 #include <csignal>
 #include <locale>
 #include <thread>
@@ -32,13 +33,24 @@ auto process_state() {
                       std::filesystem::current_path(), std::fegetround());
 }
 
-struct DecimalComma : std::numpunct<char> {
-    char do_decimal_point() const override { return ','; }
-};
+void use_decimal_commas() {
+    setenv("LOCPATH", SCONCE_TEST_MODELS, 1);
+    std::locale::global(std::locale(std::locale::classic(), "comma", std::locale::numeric));
+    if (std::to_string(0.5) != "0,500000") std::abort();
+}
+
+TEST_P(Host, WithDecimalCommasGetsTheSameNumbers) {
+    expect_quiet_exit([] {
+        use_decimal_commas();
+        const Result result = open("decimals", "memory_limit=0.5GB").run(Grey(255).frame());
+        return std::abs(result.classes().at(0).score - 2) < 1e-6 &&
+               std::abs(result.classes().at(1).score - 0.04) < 1e-6;
+    });
+}
 
 TEST_P(Host, KeepsItsSignalsLocaleFolderRoundingAndOutput) {
     expect_quiet_exit([] {
-        std::locale::global(std::locale(std::locale(), new DecimalComma));
+        use_decimal_commas();
         std::fesetround(FE_UPWARD);
         const auto before = process_state();
         const Model model = open("fussy");

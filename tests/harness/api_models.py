@@ -1,5 +1,6 @@
 """Writes the small models that the C++ tests open into the given folder."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -57,6 +58,23 @@ class Spoiling(nn.Module):
         return image.mean((2, 3))[:, (image.min() * 3).long().expand(3)]
 
 
+class Decimals(nn.Module):
+    """Gives a half and a hundredth of the level: one is a literal, and the other is an operator's default."""
+
+    def forward(self, image):
+        return torch.stack([image.mean() * 0.5, -nn.functional.leaky_relu(-image.mean())])
+
+
+def write_comma_locale(folder):
+    """A locale that writes 1.234,5. It defines nothing else, which localedef warns about."""
+    characters = "".join(f"<U{code:04X}> \\x{code:02x}\n" for code in range(128))
+    (folder / "ascii").write_text(f"<code_set_name> ANSI_X3.4-1968\nCHARMAP\n{characters}END CHARMAP\n")
+    numbers = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+    subprocess.run(
+        ["localedef", "-c", "-f", folder / "ascii", folder / "comma"], input=numbers, text=True, capture_output=True
+    )
+
+
 def main():
     folder = Path(sys.argv[1])
     folder.mkdir(exist_ok=True)
@@ -69,6 +87,8 @@ def main():
         "spoiling": Spoiling(),
     }.items():
         reference.save(module, folder / f"{name}.pt", colours)
+    reference.save(Decimals(), folder / "decimals.pt", reference.recipe("classify", {"activation": "none"}, std=0.25))
+    write_comma_locale(folder)
     levels = reference.recipe("segment", labels=["clean", "dim", "bright", "white"], width=64, height=48, color="gray")
     reference.save(Levels(), folder / "levels.pt", levels)
     reference.save(nn.Identity(), folder / "bare.pt")
