@@ -16,6 +16,9 @@ endfunction()
 add_library(dependency::torch INTERFACE IMPORTED GLOBAL)
 target_include_directories(dependency::torch INTERFACE ${SCONCE_LIBTORCH}/include
                            ${SCONCE_LIBTORCH}/include/torch/csrc/api/include)
+if(MINGW) # it only compiles the engine, and refuses the inline functions that LibTorch marks dllimport
+    target_compile_definitions(dependency::torch INTERFACE C10_USING_CUSTOM_GENERATED_MACROS)
+endif()
 if(SCONCE_SANITIZE) # this check needs type information that LibTorch does not export
     target_compile_options(dependency::torch INTERFACE -fno-sanitize=vptr)
 endif()

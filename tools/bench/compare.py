@@ -59,9 +59,8 @@ def measure(network: Network, build: Path, device: str, seconds: float) -> Repor
 def print_rows(name: str, report: Report) -> None:
     def row(what: str, times: Report, pool: str, agrees: str) -> None:
         ratio = report["baseline"]["p50_ms"] / times["p50_ms"]
-        print(
-            f"| {name} | {what} | {times['frames']} | {times['p50_ms']:.2f} | {times['p99_ms']:.2f} | {ratio:.2f} x | {pool} | {agrees} |"
-        )
+        figures = f"{times['frames']} | {times['p50_ms']:.2f} | {times['p99_ms']:.2f} | {ratio:.2f} x"
+        print(f"| {name} | {what} | {figures} | {pool} | {agrees} |")
 
     row("Usual recipe", report["baseline"], "", "")
     for precision in sorted(report.keys() - {"baseline"}, reverse=True):
