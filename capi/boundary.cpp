@@ -43,7 +43,7 @@ std::uint32_t struct_size_of(const void* given, const char* name) {
 }
 
 std::span<const std::byte> callers_bytes(const void* data, std::uint64_t size, const char* name) {
-    if (size > BufferPool::largest || size > SIZE_MAX / 2) {
+    if (size > BufferPool::largest) {
         fail(SCONCE_ERROR_ARGUMENT, "the size of \"", name, "\", ", size, ", is above the limit of ",
              size_text(BufferPool::largest));
     }

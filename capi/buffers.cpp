@@ -25,7 +25,7 @@ Buffer::~Buffer() {
 
 Slice BufferPool::take(std::uint64_t size, Purpose purpose) {
     if (size == 0) return {};
-    if (size > largest || size > SIZE_MAX / 2) {
+    if (size > largest) {
         fail(SCONCE_ERROR_OUT_OF_MEMORY, "a buffer of ", size_text(size), " is above the limit of ",
              size_text(largest));
     }

@@ -1,6 +1,7 @@
 // Host memory that the front library owns and the engine may read, write and pin.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -40,7 +41,7 @@ struct Slice {
 
 class BufferPool : public std::enable_shared_from_this<BufferPool> {
 public:
-    static constexpr std::uint64_t largest = std::uint64_t{1} << 33;
+    static constexpr std::uint64_t largest = std::min<std::uint64_t>(std::uint64_t{1} << 33, SIZE_MAX / 2);
 
     /// A `limit` of zero is none.
     explicit BufferPool(std::uint64_t limit) { usage_.limit = limit; }

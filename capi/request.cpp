@@ -113,7 +113,7 @@ bool Request::drop_if_waiting() {
     return true;
 }
 
-void Request::finished(message::Finished finished) {
+void Request::finished(message::Finished&& finished) {
     const Clock::time_point now = Clock::now();
     const std::chrono::duration<double, std::milli> total = now - started_;
     Results results;

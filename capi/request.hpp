@@ -31,7 +31,7 @@ public:
     void cancel();
     void expire();
     bool drop_if_waiting();
-    void finished(message::Finished finished) override;
+    void finished(message::Finished&& finished) override;
 
     /// Returns when the callbacks of all requests that have ended have returned.
     static void wait_for_callbacks();

@@ -85,7 +85,7 @@ Slice Ticket::slice_of(const Span& span) const {
     fail(SCONCE_ERROR_INTERNAL, "the engine refers to memory that is not part of request ", id_);
 }
 
-void Ticket::finished(message::Finished /*finished*/) {
+void Ticket::finished(message::Finished&& /*finished*/) {
     fail(SCONCE_ERROR_INTERNAL, "operation ", id_, " is no request");
 }
 

@@ -40,7 +40,7 @@ public:
     /// Fails unless the span lies in a buffer of this ticket.
     Slice slice_of(const Span& span) const;
 
-    virtual void finished(message::Finished finished);
+    virtual void finished(message::Finished&& finished);
 
 protected:
     void drop_buffers() { held_.clear(); }

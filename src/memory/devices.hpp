@@ -35,7 +35,7 @@ void release_cuda_workspaces();
 class TraceRange {
 public:
     explicit TraceRange(const char* name);
-    ~TraceRange();
+    ~TraceRange();  // NOLINT(performance-trivially-destructible): only in a CPU-only build
     TraceRange(const TraceRange&) = delete;
     TraceRange& operator=(const TraceRange&) = delete;
 };

@@ -74,8 +74,8 @@ template <double (*shape)(double), int radius>
 Entry pillow_taps(const Axis& axis, double at) {
     const double widening = std::max(axis.pillow_step, 1.0);
     const double centre = (at + 0.5) * axis.pillow_step;
-    Entry entry{std::max(static_cast<int>(centre - radius * widening + 0.5), 0), {}};
-    const int end = std::min(static_cast<int>(centre + radius * widening + 0.5), axis.size);
+    Entry entry{std::max(floor_int(centre - radius * widening + 0.5), 0), {}};
+    const int end = std::min(floor_int(centre + radius * widening + 0.5), axis.size);
     std::vector<double> weights;
     for (int pixel = entry.first; pixel < end; ++pixel) {
         weights.push_back(shape(std::abs((pixel - centre + 0.5) * (1 / widening))));

@@ -39,7 +39,7 @@ TEST_P(Threads, EightWithADifferentImageForEachRequestAllGetTheirOwnAnswers) {
 TEST_P(Threads, ModelsOpenAndCloseWhileAnotherRuns) {
     const Model steady = open("means");
     on_eight_threads([&](unsigned thread) {
-        for (std::uint8_t level = 0; level < (thread < 4 ? 5 : 200); ++level) {
+        for (unsigned level = 0; level < (thread < 4 ? 5U : 200U); ++level) {
             const Grey grey(level + thread);
             ASSERT_EQ(level_in(thread < 4 ? open("means").run(grey.frame()) : steady.run(grey.frame())),
                       level + thread);
