@@ -58,7 +58,7 @@ public:
     virtual ~NetworkFile() = default;
     virtual const NetworkFacts& facts() const = 0;
 
-    /// A `tuned` network is channels-last with fused convolutions, and should be checked against a plain one.
+    /// A `tuned` network is channels-last, with fused convolutions if `half`. Check it against a plain one.
     virtual std::unique_ptr<Network> build(Device& device, bool half, bool tuned) const = 0;
 };
 

@@ -45,7 +45,7 @@ public:
           self_(map_module(frozen, [&](const at::Tensor& tensor) { return retarget(tensor, place_, half); })) {
         const auto graph = frozen.get_method("forward").graph()->copy();
         retarget(*graph, place_, half, tuned);
-        if (tuned) fused_ = fuse_convolutions(*graph);
+        if (tuned && half) fused_ = fuse_convolutions(*graph);
         torch::jit::EliminateDeadCode(graph);
         code_ = torch::jit::Code(graph, "forward");
     }

@@ -69,20 +69,26 @@ Values first_run(Program& program, Stream& stream) {
     return values;
 }
 
+/// On a card, only FP16 has the tensor cores that channels-last feeds.
+bool gains_from_tuning(const Program& program) {
+    if (program.facts.keeps_state) return false;
+    return program.settings.half || (program.device().is_cpu() && program.facts.cpu_only.empty());
+}
+
 /// Swaps the plain network for the tuned one, unless that answers differently. Only one is on the device at a time.
 void tune(Program& program, const NetworkFile& file, Stream& stream, const Values& plain) {
     const auto rebuild = [&](bool tuned) {
         program.network.reset();
         stream.wait();
         stream.device().trim();
-        program.network = file.build(stream.device(), true, tuned);
+        program.network = file.build(stream.device(), program.settings.half, tuned);
     };
     const std::string problem = attempt(stream.device(), [&] {
         rebuild(true);
-        return disagreement(plain, run_probe(program, stream, 1, probe_seed), true);
+        return disagreement(plain, run_probe(program, stream, 1, probe_seed), program.settings.half);
     });
     if (problem.empty()) return;
-    program.warn("it runs without channels-last and fused convolutions, which do not match a plain run: " + problem);
+    program.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
     rebuild(false);
 }
 
@@ -172,7 +178,7 @@ std::unique_ptr<Stream> prepare_program(const message::Open& open, Program& prog
     program.network = file->build(device, program.settings.half, false);
     const bool can_probe = program.recipe.input || !program.recipe.warm_up.empty();
     const Values plain = can_probe ? first_run(program, *stream) : Values();
-    if (!plain.empty() && program.settings.half && !program.facts.keeps_state) tune(program, *file, *stream, plain);
+    if (!plain.empty() && gains_from_tuning(program)) tune(program, *file, *stream, plain);
     if (plain.empty() || !program.recipe.input) program.settings.batch = 1;
     if (program.settings.batch > 1) check_batch(program, *stream, plain);
     program.why_no_graph = graph_obstacle(program);

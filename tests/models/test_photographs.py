@@ -13,7 +13,7 @@ from command import rows, sconce
 
 
 @pytest.mark.parametrize("weights", ["seeded", pytest.param("pretrained", marks=pytest.mark.pretrained)])
-def test_the_top_five_are_timms(device, data, tmp_path, weights):
+def test_the_top_five_are_timms(device, data, tmp_path, monkeypatch, weights):
     module = timm.create_model("resnet18.a1_in1k", pretrained=weights == "pretrained").eval()
     config = timm.data.resolve_model_data_config(module)
     side = config["input_size"][1]
@@ -26,6 +26,7 @@ def test_the_top_five_are_timms(device, data, tmp_path, weights):
     (tmp_path / "resnet18.sconce.json").write_text(json.dumps(recipe))
     model = reference.save(module, tmp_path / "resnet18.pt")
 
+    monkeypatch.setenv("SCONCE_CHECK_MEMORY", str(int(device != "cpu")))
     found = rows(sconce("run", model, data / "photos", "--device", device.split("-")[0]).stdout)
     assert len(found) == len(list((data / "photos").iterdir())) > 0
     transform, largest = timm.data.create_transform(**config), 0

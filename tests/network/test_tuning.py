@@ -95,6 +95,21 @@ def test_fp32_has_no_tf32_even_beside_an_fp16_model(open_model, rng):
     assert error_of(full, module, frame) < 2e-5
 
 
+def test_a_network_that_depends_on_its_layout_runs_plainly(open_model, rng):
+    class WritesThroughAView(Convolving):
+        def forward(self, x):
+            x = self.first(x)
+            x.view(-1).neg_()
+            return x
+
+    module = WritesThroughAView()
+    model = open_model(module, RECIPE, "precision=fp16")
+    assert not model.description["channels_last"]
+    assert "does not match" in model.description["warnings"][-1]
+    for opened in (model, open_model(module, RECIPE)):
+        assert error_of(opened, module, reference.scene(rng, 50, 40)) < 5e-3
+
+
 def test_the_benchmarks_u_net_keeps_its_tuning(open_model, tmp_path):
     network = networks.Network("U-Net", networks.UNet, "segment", 64, 1)
     network.save(tmp_path / "u.pt")

@@ -49,10 +49,9 @@ Exit inspect(const ModelFlags& model_flags, bool json) {
     show("SHA-256", plain(model["sha256"]));
     show("Task", plain(model["task"]));
     show("Device", plain(model["device"]) + ": " + plain(model["device_reason"]));
-    show("Precision",
-         plain(model["precision"]) +
-             (model["channels_last"] ? ", channels-last, " + plain(model["fused_convolutions"]) + " fused convolutions"
-                                     : ""));
+    const int fused = model["fused_convolutions"];
+    show("Precision", plain(model["precision"]) + (model["channels_last"] ? ", channels-last" : "") +
+                          (fused > 0 ? ", " + std::to_string(fused) + " fused convolutions" : ""));
     show("CUDA graph", model["graph"]["captured"] ? "yes" : "no: " + plain(model["graph"]["reason"]));
     show_tensors("Input", model["inputs"]);
     show_tensors("Output", model["outputs"]);
