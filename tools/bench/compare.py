@@ -36,23 +36,30 @@ def agreement(folder: Path, baseline: Report) -> str:
     return f"{same.mean():.3%} of the mask"
 
 
-def measure(network: Network, build: Path, device: str, seconds: float) -> Report:
+def middle(rounds: list[Report]) -> Report:
+    return sorted(rounds, key=lambda times: times["p50_ms"])[len(rounds) // 2]
+
+
+def measure(network: Network, build: Path, device: str, seconds: float, rounds: int) -> Report:
+    """The two take turns, so that a machine whose speed drifts slows both. Each row is its median round."""
     folder = build / "bench"
     model, frame, sconce = folder / f"{network.name}.pt", folder / "frame.png", build / "bin" / "sconce"
     network.save(model)
-    peer = build / "tools" / "bench" / "baseline"
-    report = {
-        "baseline": json.loads(
-            call(peer, model, network.task, network.side, device, frame, seconds, folder / "baseline.png")
-        )
+    peer = [build / "tools" / "bench" / "baseline", model, network.task, network.side, device, frame, seconds]
+    flags = {
+        precision: ["--device", device, "--precision", precision, "--options", "regions=off"]
+        for precision in (["fp32"] if device == "cpu" else ["fp32", "fp16"])
     }
-    for precision in ["fp32"] if device == "cpu" else ["fp32", "fp16"]:
-        flags = ["--device", device, "--precision", precision, "--options", "regions=off"]
-        report[precision] = json.loads(
-            call(sconce, "bench", model, *flags, "--image", frame, "--seconds", seconds, "--profile", "--json")
-        )
-        call(sconce, "run", model, frame, *flags, "--out", folder, "--overwrite")
-        report[precision]["agreement"] = agreement(folder, report["baseline"])
+    timing = ["--image", frame, "--seconds", seconds, "--profile", "--json"]
+    commands = {"baseline": [*peer, folder / "baseline.png"]}
+    commands |= {precision: [sconce, "bench", model, *own, *timing] for precision, own in flags.items()}
+    runs = [{name: json.loads(call(*command)) for name, command in commands.items()} for _ in range(rounds)]
+
+    report = {"baseline": middle([run["baseline"] for run in runs])}
+    for precision, own in flags.items():
+        call(sconce, "run", model, frame, *own, "--out", folder, "--overwrite")
+        medians = {buffer: middle([run[precision][buffer] for run in runs]) for buffer in ("lent", "ordinary")}
+        report[precision] = runs[0][precision] | medians | {"agreement": agreement(folder, report["baseline"])}
     return report
 
 
@@ -92,7 +99,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("--device", help="by default the first card, or else the CPU")
-    parser.add_argument("--seconds", type=float, help="for each row: by default 3 on a card and 20 on the CPU")
+    parser.add_argument("--seconds", type=float, default=4, help="for each row in each round")
+    parser.add_argument("--rounds", type=int, help="by default 1 on a card and 7 on the CPU")
     arguments = parser.parse_args()
     about = json.loads(call(arguments.build / "bin" / "sconce", "--version"))
     device = arguments.device or ("cuda:0" if about["engine"]["cards"] else "cpu")
@@ -100,8 +108,10 @@ def main() -> int:
     folder = arguments.build / "bench"
     folder.mkdir(exist_ok=True)
     write_frame(folder / "frame.png")
-    seconds = arguments.seconds or (20 if device == "cpu" else 3)
-    reports = {network.name: measure(network, arguments.build, device, seconds) for network in NETWORKS}
+    rounds = arguments.rounds or (7 if device == "cpu" else 1)
+    reports = {
+        network.name: measure(network, arguments.build, device, arguments.seconds, rounds) for network in NETWORKS
+    }
     (folder / "report.json").write_text(json.dumps({"build": about, "device": device, "networks": reports}, indent=2))
 
     print(f"\nOn {device}; stages and operators are in {folder / 'report.json'}\n")
