@@ -3,6 +3,7 @@
 
 #include <sconce/sconce.h>
 
+#include <cstdint>
 #include <string>
 
 namespace sconce::log {
