@@ -68,7 +68,8 @@ public:
         // The built-in font has only ASCII.
         const bool ascii = std::all_of(item.label.begin(), item.label.end(),
                                        [](char letter) { return letter >= ' ' && letter <= '~'; });
-        const std::string text = cat(ascii ? item.label : cat("class ", item.id), ' ', two_decimals(item.score));
+        const std::string text = cat(ascii && item.label != cat(item.id) ? item.label : cat("class ", item.id), ' ',
+                                     two_decimals(item.score));
         const double scale = 0.42 * weight_;
         const int margin = 3 * weight_;
         const cv::Size size = cv::getTextSize(text, font, scale, weight_, nullptr) + cv::Size(2 * margin, 2 * margin);

@@ -177,6 +177,11 @@ std::unique_ptr<NetworkFile> load_network(std::span<const std::byte> bytes, cons
                  cause.substr(unknown.size(), cause.find(".\n") - unknown.size()), ", which LibTorch ",
                  libtorch_version(), " does not have");
         }
+        if (cause.starts_with("required keyword attribute 'value' is undefined")) {
+            fail(SCONCE_ERROR_MODEL, name,
+                 " cannot be read back, as happens when a model is saved after optimize_for_inference. Save it before "
+                 "that step: Sconce optimises it at open");
+        }
         fail(SCONCE_ERROR_MODEL, name, " cannot be loaded by LibTorch ", libtorch_version(), ": ", cause);
     }
 }

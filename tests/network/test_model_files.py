@@ -61,6 +61,9 @@ NOT_MODELS = {
     "unpack it first": lambda: archive({"model.pt": script()}),
     "cut off": lambda: script()[:-200],
     "fails its checksum": with_a_damaged_weight,
+    "optimize_for_inference": lambda: saved(
+        torch.jit.save, torch.jit.optimize_for_inference(torch.jit.script(WEIGHTS))
+    ),
     "operator acme::polish": with_a_foreign_operator,
 }
 
