@@ -9,7 +9,7 @@
 namespace sconce {
 namespace {
 
-cv::Mat decode_with_opencv(std::string_view file, int flags) {
+cv::Mat decode_with_opencv(std::string_view file, int flags = cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH) {
     if (file.size() > INT_MAX)
         fail(SCONCE_ERROR_IMAGE, "the file holds ", size_text(file.size()), ", above the limit of 2 GB");
     try {
@@ -63,7 +63,6 @@ cv::Mat decode_bmp(std::string_view bytes) {
 
 /// OpenCV does not scale a binary PNM by its largest value, and rounds a text one down.
 cv::Mat decode_pnm(std::string_view bytes) {
-    constexpr int flags = cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH;
     // The largest value is the third number, and a bitmap has none.
     int largest = 255;
     std::size_t begin = 2;
@@ -76,9 +75,9 @@ cv::Mat decode_pnm(std::string_view bytes) {
         if (begin >= bytes.size()) fail(SCONCE_ERROR_IMAGE, "the image is cut off in its header");
         end = std::from_chars(&bytes[begin], bytes.data() + bytes.size(), largest).ptr - bytes.data();
     }
-    if (largest == 0 || largest >= 255) return decode_with_opencv(bytes, flags);
+    if (largest == 0 || largest >= 255) return decode_with_opencv(bytes);
 
-    cv::Mat pixels = decode_with_opencv(cat(bytes.substr(0, begin), "255", bytes.substr(end)), flags);
+    cv::Mat pixels = decode_with_opencv(cat(bytes.substr(0, begin), "255", bytes.substr(end)));
     cv::Mat_<uchar> scaled(1, 256);
     for (int level = 0; level < 256; ++level) scaled(level) = cv::saturate_cast<uchar>(1.0 * level / largest * 255);
     cv::LUT(pixels, scaled, pixels);
@@ -88,7 +87,7 @@ cv::Mat decode_pnm(std::string_view bytes) {
 cv::Mat decode_as(Container::Format format, std::string_view bytes) {
     if (format == Container::Format::bmp) return decode_bmp(bytes);
     if (format == Container::Format::pnm) return decode_pnm(bytes);
-    return decode_with_opencv(bytes, cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH);
+    return decode_with_opencv(bytes);
 }
 
 cv::Mat turn(cv::Mat pixels, int orientation) {

@@ -12,7 +12,6 @@ using nlohmann::json;
 
 constexpr int newest_format = 1;
 constexpr int max_input_side = 16384;
-constexpr int max_classes = 65536;
 
 constexpr std::array<Choice<TaskKind>, 3> tasks{
     {{"classify", TaskKind::classify}, {"segment", TaskKind::segment}, {"raw", TaskKind::raw}}};

@@ -12,6 +12,9 @@
 
 namespace sconce {
 
+/// What two bytes of a mask can tell apart.
+constexpr int max_classes = 65536;
+
 enum class TaskKind { classify = SCONCE_TASK_CLASSIFY, segment = SCONCE_TASK_SEGMENT, raw = SCONCE_TASK_RAW };
 enum class Color { rgb, bgr, gray };
 enum class Fit { stretch, letterbox, crop, none };

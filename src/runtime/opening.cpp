@@ -38,6 +38,8 @@ void choose_recipe(const message::Open& open, Program& program) {
     }
 }
 
+bool size_is_guessed(const Recipe& recipe) { return recipe.input && probe_size(*recipe.input).guessed; }
+
 Tensors without_data(Tensors tensors) {
     for (Tensor& tensor : tensors) tensor.data.reset();
     return tensors;
@@ -55,7 +57,7 @@ Values first_run(Program& program, Stream& stream) {
     if (!problem.empty()) {
         const std::string input =
             cat("an input of shape ", shape_text(inputs[0].shape), program.settings.half ? " in fp16" : "");
-        if (!program.recipe.input || !probe_size(*program.recipe.input).guessed) {
+        if (!size_is_guessed(program.recipe)) {
             fail(SCONCE_ERROR_RECIPE, program.recipe_origin, " asks for ", input, ", on which ", problem);
         }
         program.warn(cat("it is not warmed up. The recipe gives no width and height, and on ", input, ' ', problem));
@@ -114,8 +116,7 @@ std::string graph_obstacle(const Program& program) {
     if (!program.facts.capture_obstacle.empty()) return program.facts.capture_obstacle;
     if (program.device().is_cpu()) return "it runs on the CPU";
     if (!program.settings.graphs) return "graphs=off";
-    const bool has_size =
-        !program.inputs.empty() && !(program.recipe.input && probe_size(*program.recipe.input).guessed);
+    const bool has_size = !program.inputs.empty() && !size_is_guessed(program.recipe);
     return has_size ? "" : "no recipe gives its input's size";
 }
 

@@ -11,8 +11,6 @@
 namespace sconce {
 namespace {
 
-constexpr std::int64_t max_classes = 65536;
-
 AxisMap map_axis(const AxisPlacement& axis, std::uint32_t roi_start, std::int64_t cells) {
     const auto real = [](std::int64_t value) { return static_cast<double>(value); };
     const double cells_per_input = real(cells) / real(axis.input);
