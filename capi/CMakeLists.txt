@@ -1,8 +1,8 @@
 # Apart from the exports, so that tests can reach inside.
 add_library(sconce_front STATIC
     admission.cpp boundary.cpp buffers.cpp callback_thread.cpp connection.cpp deadlines.cpp engine.cpp generation.cpp
-    handles.cpp loan.cpp log.cpp model.cpp options.cpp pictures.cpp request.cpp result.cpp source.cpp ticket.cpp
-    worker.cpp worker_connection.cpp)
+    handles.cpp loan.cpp log.cpp model.cpp options.cpp pictures.cpp request.cpp result.cpp result_json.cpp
+    source.cpp ticket.cpp worker.cpp worker_connection.cpp)
 target_include_directories(sconce_front INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sconce_front PUBLIC sconce_base sconce_os dependency::json Threads::Threads
                       PRIVATE dependency::spdlog)
@@ -17,6 +17,7 @@ file(CONFIGURE OUTPUT probe.inc CONTENT "${bytes}")
 add_library(sconce SHARED export_library.cpp export_model.cpp export_result.cpp export_run.cpp
     doctor/doctor.cpp doctor/files.cpp doctor/machine.cpp doctor/trials.cpp)
 target_include_directories(sconce PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+include(line/line.cmake OPTIONAL)
 add_library(Sconce::sconce ALIAS sconce)
 target_link_libraries(sconce PUBLIC sconce_header PRIVATE sconce_front)
 set_source_files_properties(export_library.cpp PROPERTIES COMPILE_DEFINITIONS

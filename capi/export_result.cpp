@@ -1,6 +1,8 @@
 // The exports that read a result.
+#include "base/geometry.hpp"
 #include "boundary.hpp"
 #include "pictures.hpp"
+#include "result_json.hpp"
 
 using namespace sconce;
 
@@ -18,8 +20,12 @@ const T& entry(const std::vector<T>& list, std::uint32_t index) {
 }
 
 sconce_item to_c(const Item& item) {
-    return {0,          item.id,     item.score,        item.x, item.y, item.width, item.height, item.area,
-            item.stage, item.parent, item.label.c_str()};
+    return {0,          item.id,     item.score,         item.x,   item.y,           item.width, item.height, item.area,
+            item.stage, item.parent, item.label.c_str(), item.row, item.parent_list, 0};
+}
+
+sconce_mask to_c(const Result& result, const MaskBlock& block) {
+    return {0, block.bytes_per_pixel, block.width, block.height, result.bytes(block.data).data()};
 }
 
 sconce_tensor to_c(const Result& result, const TensorBlock& block) {
@@ -42,10 +48,12 @@ sconce_status sconce_result_get_info(sconce_result result, sconce_result_info* i
     return with_result(result, [&](const Result& found) {
         const ResultBlock& block = found.block;
         const Timings& time = block.timings;
-        write_struct(
-            info, "info",
-            {0, block.task, block.width, block.height, block.tag, time.queue, time.upload, time.preprocess,
-             time.network, time.postprocess, found.total_ms, found.model->name.c_str(), found.model->sha256.c_str()});
+        write_struct(info, "info",
+                     {0, block.task, block.width, block.height, block.tag, time.queue, time.upload, time.preprocess,
+                      time.network, time.postprocess, found.total_ms, found.model->name.c_str(),
+                      found.model->sha256.c_str(), found.model->recipe_sha256.c_str(),
+                      found.judgement ? found.judgement->rules_sha256.c_str() : "", found.model->device.c_str(),
+                      found.model->precision.c_str(), found.judgement ? found.judgement->rules_revision : 0});
     });
 }
 
@@ -55,6 +63,7 @@ sconce_status sconce_result_count(sconce_result result, int32_t list, uint32_t* 
         const auto found = handles::get<Result>(result);
         length = static_cast<std::uint32_t>(list == SCONCE_LIST_TENSORS     ? found->tensors().size()
                                             : list == SCONCE_LIST_OPERATORS ? found->operators().size()
+                                            : list == SCONCE_LIST_REASONS   ? found->reasons().size()
                                                                             : found->items(list).size());
     });
 }
@@ -76,12 +85,58 @@ sconce_status sconce_result_copy_items(sconce_result result, int32_t list, sconc
     });
 }
 
-sconce_status sconce_result_mask(sconce_result result, sconce_mask* mask) {
+sconce_status sconce_result_shape(sconce_result result, uint32_t index, sconce_shape* shape) {
     return with_result(result, [&](const Result& found) {
-        const MaskBlock& block = found.mask();
-        write_struct(mask, "mask",
-                     {0, block.bytes_per_pixel, block.width, block.height, found.bytes(block.data).data()});
+        const Item& region = entry(found.items(SCONCE_LIST_REGIONS), index);
+        const RotatedBox box = smallest_box(region.contour);
+        write_struct(shape, "shape",
+                     {0, static_cast<std::uint32_t>(region.contour.size()), region.x + region.centroid_x,
+                      region.y + region.centroid_y, region.x + box.center_x, region.y + box.center_y, box.length,
+                      box.breadth, box.angle});
     });
+}
+
+sconce_status sconce_result_copy_contour(sconce_result result, uint32_t index, double* points, uint32_t capacity,
+                                         uint32_t* count) {
+    return guarded([&] {
+        std::uint32_t& length = cleared(count, "count");
+        const auto found = handles::get<Result>(result);
+        const Item& region = entry(found->items(SCONCE_LIST_REGIONS), index);
+        length = static_cast<std::uint32_t>(region.contour.size());
+        check_capacity(capacity, length, "points");
+        double* next = not_null(points, "points");
+        for (const Corner& corner : region.contour) {
+            *next++ = region.x + corner.x;
+            *next++ = region.y + corner.y;
+        }
+    });
+}
+
+sconce_status sconce_result_verdict(sconce_result result, int32_t* verdict) {
+    if (verdict != nullptr) *verdict = SCONCE_VERDICT_FAIL;
+    return with_result(result, [&](const Result& found) {
+        *not_null(verdict, "verdict") = found.reasons().empty() ? SCONCE_VERDICT_PASS : SCONCE_VERDICT_FAIL;
+    });
+}
+
+sconce_status sconce_result_reason(sconce_result result, uint32_t index, sconce_reason* reason) {
+    return with_result(result, [&](const Result& found) {
+        const Reason& why = entry(found.reasons(), index);
+        write_struct(reason, "reason", {0, why.rule, why.list, why.index, why.name.c_str(), why.text.c_str()});
+    });
+}
+
+sconce_status sconce_result_json(sconce_result result, char* json, uint64_t capacity, uint64_t* needed) {
+    return with_result(result, [&](const Result& found) { copy_text(result_json(found), json, capacity, needed); });
+}
+
+sconce_status sconce_result_mask(sconce_result result, sconce_mask* mask) {
+    return with_result(result, [&](const Result& found) { write_struct(mask, "mask", to_c(found, found.mask())); });
+}
+
+sconce_status sconce_result_stage_mask(sconce_result result, uint32_t stage, sconce_mask* mask) {
+    return with_result(result,
+                       [&](const Result& found) { write_struct(mask, "mask", to_c(found, found.stage_mask(stage))); });
 }
 
 sconce_status sconce_result_copy_mask(sconce_result result, void* data, uint64_t capacity, int64_t stride) {

@@ -50,12 +50,16 @@ std::shared_ptr<Generation> Generation::open(const EngineChoice& choice, Source 
     try {
         opened.lanes = std::clamp(opened.lanes, 1U, open.settings.lanes);
         opened.description = with_isolation(opened.description, isolated, choice.reason, options.worker);
-        made->identity_ = std::make_shared<Identity>(Identity{open.name, opened.sha256});
         made->on_card_ = opened.device != Settings::cpu;
+        made->identity_ = std::make_shared<Identity>(Identity{open.name, opened.sha256, opened.recipe_sha256,
+                                                              made->on_card_ ? cat("cuda:", opened.device) : "cpu",
+                                                              open.settings.half ? "fp16" : "fp32"});
         if (isolated) log::write(SCONCE_LOG_INFO, cat(open.name, " runs in a worker: ", choice.reason));
         open.settings.device = opened.device;
         open.settings.threads = opened.threads;
-        open.labels = std::move(opened.labels);
+        const std::span<message::Open> parts = open.stages.empty() ? std::span(&open, 1) : open.stages;
+        for (std::size_t i = 0; i < std::min(parts.size(), opened.stages.size()); ++i)
+            parts[i].labels = std::move(opened.stages[i].file_labels);
         if (!isolated) made->source_ = {nullptr, {}};
         choice.engine->keep(made);
     } catch (...) {

@@ -60,6 +60,14 @@ struct Value {
         return std::chrono::milliseconds(static_cast<std::int64_t>(milliseconds));
     }
 
+    /// In microseconds, or zero for off.
+    std::uint64_t short_time() const {
+        if (lower_case(text) == "off") return 0;
+        const double microseconds = quantity({{"us", 1}, {"ms", 1e3}, {"s", 1e6}});
+        if (!(microseconds >= 1 && microseconds <= 10e6)) refuse("a time such as 200us or 5ms, up to 10s, or off");
+        return static_cast<std::uint64_t>(microseconds);
+    }
+
     std::int32_t device() const {
         const std::string name = lower_case(text);
         if (name == "auto") return Settings::any_device;
@@ -82,7 +90,7 @@ struct Key {
     void (*apply)(Options&, const Value&);
 };
 
-constexpr std::array<Key, 20> keys{{
+constexpr std::array<Key, 25> keys{{
     {"device", [](Options& to, const Value& value) { to.engine.device = value.device(); }},
     {"precision",
      [](Options& to, const Value& value) {
@@ -103,9 +111,18 @@ constexpr std::array<Key, 20> keys{{
      [](Options& to, const Value& value) {
          to.when_full = static_cast<WhenFull>(value.one_of({"block", "refuse", "drop-oldest"}));
      }},
-    {"deterministic", [](Options& to, const Value& value) { to.deterministic = value.on(); }},
+    {"deterministic", [](Options& to, const Value& value) { to.engine.deterministic = value.on(); }},
     {"graphs", [](Options& to, const Value& value) { to.engine.graphs = value.on(); }},
     {"regions", [](Options& to, const Value& value) { to.engine.regions = value.on(); }},
+    {"mask", [](Options& to, const Value& value) { to.engine.mask = value.on(); }},
+    {"rewrites", [](Options& to, const Value& value) { to.engine.rewrites = value.on(); }},
+    {"batch_delay", [](Options& to, const Value& value) { to.engine.batch_delay_us = value.short_time(); }},
+    {"keep_warm", [](Options& to, const Value& value) { to.engine.keep_warm_us = value.short_time(); }},
+    {"tuning_cache",
+     [](Options& to, const Value& value) {
+         if (value.text.empty()) value.refuse("the path of a folder");
+         to.engine.tuning_cache = os::to_utf8(std::filesystem::absolute(os::to_path(value.text)));
+     }},
     {"self_check", [](Options& to, const Value& value) { to.engine.self_check = value.on(); }},
     {"operators",
      [](Options& to, const Value& value) {

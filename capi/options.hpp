@@ -18,7 +18,6 @@ struct Options {
     std::uint32_t queue = 16;
     WhenFull when_full = WhenFull::block;
     std::uint64_t pinned_limit = 0;
-    bool deterministic = false;
     Isolate isolate = Isolate::automatic;
     std::string worker;  ///< Empty: the one that models share.
     std::chrono::milliseconds watchdog = std::chrono::minutes(1), open_timeout = std::chrono::minutes(5);

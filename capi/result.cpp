@@ -27,16 +27,33 @@ Result::Result(ResultBlock answer, const Ticket& ticket, std::shared_ptr<const I
         const auto is_same = [&](const Slice& held) { return held.buffer == slice.buffer; };
         if (slice.buffer && std::none_of(held_.begin(), held_.end(), is_same)) held_.push_back(slice);
     };
+    const auto has_item = [&](std::int32_t list, std::int32_t index) {
+        const auto& items = list == SCONCE_LIST_BOXES ? block.boxes : block.regions;
+        return (list == SCONCE_LIST_BOXES || list == SCONCE_LIST_REGIONS) && items && index >= 0 &&
+               index < std::ssize(*items);
+    };
     const auto keep_tensor = [&](const TensorBlock& tensor) {
         require(tensor.shape.size() <= SCONCE_MAX_RANK, "tensor");
         keep(tensor.data, dense_bytes(tensor.type, tensor.shape), element_bytes(tensor.type), "tensor");
     };
-    if (const auto& mask = block.mask) {
+    const auto keep_mask = [&](const std::optional<MaskBlock>& mask) {
+        if (!mask) return;
         const std::uint64_t pixels = std::uint64_t{block.width} * block.height;
         require(mask->width == block.width && mask->height == block.height && pixels > 0 &&
                     (mask->bytes_per_pixel == 1 || mask->bytes_per_pixel == 2),
                 "mask");
         keep(mask->data, pixels * mask->bytes_per_pixel, mask->bytes_per_pixel, "mask");
+    };
+    keep_mask(block.mask);
+    for (const StageBlock& stage : block.stages) keep_mask(stage.mask);
+    for (auto* items : {&block.classes, &block.regions, &block.boxes}) {
+        if (!*items) continue;
+        for (Item& item : **items) {
+            require(item.parent == -1 ? item.parent_list == 0 : has_item(item.parent_list, item.parent), "parent");
+            require(item.stage < std::max<std::size_t>(block.stages.size(), 1), "stage");
+            require(item.y >= 0 && item.y < 0x1p53, "item");
+            item.row = static_cast<std::uint64_t>(item.y);
+        }
     }
     if (block.heat_map) {
         require(block.heat_map->type == Type::float32 && block.heat_map->shape == Shape{block.height, block.width},
@@ -82,7 +99,20 @@ const std::vector<OperatorTime>& Result::operators() const {
 }
 
 const MaskBlock& Result::mask() const {
-    return computed(block.mask, "mask", R"(a frame and the task "segment" or "anomaly")");
+    return computed(block.mask, "mask", R"(a frame and the task "segment" or "anomaly", with the mask on)");
+}
+
+const MaskBlock& Result::stage_mask(std::uint32_t stage) const {
+    if (block.stages.empty() && stage == 0) return mask();
+    if (stage >= block.stages.size())
+        fail(SCONCE_ERROR_ARGUMENT, "stage ", stage, " is beyond a list of ",
+             std::max<std::size_t>(block.stages.size(), 1));
+    return computed(block.stages[stage].mask, "mask for that stage",
+                    R"(the task "segment" or "anomaly", with the mask on)");
+}
+
+const std::vector<Reason>& Result::reasons() const {
+    return computed(judgement, "verdict", "a frame, and \"rules\" in the recipe or sconce_set_rules").reasons;
 }
 
 const std::vector<BoxMaskBlock>& Result::box_masks() const {

@@ -8,7 +8,20 @@ namespace sconce {
 
 /// The model that made a result.
 struct Identity {
-    std::string name, sha256;
+    std::string name, sha256, recipe_sha256, device, precision;
+};
+
+struct Reason {
+    std::uint32_t rule = 0;
+    std::int32_t list = 0, index = -1;
+    std::string name, text;
+};
+
+/// What the rules make of a result. It passes if there is no reason against it.
+struct Judgement {
+    std::uint64_t rules_revision = 0;
+    std::string rules_sha256;
+    std::vector<Reason> reasons;
 };
 
 /// Needs neither its model nor its request.
@@ -25,6 +38,8 @@ struct Result final : Handled {
     const std::vector<TensorBlock>& tensors() const;
     const std::vector<OperatorTime>& operators() const;
     const MaskBlock& mask() const;
+    const MaskBlock& stage_mask(std::uint32_t stage) const;
+    const std::vector<Reason>& reasons() const;
     const std::vector<BoxMaskBlock>& box_masks() const;
     double anomaly_score() const;
     const TensorBlock& heat_map() const;
@@ -38,6 +53,7 @@ struct Result final : Handled {
     ResultBlock block;
     std::shared_ptr<const Identity> model;
     double total_ms;
+    std::optional<Judgement> judgement;
 
 private:
     std::vector<Slice> held_;  ///< One for each buffer.

@@ -21,7 +21,7 @@ void read_recipe(const std::filesystem::path& path, message::Open& open) {
 void apply(const Options& options, message::Open& open) {
     open.settings = options.engine;
     // Kernels are chosen by batch size, so a frame's last bits would depend on its company.
-    if (options.deterministic) open.settings.batch = 1;
+    if (options.engine.deterministic) open.settings.batch = 1;
     if (!options.recipe.empty()) read_recipe(os::to_path(options.recipe), open);
 }
 

@@ -1,4 +1,4 @@
-sconce_unit(base SOURCES error.cpp frame.cpp letters.cpp pixel_format.cpp sha256.cpp tensor.cpp text.cpp USES header)
+sconce_unit(base SOURCES error.cpp frame.cpp geometry.cpp letters.cpp pixel_format.cpp sha256.cpp tensor.cpp text.cpp USES header)
 
 set(os_sources child.cpp installation.cpp library.cpp mapping.cpp pages.cpp process.cpp)
 if(WIN32)
@@ -38,16 +38,14 @@ endif()
 
 sconce_unit(preprocess SOURCES filters.cpp fit.cpp preprocessor.cpp reading.cpp CUDA kernels.cu USES memory recipe)
 
-sconce_unit(network SOURCES archive.cpp audit.cpp fusion.cpp inlining.cpp libtorch.cpp operators.cpp profile.cpp
-                            retarget.cpp tensors.cpp torchscript.cpp
-            CUDA kernels.cu USES memory PRIVATE dependency::torch dependency::zlib)
+include(network/network.cmake)
 
 sconce_unit(task SOURCES anomaly.cpp box_masks.cpp classify.cpp detect.cpp layouts.cpp mapping.cpp outputs.cpp raw.cpp
                          regions.cpp segment.cpp task.cpp
             CUDA kernels.cu USES memory recipe)
 
 sconce_unit(runtime SOURCES device_claim.cpp front.cpp golden_answer.cpp lane.cpp model.cpp opening.cpp probe.cpp
-                            program.cpp queue.cpp recipe_choice.cpp self_check.cpp
+                            program.cpp queue.cpp recipe_choice.cpp self_check.cpp tuning.cpp
             USES image network preprocess task PRIVATE dependency::json)
 
 if(SCONCE_LINK_ENGINE)

@@ -29,7 +29,7 @@
 
 /* The minor version rises when something is added. A program keeps working with every later minor version. */
 #define SCONCE_ABI_MAJOR 1
-#define SCONCE_ABI_MINOR 2
+#define SCONCE_ABI_MINOR 3
 
 #if defined(_WIN32)
 #define SCONCE_CALL __cdecl
@@ -108,6 +108,7 @@ typedef struct sconce_model_handle* sconce_model;
 typedef struct sconce_request_handle* sconce_request;
 typedef struct sconce_result_handle* sconce_result;
 typedef struct sconce_buffer_handle* sconce_buffer;
+typedef struct sconce_web_handle* sconce_web;
 
 /* Releases a handle of any kind.
  * A model: cancels the requests that wait, and returns when those that run have ended and all their callbacks have
@@ -217,7 +218,8 @@ typedef struct sconce_tensor {
 
 /* ---- Models ------------------------------------------------------------------------------------------------ */
 
-/* Loads a TorchScript file, finds its recipe, checks it on its golden sample if it has one, and warms it up.
+/* Loads a TorchScript file or a .pt2 package, finds its recipe, checks it on its golden sample if it has one, and warms
+ * it up. A pipeline's JSON file opens in the same way.
  * `options` is NULL or, for example, "device=cuda:0;precision=fp16;memory_limit=240MB". */
 SCONCE_API sconce_status SCONCE_CALL sconce_open(const char* path, const char* options, sconce_model* model);
 
@@ -232,6 +234,15 @@ SCONCE_API sconce_status SCONCE_CALL sconce_swap(sconce_model model, const char*
 
 SCONCE_API sconce_status SCONCE_CALL sconce_swap_memory(sconce_model model, const void* bytes, uint64_t size,
                                                         const char* recipe, const char* options);
+
+/* Replaces the rules for pass or fail, without a reload. `json` is what a recipe has under "rules"; NULL brings back
+ * the recipe's own. A request is judged by the rules that were in force when it was submitted. If this fails, nothing
+ * changes. `revision` may be NULL. */
+SCONCE_API sconce_status SCONCE_CALL sconce_set_rules(sconce_model model, const char* json, uint64_t* revision);
+
+/* Copies the rules in force, or "null". Sized as sconce_build_info. */
+SCONCE_API sconce_status SCONCE_CALL sconce_get_rules(sconce_model model, char* json, uint64_t capacity,
+                                                      uint64_t* needed);
 
 /* Runs the golden sample again, as one request in the queue. Without one it is SCONCE_ERROR_NOT_COMPUTED. */
 SCONCE_API sconce_status SCONCE_CALL sconce_self_check(sconce_model model);
@@ -314,8 +325,8 @@ SCONCE_API sconce_status SCONCE_CALL sconce_lend(sconce_model model, uint64_t si
 
 enum { SCONCE_DECODE_IGNORE_ORIENTATION = 1 /* leave the pixels as stored, whatever EXIF says */ };
 
-/* Decodes a PNG, JPEG, BMP, TIFF or PNM file to Mono8, Mono16, BGR8 or BGR16. `frame` then describes pixels that
- * live until `buffer` is released. */
+/* Decodes a PNG, JPEG, BMP, TIFF or PNM file to Mono8, Mono16, BGR8 or BGR16. A frame that save_failed kept comes back
+ * as it was run. `frame` then describes pixels that live until `buffer` is released. */
 SCONCE_API sconce_status SCONCE_CALL sconce_decode_file(const char* path, uint32_t flags, sconce_buffer* buffer,
                                                         sconce_frame* frame);
 
@@ -365,6 +376,20 @@ SCONCE_API sconce_status SCONCE_CALL sconce_wait(sconce_request request, uint64_
 /* Ends the request as cancelled, at once. Does nothing to one that has ended. */
 SCONCE_API sconce_status SCONCE_CALL sconce_cancel(sconce_request request);
 
+/* ---- Endless webs ------------------------------------------------------------------------------------------ */
+/* A web is an image without end that arrives in strips, for a model with "fit": "tile". Its results list the regions
+ * or boxes that the whole image would give, each once, as soon as no later row can change it. They have no mask. */
+
+/* `first_row` is the number of the first strip's top row, such as an encoder's count. */
+SCONCE_API sconce_status SCONCE_CALL sconce_web_open(sconce_model model, uint64_t first_row, sconce_web* web);
+
+/* Adds a strip of any height below the last. All have one width and pixel format, and no region of interest.
+ * After a failure the web is as it was, so the same strip can be pushed again. */
+SCONCE_API sconce_status SCONCE_CALL sconce_web_push(sconce_web web, const sconce_frame* strip, sconce_result* result);
+
+/* Ends the web, and gives what was still to come. The next push starts another, whose rows are counted on. */
+SCONCE_API sconce_status SCONCE_CALL sconce_web_flush(sconce_web web, sconce_result* result);
+
 /* ---- Results ----------------------------------------------------------------------------------------------- */
 /* A result never changes. Every pointer read from it is valid until its handle is released. */
 
@@ -373,7 +398,8 @@ enum {
     SCONCE_TASK_SEGMENT = 2,
     SCONCE_TASK_RAW = 3,
     SCONCE_TASK_DETECT = 4,
-    SCONCE_TASK_ANOMALY = 5
+    SCONCE_TASK_ANOMALY = 5,
+    SCONCE_TASK_PIPELINE = 6
 };
 
 typedef struct sconce_result_info {
@@ -388,6 +414,13 @@ typedef struct sconce_result_info {
 
     const char* model_name;
     const char* model_sha256;
+
+    /* For audits. A hash is "" where there is nothing to hash. */
+    const char* recipe_sha256;
+    const char* rules_sha256;
+    const char* device;      /* "cpu" or "cuda:0" */
+    const char* precision;   /* "fp32" or "fp16" */
+    uint64_t rules_revision; /* 0 without rules. It starts at 1, and rises with every change on this model handle */
 } sconce_result_info;
 
 SCONCE_API sconce_status SCONCE_CALL sconce_result_get_info(sconce_result result, sconce_result_info* info);
@@ -397,10 +430,12 @@ enum {
     SCONCE_LIST_REGIONS = 2,   /* sconce_item, largest first */
     SCONCE_LIST_TENSORS = 3,   /* sconce_tensor */
     SCONCE_LIST_OPERATORS = 4, /* sconce_operator_time, slowest first */
-    SCONCE_LIST_BOXES = 5      /* sconce_item, best first */
+    SCONCE_LIST_BOXES = 5,     /* sconce_item, best first */
+    SCONCE_LIST_REASONS = 6    /* sconce_reason, in the order of the rules */
 };
 
-/* A count of 0 always means "none found". A list that was not computed is SCONCE_ERROR_NOT_COMPUTED. */
+/* A count of 0 always means "none found". A list that was not computed is SCONCE_ERROR_NOT_COMPUTED.
+ * A pipeline's lists hold all its stages' items: stage after stage, and within one, parent after parent. */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_count(sconce_result result, int32_t list, uint32_t* count);
 
 typedef struct sconce_item {
@@ -410,8 +445,11 @@ typedef struct sconce_item {
     double x, y, width, height; /* a box, or a region's bounds, from the frame's top left */
     uint64_t area;              /* the pixels of a region, or of a box's mask */
     uint32_t stage;             /* which network of the model found it, from 0 */
-    int32_t parent;             /* the item that it was found in; -1: the frame */
+    int32_t parent;             /* the index of the item that it was found in; -1: the frame */
     const char* label;          /* the recipe's, or the id as text */
+    uint64_t row;               /* y, rounded down. In a web it is exact where a double is not */
+    int32_t parent_list;        /* the list that holds the parent: boxes or regions. 0: the frame */
+    uint32_t reserved;
 } sconce_item;
 
 SCONCE_API sconce_status SCONCE_CALL sconce_result_item(sconce_result result, int32_t list, uint32_t index,
@@ -421,6 +459,47 @@ SCONCE_API sconce_status SCONCE_CALL sconce_result_item(sconce_result result, in
 SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_items(sconce_result result, int32_t list, sconce_item* items,
                                                               uint32_t capacity, uint32_t* count);
 
+/* A region's shape, in the frame's pixels. A pixel is a square, so the centre of the first lies at (0.5, 0.5). */
+typedef struct sconce_shape {
+    uint32_t struct_size;
+    uint32_t contour_points;
+    double centroid_x, centroid_y;
+
+    /* The smallest rotated box around it. */
+    double center_x, center_y;
+    double length, breadth; /* the long side and the short */
+    double angle;           /* of the long side, in degrees from the x axis towards the y axis: -90 < angle <= 90 */
+} sconce_shape;
+
+/* `index` is the region's place in SCONCE_LIST_REGIONS. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_shape(sconce_result result, uint32_t index, sconce_shape* shape);
+
+/* Copies x and y of each corner of a region's outer edge, clockwise from its top row. `capacity` counts points, of two
+ * doubles each. `count` gets their number even if `capacity` is too small. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_contour(sconce_result result, uint32_t index, double* points,
+                                                                uint32_t capacity, uint32_t* count);
+
+enum { SCONCE_VERDICT_FAIL = 0, SCONCE_VERDICT_PASS = 1 };
+
+/* Without rules it is SCONCE_ERROR_NOT_COMPUTED. Whenever the call fails, `verdict` is SCONCE_VERDICT_FAIL. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_verdict(sconce_result result, int32_t* verdict);
+
+/* One way in which a frame broke a rule. A frame that passes has none. */
+typedef struct sconce_reason {
+    uint32_t struct_size;
+    uint32_t rule;    /* its place among the rules, from 0 */
+    int32_t list;     /* the list that holds the item at fault. 0: no single item is */
+    int32_t index;    /* that item's place, or -1 */
+    const char* name; /* the rule's */
+    const char* text; /* what was found, and what is allowed */
+} sconce_reason;
+
+SCONCE_API sconce_status SCONCE_CALL sconce_result_reason(sconce_result result, uint32_t index, sconce_reason* reason);
+
+/* Copies the result as JSON, less its masks, maps and tensor values. Sized as sconce_build_info. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_json(sconce_result result, char* json, uint64_t capacity,
+                                                        uint64_t* needed);
+
 /* Class ids at the frame's size, top row first, without padding. */
 typedef struct sconce_mask {
     uint32_t struct_size;
@@ -429,7 +508,11 @@ typedef struct sconce_mask {
     const void* data;
 } sconce_mask;
 
+/* For a pipeline, that of the last stage that has one. */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_mask(sconce_result result, sconce_mask* mask);
+
+/* The masks of all the crops that one stage of a pipeline ran on, put back in the frame. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_stage_mask(sconce_result result, uint32_t stage, sconce_mask* mask);
 
 /* `stride` is as in sconce_plane. Padding is left as it is. */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_mask(sconce_result result, void* data, uint64_t capacity,

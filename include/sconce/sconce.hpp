@@ -129,6 +129,28 @@ public:
     std::vector<sconce_item> classes() const { return items(SCONCE_LIST_CLASSES); }
     std::vector<sconce_item> regions() const { return items(SCONCE_LIST_REGIONS); }
     sconce_mask mask() const { return detail::filled(sized<sconce_mask>(), sconce_result_mask, handle()); }
+    sconce_mask stage_mask(std::uint32_t stage) const {
+        return detail::filled(sized<sconce_mask>(), sconce_result_stage_mask, handle(), stage);
+    }
+    sconce_shape shape(std::uint32_t region) const {
+        return detail::filled(sized<sconce_shape>(), sconce_result_shape, handle(), region);
+    }
+
+    /// x and y of each point.
+    std::vector<double> contour(std::uint32_t region) const {
+        std::uint32_t points = shape(region).contour_points;
+        std::vector<double> found(std::size_t{2} * points);
+        check(sconce_result_copy_contour(handle(), region, found.data(), points, &points));
+        return found;
+    }
+
+    /// Throws if the model has no rules.
+    bool passed() const {
+        return detail::filled(std::int32_t{0}, sconce_result_verdict, handle()) == SCONCE_VERDICT_PASS;
+    }
+    std::vector<sconce_reason> reasons() const { return all<sconce_reason>(SCONCE_LIST_REASONS, sconce_result_reason); }
+    std::string json() const { return detail::text(sconce_result_json, handle()); }
+
     std::vector<sconce_item> boxes() const { return items(SCONCE_LIST_BOXES); }
     sconce_box_mask box_mask(std::uint32_t index) const {
         return detail::filled(sized<sconce_box_mask>(), sconce_result_box_mask, handle(), index);
@@ -275,6 +297,12 @@ public:
     void swap_to(const std::string& path, const std::string& options = "") const {
         check(sconce_swap(handle(), path.c_str(), options.c_str()));
     }
+
+    /// Returns their revision. Null brings back the recipe's.
+    std::uint64_t set_rules(const char* json) const {
+        return detail::filled(std::uint64_t{0}, sconce_set_rules, handle(), json);
+    }
+    std::string rules() const { return detail::text(sconce_get_rules, handle()); }
     void self_check() const { check(sconce_self_check(handle())); }
     void trim() const { check(sconce_trim(handle())); }
     Buffer lend(std::uint64_t size) const { return {handle(), size}; }
@@ -332,6 +360,22 @@ private:
     }
 
     detail::Owned<sconce_model> handle_;
+};
+
+/// An image without end, which arrives in strips.
+class Web {
+public:
+    explicit Web(const Model& model, std::uint64_t first_row = 0)
+        : handle_(detail::filled(sconce_web{}, sconce_web_open, model.handle(), first_row)) {}
+
+    sconce_web handle() const { return handle_.get(); }
+    Result push(const sconce_frame& strip) const {
+        return Result(detail::filled(sconce_result{}, sconce_web_push, handle(), &strip));
+    }
+    Result flush() const { return Result(detail::filled(sconce_result{}, sconce_web_flush, handle())); }
+
+private:
+    detail::Owned<sconce_web> handle_;
 };
 
 }  // namespace v1

@@ -56,14 +56,43 @@ struct BoxMaskBlock {
     void fields(auto& io) { io(bounds, data); }
 };
 
+/// A corner between pixels.
+struct Corner {
+    std::int32_t x = 0, y = 0;
+    void fields(auto& io) { io(x, y); }
+};
+
 struct Item {
     std::int32_t id = 0;
     std::string label;
     double score = 0, x = 0, y = 0, width = 0, height = 0;
     std::uint64_t area = 0;
     std::uint32_t stage = 0;
-    std::int32_t parent = -1;
-    void fields(auto& io) { io(id, label, score, x, y, width, height, area, stage, parent); }
+    std::int32_t parent = -1, parent_list = 0;
+
+    /// Of a region, and counted from its x and y.
+    double centroid_x = 0, centroid_y = 0;
+    std::vector<Corner> contour;
+
+    std::uint64_t row = 0;  ///< Set by the front library.
+    void fields(auto& io) {
+        io(id, label, score, x, y, width, height, area, stage, parent, parent_list, centroid_x, centroid_y, contour);
+    }
+};
+
+/// What a pipeline's stage has besides its items.
+struct StageBlock {
+    std::string name;
+    std::optional<MaskBlock> mask;
+    void fields(auto& io) { io(name, mask); }
+};
+
+/// Where a web stands. The front library keeps it and the rows, so the engine keeps nothing between two strips.
+struct WebBlock {
+    std::uint64_t top = 0;  ///< In a request the web's row that its frame starts with; in a result, the next one's.
+    bool last = false;
+    std::string state;  ///< The engine's own. Empty at the start.
+    void fields(auto& io) { io(top, last, state); }
 };
 
 struct OperatorTime {
@@ -93,9 +122,11 @@ struct ResultBlock {
     std::optional<TensorBlock> heat_map, input;
     std::optional<std::vector<TensorBlock>> tensors;
     std::optional<std::vector<OperatorTime>> operators;
+    std::vector<StageBlock> stages;  ///< Empty unless it is a pipeline's.
+    std::optional<WebBlock> web;
     void fields(auto& io) {
         io(task, width, height, tag, timings, classes, regions, boxes, box_masks, mask, background, anomaly_score,
-           heat_map, input, tensors, operators);
+           heat_map, input, tensors, operators, stages, web);
     }
 };
 
@@ -105,15 +136,17 @@ enum class Priority : std::int32_t { low = -1, normal = 0, high = 1 };
 struct Settings {
     static constexpr std::int32_t any_device = -2, cpu = -1;
     std::int32_t device = any_device;  ///< Otherwise a card's index.
-    bool half = false, graphs = true, self_check = true;
-    std::optional<bool> regions;
+    bool half = false, graphs = true, self_check = true, rewrites = true, deterministic = false;
+    std::optional<bool> regions, mask;
+    std::uint64_t batch_delay_us = 0, keep_warm_us = 0;
+    std::string tuning_cache;  ///< A folder's full path. Empty: none.
     std::uint32_t lanes = 1, batch = 1, threads = 0;
     Priority priority = Priority::normal;
     std::uint64_t memory_limit = 0;
     std::vector<std::string> operator_libraries;  ///< Full paths.
     void fields(auto& io) {
-        io(device, half, graphs, self_check, regions, lanes, batch, threads, priority, memory_limit,
-           operator_libraries);
+        io(device, half, graphs, self_check, rewrites, deterministic, regions, mask, batch_delay_us, keep_warm_us,
+           tuning_cache, lanes, batch, threads, priority, memory_limit, operator_libraries);
     }
 };
 

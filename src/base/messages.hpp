@@ -71,6 +71,17 @@ struct Detach : Message<Kind::detach> {
     void fields(auto& io) { io(buffer); }
 };
 
+/// What rules can ask of one network. A plain model has one, without a name.
+struct StageFacts {
+    std::string name;
+    std::int32_t task = 0;
+    std::vector<std::string> labels;  ///< All that its items can have. Empty if they are numbers.
+    bool has_regions = false;
+    double least_score = 0;                ///< A detector lists no box at or below it.
+    std::vector<std::string> file_labels;  ///< Those that were read from a file, for a second opening.
+    void fields(auto& io) { io(name, task, labels, has_regions, least_score, file_labels); }
+};
+
 struct Opened {
     std::uint32_t lanes = 0;
     std::string sha256, description;
@@ -79,8 +90,15 @@ struct Opened {
     /// What a second opening must be told, to come out the same.
     std::int32_t device = 0;
     std::uint32_t threads = 0;
-    std::vector<std::string> labels;
-    void fields(auto& io) { io(lanes, sha256, description, why_no_frames, device, threads, labels); }
+
+    std::vector<StageFacts> stages;
+    std::string recipe_sha256;
+    std::string rules, rules_origin;  ///< JSON, not checked yet, and where it stands. Empty if there are none.
+    std::string why_no_web;           ///< Empty if it takes strips.
+    void fields(auto& io) {
+        io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, rules, rules_origin,
+           why_no_web);
+    }
 };
 
 struct Open : Message<Kind::open, Opened> {
@@ -93,7 +111,10 @@ struct Open : Message<Kind::open, Opened> {
     std::string folder;               ///< Where a labels file is looked for: the recipe's, or else the model's.
     std::vector<std::string> labels;  ///< Unless empty, in place of that file.
     Settings settings;
-    void fields(auto& io) { io(model, name, file, recipe, recipe_origin, recipe_is_beside, folder, labels, settings); }
+    std::vector<Open> stages;  ///< Unless empty, `file` is a pipeline, and these are its stages' models in its order.
+    void fields(auto& io) {
+        io(model, name, file, recipe, recipe_origin, recipe_is_beside, folder, labels, settings, stages);
+    }
 };
 
 /// Opens a model and closes it again. Replies with JSON, whether or not it opened.
@@ -115,8 +136,9 @@ struct Run : Message<Kind::run> {
     std::vector<TensorBlock> tensors;  ///< or tensors and their tag.
     std::uint64_t tag = 0;
     Extras extras;
-    bool self_check = false;  ///< In place of either, and with no result.
-    void fields(auto& io) { io(model, ticket, frames, tensors, tag, extras, self_check); }
+    bool self_check = false;      ///< In place of either, and with no result.
+    std::optional<WebBlock> web;  ///< The one frame is the rows of a web that are still needed.
+    void fields(auto& io) { io(model, ticket, frames, tensors, tag, extras, self_check, web); }
 };
 
 /// Finishes a request that still waits, with that status. Replies false if it has already left the queue.

@@ -37,6 +37,9 @@ public:
     virtual std::vector<OperatorTime> profile(Stream& stream, const std::function<void()>& work) const = 0;
 
     virtual int fused_convolutions() const = 0;
+
+    /// The name of each rewrite that changed it, and in how many places.
+    virtual std::vector<std::pair<std::string, int>> rewrites() const { return {}; }
 };
 
 struct NetworkFacts {
@@ -46,6 +49,8 @@ struct NetworkFacts {
 
     std::vector<Input> inputs;
     std::string cpu_only;          ///< Why, if it is.
+    std::string card_only;         ///< Likewise.
+    bool compiled = false;         ///< Its kernels are fixed, so there is nothing to tune.
     std::string capture_obstacle;  ///< Why it cannot be a CUDA graph, if that is plain without trying.
     bool keeps_state = false;      ///< Between calls, so that only one thread may run it.
     bool only_caches = false;      ///< Its state is known to change no answer.

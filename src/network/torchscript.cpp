@@ -1,3 +1,5 @@
+#include "network/torchscript.hpp"
+
 #include <c10/core/InferenceMode.h>
 #include <caffe2/serialize/read_adapter_interface.h>
 #include <torch/csrc/jit/api/module.h>
@@ -216,7 +218,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<ModelFile> open_model_file(std::span<const std::byte> bytes, const std::string& name) {
+std::unique_ptr<ModelFile> open_torchscript(std::span<const std::byte> bytes, const std::string& name) {
     return std::make_unique<ScriptArchive>(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()),
                                            name);
 }

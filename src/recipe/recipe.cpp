@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sha256.hpp"
 #include "recipe/parts.hpp"
 
 namespace sconce {
@@ -62,8 +63,8 @@ Recipe read_recipe(const json& object) {
         fail(SCONCE_ERROR_RECIPE, "it has format ", object["format"].dump(),
              ", and this version of Sconce reads format ", newest_format, ". Install a newer Sconce");
     }
-    const Section top(object, "",
-                      {"format", "task", "input", "output", "labels", "warm_up", "sha256", "quantized_engine"});
+    const Section top(
+        object, "", {"format", "task", "input", "output", "labels", "warm_up", "sha256", "quantized_engine", "rules"});
     top.integer("format", 1, newest_format);
 
     Recipe recipe;
@@ -80,6 +81,7 @@ Recipe read_recipe(const json& object) {
     read_labels(top, recipe);
     recipe.sha256 = read_sha256(top);
     recipe.quantized_engine = top.choice("quantized_engine", engines, false).value_or("");
+    if (const json* rules = top.find("rules")) recipe.rules = rules->dump();
     return recipe;
 }
 
@@ -87,7 +89,9 @@ Recipe read_recipe(const json& object) {
 
 Recipe parse_recipe(std::string_view text, const std::string& origin) {
     try {
-        return read_recipe(parse_json(text));
+        Recipe recipe = read_recipe(parse_json(text));
+        recipe.sha256_of_text = sha256(std::as_bytes(std::span(text)));
+        return recipe;
     } catch (const Error& error) {
         fail(error.status(), origin, ": ", error.what());
     }

@@ -79,6 +79,8 @@ struct Recipe {
     std::string sha256;            ///< If given, that of the only model that it is for.
     std::string quantized_engine;  ///< Empty: LibTorch's default.
     std::string json;              ///< As it was given, without comments and layout.
+    std::string sha256_of_text;    ///< That of the file's bytes.
+    std::string rules;             ///< JSON, which the front library reads. Empty if there are none.
 };
 
 /// The name of the recipe among a model archive's extra files.

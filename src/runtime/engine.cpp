@@ -88,13 +88,11 @@ struct Engine {
     static message::Opened handle(const message::Open& open) {
         const auto model = std::make_shared<Model>(open);
         const Program& program = model->program();
-        message::Opened opened{program.settings.lanes,
-                               program.sha256,
-                               program.describe(),
-                               program.why_no_frames(),
-                               program.device().index(),
-                               program.settings.threads,
-                               program.recipe.labels_file.empty() ? std::vector<std::string>() : program.recipe.labels};
+        message::Opened opened{program.settings.lanes,    program.sha256,
+                               program.describe(),        program.why_no_frames(),
+                               program.device().index(),  program.settings.threads,
+                               {program.stage_facts("")}, program.recipe.sha256_of_text,
+                               program.recipe.rules,      program.recipe_origin};
         immortal<Models>().add(open.model, model);
         return opened;
     }

@@ -5,28 +5,16 @@
 
 #include "base/sha256.hpp"
 #include "os/process.hpp"
+#include "runtime/attempt.hpp"
 #include "runtime/front.hpp"
 #include "runtime/probe.hpp"
 #include "runtime/recipe_choice.hpp"
 #include "runtime/self_check.hpp"
+#include "runtime/tuning.hpp"
 #include "task/outputs.hpp"
 
 namespace sconce {
 namespace {
-
-constexpr int probe_seed = 1;
-
-/// Runs `work`, and returns why it failed or what it says is wrong. Errors that no fallback cures are thrown on.
-template <class Work>
-std::string attempt(Device& device, const Work& work) {
-    try {
-        return work();
-    } catch (...) {
-        const Error error = current_error();
-        if (error.status() == SCONCE_ERROR_OUT_OF_MEMORY || device.is_lost()) throw;
-        return error.what();
-    }
-}
 
 std::unique_ptr<NetworkFile> load_network(const ModelFile& model, Program& program) {
     provide_operators(program.settings.operator_libraries);
@@ -63,29 +51,6 @@ Values first_run(Program& program, Stream& stream) {
     Values values = program.network->read(outputs);
     for (const std::string& warning : review_outputs(outputs, values, program.recipe)) program.warn(warning);
     return values;
-}
-
-/// On a card, only FP16 has the tensor cores that channels-last feeds.
-bool gains_from_tuning(const Program& program) {
-    if (program.facts.keeps_state) return false;
-    return program.settings.half || (program.device().is_cpu() && program.facts.cpu_only.empty());
-}
-
-/// Swaps the plain network for the tuned one, unless that answers differently. Only one is on the device at a time.
-void tune(Program& program, const NetworkFile& file, Stream& stream, const Values& plain) {
-    const auto rebuild = [&](bool tuned) {
-        program.network.reset();
-        stream.wait();
-        stream.device().trim();
-        program.network = file.build(stream.device(), program.settings.half, tuned);
-    };
-    const std::string problem = attempt(stream.device(), [&] {
-        rebuild(true);
-        return disagreement(plain, run_probe(program, stream, 1, probe_seed), program.settings.half);
-    });
-    if (problem.empty()) return;
-    program.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
-    rebuild(false);
 }
 
 /// A trace may have a batch of one built in, and a network may mix the images of a batch.
@@ -171,6 +136,8 @@ std::unique_ptr<Stream> prepare_program(const message::Open& open, Program& prog
     const DeviceChoice choice =
         choose_device(open.settings.device, program.facts.cpu_only, automatic ? cuda_support() : CudaSupport(),
                       automatic && os::has_nvidia_card());
+    if (choice.index == Settings::cpu && !program.facts.card_only.empty())
+        fail(SCONCE_ERROR_DEVICE, program.name, " cannot run on the CPU: ", program.facts.card_only);
     Device& device = program.claim.emplace(choice.index, open.settings.memory_limit).device();
     program.device_reason = choice.reason;
     if (program.settings.half && device.is_cpu()) program.warn("precision=fp16 is slower than fp32 on most CPUs");
@@ -189,7 +156,7 @@ std::unique_ptr<Stream> prepare_program(const message::Open& open, Program& prog
     if (program.facts.keeps_state) check_golden_sample(*model, program, *stream);
     const bool can_probe = program.recipe.input || !program.recipe.warm_up.empty();
     const Values plain = can_probe ? first_run(program, *stream) : Values();
-    if (!plain.empty() && gains_from_tuning(program)) tune(program, *file, *stream, plain);
+    if (!plain.empty()) tune(program, *file, *stream, plain);
     if (!program.facts.keeps_state) check_golden_sample(*model, program, *stream);
     if (plain.empty() || !program.recipe.input) program.settings.batch = 1;
     if (program.settings.batch > 1) check_batch(program, *stream, plain);

@@ -10,6 +10,9 @@
 
 namespace sconce {
 
+/// That of the image on which a network's forms are compared.
+constexpr int probe_seed = 1;
+
 using Values = std::vector<std::vector<float>>;
 
 /// Host memory for the results of frames that no host asked for.

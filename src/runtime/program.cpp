@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/front.hpp"
+#include "task/layouts.hpp"
 
 namespace sconce {
 namespace {
@@ -33,6 +34,17 @@ std::string Program::why_no_frames() const {
                "option. sconce inspect prints one to start from");
 }
 
+message::StageFacts Program::stage_facts(const std::string& stage) const {
+    message::StageFacts found{stage, static_cast<std::int32_t>(recipe.task), recipe.labels};
+    if (!recipe.labels_file.empty()) found.file_labels = recipe.labels;
+    if (recipe.task == TaskKind::anomaly) found.labels = {recipe.labels.empty() ? "anomaly" : recipe.labels.back()};
+    const bool has_map = recipe.task == TaskKind::segment || recipe.task == TaskKind::anomaly;
+    found.has_regions = has_map && recipe.output.regions;
+    if (recipe.task == TaskKind::detect && !outputs.empty())
+        found.least_score = recipe.output.threshold.value_or(read_head(outputs, recipe, 1).threshold);
+    return found;
+}
+
 void Program::note_shapes(const Tensors& given, const Tensors& returned) {
     inputs = given;
     outputs = returned;
@@ -60,6 +72,10 @@ std::string Program::describe() const {
     for (const Tensor& output : outputs) {
         output_list.push_back({{"name", output.name}, {"type", type_name(output.type)}, {"shape", output.shape}});
     }
+    Json rewrites = Json::object();
+    if (network) {
+        for (const auto& [rewrite, places] : network->rewrites()) rewrites[rewrite] = places;
+    }
     const Json description{
         {"name", name},
         {"sha256", sha256},
@@ -77,6 +93,7 @@ std::string Program::describe() const {
         {"outputs", output_list},
         {"channels_last", network && network->channels_last()},
         {"fused_convolutions", network ? network->fused_convolutions() : 0},
+        {"rewrites", rewrites},
         {"graph", {{"captured", why_no_graph.empty() && !problem}, {"reason", text_or_null(why_no_graph)}}},
         {"recipe_origin", text_or_null(recipe_origin)},
         {"recipe", parsed_or_null(recipe.json)},

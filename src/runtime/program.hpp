@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/messages.hpp"
 #include "network/network.hpp"
 #include "recipe/recipe.hpp"
 #include "runtime/device_claim.hpp"
@@ -55,6 +56,8 @@ struct Program {
 
     /// Empty if it takes frames, and not only tensors.
     std::string why_no_frames() const;
+
+    message::StageFacts stage_facts(const std::string& stage) const;
 
     void note_shapes(const Tensors& given, const Tensors& returned);
 

@@ -69,14 +69,26 @@ TEST(Layout, Results) {
         using Struct = sconce_result_info;
         EXPECT_EQ((Numbers{AT(struct_size), AT(task), AT(width), AT(height), AT(tag), AT(queue_ms), AT(upload_ms),
                            AT(preprocess_ms), AT(network_ms), AT(postprocess_ms), AT(total_ms), AT(model_name),
-                           AT(model_sha256), sizeof(Struct)}),
-                  (Numbers{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88}));
+                           AT(model_sha256), AT(recipe_sha256), AT(rules_sha256), AT(device), AT(precision),
+                           AT(rules_revision), sizeof(Struct)}),
+                  (Numbers{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128}));
     }
     {
         using Struct = sconce_item;
         EXPECT_EQ((Numbers{AT(struct_size), AT(id), AT(score), AT(x), AT(y), AT(width), AT(height), AT(area), AT(stage),
-                           AT(parent), AT(label), sizeof(Struct)}),
-                  (Numbers{0, 4, 8, 16, 24, 32, 40, 48, 56, 60, 64, 72}));
+                           AT(parent), AT(label), AT(row), AT(parent_list), sizeof(Struct)}),
+                  (Numbers{0, 4, 8, 16, 24, 32, 40, 48, 56, 60, 64, 72, 80, 88}));
+    }
+    {
+        using Struct = sconce_shape;
+        EXPECT_EQ((Numbers{AT(struct_size), AT(contour_points), AT(centroid_x), AT(centroid_y), AT(center_x),
+                           AT(center_y), AT(length), AT(breadth), AT(angle), sizeof(Struct)}),
+                  (Numbers{0, 4, 8, 16, 24, 32, 40, 48, 56, 64}));
+    }
+    {
+        using Struct = sconce_reason;
+        EXPECT_EQ((Numbers{AT(struct_size), AT(rule), AT(list), AT(index), AT(name), AT(text), sizeof(Struct)}),
+                  (Numbers{0, 4, 8, 12, 16, 24, 32}));
     }
     {
         using Struct = sconce_mask;

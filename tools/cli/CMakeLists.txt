@@ -1,5 +1,6 @@
 add_executable(sconce_cli bench.cpp console.cpp doctor.cpp flags.cpp inputs.cpp inspect.cpp main.cpp npy.cpp
-                          rows.cpp run.cpp soak.cpp zip.cpp)
+                          rows.cpp run.cpp soak.cpp zip.cpp batch/arguments.cpp)
+include(review/review.cmake)
 target_link_libraries(sconce_cli PRIVATE Sconce::sconce dependency::cli11 dependency::json Threads::Threads)
 # The library has the name "sconce" among the targets, and on Windows for its debug file too.
 set_target_properties(sconce_cli PROPERTIES OUTPUT_NAME sconce PDB_NAME sconce_cli)

@@ -1,24 +1,10 @@
-#include <CLI/CLI.hpp>
 #include <sconce/sconce.hpp>
 
-#include "commands.hpp"
+#include "arguments.hpp"
 #include "console.hpp"
 
 namespace sconce::cli {
 namespace {
-
-CLI::App* add_command(CLI::App& app, const char* name, const char* purpose, ModelFlags& model, bool& verbose) {
-    CLI::App* command = app.add_subcommand(name, purpose);
-    command->add_option("MODEL", model.path, "A TorchScript file")->required();
-    command->add_option("--recipe", model.recipe, "A recipe to use in place of the model's own")->type_name("FILE");
-    command->add_option("--device", model.device, "auto (the default), cpu, cuda or cuda:N");
-    command->add_option("--precision", model.precision, "fp32 (the default) or fp16");
-    command->add_flag("--isolate", model.isolate, "Run the model in a worker process, which restarts after a crash");
-    command->add_option("--options", model.options,
-                        "Other options of the library, such as \"memory_limit=240MB;lanes=2\"");
-    command->add_flag("-v,--verbose", verbose, "Show the library's whole log");
-    return command;
-}
 
 int dispatch(std::vector<std::string> arguments) try {
     prepare_console();
@@ -26,29 +12,18 @@ int dispatch(std::vector<std::string> arguments) try {
     app.require_subcommand(0, 1);
     app.set_version_flag(
         "--version", [] { return to_text(Json::parse(build_info()), 2); }, "Show the version, the build and the cards");
-    ModelFlags model;
-    bool verbose = false;
+    Parsed parsed;
+    const ModelFlags& model = parsed.model;
     bool json = false;
 
-    RunFlags run_flags;
-    CLI::App* run_command = add_command(app, "run", "Run images, and give one JSON line for each", model, verbose);
-    run_command->add_option("INPUT", run_flags.inputs, "Image files, and folders to search for them")->required();
-    CLI::Option* out = run_command->add_option("--out", run_flags.out, "Write results.jsonl, masks and tensors here")
-                           ->type_name("DIR");
-    run_command->add_flag("--overlays", run_flags.overlays, "Also write each image with its result drawn on it")
-        ->needs(out);
-    run_command->add_flag("--dump-input", run_flags.dump_input, "Also write each image's input tensor, as .npy")
-        ->needs(out);
-    run_command->add_flag("--overwrite", run_flags.overwrite, "Replace earlier results in that folder")->needs(out);
-    run_command->add_flag("--ignore-orientation", run_flags.ignore_orientation,
-                          "Do not turn images as their EXIF data says");
+    add_batch_commands(app, parsed);
+    add_review_commands(app, parsed);
 
-    CLI::App* inspect_command =
-        add_command(app, "inspect", "Show how a model will run, or why it will not", model, verbose);
+    CLI::App* inspect_command = add_command(app, "inspect", "Show how a model will run, or why it will not", parsed);
     inspect_command->add_flag("--json", json, "Print JSON");
 
     BenchFlags bench_flags;
-    CLI::App* bench_command = add_command(app, "bench", "Time frames from the call to the result", model, verbose);
+    CLI::App* bench_command = add_command(app, "bench", "Time frames from the call to the result", parsed);
     CLI::Option* size =
         bench_command->add_option("--size", bench_flags.size, "The size of the BGR8 frame")->capture_default_str();
     bench_command->add_option("--image", bench_flags.image, "Time this image's pixels instead")
@@ -66,7 +41,7 @@ int dispatch(std::vector<std::string> arguments) try {
 
     SoakFlags soak_flags;
     CLI::App* soak_command =
-        add_command(app, "soak", "Run for long, with errors and swaps, and check that nothing grows", model, verbose);
+        add_command(app, "soak", "Run for long, with errors and swaps, and check that nothing grows", parsed);
     CLI::Option* duration = soak_command->add_option("--seconds", soak_flags.seconds, "How long to run")
                                 ->capture_default_str()
                                 ->check(CLI::Range(0.01, 1e8));
@@ -81,7 +56,7 @@ int dispatch(std::vector<std::string> arguments) try {
 
     DoctorFlags doctor_flags;
     CLI::App* doctor_command =
-        add_command(app, "doctor", "Prove that inference works on this PC, or name what is wrong", model, verbose);
+        add_command(app, "doctor", "Prove that inference works on this PC, or name what is wrong", parsed);
     doctor_command->get_option("MODEL")->required(false);
     doctor_command->add_option("--logs", doctor_flags.logs, "The folder that your program logs to")->type_name("DIR");
     doctor_command
@@ -101,9 +76,9 @@ int dispatch(std::vector<std::string> arguments) try {
     }
     // inspect lists the warnings itself, and the other two would repeat them with every open.
     const bool quiet = *inspect_command || *soak_command || *doctor_command;
-    const LogToConsole log(verbose ? SCONCE_LOG_DEBUG : (quiet ? SCONCE_LOG_ERROR : SCONCE_LOG_WARNING));
+    const LogToConsole log(parsed.verbose ? SCONCE_LOG_DEBUG : (quiet ? SCONCE_LOG_ERROR : SCONCE_LOG_WARNING));
+    if (parsed.command) return parsed.command();
     if (*doctor_command) return doctor(model, doctor_flags);
-    if (*run_command) return run(model, run_flags);
     if (*soak_command) return soak(model, soak_flags);
     return *inspect_command ? inspect(model, json) : bench(model, bench_flags);
 } catch (const std::exception& error) {

@@ -1,0 +1,18 @@
+// Measuring a region by its contour.
+#pragma once
+
+#include <span>
+
+#include "base/blocks.hpp"
+
+namespace sconce {
+
+struct RotatedBox {
+    double center_x = 0, center_y = 0, length = 0, breadth = 0;
+    double angle = 0;  ///< Of the long side, in degrees above -90 and up to 90.
+};
+
+/// The box of least area around the corners, once they are scaled by a pixel's width and height.
+RotatedBox smallest_box(std::span<const Corner> contour, double pixel_width = 1, double pixel_height = 1);
+
+}  // namespace sconce

@@ -1,0 +1,1 @@
+target_sources(sconce_cli PRIVATE review/arguments.cpp)
