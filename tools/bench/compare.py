@@ -11,7 +11,10 @@ import numpy as np
 from PIL import Image
 
 from line import measure_line
-from networks import NETWORKS, Network
+from networks import NETWORKS as ALL
+from networks import Network
+
+NETWORKS = [network for network in ALL if network.target]
 
 Report = dict[str, Any]
 
@@ -86,7 +89,7 @@ def check_targets(network: Network, report: Report) -> bool:
     speed, spread = report["baseline"]["p50_ms"] / lent["p50_ms"], lent["p99_ms"] / lent["p50_ms"]
     pool = report["fp16"]["memory"]["pool_bytes"]
     checks = {
-        f"{speed:.2f} x the baseline, at least {network.target}": speed >= network.target,
+        f"{speed:.2f} x the baseline, at least {network.target}": speed >= (network.target or 0),
         f"p99 {spread:.2f} x p50, at most {SPREAD_TARGET}": spread <= SPREAD_TARGET,
         f"pool {pool / 1e6:.0f} MB, at most {POOL_TARGET / 1e6:.0f}": pool <= POOL_TARGET,
     }

@@ -4,11 +4,15 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models import resnet34, resnet50
+
+import frames
+import yolo
 
 
 class _Up(nn.Module):
@@ -49,39 +53,64 @@ class UNet(nn.Module):
         return logits
 
 
+def _settled(model: nn.Module) -> nn.Module:
+    """As training would leave it: residual branches that add a little, and statistics that keep FP16 in range."""
+    for name, module in model.named_modules():
+        if isinstance(module, nn.BatchNorm2d):
+            module.momentum = None
+            if name.endswith(("bn2", "bn3")):
+                nn.init.constant_(module.weight, 0.2)
+    with torch.no_grad():
+        model(torch.randn(4, 3, 128, 128))
+    return model
+
+
+def _vit(_: Tensor) -> nn.Module:
+    import timm
+
+    model: nn.Module = timm.create_model("vit_base_patch16_224", pretrained=False)
+    return model
+
+
 @dataclass(frozen=True)
 class Network:
     name: str
-    make: Callable[[], nn.Module]
+    make: Callable[[Tensor], nn.Module]  # is given the benchmark's input
     task: str
     side: int
-    target: float  # times the baseline's speed, on a GPU
+    traced: bool = False  # as its library exports it; otherwise it is scripted
+    target: float | None = None  # times the usual recipe's speed, on a GPU
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        fit = {"fit": "stretch", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
+        output = {}
+        if self.task == "detect":
+            fit = {"fit": "letterbox", "mean": [0, 0, 0], "std": [1, 1, 1]}
+            output = {"layout": "yolov8"}
+        settings = {"width": self.side, "height": self.side, "color": "rgb", "resize": "opencv-linear"} | fit
+        return {"format": 1, "task": self.task, "input": settings, "output": output}
+
+    def example(self) -> Tensor:
+        """The benchmark's frame, as the network sees it."""
+        return torch.from_numpy(frames.network_input(frames.frame(), self.recipe["input"]))
+
+    def module(self) -> nn.Module:
+        torch.manual_seed(0)
+        return self.make(self.example()).eval()
 
     def save(self, path: Path) -> None:
-        torch.manual_seed(0)
-        model = self.make()
-        # As training would leave them: residual branches that add a little, and statistics that keep FP16 in range.
-        for name, module in model.named_modules():
-            if isinstance(module, nn.BatchNorm2d):
-                module.momentum = None
-                if name.endswith(("bn2", "bn3")):
-                    nn.init.constant_(module.weight, 0.2)
         with torch.no_grad():
-            model(torch.randn(4, 3, 128, 128))
-        recipe = {
-            "format": 1,
-            "task": self.task,
-            "input": {
-                "width": self.side,
-                "height": self.side,
-                "color": "rgb",
-                "fit": "stretch",
-                "resize": "opencv-linear",
-                "mean": [0.485, 0.456, 0.406],
-                "std": [0.229, 0.224, 0.225],
-            },
-        }
-        torch.jit.save(torch.jit.script(model.eval()), path, _extra_files={"sconce.json": json.dumps(recipe)})
+            model = self.module()
+            script = (
+                torch.jit.trace(model, self.example(), check_trace=False) if self.traced else torch.jit.script(model)
+            )
+        torch.jit.save(script, path, _extra_files={"sconce.json": json.dumps(self.recipe)})
 
 
-NETWORKS = [Network("ResNet-50", resnet50, "classify", 224, 6), Network("U-Net", UNet, "segment", 512, 4)]
+NETWORKS = [
+    Network("ResNet-50", lambda _: _settled(resnet50()), "classify", 224, target=6),
+    Network("U-Net", lambda _: _settled(UNet()), "segment", 512, target=4),
+    Network("YOLO", yolo.seeded, "detect", 640, traced=True),
+    Network("ViT-B16", _vit, "classify", 224, traced=True),
+]
