@@ -1,5 +1,5 @@
-add_executable(sconce_cli bench.cpp console.cpp doctor.cpp flags.cpp inputs.cpp inspect.cpp main.cpp npy.cpp
-                          rows.cpp run.cpp soak.cpp zip.cpp batch/arguments.cpp)
+add_executable(sconce_cli bench.cpp console.cpp doctor.cpp flags.cpp inspect.cpp main.cpp soak.cpp zip.cpp)
+include(batch/batch.cmake)
 include(review/review.cmake)
 target_link_libraries(sconce_cli PRIVATE Sconce::sconce dependency::cli11 dependency::json Threads::Threads)
 # The library has the name "sconce" among the targets, and on Windows for its debug file too.

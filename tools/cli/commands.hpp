@@ -21,6 +21,18 @@ struct RunFlags {
     std::vector<std::string> inputs;
     std::string out;
     bool overlays = false, overwrite = false, ignore_orientation = false, dump_input = false;
+    std::string list, shard;
+    bool resume = false, retry = false, watch = false;
+    std::size_t jobs = 0;  ///< Zero: enough for the cores, the lanes and the batches.
+    double settle_seconds = 1, patience_seconds = 10;
+
+    static constexpr std::size_t most_jobs = 1024;
+};
+
+struct MergeFlags {
+    std::vector<std::string> shards;
+    std::string out;
+    bool overwrite = false, partial = false;
 };
 
 struct BenchFlags {
@@ -42,7 +54,9 @@ struct DoctorFlags {
     bool json = false;
 };
 
+/// Ctrl-C ends the process from inside, once the results are in order.
 Exit run(const ModelFlags& model, const RunFlags& flags);
+Exit merge(const MergeFlags& flags);
 Exit inspect(const ModelFlags& model, bool json);
 Exit bench(const ModelFlags& model, const BenchFlags& flags);
 Exit soak(const ModelFlags& model, const SoakFlags& flags);

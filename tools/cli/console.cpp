@@ -51,6 +51,13 @@ std::string fixed(double value, int decimals) {
     return text.str();
 }
 
+std::string duration_text(double seconds) {
+    if (seconds < 60) return fixed(seconds, 1) + " s";
+    const auto whole = static_cast<std::uint64_t>(seconds);
+    if (whole < 3600) return std::to_string(whole / 60) + " min " + std::to_string(whole % 60) + " s";
+    return std::to_string(whole / 3600) + " h " + std::to_string(whole / 60 % 60) + " min";
+}
+
 void prepare_console() {
 #ifdef _WIN32
     SetConsoleOutputCP(CP_UTF8);
@@ -73,19 +80,29 @@ void Progress::hide() {
     replace_bar("", "");
 }
 
+std::string Progress::figures(std::size_t done) const {
+    std::string text = std::to_string(done) + (total_ == 0 ? " so far" : '/' + std::to_string(total_));
+    if (done == 0) return text;
+    const double rate = static_cast<double>(done) / seconds();
+    text += "  " + fixed(rate, 1) + "/s";
+    return done >= total_ ? text : text + "  " + duration_text(static_cast<double>(total_ - done) / rate) + " left";
+}
+
 void Progress::show(std::size_t done) {
     static const bool is_terminal = isatty(2) != 0;
-    if (!is_terminal) return;
-    constexpr std::size_t width = 28;
-    const std::size_t filled = width * done / total_;
-    std::string next = '[' + std::string(filled, '#') + std::string(width - filled, '.') + "] " + std::to_string(done) +
-                       '/' + std::to_string(total_);
-    if (done > 0) {
-        const double rate = static_cast<double>(done) / seconds();
-        next += "  " + fixed(rate, 1) + "/s  " + fixed(static_cast<double>(total_ - done) / rate, 0) + " s left";
+    const double since = seconds() - shown_at_;
+    if (!is_terminal) {
+        if (!logged_ || since < 30) return;
+        shown_at_ += since;
+        return tell(figures(done));
     }
     const std::lock_guard lock(screen);
-    replace_bar("", next);
+    if (!bar.empty() && since < 0.1) return;
+    shown_at_ += since;
+    constexpr std::size_t width = 28;
+    if (total_ == 0) return replace_bar("", figures(done));
+    const std::size_t filled = width * std::min(done, total_) / total_;
+    replace_bar("", '[' + std::string(filled, '#') + std::string(width - filled, '.') + "] " + figures(done));
 }
 
 }  // namespace sconce::cli

@@ -17,6 +17,9 @@ std::string to_utf8(const std::filesystem::path& path);
 std::string to_text(const Json& json, int indent = -1);
 std::string fixed(double value, int decimals);
 
+/// "4.2 s", "3 min 20 s" or "2 h 5 min".
+std::string duration_text(double seconds);
+
 /// Readies the console for UTF-8.
 void prepare_console();
 
@@ -35,7 +38,8 @@ public:
 /// A bar on stderr, if that is a terminal.
 class Progress {
 public:
-    explicit Progress(std::size_t total) : total_(total) {}
+    /// A total of zero is unknown. With `logged`, a stderr that is no terminal gets a line twice a minute.
+    explicit Progress(std::size_t total, bool logged = false) : total_(total), logged_(logged) {}
     ~Progress();
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
@@ -48,7 +52,11 @@ public:
     double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
 
 private:
+    std::string figures(std::size_t done) const;
+
     std::size_t total_;
+    bool logged_;
+    double shown_at_ = 0;  ///< In seconds().
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

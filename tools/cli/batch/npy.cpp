@@ -1,9 +1,8 @@
 #include "npy.hpp"
 
-#include <fstream>
 #include <map>
 
-#include "console.hpp"
+#include "files.hpp"
 
 namespace sconce::cli {
 
@@ -18,15 +17,11 @@ void write_npy(const std::filesystem::path& path, const sconce_tensor& tensor) {
     // With the ten bytes before it and its newline, the header fills a multiple of 64 bytes.
     header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
 
-    std::ofstream file(path, std::ios::binary);
-    file << "\x93NUMPY\x01" << '\0' << static_cast<char>(header.size() & 255) << static_cast<char>(header.size() >> 8)
-         << header;
-    file.write(static_cast<const char*>(tensor.data), static_cast<std::streamsize>(tensor.size));
-    file.close();
-    if (file) return;
-    std::error_code ignored;
-    std::filesystem::remove(path, ignored);
-    throw std::runtime_error("cannot write " + to_utf8(path));
+    WholeFile file(path);
+    file.write({"\x93NUMPY\x01\x00", 8});
+    file.write(std::string{static_cast<char>(header.size() & 255), static_cast<char>(header.size() >> 8)} + header);
+    file.write({static_cast<const char*>(tensor.data), static_cast<std::size_t>(tensor.size)});
+    file.commit();
 }
 
 }  // namespace sconce::cli

@@ -1,0 +1,48 @@
+// Writing that survives a kill or a full disk. A failure is an Exception with SCONCE_ERROR_FILE, as the library's are.
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+namespace sconce::cli {
+
+[[noreturn]] void fail_to_write(const std::filesystem::path& path, const std::error_code& error);
+
+void make_folders(const std::filesystem::path& folder);
+
+/// Whether it is what a kill left of a WholeFile, or of a file of the library's.
+bool is_partial(const std::filesystem::path& file);
+
+/// Appears under its name at commit(), or not at all.
+class WholeFile {
+public:
+    explicit WholeFile(std::filesystem::path path);
+    ~WholeFile();
+    WholeFile(const WholeFile&) = delete;
+    WholeFile& operator=(const WholeFile&) = delete;
+
+    void write(std::string_view bytes);
+    void commit();
+
+private:
+    std::filesystem::path path_, partial_;
+    std::ofstream file_;
+};
+
+/// Grows by whole lines: one that does not fit is taken back.
+class LineFile {
+public:
+    /// Keeps the first `size` bytes of what is there.
+    LineFile(std::filesystem::path path, std::uint64_t size);
+
+    void append(std::string_view line);
+
+private:
+    std::filesystem::path path_;
+    std::uint64_t size_;
+    std::ofstream file_;
+};
+
+}  // namespace sconce::cli

@@ -1,0 +1,68 @@
+#include "inputs.hpp"
+
+#include "../console.hpp"
+#include "image_files.hpp"
+#include "path_list.hpp"
+#include "search.hpp"
+
+namespace sconce::cli {
+
+Found find_inputs(const RunFlags& flags) {
+    Found found;
+    const auto add_if_image = [&](const std::string& path) {
+        if (is_an_image(to_path(path))) return found.paths.push(path);
+        ++found.passed_over;
+    };
+    const auto add_problem = [&](const std::string& folder, const std::string& problem) {
+        found.paths.push(folder);
+        found.problems[folder] = problem;
+    };
+    const auto walk = [&](const Search& search) {
+        found.root.add_folder(search.folder());
+        search.walk(to_path(flags.out), {add_if_image, add_problem});
+    };
+    const auto add = [&](const std::string& path) {
+        if (const std::optional<Search> search = Search::of_folder(path)) return walk(*search);
+        found.root.add_file(path);
+        found.paths.push(path);
+    };
+
+    for (const std::string& argument : flags.inputs) {
+        if (argument == "-") {
+            read_path_list(argument, add);
+        } else if (const std::optional<Search> search = Search::of_wildcard(argument)) {
+            const std::size_t before = found.paths.size();
+            walk(*search);
+            if (found.paths.size() == before) tell("warning: no image matches " + argument);
+        } else {
+            add(argument);
+        }
+    }
+    if (!flags.list.empty()) read_path_list(flags.list, add);
+    if (found.paths.empty()) {
+        const std::string& first = flags.inputs.empty() ? flags.list : flags.inputs[0];
+        throw std::runtime_error("there are no PNG, JPEG, BMP, TIFF or PNM files in " +
+                                 (first == "-" ? "the list on stdin" : first));
+    }
+    return found;
+}
+
+ListedFeed::ListedFeed(Found found, Roster& roster) : found_(std::move(found)) {
+    while (!found_.paths.empty()) {
+        const std::string path = found_.paths.pop();
+        if (const std::optional<std::string> name = roster.admit(path)) {
+            paths_.push(path);
+            names_.push(*name);
+        }
+    }
+}
+
+std::optional<Input> ListedFeed::next() {
+    if (paths_.empty()) return std::nullopt;
+    Input input{paths_.pop(), names_.pop()};
+    if (const auto known = found_.problems.find(input.path); known != found_.problems.end())
+        input.problem = known->second;
+    return input;
+}
+
+}  // namespace sconce::cli

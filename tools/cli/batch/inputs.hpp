@@ -1,0 +1,37 @@
+// The inputs of a run that has an end.
+#pragma once
+
+#include <map>
+
+#include "../commands.hpp"
+#include "feed.hpp"
+#include "path_queue.hpp"
+#include "roster.hpp"
+
+namespace sconce::cli {
+
+struct Found {
+    PathQueue paths;
+    std::map<std::string, std::string> problems;  ///< Of the folders among the paths, which could not be listed.
+    Root root;
+    std::size_t passed_over = 0;
+};
+
+/// Files as they are given, and the images that each folder or wildcard leads to. Throws if there are none.
+Found find_inputs(const RunFlags& flags);
+
+/// Those that the roster admits.
+class ListedFeed final : public Feed {
+public:
+    ListedFeed(Found found, Roster& roster);
+
+    std::optional<Input> next() override;
+    std::optional<std::size_t> remaining() const override { return paths_.size(); }
+    std::size_t passed_over() const override { return found_.passed_over; }
+
+private:
+    Found found_;
+    PathQueue paths_, names_;
+};
+
+}  // namespace sconce::cli

@@ -1,0 +1,107 @@
+#include "inspector.hpp"
+
+#include <thread>
+
+#include "interrupts.hpp"
+
+namespace sconce::cli {
+namespace {
+
+bool ended_a_worker(sconce_status status) {
+    return status == SCONCE_ERROR_WORKER_CRASHED || status == SCONCE_ERROR_WORKER_KILLED ||
+           status == SCONCE_ERROR_WORKER_HUNG || status == SCONCE_ERROR_DEVICE_LOST;
+}
+
+bool may_be_anothers_fault(sconce_status status) {
+    return ended_a_worker(status) || status == SCONCE_ERROR_UNAVAILABLE || status == SCONCE_ERROR_OUT_OF_MEMORY;
+}
+
+/// Whether an output failed for its name alone. The library gives the system's reason only as words.
+bool blames_the_name(std::string_view message) {
+    for (const std::errc reason :
+         {std::errc::filename_too_long, std::errc::not_a_directory, std::errc::is_a_directory, std::errc::file_exists,
+          std::errc::invalid_argument, std::errc::illegal_byte_sequence}) {
+        if (message.ends_with(std::make_error_code(reason).message())) return true;
+    }
+    return false;
+}
+
+Json first_fields(const Input& input, const std::string& error = "") {
+    Json row{{"file", input.path}, {"name", input.name}, {"status", error.empty() ? "ok" : "error"}};
+    if (!error.empty()) row["error"] = error;
+    return row;
+}
+
+}  // namespace
+
+Inspector::Inspector(const Model& model, const RunFlags& flags)
+    : model_(model),
+      flags_(flags),
+      description_(Json::parse(model.describe())),
+      isolated_(description_.at("isolation").at("isolated")) {
+    if (description_.contains("stages") || description_.value("recipe", Json()).contains("input")) return;
+    // The library refuses any frame, and says what to do.
+    const std::uint8_t pixel = 0;
+    model.run(frame(&pixel, 1, 1, 1, SCONCE_PIXEL_MONO8));
+}
+
+std::size_t Inspector::useful_jobs() const {
+    const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 32U);
+    const std::size_t frames =
+        description_.value("lanes", std::size_t{1}) * description_.value("batch", std::size_t{1});
+    return std::min(cores + 2 * frames, RunFlags::most_jobs);
+}
+
+std::optional<Json> Inspector::inspect(const Input& input) {
+    if (!input.problem.empty()) return std::make_optional(first_fields(input, input.problem));
+    std::shared_lock lock(company_);
+    Attempt made = attempt(input);
+    lock.unlock();
+    if (may_be_anothers_fault(made.status)) made = attempt_alone(input);
+    if (input.may_grow && !made.decoded) return std::nullopt;
+    return std::make_optional(std::move(made.row));
+}
+
+Inspector::Attempt Inspector::attempt(const Input& input) {
+    bool decoded = false;
+    try {
+        PixelBudget::Share share(budget_);
+        std::optional<Picture> picture(std::in_place, input.path,
+                                       flags_.ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0);
+        decoded = true;
+        const sconce_frame pixels = picture->frame();
+        share.correct(pixels.planes[0].size + pixels.planes[1].size + pixels.planes[2].size);
+        const Request request = model_.submit(pixels, {}, {}, flags_.dump_input ? SCONCE_SUBMIT_KEEP_INPUT : 0);
+        if (!flags_.overlays) picture.reset();
+        const Result result = request.wait();
+
+        Json row = first_fields(input);
+        row.update(Json::parse(result.json()));
+        if (!flags_.out.empty()) write_outputs(row, result, picture ? &pixels : nullptr, description_, flags_);
+        return {std::move(row), SCONCE_OK, true};
+    } catch (const Exception& error) {
+        const sconce_status status = error.status();
+        const bool cannot_write = status == SCONCE_ERROR_FILE && decoded && !blames_the_name(error.what());
+        if (cannot_write || status == SCONCE_ERROR_RECIPE || (status == SCONCE_ERROR_DEVICE_LOST && !isolated_)) throw;
+        // The decoder's messages name the file.
+        return {first_fields(input, (decoded ? input.path + ": " : "") + error.what()), status, decoded};
+    }
+}
+
+/// Any input that was under way may have ended the worker, or used up the memory. So this one runs again with no other
+/// beside it, and has failed only if that goes wrong too.
+Inspector::Attempt Inspector::attempt_alone(const Input& input) {
+    const std::unique_lock lock(company_);
+    const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+        if (Interrupts::came()) throw Interrupted();
+        Attempt made = attempt(input);
+        // A scheduler's signal reaches the worker too.
+        if (ended_a_worker(made.status) && Interrupts::came()) throw Interrupted();
+        if (made.status != SCONCE_ERROR_UNAVAILABLE) return made;
+        if (model_.health().state == SCONCE_STATE_FAILED || std::chrono::steady_clock::now() > give_up_at)
+            throw std::runtime_error(made.row["error"].get<std::string>());
+    }
+}
+
+}  // namespace sconce::cli

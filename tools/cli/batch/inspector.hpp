@@ -1,0 +1,42 @@
+// One input's way from its file to its row. Many threads take that way at once.
+#pragma once
+
+#include <shared_mutex>
+
+#include "feed.hpp"
+#include "outputs.hpp"
+#include "pixel_budget.hpp"
+
+namespace sconce::cli {
+
+class Inspector {
+public:
+    /// Throws for a model that takes no images.
+    Inspector(const Model& model, const RunFlags& flags);
+
+    /// Enough to keep the cores decoding and writing while each lane has one batch running and one waiting.
+    std::size_t useful_jobs() const;
+
+    /// Decodes, runs and writes the outputs. Gives no row for a file that may grow and does not decode yet. Throws
+    /// where no other input would fare better, as on a full disk.
+    std::optional<Json> inspect(const Input& input);
+
+private:
+    struct Attempt {
+        Json row;
+        sconce_status status = SCONCE_OK;
+        bool decoded = false;
+    };
+
+    Attempt attempt(const Input& input);
+    Attempt attempt_alone(const Input& input);
+
+    const Model& model_;
+    const RunFlags& flags_;
+    const Json description_;
+    const bool isolated_;
+    PixelBudget budget_;
+    std::shared_mutex company_;
+};
+
+}  // namespace sconce::cli

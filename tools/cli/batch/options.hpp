@@ -1,0 +1,17 @@
+// What a run needs to know of the library's options. The library itself checks them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "../commands.hpp"
+
+namespace sconce::cli {
+
+/// The flags' options, and unless they say otherwise a queue with room for every job, so that a batch can fill.
+std::string options_for_a_run(const ModelFlags& flags);
+
+/// Those that may change a row, and that the model's description does not show.
+std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags);
+
+}  // namespace sconce::cli

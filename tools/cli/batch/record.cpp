@@ -1,0 +1,123 @@
+#include "record.hpp"
+
+#include "files.hpp"
+#include "layout.hpp"
+#include "options.hpp"
+
+namespace sconce::cli {
+namespace {
+
+constexpr int format = 1;
+
+Json fields_of(const Json& description, std::initializer_list<const char*> keys) {
+    Json fields = Json::object();
+    for (const char* key : keys) fields[key] = description.value(key, Json());
+    const Json recipe = description.value("recipe", Json());
+    const Json labels = description.value("labels", recipe.is_object() ? recipe.value("labels", Json()) : Json());
+    fields["labels"] = labels.is_array() ? labels : Json::array();
+    return fields;
+}
+
+Json model_json(const Json& description) {
+    Json model = fields_of(description, {"name", "sha256", "recipe_sha256", "task", "device", "precision"});
+    for (const Json& stage : description.value("stages", Json::array())) {
+        model["stages"].push_back(fields_of(stage, {"name", "sha256", "recipe_sha256", "task", "precision"}));
+        model["labels"] = model["stages"].back()["labels"];
+    }
+    return model;
+}
+
+/// A model may be renamed, and one card is as good as another.
+Json comparable(const Record& record) {
+    Json facts = Json::object();
+    for (const auto& [key, words] : {std::pair("sha256", "the model's SHA-256"),
+                                     {"recipe_sha256", "the recipe's SHA-256"},
+                                     {"labels", "the list of labels"},
+                                     {"stages", "the list of stages"},
+                                     {"precision", "precision"}}) {
+        facts[words] = record.model.value(key, Json());
+    }
+    const std::string device = record.model.value("device", "");
+    facts["device"] = device.substr(0, device.find(':'));
+    facts.update(record.settings);
+    return facts;
+}
+
+}  // namespace
+
+void Record::describe(const Model& opened, const ModelFlags& model_flags, const RunFlags& flags) {
+    model = model_json(Json::parse(opened.describe()));
+    settings = {{"overlays", flags.overlays},
+                {"dump_input", flags.dump_input},
+                {"ignore_orientation", flags.ignore_orientation},
+                // As they will read from the file, should they not be UTF-8.
+                {"options", Json::parse(to_text(options_that_change_rows(model_flags)))}};
+}
+
+std::string Record::differences_from(const Record& other) const {
+    const Json ours = comparable(*this);
+    const Json theirs = comparable(other);
+    std::string found;
+    for (const auto& fact : ours.items()) {
+        const std::string here = to_text(fact.value());
+        const std::string there = to_text(theirs.value(fact.key(), Json()));
+        if (here == there) continue;
+        found.append(found.empty() ? "" : "; ").append(fact.key());
+        if (here.size() + there.size() > 160) {
+            found += " differs";
+        } else {
+            found.append(" is ").append(here).append(", not ").append(there);
+        }
+    }
+    return found;
+}
+
+std::optional<Record> Record::read(const std::filesystem::path& folder) {
+    const std::filesystem::path path = folder / layout::record;
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+    try {
+        const Json json = Json::parse(std::ifstream(path, std::ios::binary));
+        if (json.at("format") != format) {
+            throw std::runtime_error(to_utf8(path) + " has format " + to_text(json["format"]) +
+                                     ", and this version knows only " + std::to_string(format) +
+                                     ". Use the version of Sconce that wrote it");
+        }
+        Record record;
+        json.at("working_directory").get_to(record.working_directory);
+        json.at("root").get_to(record.root);
+        json.at("finished").get_to(record.finished);
+        record.model = json.at("model");
+        record.settings = json.at("settings");
+        record.inputs = json.at("inputs");
+        if (const Json& part = json.at("shard"); !part.is_null())
+            record.shard = Shard::parse(to_text(part.at("index")) + '/' + to_text(part.at("count")));
+        return record;
+    } catch (const Json::exception& error) {
+        throw std::runtime_error(to_utf8(path) + " is damaged, or not Sconce's: " + error.what());
+    }
+}
+
+void Record::write(const std::filesystem::path& folder) const {
+    const Json json{{"format", format},
+                    {"sconce", sconce_version()},
+                    {"working_directory", working_directory},
+                    {"root", root},
+                    {"model", model},
+                    {"settings", settings},
+                    {"shard", shard ? Json{{"index", shard->index}, {"count", shard->count}} : Json()},
+                    {"inputs", inputs},
+                    {"finished", finished}};
+    WholeFile file(folder / layout::record);
+    file.write(to_text(json, 2) + '\n');
+    file.commit();
+}
+
+void rebase_file(Json& row, const std::string& from, const std::string& to) {
+    if (from == to) return;
+    // The folder may be another system's, whose paths std::filesystem would misjudge.
+    const std::string file = row["file"];
+    const bool is_absolute = file.starts_with('/') || file.starts_with('\\') || (file.size() > 1 && file[1] == ':');
+    if (!is_absolute) row["file"] = from + (from.ends_with('/') ? "" : "/") + file;
+}
+
+}  // namespace sconce::cli

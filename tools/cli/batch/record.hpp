@@ -1,0 +1,35 @@
+// run.json: what made a folder's rows, so that others are added only if they would be made in the same way.
+#pragma once
+
+#include <optional>
+#include <sconce/sconce.hpp>
+
+#include "../commands.hpp"
+#include "../console.hpp"
+#include "roster.hpp"
+
+namespace sconce::cli {
+
+struct Record {
+    std::string working_directory;  ///< Where a relative `file` starts.
+    std::string root;               ///< Where a `name` starts.
+    Json model, settings;
+    std::optional<Shard> shard;
+    Json inputs;  ///< {count, digest} over all shards, or null for a watched folder.
+    bool finished = false;
+
+    /// Fills in the model and the settings.
+    void describe(const Model& opened, const ModelFlags& model_flags, const RunFlags& flags);
+
+    /// How the model and the settings differ, as in `precision is "fp16", not "fp32"`. Empty if they do not.
+    std::string differences_from(const Record& other) const;
+
+    /// Empty if the folder has none.
+    static std::optional<Record> read(const std::filesystem::path& folder);
+    void write(const std::filesystem::path& folder) const;
+};
+
+/// Makes a row's `file`, which starts from the first folder, good for the second.
+void rebase_file(Json& row, const std::string& from, const std::string& to);
+
+}  // namespace sconce::cli

@@ -1,0 +1,149 @@
+#include "result_folder.hpp"
+
+#include <cstring>
+
+#include "csv.hpp"
+#include "layout.hpp"
+#include "outputs.hpp"
+
+namespace sconce::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_content(const fs::path& file) {
+    std::error_code error;
+    return fs::file_size(file, error) > 0 && !error;
+}
+
+void remove_partial_files(const fs::path& folder, bool recursively) {
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+        std::error_code ignored;
+        if (is_partial(entry->path())) {
+            fs::remove(entry->path(), ignored);
+        } else if (recursively && !entry->is_symlink(ignored) && entry->is_directory(ignored)) {
+            remove_partial_files(entry->path(), true);
+        }
+    }
+}
+
+}  // namespace
+
+void read_lines(const fs::path& folder, const std::function<void(const std::string&)>& take) {
+    const fs::path path = folder / layout::rows;
+    if (!has_content(path)) return;
+    std::ifstream file(path, std::ios::binary);
+    for (std::string line; std::getline(file, line) && !file.eof();) take(line);
+    if (!file.eof()) throw std::runtime_error("cannot read " + to_utf8(path) + ": " + std::strerror(errno));
+}
+
+std::optional<Json> complete_row(const std::string& line, const fs::path& folder) {
+    Json row = Json::parse(line, nullptr, false);
+    for (const char* key : {"file", "name", "status"}) {
+        if (!row.contains(key) || !row[key].is_string()) return std::nullopt;
+    }
+    for (const fs::path& output : outputs_of(row)) {
+        if (!has_content(folder / output)) return std::nullopt;
+    }
+    return std::make_optional(std::move(row));
+}
+
+ResultFolder::ResultFolder(const std::string& path, Earlier earlier, std::string ways_out)
+    : folder_(to_path(path)), earlier_(earlier), ways_out_(std::move(ways_out)) {
+    if (std::error_code ignored; !fs::is_directory(folder_, ignored)) return;
+    lock_.emplace(folder_);
+    if (earlier == Earlier::resume) resumed_ = Record::read(folder_);
+    if (earlier == Earlier::resume && !resumed_)
+        ways_out_ = "It has no run.json to say what made them, so choose another folder, or use --overwrite";
+    if (earlier != Earlier::overwrite && !resumed_) refuse_results();
+}
+
+void ResultFolder::refuse_results() const {
+    // A run makes results.jsonl first. Where that is empty nothing can be lost, and where it is absent the other two
+    // are another program's.
+    std::error_code ignored;
+    const bool holds_results = fs::exists(folder_ / layout::rows, ignored)
+                                   ? has_content(folder_ / layout::rows)
+                                   : has_content(folder_ / layout::table) || has_content(folder_ / layout::record);
+    if (holds_results) throw std::runtime_error(to_utf8(folder_) + " already holds results. " + ways_out_);
+}
+
+void ResultFolder::recover(const std::function<bool(const Json&)>& keep) {
+    if (!resumed_) return;
+    new_table_.emplace(folder_ / layout::table).write(csv_header());
+    read_lines(folder_, [&](const std::string& line) {
+        const std::optional<Json> row = complete_row(line, folder_);
+        kept_.push_back(row && keep(*row));
+        if (!kept_.back()) return;
+        kept_bytes_ += line.size() + 1;
+        new_table_->write(csv_line(*row));
+    });
+}
+
+void ResultFolder::remove_dropped_lines() {
+    // Where only the end is dropped, cutting the file is enough, and needs no room on the disk.
+    if (std::is_sorted(kept_.rbegin(), kept_.rend())) return;
+    WholeFile rows(folder_ / layout::rows);
+    std::size_t index = 0;
+    read_lines(folder_, [&](const std::string& line) {
+        if (kept_.at(index++)) rows.write(line + '\n');
+    });
+    rows.commit();
+}
+
+/// Only what the rows name: a folder called masks may also hold the user's own.
+void ResultFolder::remove_results() const {
+    std::error_code ignored;
+    read_lines(folder_, [&](const std::string& line) {
+        for (fs::path path : outputs_of(Json::parse(line, nullptr, false))) {
+            // Its folders go too, once they are empty.
+            while (!path.empty() && !fs::is_symlink(folder_ / path, ignored) && fs::remove(folder_ / path, ignored))
+                path = path.parent_path();
+        }
+    });
+    if (!fs::exists(folder_ / layout::rows, ignored)) return;
+    for (const std::string_view name : layout::reviews) {
+        const fs::path page = (folder_ / name).replace_extension(".html");
+        // A folder of that name is Sconce's only if its page lies beside it.
+        if (page.filename() != name && fs::exists(page, ignored)) fs::remove_all(folder_ / name, ignored);
+    }
+    for (const std::string_view name : layout::reviews) {
+        if (fs::is_regular_file(folder_ / name, ignored)) fs::remove(folder_ / name, ignored);
+    }
+}
+
+void ResultFolder::begin(const Record& record) {
+    if (!lock_) {
+        make_folders(folder_);
+        lock_.emplace(folder_);
+        if (earlier_ != Earlier::overwrite) refuse_results();  // another run may have come between
+    }
+    if (new_table_) new_table_->commit();
+    remove_partial_files(folder_, false);
+    for (const std::string_view name : layout::outputs) remove_partial_files(folder_ / name, true);
+
+    // In this order, so that at no moment does a record vouch for rows that it did not make, or that are gone.
+    if (resumed_) {
+        record.write(folder_);
+        remove_dropped_lines();
+    } else if (earlier_ == Earlier::overwrite) {
+        std::error_code ignored;
+        fs::remove(folder_ / layout::record, ignored);
+        remove_results();
+    }
+    rows_.emplace(folder_ / layout::rows, kept_bytes_);
+    table_.emplace(folder_ / layout::table, new_table_ ? fs::file_size(folder_ / layout::table) : 0);
+    if (!new_table_) table_->append(csv_header());
+    if (!resumed_) record.write(folder_);
+}
+
+void ResultFolder::append(const Json& row) {
+    rows_->append(to_text(row) + '\n');
+    table_->append(csv_line(row));
+}
+
+std::string ResultFolder::rows_file() const { return to_utf8(folder_ / layout::rows); }
+
+}  // namespace sconce::cli

@@ -1,0 +1,92 @@
+#include "roster.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "../console.hpp"
+#include "letters.hpp"
+
+namespace sconce::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_ascii(char letter) { return (letter & 0x80) == 0; }
+
+std::string escaped_unless_utf8(const std::string& part) {
+    if (std::all_of(part.begin(), part.end(), is_ascii) || Json::parse(to_text(part)) == part) return part;
+    std::string text;
+    for (const char letter : part)
+        text += is_ascii(letter) ? std::string(1, letter) : '%' + hexadecimal(static_cast<unsigned char>(letter), 2);
+    return text;
+}
+
+}  // namespace
+
+std::string full_path(const std::string& path) {
+    const std::string text = to_utf8(fs::absolute(to_path(path.empty() ? "." : path)).lexically_normal());
+    std::string full;
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
+        end = std::min(text.find('/', start + 1), text.size());
+        full += escaped_unless_utf8(text.substr(start, end - start));
+    }
+    return full;
+}
+
+void Root::add_folder(const std::string& folder) {
+    const std::string full = full_path(folder);
+    widen(full.ends_with('/') ? full : full + '/');
+}
+
+void Root::add_file(const std::string& file) { widen(full_path(file)); }
+
+void Root::widen(const std::string& full) {
+    std::string& text = text_ ? *text_ : text_.emplace(full);
+    text.erase(std::mismatch(text.begin(), text.end(), full.begin(), full.end()).first, text.end());
+    text.resize(text.rfind('/') + 1);
+}
+
+Shard Shard::parse(const std::string& text) {
+    Shard shard;
+    const char* end = text.data() + text.size();
+    const auto index = std::from_chars(text.data(), end, shard.index);
+    const auto count = *index.ptr == '/' ? std::from_chars(index.ptr + 1, end, shard.count) : std::from_chars_result{};
+    if (index.ec != std::errc() || count.ec != std::errc() || count.ptr != end || shard.index >= shard.count) {
+        throw std::runtime_error("--shard is \"" + text +
+                                 "\", but must be I/N with I counted from 0, such as 0/4 up to 3/4");
+    }
+    return shard;
+}
+
+void Roster::restore(const std::string& name, const std::string& file) {
+    taken_.insert(fingerprint(lower_case(name)));
+    const std::size_t mark = name.find_last_not_of("0123456789");
+    const auto count_marks = [](const std::string& path) {
+        return std::count(path.begin() + static_cast<std::ptrdiff_t>(path.rfind('/') + 1), path.end(), '~');
+    };
+    const bool is_a_copy = mark != std::string::npos && name[mark] == '~' && count_marks(name) > count_marks(file);
+    done_.insert(fingerprint(is_a_copy ? name.substr(0, mark) : name));
+}
+
+std::optional<std::string> Roster::admit(const std::string& path) {
+    const std::string full = full_path(path);
+    std::string stem = full.size() > root_.size() ? full.substr(root_.size()) : ".";
+    if (root_.empty()) {  // a drive or a server becomes a folder
+        std::erase(stem, ':');
+        stem.erase(0, stem.find_first_not_of('/'));
+    }
+    // Names that could collide fall into one shard, which then sets them apart as a single run would.
+    const std::uint64_t key = fingerprint(lower_case(stem));
+    digest_ += key;
+    if (key % shard_.count != shard_.index) return std::nullopt;
+    if (const auto row = done_.find(fingerprint(stem)); row != done_.end()) {
+        done_.erase(row);
+        return std::nullopt;
+    }
+    std::string name = stem;
+    for (int copy = 2; !taken_.insert(fingerprint(lower_case(name))).second; ++copy)
+        name = stem + '~' + std::to_string(copy);
+    return name;
+}
+
+}  // namespace sconce::cli

@@ -1,0 +1,58 @@
+// Which inputs are this run's to do, and what each is called.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_set>
+
+namespace sconce::cli {
+
+/// Absolute and normal, with forward slashes, and valid UTF-8: where a part is not, its bytes are written as %XX.
+std::string full_path(const std::string& path);
+
+/// The deepest folder that holds all the inputs. An input's name is its path from there.
+class Root {
+public:
+    void add_folder(const std::string& folder);
+    void add_file(const std::string& file);
+
+    /// A full_path that ends in a slash, or empty for inputs on several drives.
+    std::string text() const { return text_.value_or(""); }
+
+private:
+    void widen(const std::string& full);
+
+    std::optional<std::string> text_;
+};
+
+struct Shard {
+    std::uint32_t index = 0, count = 1;
+
+    /// Reads I/N.
+    static Shard parse(const std::string& text);
+};
+
+class Roster {
+public:
+    Roster(std::string root, Shard shard) : root_(std::move(root)), shard_(shard) {}
+
+    /// Notes a row that an earlier run wrote.
+    void restore(const std::string& name, const std::string& file);
+
+    /// The input's name, which differs from all others even where case is ignored. Empty if the input belongs to
+    /// another shard, or has its row.
+    std::optional<std::string> admit(const std::string& path);
+
+    /// Of the paths that admit() was given, for any shard. It is equal for equal names, in whatever order.
+    std::uint64_t digest() const { return digest_; }
+
+private:
+    std::string root_;
+    Shard shard_;
+    std::unordered_multiset<std::uint64_t> done_;  ///< Fingerprints of names, less any ~2.
+    std::unordered_set<std::uint64_t> taken_;      ///< Fingerprints of names in lower case.
+    std::uint64_t digest_ = 0;
+};
+
+}  // namespace sconce::cli

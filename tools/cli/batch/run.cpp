@@ -1,0 +1,168 @@
+#include <cstring>
+#include <iostream>
+
+#include "inputs.hpp"
+#include "interrupts.hpp"
+#include "letters.hpp"
+#include "options.hpp"
+#include "overlap.hpp"
+#include "result_folder.hpp"
+#include "tally.hpp"
+#include "watch.hpp"
+
+namespace sconce::cli {
+namespace {
+
+std::string shard_text(const std::optional<Shard>& shard) {
+    return shard ? "shard " + std::to_string(shard->index) + '/' + std::to_string(shard->count) : "not a shard";
+}
+
+void print_row(const Json& row) {
+    Progress::hide();
+    if (!(std::cout << to_text(row) + '\n' << std::flush))
+        throw std::runtime_error(std::string("cannot write the results: ") + std::strerror(errno));
+}
+
+class Run {
+public:
+    /// Settles what is to be done before the model is loaded, which takes longer than most mistakes do to find.
+    explicit Run(const RunFlags& flags) : flags_(flags), working_directory_(to_utf8(std::filesystem::current_path())) {
+        if (!flags.shard.empty()) record_.shard = Shard::parse(flags.shard);
+        if (!flags.out.empty()) {
+            using enum ResultFolder::Earlier;
+            folder_.emplace(flags.out, flags.resume ? resume : (flags.overwrite ? overwrite : refuse),
+                            "Choose another folder, or add --resume or --overwrite");
+        }
+        feed_ = flags.watch ? watched_feed() : listed_feed();
+    }
+
+    /// True if an interrupt left inputs undone.
+    bool go(const ModelFlags& model_flags) {
+        const Model model(model_flags.path, options_for_a_run(model_flags));
+        Inspector inspector(model, flags_);
+        record_.describe(model, model_flags, flags_);
+        if (const std::string changes = resumed() ? record_.differences_from(*resumed()) : ""; !changes.empty())
+            refuse_to_resume(changes);
+
+        const Interrupts interrupts;
+        if (folder_) folder_->begin(record_);
+        const std::size_t total = feed_->remaining().value_or(0);
+        if (earlier_rows_ > 0) tell("Resuming after " + std::to_string(earlier_rows_) + " rows");
+        if (flags_.watch) tell("Watching for images. Ctrl-C ends the run");
+
+        Progress progress(total, !flags_.watch);
+        const std::size_t jobs = flags_.jobs > 0 ? flags_.jobs : inspector.useful_jobs();
+        try {
+            overlap(
+                *feed_, inspector, flags_.watch ? jobs : std::min(jobs, total), [this](Json& row) { take(row); },
+                [&] { progress.show(new_rows()); });
+        } catch (const std::exception& error) {
+            if (!folder_) throw;
+            tell(error.what());
+            throw std::runtime_error(how_to_go_on());
+        }
+        Progress::hide();
+        record_.finished = new_rows() == total || flags_.watch;
+        if (folder_ && record_.finished) record_.write(to_path(flags_.out));
+        summarise(progress.seconds(), model.health().restarts);
+        return !record_.finished;
+    }
+
+    Exit exit() const { return tally_.failed() == 0 ? all_ran : (tally_.ran() == 0 ? nothing_ran : some_failed); }
+
+private:
+    const Record* resumed() const { return folder_ && folder_->resumed() ? &*folder_->resumed() : nullptr; }
+    std::size_t new_rows() const { return tally_.rows() - earlier_rows_; }
+
+    [[noreturn]] void refuse_to_resume(const std::string& change) const {
+        throw std::runtime_error("cannot resume the run in " + flags_.out + ", because " + change +
+                                 ". Run it as before, choose another folder, or start again with --overwrite");
+    }
+
+    /// Knows the rows that are already there.
+    Roster make_roster(const Root& root) {
+        record_.root = root.text();
+        record_.working_directory = working_directory_;
+        if (const Record* earlier = resumed()) {
+            if (shard_text(record_.shard) != shard_text(earlier->shard))
+                refuse_to_resume("it was " + shard_text(earlier->shard) + ", and this is " + shard_text(record_.shard));
+            if (!record_.root.starts_with(earlier->root))
+                refuse_to_resume("its inputs were under " + earlier->root + ", and these are under " + record_.root);
+            record_.root = earlier->root;
+            record_.working_directory = earlier->working_directory;
+        }
+        Roster roster(record_.root, record_.shard.value_or(Shard()));
+        if (!folder_) return roster;
+        folder_->recover([&](const Json& row) {
+            if (flags_.retry && row["status"] != "ok") return false;
+            roster.restore(row["name"], row["file"]);
+            tally_.add(row);
+            return true;
+        });
+        earlier_rows_ = tally_.rows();
+        return roster;
+    }
+
+    std::unique_ptr<Feed> listed_feed() {
+        Found found = find_inputs(flags_);
+        const std::size_t count = found.paths.size();
+        Roster roster = make_roster(found.root);
+        auto feed = std::make_unique<ListedFeed>(std::move(found), roster);
+        record_.inputs = {{"count", count}, {"digest", hexadecimal(roster.digest())}};
+        return feed;
+    }
+
+    std::unique_ptr<Feed> watched_feed() {
+        std::vector<Search> searches = searches_to_watch(flags_);
+        Root root;
+        for (const Search& search : searches) root.add_folder(search.folder());
+        return std::make_unique<WatchedFeed>(flags_, std::move(searches), make_roster(root));
+    }
+
+    void take(Json& row) {
+        if (row.contains("error")) tell(row["error"]);
+        rebase_file(row, working_directory_, record_.working_directory);
+        if (folder_) {
+            folder_->append(row);
+        } else {
+            print_row(row);
+        }
+        tally_.add(row);
+    }
+
+    std::string how_to_go_on() const {
+        return "Stopped after " + std::to_string(tally_.rows()) + " rows" +
+               (folder_ ? ", which are kept. To go on, run the same command with --resume" : "");
+    }
+
+    void summarise(double seconds, std::uint32_t restarts) const {
+        std::string line = tally_.counts() + ", ";
+        if (earlier_rows_ > 0) line += "of which " + std::to_string(new_rows()) + " now, ";
+        line += "in " + duration_text(seconds) + " on " + record_.model.value("device", "");
+        if (new_rows() > 1 && !flags_.watch)
+            line += ", at " + fixed(static_cast<double>(new_rows()) / seconds, 1) + " images a second";
+        tell(record_.shard ? line + ", as " + shard_text(record_.shard) : line);
+        tally_.tell_findings();
+        if (restarts > 0) tell("Restarts of the worker: " + std::to_string(restarts));
+        if (feed_->passed_over() > 0) tell("Files passed over as not images: " + std::to_string(feed_->passed_over()));
+        if (folder_) tell("Results: " + folder_->rows_file());
+        if (!record_.finished) tell(how_to_go_on());
+    }
+
+    const RunFlags& flags_;
+    const std::string working_directory_;
+    Record record_;
+    std::optional<ResultFolder> folder_;
+    std::unique_ptr<Feed> feed_;
+    Tally tally_;
+    std::size_t earlier_rows_ = 0;
+};
+
+}  // namespace
+
+Exit run(const ModelFlags& model, const RunFlags& flags) {
+    if (Run batch(flags); !batch.go(model)) return batch.exit();
+    Interrupts::pass_on();
+}
+
+}  // namespace sconce::cli

@@ -1,0 +1,58 @@
+// Following folders that a camera writes to. It lists them again and again, because a network share sends no events.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "../commands.hpp"
+#include "feed.hpp"
+#include "roster.hpp"
+#include "search.hpp"
+
+namespace sconce::cli {
+
+/// Throws for an input that is neither a folder nor a wildcard.
+std::vector<Search> searches_to_watch(const RunFlags& flags);
+
+class WatchedFeed final : public Feed {
+public:
+    WatchedFeed(const RunFlags& flags, std::vector<Search> searches, Roster roster)
+        : flags_(flags), searches_(std::move(searches)), roster_(std::move(roster)) {}
+
+    std::optional<Input> next() override;
+    void try_later(const Input& input) override;
+    std::optional<std::size_t> remaining() const override { return std::nullopt; }
+    std::size_t passed_over() const override { return passed_over_; }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    /// A file that may not be complete yet.
+    struct Waiting {
+        std::uint64_t version = 0;
+        Clock::time_point since;  ///< When this version was first seen. The writer's clock may be wrong, so it is ours.
+        std::string name;         ///< Set once it has been tried.
+        bool was_tried = false;   ///< In this version.
+        bool is_there = true;
+    };
+
+    void scan();
+    void look_at(const std::string& path);
+
+    const RunFlags& flags_;
+    std::vector<Search> searches_;
+    Roster roster_;
+    std::unordered_set<std::uint64_t> dealt_with_;  ///< Versions.
+    std::map<std::string, Waiting> waiting_;
+    std::deque<Input> ready_;
+    std::set<std::string> problems_told_;
+    std::size_t passed_over_ = 0;
+    Clock::time_point next_scan_;
+
+    std::mutex returning_;
+    std::vector<Input> returned_;
+};
+
+}  // namespace sconce::cli
