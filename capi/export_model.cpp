@@ -1,6 +1,7 @@
 // The exports that open a model and ask about it.
 #include "boundary.hpp"
 #include "doctor/doctor.hpp"
+#include "engine_json.hpp"
 #include "loan.hpp"
 #include "model.hpp"
 #include "source.hpp"
@@ -32,12 +33,31 @@ sconce_model open_model(const Model::Read& read, const char* options) {
     return static_cast<sconce_model>(handles::add(std::make_shared<Model>(parse_options(or_none(options)), read)));
 }
 
+/// Only an open model tells what rules can ask of it, so one that has rules is opened once more.
+std::string with_rules_checked(const std::string& description, const EngineChoice& choice, const Source& source,
+                               const Options& options) {
+    using Json = nlohmann::ordered_json;
+    Json whole = parse_engine_json(description);
+    const bool may_have_rules =
+        options.rules || !source.open.stages.empty() || whole.value("recipe", Json()).contains("rules");
+    if (!may_have_rules || !whole.value("problem", Json()).is_null()) return description;
+    try {
+        const std::shared_ptr<Generation> generation = Generation::open(choice, source, options);
+        generation->close();
+        line::Rulebook().for_model({generation, &generation->opened()}, options.rules);
+    } catch (const Error& error) {
+        whole["problem"] = {{"status", status_name(error.status())}, {"message", error.what()}};
+    }
+    return whole.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string inspect(const Model::Read& read, const Options& options) {
     const Source source = read(options);
     const EngineChoice choice = choose_engine(options);
     const std::string description =
         choice.engine->connection()->call(message::Inspect{{}, source.open}, source.bytes, {options.open_timeout});
-    return with_isolation(description, choice.engine->is_isolated(), choice.reason, options.worker);
+    return with_isolation(with_rules_checked(description, choice, source, options), choice.engine->is_isolated(),
+                          choice.reason, options.worker);
 }
 
 }  // namespace
@@ -64,6 +84,20 @@ sconce_status sconce_swap(sconce_model model, const char* path, const char* opti
 sconce_status sconce_swap_memory(sconce_model model, const void* bytes, uint64_t size, const char* recipe,
                                  const char* options) {
     return guarded([&] { handles::get<Model>(model)->replace(or_none(options), from_memory(bytes, size, recipe)); });
+}
+
+sconce_status sconce_set_rules(sconce_model model, const char* json, uint64_t* revision) {
+    return guarded([&] {
+        const std::uint64_t now = handles::get<Model>(model)->set_rules(json);
+        if (revision != nullptr) *revision = now;
+    });
+}
+
+sconce_status sconce_get_rules(sconce_model model, char* json, uint64_t capacity, uint64_t* needed) {
+    return guarded([&] {
+        const std::shared_ptr<const line::Rules> rules = handles::get<Model>(model)->rules();
+        copy_text(rules ? rules->json : "null", json, capacity, needed);
+    });
 }
 
 sconce_status sconce_trim(sconce_model model) {

@@ -17,10 +17,17 @@ void check_count(std::uint32_t count, std::uint32_t smallest) {
         fail(SCONCE_ERROR_ARGUMENT, "count is ", count, ", but must be from ", smallest, " to ", largest_count);
 }
 
-Frame read_frame(const sconce_frame* frames, std::uint32_t index, std::uint32_t count) {
+struct HostFrame {
+    sconce_frame given;
+    Frame checked;
+
+    void add_to(Request& request, message::Run& run) const { request.add_frame(run, given, request.stage(checked)); }
+};
+
+HostFrame read_frame(const sconce_frame* frames, std::uint32_t index, std::uint32_t count) {
     const sconce_frame frame = read_struct(frames, count == 1 ? "frame" : "frames", index);
     try {
-        return check_frame(frame);
+        return {frame, check_frame(frame)};
     } catch (const Error& error) {
         const std::string text =
             Request::tagged({frame.tag}, cat(count == 1 ? "" : cat("frames[", index, "]: "), error.what()));
@@ -69,13 +76,13 @@ sconce_status sconce_run_batch(sconce_model model, const sconce_frame* frames, u
         check_count(count, 1);
         std::fill_n(not_null(results, count == 1 ? "result" : "results"), count, nullptr);
         const auto target = handles::get<Model>(model);
-        std::vector<Frame> checked;
+        std::vector<HostFrame> checked;
         std::vector<std::uint64_t> tags;
         for (std::uint32_t i = 0; i < count; ++i)
-            tags.push_back(checked.emplace_back(read_frame(frames, i, count)).tag);
+            tags.push_back(checked.emplace_back(read_frame(frames, i, count)).given.tag);
 
-        const Request::Results found = run(target, tags, [&](Ticket& ticket, message::Run& message) {
-            for (const Frame& frame : checked) message.frames.push_back(ticket.stage(frame));
+        const Request::Results found = run(target, tags, [&](Request& request, message::Run& message) {
+            for (const HostFrame& frame : checked) frame.add_to(request, message);
         });
         try {
             for (std::uint32_t i = 0; i < count; ++i) results[i] = to_handle(found.at(i));
@@ -97,11 +104,11 @@ sconce_status sconce_run_encoded(sconce_model model, const void* bytes, uint64_t
                  size_text(max_image_bytes));
         }
         const auto target = handles::get<Model>(model);
-        handle = to_handle(run(target, {tag}, [&](Ticket& ticket, message::Run& message) {
-                               const Decoded decoded =
-                                   decode(*target->engine()->connection(), ticket.shared_from_this(),
-                                          ticket.stage(file), flags, nullptr);
-                               message.frames.emplace_back(decoded.block).tag = tag;
+        handle = to_handle(run(target, {tag}, [&](Request& request, message::Run& message) {
+                               Decoded decoded = decode(*target->engine()->connection(), request.shared_from_this(),
+                                                        request.stage(file), flags, nullptr);
+                               decoded.frame.tag = decoded.block.tag = tag;
+                               request.add_frame(message, decoded.frame, std::move(decoded.block));
                            }).at(0));
     });
 }
@@ -134,13 +141,13 @@ sconce_status sconce_submit(sconce_model model, const sconce_frame* frame, const
         if (how.flags > (SCONCE_SUBMIT_PROFILE | SCONCE_SUBMIT_KEEP_INPUT))
             fail(SCONCE_ERROR_ARGUMENT, how.flags, " is not a set of SCONCE_SUBMIT_ flags");
         if (how.callback == nullptr) not_null(request, "request");
-        const Frame checked = read_frame(frame, 0, 1);
+        const HostFrame checked = read_frame(frame, 0, 1);
 
         // The handle is in place before the callback can run.
-        const auto made = std::make_shared<Request>(target, std::vector{checked.tag}, how);
+        const auto made = std::make_shared<Request>(target, std::vector{checked.given.tag}, how);
         if (request != nullptr) handle = static_cast<sconce_request>(handles::add(made));
         try {
-            made->submit([&](message::Run& message) { message.frames.push_back(made->stage(checked)); });
+            made->submit([&](message::Run& message) { checked.add_to(*made, message); });
         } catch (...) {
             if (request != nullptr) handles::release(std::exchange(handle, nullptr));
             throw;

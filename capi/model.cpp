@@ -24,6 +24,25 @@ std::shared_ptr<Generation> open_logged(const EngineChoice& choice, Source sourc
     }
 }
 
+/// Closes the generation if the rules do not suit it.
+line::Rulebook rules_for(const std::shared_ptr<Generation>& generation, const line::Rulebook& last,
+                         const Options& options) {
+    const std::string& name = generation->identity()->name;
+    try {
+        line::Rulebook next = last.for_model({generation, &generation->opened()}, options.rules);
+        if (next.overrides_recipe())
+            log::write(SCONCE_LOG_WARNING, cat(name, ": live rules stand in for the different ones in its recipe"));
+        if (!options.save_failed.empty() && !next.in_force())
+            log::write(SCONCE_LOG_WARNING,
+                       cat(name, " has no rules, so save_failed keeps only frames that give errors"));
+        return next;
+    } catch (...) {
+        generation->close();
+        log::write(SCONCE_LOG_ERROR, cat("cannot open ", name, ": ", current_error().what()));
+        throw;
+    }
+}
+
 /// By nearest rank.
 double percentile(const std::vector<double>& sorted, double share) {
     return sorted.empty() ? 0
@@ -35,8 +54,12 @@ double percentile(const std::vector<double>& sorted, double share) {
 Model::Model(const Options& options, const Read& read)
     : pool_(std::make_shared<BufferPool>(options.pinned_limit)), admission_(0, options.when_full), options_(options) {
     Source source = read(options);
+    if (!options.save_failed.empty())
+        failed_frames_ = std::make_unique<line::FailedFrames>(options.save_failed, options.save_failed_limit);
     choice_ = choose_engine(options);
     generation_ = open_logged(choice_, std::move(source), options);
+    rulebook_ = rules_for(generation_, {}, options);
+    options_.rules.reset();
     earlier_restarts_ = choice_.engine->history().restarts;
     admission_.resize(options.queue + generation_->opened().lanes);
     generation_->begin();
@@ -46,6 +69,8 @@ void Model::replace(std::string_view changes, const Read& read) {
     const Lock one_at_a_time(swapping_);
     const Options options = change_options(options_, changes);
     const std::shared_ptr<Generation> next = open_logged({engine(), choice_.reason}, read(options), options);
+    Lock ruling(ruling_);
+    line::Rulebook rulebook = rules_for(next, rulebook_, options);
     Lock lock(mutex_);
     if (!choice_.engine) {
         lock.unlock();
@@ -53,9 +78,12 @@ void Model::replace(std::string_view changes, const Read& read) {
         fail(SCONCE_ERROR_CANCELLED, "the model was released");
     }
     const std::shared_ptr<Generation> last = std::exchange(generation_, next);
+    rulebook_ = std::move(rulebook);
     ++swaps_;
     lock.unlock();
+    ruling.unlock();
     options_ = options;
+    options_.rules.reset();
 
     // New requests wait behind the old ones, so results keep their order and the two never need memory at once.
     last->wait_until_unused();
@@ -70,9 +98,30 @@ std::shared_ptr<Generation> Model::generation() {
     return generation_;
 }
 
-std::pair<std::shared_ptr<Generation>, std::shared_ptr<void>> Model::use_generation() {
+std::tuple<std::shared_ptr<Generation>, std::shared_ptr<void>, std::shared_ptr<const line::Rules>>
+Model::use_generation() {
     const Lock lock(mutex_);
-    return {generation_, generation_->use()};
+    return {generation_, generation_->use(), rulebook_.in_force()};
+}
+
+std::uint64_t Model::set_rules(const char* json) {
+    const Lock ruling(ruling_);
+    const std::shared_ptr<const line::Rules> last = rulebook_.in_force();
+    line::Rulebook rulebook = rulebook_.with(json);
+    const std::shared_ptr<const line::Rules> next = rulebook.in_force();
+    const std::uint64_t revision = next ? next->revision : 0;
+    if (revision != (last ? last->revision : 0)) {
+        log::write(SCONCE_LOG_INFO, cat(generation()->identity()->name, " now has ",
+                                        next ? cat("the rules of revision ", revision, ": ", next->json) : "no rules"));
+    }
+    const Lock lock(mutex_);
+    rulebook_ = std::move(rulebook);
+    return revision;
+}
+
+std::shared_ptr<const line::Rules> Model::rules() {
+    const Lock lock(mutex_);
+    return rulebook_.in_force();
 }
 
 std::shared_ptr<Engine> Model::engine() {
@@ -99,7 +148,7 @@ Slice Model::lend(std::uint64_t size) {
 void Model::trim() {
     pool_->trim();
     os::return_free_memory();
-    const auto [current, in_use] = use_generation();
+    const auto [current, in_use, ruled_by] = use_generation();
     if (const std::shared_ptr<Connection> connection = current->connection())
         connection->call(message::Trim{{}, current->id()});
 }
@@ -180,6 +229,7 @@ void Model::released() {
     lock.unlock();
     last->close();
     admission_.wait_until_all_ended();
+    if (failed_frames_) failed_frames_->close();
     Request::wait_for_callbacks();
     pool_->close();
 }

@@ -2,6 +2,8 @@
 
 #include "admission.hpp"
 #include "generation.hpp"
+#include "line/failed_frames.hpp"
+#include "line/rulebook.hpp"
 
 namespace sconce {
 
@@ -20,8 +22,17 @@ public:
 
     std::shared_ptr<Generation> generation();
 
-    /// The generation, and a token that keeps a swap from closing it.
-    std::pair<std::shared_ptr<Generation>, std::shared_ptr<void>> use_generation();
+    /// The generation, a token that keeps a swap from closing it, and the rules that go with it.
+    std::tuple<std::shared_ptr<Generation>, std::shared_ptr<void>, std::shared_ptr<const line::Rules>> use_generation();
+
+    /// As sconce_set_rules. Returns their revision.
+    std::uint64_t set_rules(const char* json);
+
+    /// Null if there are none.
+    std::shared_ptr<const line::Rules> rules();
+
+    /// Null unless failed frames are saved.
+    line::FailedFrames* failed_frames() const { return failed_frames_.get(); }
 
     /// Fails once the model is released.
     std::shared_ptr<Engine> engine();
@@ -43,9 +54,14 @@ private:
     std::shared_ptr<BufferPool> pool_;
     Admission admission_;
     std::uint32_t earlier_restarts_ = 0;
+    std::unique_ptr<line::FailedFrames> failed_frames_;
 
     std::mutex swapping_;
     Options options_;
+
+    /// Held while rules are read, which holds up no request. Changing rulebook_ takes mutex_ too.
+    std::mutex ruling_;
+    line::Rulebook rulebook_;
 
     std::mutex mutex_;
     EngineChoice choice_;  ///< Without an engine once the model is released.

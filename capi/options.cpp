@@ -90,7 +90,7 @@ struct Key {
     void (*apply)(Options&, const Value&);
 };
 
-constexpr std::array<Key, 25> keys{{
+constexpr std::array<Key, 28> keys{{
     {"device", [](Options& to, const Value& value) { to.engine.device = value.device(); }},
     {"precision",
      [](Options& to, const Value& value) {
@@ -144,6 +144,17 @@ constexpr std::array<Key, 25> keys{{
      }},
     {"watchdog", [](Options& to, const Value& value) { to.watchdog = value.time(); }},
     {"open_timeout", [](Options& to, const Value& value) { to.open_timeout = value.time(); }},
+    {"rules",
+     [](Options& to, const Value& value) {
+         if (value.text.empty()) value.refuse("the path of a file of rules");
+         to.rules = value.text;
+     }},
+    {"save_failed",
+     [](Options& to, const Value& value) {
+         if (value.text.empty()) value.refuse("the path of a folder");
+         to.save_failed = os::to_utf8(std::filesystem::absolute(os::to_path(value.text)));
+     }},
+    {"save_failed_limit", [](Options& to, const Value& value) { to.save_failed_limit = value.size(); }},
 }};
 
 /// Takes the next entry off `rest`, up to a semicolon that is not in a quoted value.
@@ -175,7 +186,8 @@ Options apply(Options options, std::string_view text, bool swapping) {
     std::array<std::string_view, keys.size()> names;
     std::transform(keys.begin(), keys.end(), names.begin(), [](const Key& key) { return key.name; });
 
-    const std::set<std::string_view> of_the_handle{"when_full", "pinned_limit", "isolate", "worker"};
+    const std::set<std::string_view> of_the_handle{"when_full", "pinned_limit", "isolate",
+                                                   "worker",    "save_failed",  "save_failed_limit"};
     std::set<std::string> seen;
     while (!text.empty()) {
         const std::string_view entry = next_entry(text);
@@ -191,12 +203,16 @@ Options apply(Options options, std::string_view text, bool swapping) {
             fail(SCONCE_ERROR_OPTION, "the option ", value.key, " belongs to the handle, and a swap cannot change it");
         if (swapping && value.key == "recipe" && value.text.empty()) {
             options.recipe.clear();
+        } else if (swapping && value.key == "rules" && value.text.empty()) {
+            options.rules = "";
         } else {
             keys[index].apply(options, value);
         }
     }
     if (options.isolate == Isolate::off && !options.worker.empty())
         fail(SCONCE_ERROR_OPTION, "the option worker cannot go with isolate=off");
+    if (seen.contains("save_failed_limit") && options.save_failed.empty())
+        fail(SCONCE_ERROR_OPTION, "the option save_failed_limit has an effect only with save_failed");
     return options;
 }
 

@@ -21,6 +21,9 @@ struct Options {
     Isolate isolate = Isolate::automatic;
     std::string worker;  ///< Empty: the one that models share.
     std::chrono::milliseconds watchdog = std::chrono::minutes(1), open_timeout = std::chrono::minutes(5);
+    std::optional<std::string> rules;  ///< A path, which is read once. Empty: the recipe's.
+    std::string save_failed;           ///< A folder's full path, or empty.
+    std::uint64_t save_failed_limit = 1'000'000'000;
 };
 
 /// Reads "key=value;key=value". A value may stand in double quotes, inside which a quote is doubled.

@@ -1,6 +1,7 @@
 #include "pictures.hpp"
 
 #include "engine.hpp"
+#include "line/frame_file.hpp"
 #include "os/file.hpp"
 #include "os/path.hpp"
 
@@ -21,6 +22,27 @@ void save(const std::shared_ptr<Ticket>& ticket, const Draw& draw, const char* p
     os::write_file(os::to_path(path), ticket->slice_of(any_connection()->call(draw, ticket, for_an_image)).bytes());
 }
 
+/// The block refers to the frame's window, where that already lies.
+Decoded in_place(const line::SavedFrame& saved) {
+    const Frame frame = check_frame(saved.frame);
+    Decoded decoded{{frame.format->code,
+                     frame.width,
+                     frame.height,
+                     frame.roi,
+                     frame.unbroken,
+                     {},
+                     frame.significant_bits,
+                     frame.tag},
+                    saved.pixels,
+                    saved.frame};
+    for (const Rows& rows : frame.used_planes()) {
+        const std::span<const std::byte> bytes = rows.extent();
+        const auto offset = static_cast<std::uint64_t>(bytes.data() - saved.pixels.buffer->data());
+        decoded.block.planes.push_back({{saved.pixels.span.buffer, offset, bytes.size()}, rows.stride});
+    }
+    return decoded;
+}
+
 }  // namespace
 
 Decoded decode(Connection& engine, const std::shared_ptr<Ticket>& ticket, const Span& file, std::uint32_t flags,
@@ -30,6 +52,7 @@ Decoded decode(Connection& engine, const std::shared_ptr<Ticket>& ticket, const 
     Decoded decoded;
     FrameBlock& block = decoded.block;
     try {
+        if (const auto saved = line::read_frame_file(ticket->slice_of(file).bytes(), *ticket)) return in_place(*saved);
         block = engine.call(message::Decode{{}, ticket->id(), file, flags == 0}, ticket, for_an_image);
         if (block.planes.size() != 1)
             fail(SCONCE_ERROR_INTERNAL, "the engine gives an image of ", block.planes.size(), " planes");

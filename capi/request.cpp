@@ -6,6 +6,7 @@
 #include "base/immortal.hpp"
 #include "callback_thread.hpp"
 #include "deadlines.hpp"
+#include "line/judge.hpp"
 #include "log.hpp"
 
 namespace sconce {
@@ -24,6 +25,12 @@ std::int32_t log_level(sconce_status status) {
     const bool by_policy =
         status == SCONCE_ERROR_QUEUE_FULL || status == SCONCE_ERROR_DROPPED || status == SCONCE_ERROR_EXPIRED;
     return by_policy ? SCONCE_LOG_WARNING : SCONCE_LOG_ERROR;
+}
+
+/// Whether the frame itself may be what went wrong.
+bool may_be_the_frames_doing(sconce_status status) {
+    return status == SCONCE_ERROR_INFERENCE || status == SCONCE_ERROR_DEVICE_LOST ||
+           status == SCONCE_ERROR_WORKER_CRASHED || status == SCONCE_ERROR_WORKER_HUNG;
 }
 
 }  // namespace
@@ -59,7 +66,7 @@ void Request::submit(const std::function<void(message::Run&)>& fill) {
         if (run.frames.empty() && !run.self_check) asked_.push_back({run.tag, 0, 0});
         {
             const std::lock_guard lock(mutex_);
-            std::tie(generation_, use_) = model_->use_generation();
+            std::tie(generation_, use_, rules_) = model_->use_generation();
         }
         generation_->run(self(), std::move(run));
     } catch (...) {
@@ -71,6 +78,18 @@ void Request::submit(const std::function<void(message::Run&)>& fill) {
     }
     const std::lock_guard lock(mutex_);
     if (deadline_ && !status_) immortal<Deadlines>().add(*deadline_, self());
+}
+
+void Request::add_frame(message::Run& run, const sconce_frame& given, FrameBlock staged) {
+    if (model_->failed_frames() != nullptr) {
+        std::optional<line::HeldFrame>& held = frames_.emplace_back();
+        try {
+            held = line::HeldFrame::with(*this, given, staged);
+        } catch (const std::bad_alloc&) {
+            // The frame still runs, and is counted as skipped if it fails.
+        }
+    }
+    run.frames.push_back(std::move(staged));
 }
 
 Request::Results Request::wait(std::uint64_t timeout_us) {
@@ -123,22 +142,48 @@ void Request::finished(message::Finished&& finished) {
         fail(SCONCE_ERROR_INTERNAL, "the engine's results are not for the frames of request ", id());
     }
     Results results;
-    for (ResultBlock& block : finished.results)
-        results.push_back(std::make_shared<Result>(std::move(block), *this, generation_->identity(), total.count()));
+    for (ResultBlock& block : finished.results) {
+        Result& result = *results.emplace_back(
+            std::make_shared<Result>(std::move(block), *this, generation_->identity(), total.count()));
+        if (first_row_ != 0) result.move_down(first_row_);
+        const bool is_of_tensors = result.block.width == 0 && !result.block.web;
+        if (rules_ && !is_of_tensors) result.judgement = line::judge(*rules_, result.block);
+    }
+    const bool is_late = deadline_ && now > *deadline_;
+    Failures failures = is_late ? Failures() : copy_failures(finished, results);
     // First, so that the woken caller's next frame finds its buffers and its place free.
     const std::shared_ptr<void> until_it_has_ended = retire();
-    if (deadline_ && now > *deadline_) return end(SCONCE_ERROR_EXPIRED, late);
-    end(finished.status, finished.error, std::move(results));
+    if (is_late) return end(SCONCE_ERROR_EXPIRED, late);
+    end(finished.status, finished.error, std::move(results), std::move(failures));
+}
+
+Request::Failures Request::copy_failures(const message::Finished& finished, const Results& results) {
+    Failures failures;
+    for (std::size_t i = 0; i < frames_.size(); ++i) {
+        const std::shared_ptr<Result> result = results.empty() ? nullptr : results[i];
+        const bool has_failed = result ? result->judgement && !result->judgement->reasons.empty()
+                                       : may_be_the_frames_doing(finished.status);
+        if (!has_failed) continue;
+        line::FailedFrames& store = *model_->failed_frames();
+        if (!frames_[i]) {
+            store.skip(asked_[i].tag, "there is no memory for a copy");
+        } else if (auto entry = store.reserve(
+                       {*frames_[i], generation_->identity(), rules_, result, finished.status, finished.error})) {
+            failures.push_back(std::move(entry));
+        }
+    }
+    return failures;
 }
 
 std::shared_ptr<void> Request::retire() {
+    frames_.clear();
     drop_buffers();
     model_->admission().leave(*this);
     const std::lock_guard lock(mutex_);
     return std::move(use_);
 }
 
-void Request::end(sconce_status status, const std::string& error, Results results) {
+void Request::end(sconce_status status, const std::string& error, Results results, Failures failures) {
     {
         const std::lock_guard lock(mutex_);
         if (status_) return;
@@ -150,7 +195,8 @@ void Request::end(sconce_status status, const std::string& error, Results result
                        cat(generation_->identity()->name, ": ", status == SCONCE_OK ? tagged(tags_, "done") : error_));
         }
         if (deadline_) immortal<Deadlines>().remove(*deadline_, *this);
-        // Posted before it is counted, so that a model that sees no request in flight can wait for the callbacks.
+        // Handed on before it is counted, so that a model that sees no request in flight can wait for the rest.
+        for (line::FailedFrames::Entry& failure : failures) model_->failed_frames()->save(std::move(failure));
         if (submission_.callback != nullptr) immortal<Completions>().post([request = self()] { request->call_back(); });
         model_->admission().ended(status, results_.empty() ? std::nullopt : std::optional(results_[0]->total_ms));
     }

@@ -21,6 +21,12 @@ public:
     /// Waits for a place, lets `fill` stage the inputs, and sends them. If this fails there is no callback.
     void submit(const std::function<void(message::Run&)>& fill);
 
+    /// For `fill`: adds a frame that the ticket holds as `staged`, and lets save_failed have it.
+    void add_frame(message::Run& run, const sconce_frame& given, FrameBlock staged);
+
+    /// For a web, before submit(): what to add to each item's row, so that the rules see the web's own.
+    void count_rows_from(std::uint64_t first_row) { first_row_ = first_row; }
+
     /// Throws the request's own error, or SCONCE_ERROR_TIMEOUT.
     Results wait(std::uint64_t timeout_us);
 
@@ -53,11 +59,19 @@ private:
     /// Returns the token that holds a swap back, so that no later request ends before this one.
     std::shared_ptr<void> retire();
 
-    void end(sconce_status status, const std::string& error, Results results = {});
+    using Failures = std::vector<line::FailedFrames::Entry>;
+
+    /// Copies the frames that are to be saved, while the request still has them.
+    Failures copy_failures(const message::Finished& finished, const Results& results);
+
+    /// `failures` are saved only if this is what ends it, since after that a lent buffer is the host's to write in.
+    void end(sconce_status status, const std::string& error, Results results = {}, Failures failures = {});
     void call_back();
 
     std::shared_ptr<Model> model_;
     std::vector<Asked> asked_;
+    std::vector<std::optional<line::HeldFrame>> frames_;  ///< Only for save_failed. Empty where memory ran out.
+    std::uint64_t first_row_ = 0;
     std::vector<std::uint64_t> tags_;
     sconce_submission submission_;
     Clock::time_point started_ = Clock::now();
@@ -65,7 +79,8 @@ private:
 
     std::mutex mutex_;
     std::condition_variable ended_;
-    std::shared_ptr<Generation> generation_;  ///< It no longer changes once the request is sent.
+    std::shared_ptr<Generation> generation_;    ///< It no longer changes once the request is sent.
+    std::shared_ptr<const line::Rules> rules_;  ///< Nor do they.
     std::shared_ptr<void> use_;
     std::optional<sconce_status> status_;  ///< Once it is set, it and the next two no longer change.
     std::string error_;

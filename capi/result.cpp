@@ -1,6 +1,7 @@
 #include "result.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 
@@ -15,6 +16,15 @@ const T& computed(const std::optional<T>& part, const char* what, const char* wh
 
 void require(bool holds, const char* part) {
     if (!holds) fail(SCONCE_ERROR_INTERNAL, "the engine gives a result whose ", part, " has the wrong size or place");
+}
+
+/// NaN is not, nor is a contour that leaves its bounds.
+bool is_measurable(const Item& item) {
+    const auto is_inside = [&](const Corner& corner) {
+        return corner.x >= 0 && corner.x <= item.width && corner.y >= 0 && corner.y <= item.height;
+    };
+    return std::abs(item.x) <= INT32_MAX && std::abs(item.width) <= INT32_MAX &&
+           std::abs(item.height) <= INT32_MAX - 1 && std::all_of(item.contour.begin(), item.contour.end(), is_inside);
 }
 
 }  // namespace
@@ -51,7 +61,7 @@ Result::Result(ResultBlock answer, const Ticket& ticket, std::shared_ptr<const I
         for (Item& item : **items) {
             require(item.parent == -1 ? item.parent_list == 0 : has_item(item.parent_list, item.parent), "parent");
             require(item.stage < std::max<std::size_t>(block.stages.size(), 1), "stage");
-            require(item.y >= 0 && item.y < 0x1p53, "item");
+            require(item.y >= 0 && item.y < 0x1p53 && is_measurable(item), "item");
             item.row = static_cast<std::uint64_t>(item.y);
         }
     }
@@ -80,6 +90,22 @@ std::span<const std::byte> Result::bytes(const Span& span) const {
         if (held.span.buffer == span.buffer && span.length > 0) return Slice{held.buffer, span}.bytes();
     }
     return {};
+}
+
+void Result::move_down(std::uint64_t rows) {
+    for (auto* items : {&block.regions, &block.boxes}) {
+        if (!*items) continue;
+        for (Item& item : **items) {
+            item.y += static_cast<double>(rows);
+            item.row += rows;
+        }
+    }
+}
+
+std::shared_ptr<Result> Result::without_buffers() const {
+    auto copy = std::make_shared<Result>(*this);
+    copy->held_.clear();
+    return copy;
 }
 
 const std::vector<Item>& Result::items(std::int32_t list) const {

@@ -50,6 +50,12 @@ struct Result final : Handled {
 
     const std::vector<Slice>& slices() const { return held_; }
 
+    /// Adds to every item's y and row.
+    void move_down(std::uint64_t rows);
+
+    /// A copy that keeps no buffer from being reused, and so has no bytes().
+    std::shared_ptr<Result> without_buffers() const;
+
     ResultBlock block;
     std::shared_ptr<const Identity> model;
     double total_ms;

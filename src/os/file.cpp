@@ -1,5 +1,6 @@
 #include "os/file.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <vector>
@@ -86,14 +87,20 @@ std::string read_text(const fs::path& path, std::uint64_t limit) {
 }
 
 void write_file(const fs::path& path, std::span<const std::byte> bytes) {
+    static std::atomic<std::uint64_t> serial{0};
+    write_file(path, {&bytes, 1}, path.parent_path() / cat(".sconce-", process_id(), '-', ++serial, ".partial"));
+}
+
+void write_file(const fs::path& path, std::span<const std::span<const std::byte>> pieces, const fs::path& partial) {
     std::error_code error;
     if (fs::is_other(fs::status(path, error))) fail_to("write", path, "it is not a regular file");
 
-    static std::atomic<std::uint64_t> serial{0};
-    const fs::path partial = path.parent_path() / cat(".sconce-", process_id(), '-', ++serial, ".partial");
     File file = open_file(partial, true);
     if (!file) fail_to("write", path, why_it_failed());
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fclose(file.release()) == 0) {
+    const auto put = [&](std::span<const std::byte> piece) {
+        return piece.empty() || std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size();
+    };
+    if (std::all_of(pieces.begin(), pieces.end(), put) && std::fclose(file.release()) == 0) {
         fs::rename(partial, path, error);
     } else {
         error = last_error();

@@ -29,4 +29,8 @@ std::string read_text(const std::filesystem::path& path, std::uint64_t limit);
 /// The file appears whole, or stays as it was.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
+/// The same from several pieces. Until it is whole, the file is at `partial`.
+void write_file(const std::filesystem::path& path, std::span<const std::span<const std::byte>> pieces,
+                const std::filesystem::path& partial);
+
 }  // namespace sconce::os

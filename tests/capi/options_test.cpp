@@ -31,6 +31,13 @@ TEST(Options, EachMistakeIsNamed) {
         {"priority=9", "low, normal, high"},
         {"isolate=off;worker=a", "cannot go with"},
         {"graphs=", "off, on"},
+        {"batch_delay=5", "such as 200us"},
+        {"keep_warm=11s", "up to 10s"},
+        {"tuning_cache=", "the path of a folder"},
+        {"rules=", "the path of a file of rules"},
+        {"save_failed=", "the path of a folder"},
+        {"save_failed=a;save_failed_limit=0", "such as 240MB"},
+        {"save_failed_limit=1GB", "only with save_failed"},
         {"lanes=1;lanes=2", "given twice"},
         {"recipe=\"a;b", "closed by a quote"},
     };

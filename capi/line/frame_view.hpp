@@ -1,0 +1,16 @@
+// A frame in eight bits, for people to look at. No result ever depends on it.
+#pragma once
+
+#include <vector>
+
+#include "base/frame.hpp"
+
+namespace sconce::line {
+
+/// 3 for red, green and blue. 1 for grey, for a Bayer frame's mosaic and for the brightness of YUV.
+std::uint32_t view_channels(const PixelFormat& format);
+
+/// `whole` has no region of interest.
+std::vector<std::byte> view_of(const Frame& whole);
+
+}  // namespace sconce::line

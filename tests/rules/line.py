@@ -1,0 +1,105 @@
+"""The tests' end of station.py, and networks whose answers a test draws."""
+
+import json
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import reference
+from driver import BUILD, Frame, SconceError
+
+LABELS = ["clean", "scratch", "pit"]
+SCRATCH, PIT, WHITE = 100, 200, 255
+
+
+class Drawn(torch.nn.Module):
+    """Grey 100 is a scratch and grey 200 a pit. White gives NaN."""
+
+    def forward(self, image):
+        centres = torch.tensor([0.0, 100.0, 200.0]).view(1, 3, 1, 1)
+        return -(image * 255 - centres).abs() / 20 + 0 * torch.log(1 - image)
+
+
+class Graded(torch.nn.Module):
+    """The brighter its image, the worse."""
+
+    def forward(self, image):
+        return -(image.mean((2, 3)) * 255 - torch.tensor([0.0, 100.0, 200.0])).abs() / 20
+
+
+def drawn(rules=None, output=None, **given):
+    return reference.recipe("segment", output, LABELS, color="gray", **given) | ({"rules": rules} if rules else {})
+
+
+def part(*patches, size=(96, 64)):
+    """Each patch is a level, x, y, width and height."""
+    pixels = np.zeros(size[::-1], np.uint8)
+    for level, x, y, width, height in patches:
+        pixels[y : y + height, x : x + width] = level
+    return pixels
+
+
+def packed(frame, tag=0):
+    fields, planes = (Frame(frame) if isinstance(frame, np.ndarray) else frame).pack()
+    return fields | {"tag": tag}, planes
+
+
+def texts(result):
+    assert result["verdict"] == ("fail" if result["reasons"] else "pass")
+    return [reason["text"] for reason in result["reasons"]]
+
+
+class Host:
+    """Has the methods of station.Station."""
+
+    def __init__(self):
+        command = [sys.executable, Path(__file__).with_name("station.py"), BUILD / "lib" / "libsconce.so"]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def __getattr__(self, name):
+        def remote(*arguments):
+            pickle.dump((name, [str(x) if isinstance(x, Path) else x for x in arguments]), self.process.stdin)
+            self.process.stdin.flush()
+            reply = pickle.load(self.process.stdout)
+            if isinstance(reply, RuntimeError):
+                raise SconceError(reply)
+            return reply
+
+        return remote
+
+    def stop(self):
+        self.process.communicate()
+        assert self.process.returncode == 0
+
+
+class Model:
+    def __init__(self, host, path, options=""):
+        self.host, self.handle = host, host.get("open", path, f"device=cpu;threads=1;{options}")
+
+    def set(self, rules):
+        return self.host.get("set_rules", self.handle, json.dumps(rules) if isinstance(rules, dict) else rules)
+
+    def fail_if(self, *rules, **more):
+        self.set({"fail_if": rules} | more)
+        return self
+
+    def rules(self):
+        return self.host.text("get_rules", self.handle)
+
+    def swap(self, path, options=""):
+        self.host.call("swap", self.handle, path, options)
+
+    def run(self, frame, tag=0, lent=False):
+        return self.host.run(self.handle, packed(frame, tag), lent)
+
+    def why(self, frame):
+        return texts(self.run(frame))
+
+    def release(self):
+        if handle := self.handle:
+            self.handle = None
+            self.host.call("release", handle)

@@ -1,0 +1,149 @@
+"""Rules that could never fire would pass every part, so they are refused."""
+
+import json
+import re
+
+import pytest
+import torch
+from line import PIT, Drawn, Graded, Model, drawn, part
+
+import reference
+from driver import SconceError
+from fixed import Fixed
+
+GRADES = ["good", "worn", "bad"]
+NETWORKS = {
+    "segment": (Drawn(), drawn(output={"min_area": 10})),
+    "no regions": (Drawn(), drawn(output={"regions": False})),
+    "unnamed": (Drawn(), drawn() | {"labels": []}),
+    "classify": (Graded(), reference.recipe("classify", None, GRADES, color="gray")),
+    "regress": (Graded(), reference.recipe("classify", {"activation": "none"}, GRADES, color="gray")),
+    "detect": (
+        Fixed([[[0.0, 0, 4, 4, 0.9, 0]]]),
+        reference.recipe("detect", {"layout": "end-to-end", "threshold": 0.3}, ["nut"], color="gray"),
+    ),
+    "anomaly": (torch.nn.Identity(), reference.recipe("anomaly", color="gray")),
+    "raw": (torch.nn.Identity(), reference.recipe("raw")),
+}
+
+
+@pytest.fixture(scope="module")
+def models(host, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("refusals")
+    opened = {
+        name: Model(host, reference.save(module, folder / f"{name}.pt", recipe))
+        for name, (module, recipe) in NETWORKS.items()
+    }
+    yield opened
+    for model in opened.values():
+        model.release()
+
+
+@pytest.mark.parametrize(
+    ("network", "rule", "words"),
+    [
+        ("segment", {"lable": "pit"}, 'unknown key "lable" in rules.fail_if[0]. Did you mean "label"?'),
+        (
+            "segment",
+            {"label": ["pit", "Scratch"]},
+            'label[1] is "Scratch", but there is no such label. Did you mean "scratch"?',
+        ),
+        ("segment", {"label": "clean"}, "the background"),
+        ("segment", {"label": []}, "a list of 1 to"),
+        ("segment", {"label": 1}, "some text"),
+        ("segment", {"stage": "grade"}, "only a pipeline has stages"),
+        ("segment", {"area": 10}, 'as {"above": 2} does'),
+        ("segment", {"area": {}}, 'as {"above": 2} does'),
+        ("segment", {"area": {"over": 3}}, 'unknown key "over"'),
+        ("segment", {"area": {"above": "3"}}, "a number"),
+        ("segment", {"area": {"above": 3, "at_least": 4}}, "only one of"),
+        ("segment", {"area": {"above": 30, "below": 20}}, "write two rules"),
+        ("segment", {"area": {"below": 10}}, "output.min_area"),
+        ("segment", {"length": {"below": 1}}, "at least 1"),
+        ("segment", {"length_mm": {"above": 1}}, "pixel_size_mm"),
+        ("segment", {"score": {"above": 80}}, "at most 1"),
+        ("segment", {"score": {"above": 1}}, "at most 1"),
+        ("segment", {"anomaly_score": {"above": 1}}, 'not "anomaly"'),
+        ("segment", {"count": {"below": 0}}, "at least 0"),
+        ("segment", {"count": {"above": 2, "below": 3}}, "a whole number"),
+        ("segment", {"count": {"above": 2}, "when": "absent"}, "only one of"),
+        ("segment", {"when": "missing"}, "present, absent"),
+        ("segment", {"ignore": [{"x": 0}]}, "covers every frame"),
+        ("segment", {"ignore": [{"polygon": [[0, 0], [5, 5]]}]}, "3 to"),
+        ("segment", {"ignore": [{"width": -5}]}, "a number from 1"),
+        ("no regions", {"label": "pit"}, "regions are off"),
+        ("unnamed", {"label": "7"}, 'Give the recipe "labels"'),
+        ("classify", {"area": {"above": 1}}, "only boxes and regions have a size"),
+        ("classify", {"count": {"above": 1}}, "at most 1"),
+        ("classify", {"label": GRADES, "when": "absent"}, "some class is always the best"),
+        ("classify", {"label": "bad", "ignore": [{"width": 5}]}, "region of interest"),
+        ("detect", {"score": {"at_least": 0.2}}, "lists no box with a score of 0.3 or less"),
+        ("detect", {"score": {"at_most": 0.3}}, "above 0.3"),
+        ("detect", {"count": {"above": 300}}, "at most 300"),
+        ("anomaly", {"anomaly_score": {"above": 1}, "area": {"above": 1}}, "only boxes and regions have a size"),
+        ("anomaly", {"anomaly_score": {"above": 1}, "score": {"above": 1}}, "a rule of its own"),
+        ("raw", {}, "only tensors"),
+    ],
+)
+def test_a_rule_that_cannot_work_is_refused(models, network, rule, words):
+    with pytest.raises(SconceError, match=f"^recipe: .*{re.escape(words)}"):
+        models[network].fail_if(rule)
+
+
+@pytest.mark.parametrize(
+    ("network", "rule"),
+    [
+        ("segment", {"area": {"at_most": 10}}),
+        ("segment", {"score": {"at_least": 1}}),
+        ("unnamed", {"area": {"above": 1}}),
+        ("regress", {"score": {"above": 80}}),
+        ("detect", {"score": {"at_least": 0.3}}),
+        ("detect", {"count": {"at_least": 300}}),
+        ("anomaly", {"score": {"above": 80}}),
+    ],
+)
+def test_its_neighbour_that_can_fire_is_taken(models, network, rule):
+    assert json.loads(models[network].fail_if(rule).rules()) == {"fail_if": [rule]}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "not valid JSON"),
+        ("[{}]", "a JSON object"),
+        ("{}", "rules.fail_if is missing"),
+        ('{"fail_if": []}', "a list of 1 to"),
+        ('{"fail_if": [{}], "fail_if": [{}]}', "given twice"),
+        ('{"fail_if": [{"area": {"above": NaN}}]}', "not valid JSON"),
+        ('{"fail_if": [{}], "pixel_size_mm": {"x": 0.1}}', "pixel_size_mm.y is missing"),
+        ('{"fail_if": [{}], "pixel_size_mm": {"x": 0.1, "y": 0}}', "a number from"),
+        ("[" * 5000, "nested"),
+    ],
+    ids=range(9),
+)
+def test_rules_that_are_refused_change_nothing(models, text, words):
+    model = models["segment"]
+    revision = model.set({"fail_if": [{"label": "pit"}]})
+    with pytest.raises(SconceError, match=re.escape(words)):
+        model.set(text)
+    result = model.run(part((PIT, 0, 0, 5, 5)))
+    assert (result["verdict"], result["audit"]["rules_revision"]) == ("fail", revision)
+
+
+def test_a_recipes_rules_are_checked_at_open_at_swap_and_by_inspect(host, open_line, save):
+    good, bad = (save(Drawn(), drawn({"fail_if": [{"label": label}]})) for label in ("pit", "pits"))
+    words = r'model-1.pt.*: rules.fail_if\[0\].label is "pits", but there is no such label. Did you mean "pit"'
+    with pytest.raises(SconceError, match=words):
+        open_line(bad)
+    with pytest.raises(SconceError, match="regions are off"):
+        open_line(good, "regions=off")
+
+    model = open_line(good)
+    with pytest.raises(SconceError, match=words):
+        model.swap(bad)
+    assert model.run(part((PIT, 0, 0, 5, 5)))["audit"]["model"] == good.name
+
+    assert host.inspect(good, "device=cpu;threads=1")["problem"] is None
+    problem = host.inspect(bad, "device=cpu;threads=1")["problem"]
+    assert problem["status"] == "recipe"
+    assert re.search(words, problem["message"])
