@@ -15,6 +15,10 @@ internal static class ModelTests
             options.Worker = Lab.Isolated ? "第二" : null;
             options.RecipePath = recipe;
             options.SelfCheck = options.Graphs = options.Deterministic = options.Regions = false;
+            options.Mask = options.Rewrites = false;
+            options.BatchDelay = TimeSpan.FromTicks(2500);
+            options.KeepWarm = TimeSpan.Zero;
+            options.TuningCacheFolder = Lab.NewPath("");
             options.Lanes = 2;
             options.Batch = 3;
             options.QueueLength = 4;

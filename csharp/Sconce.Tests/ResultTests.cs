@@ -31,6 +31,7 @@ internal static class ResultTests
         foreach (string name in (string[])["levels", "means", "corner", "glow", "echo"])
         {
             using Model model = Lab.Open(name);
+            if (name == "levels") model.SetRules("""{"fail_if": [{"area": {"above": 3000}}]}""");
             using LentBuffer lent = model.Lend(Patch.Width * Patch.Height);
             lent.Write(Patch.Numbered(5).Pixels());
             CameraFrame[] frames = [
@@ -38,6 +39,8 @@ internal static class ResultTests
                 .. Enumerable.Range(0, 20).Select(number => Patch.Numbered(number).Frame())];
             var result = new Result();
             var timed = new RunOptions { Deadline = TimeSpan.FromMinutes(1) };
+            var shaped = new RunOptions { Include = ResultParts.Shapes | ResultParts.StageMasks };
+            var withShapes = new Result();
             long Round()
             {
                 long before = AllocatedBytes();
@@ -45,6 +48,7 @@ internal static class ResultTests
                 {
                     model.RunInto(frame, result);
                     model.RunInto(frame, result, timed);
+                    model.RunInto(frame, withShapes, shaped);
                     if (!result.Has(ResultParts.Regions)) continue;
                     foreach (MaskRegion region in result.Regions) GC.KeepAlive(region.Label);
                 }

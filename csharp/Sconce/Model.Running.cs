@@ -15,7 +15,8 @@ public sealed unsafe partial class Model
 
     /// <summary>Runs a frame into a result whose memory is reused.</summary>
     /// <remarks>
-    /// This allocates nothing once <paramref name="result"/> has held as much, and the model has given each label once.
+    /// This allocates nothing once <paramref name="result"/> has held as much and the model has given each label once,
+    /// except for the text of a failed frame's <see cref="Result.Reasons"/>.
     /// If it throws, the result is empty. No other thread may use the result meanwhile.
     /// </remarks>
     /// <inheritdoc cref="Run(CameraFrame, RunOptions)" path="/exception"/>
@@ -91,7 +92,9 @@ public sealed unsafe partial class Model
 
     /// <summary>Runs frames of any sizes and formats as one request: all give a result, or none does.</summary>
     /// <remarks>Up to <see cref="ModelOptions.Batch"/> of them go through the network together.</remarks>
-    public IReadOnlyList<Result> RunBatch(IEnumerable<CameraFrame> frames)
+    /// <param name="frames">The frames.</param>
+    /// <param name="include">As <see cref="RunOptions.Include"/>.</param>
+    public IReadOnlyList<Result> RunBatch(IEnumerable<CameraFrame> frames, ResultParts include = ResultParts.None)
     {
         CameraFrame[] all = [.. Require.NotNull(frames, nameof(frames))];
         ModelHandle handle = Handle;
@@ -109,7 +112,8 @@ public sealed unsafe partial class Model
                 using (Line.Block()) Imports.sconce_run_batch(handle, first, (uint)all.Length, found).Check();
             }
 
-            return Array.ConvertAll(results, result => reader.Read(result, new Result(), ResultReader.OfFrames, 0));
+            ResultParts asked = ResultReader.OfFramesWith(include);
+            return Array.ConvertAll(results, result => reader.Read(result, new Result(), asked, 0));
         }
         finally
         {
@@ -124,14 +128,15 @@ public sealed unsafe partial class Model
     /// <summary>
     /// Decodes and runs the bytes of an image file, of any kind that <see cref="CameraFrame.FromFile"/> reads.
     /// </summary>
-    public Result RunEncoded(byte[] bytes, DecodeOptions options = DecodeOptions.None, long tag = 0)
+    public Result RunEncoded(
+        byte[] bytes, DecodeOptions options = DecodeOptions.None, long tag = 0, ResultParts include = ResultParts.None)
     {
         ulong size = (ulong)Require.NotNull(bytes, nameof(bytes)).Length;
         ResultReader reader = Reader;
         IntPtr result;
         using (Line.Block())
             Imports.sconce_run_encoded(Handle, bytes, size, options, (ulong)tag, out result).Check(tag);
-        return reader.Take(result, new Result(), ResultReader.OfFrames);
+        return reader.Take(result, new Result(), ResultReader.OfFramesWith(include));
     }
 
     /// <summary>
@@ -159,6 +164,11 @@ public sealed unsafe partial class Model
 
         return reader.Take(result, new Result(), ResultParts.Tensors);
     }
+
+    /// <summary>Starts an image without end, for a model whose recipe has <c>"fit": "tile"</c>.</summary>
+    /// <param name="firstRow">The number of the first strip's top row, such as an encoder's count.</param>
+    /// <param name="include">As <see cref="RunOptions.Include"/>, for each of its results.</param>
+    public Web OpenWeb(long firstRow = 0, ResultParts include = ResultParts.None) => new(this, firstRow, include);
 
     private Result Fill(in CameraFrame frame, Result result, RunOptions? options)
     {

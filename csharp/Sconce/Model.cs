@@ -45,7 +45,9 @@ public sealed partial class Model : IDisposable
 
     internal WaitingLine Line { get; } = new();
 
-    /// <summary>Loads a TorchScript file, finds its recipe, checks it on its golden sample, and warms it up.</summary>
+    /// <summary>
+    /// Loads a model or a pipeline's JSON file, finds its recipe, checks it on its golden sample, and warms it up.
+    /// </summary>
     /// <exception cref="SconceException">It cannot run. The type and the message say why.</exception>
     public static Model Open(string path, ModelOptions? options = null) => Opening(path, options)();
 

@@ -51,12 +51,14 @@ def write_models(folder):
     (folder / "gate").write_bytes(bytes(2))
     colours = reference.recipe("classify", {"activation": "none"}, ["red", "green", "blue"], width=8, height=8)
     levels = reference.recipe("segment", labels=["clean", "dim", "bright", "white"], width=64, height=48, color="gray")
+    rules = [{"name": "太长", "length": {"above": 4.5}}, {"label": "dim", "count": {"not": 99}}]
     for name, (module, recipe) in {
         "means": (api_models.Means(), colours),
         "inverse": (api_models.Inverse(), colours),
         "fussy": (api_models.Fussy(), colours),
         "gate": (api_models.Gate(folder / "gate"), colours),
         "levels": (api_models.Levels(), levels),
+        "ruled": (api_models.Levels(), levels | {"rules": {"fail_if": rules}}),
         "held": (HeldLevels(folder / "gate"), levels),
         "corner": (api_models.Corner(), reference.recipe("detect", {"layout": "end-to-end"}, color="gray")),
         "glow": (nn.Identity(), reference.recipe("anomaly", color="gray")),

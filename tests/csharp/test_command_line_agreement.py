@@ -32,18 +32,19 @@ def jobs(models):
     shutil.copy(DEMO, models / "演示.pt")
     parts = [shutil.copy(part, models / f"零件-{part.name}") for part in sorted(SAMPLES.glob("*.png"))]
     small = [models / "图案.png", models / "8-bit.bmp", models / "turned.jpg"]
-    work = {"演示": parts} | dict.fromkeys(["颜色", "corner", "glow", "pair", "fine"], small)
+    work = {"演示": parts} | dict.fromkeys(["颜色", "corner", "glow", "pair", "fine", "ruled"], small)
 
     def answers(name):
         out = models / f"rows-{name}"
         sconce("run", models / f"{name}.pt", *work[name], "--out", out, "--device", "cpu", "--options", "threads=1")
-        unsteady = ("file", "status", "error", "timings_ms")
+        unsteady = ("file", "name", "status", "error", "timings_ms")
         found = rows((out / "results.jsonl").read_text())
         return [in_full({key: value for key, value in row.items() if key not in unsteady}, out) for row in found]
 
     with ThreadPoolExecutor(2) as pool:
         expected = [row for some in pool.map(answers, work) for row in some]
-    assert all(any(row.get(key) for row in expected) for key in ("regions", "classes", "boxes", "heat_map", "tensors"))
+    for key in ("regions", "classes", "boxes", "heat_map", "tensors", "reasons"):
+        assert any(row.get(key) for row in expected)
     lines = ["\t".join(map(str, [models / f"{name}.pt", *images])) for name, images in work.items()]
     (models / "jobs").write_text("\n".join(lines))
     return models / "jobs", expected

@@ -21,7 +21,9 @@ internal static class Rows
                 options.PinnedLimit = 1_500_000_000;
                 using Model model = Model.Open(job[0], options);
                 Check.Equal(Lab.Isolated, model.Description.IsIsolated);
-                foreach (string image in job.Skip(1)) Console.WriteLine(Row(model.Run(CameraFrame.FromFile(image))));
+                var all = new RunOptions { Include = ResultParts.Shapes };
+                foreach (string image in job.Skip(1))
+                    Console.WriteLine(Row(model.Run(CameraFrame.FromFile(image), all)));
             }
         }
 
@@ -46,7 +48,13 @@ internal static class Rows
         if (result.Has(ResultParts.HeatMap))
             fields.Add(Field("heat_map", Bytes(Pixels(result, (x, y) => result.HeatMap[x, y]))));
         if (result.Has(ResultParts.Tensors)) fields.Add(Field("tensors", List(result.Tensors.Select(Output))));
-        return Members(fields);
+        if (result.Has(ResultParts.Verdict))
+        {
+            fields.Add(Field("verdict", Quoted(result.Passed ? "pass" : "fail")));
+            fields.Add(Field("reasons", List(result.Reasons.Select(Why))));
+        }
+
+        return Members([.. fields, Field("audit", Audit(result))]);
     }
 
     private static string Region(MaskRegion r) => Members([
@@ -55,7 +63,34 @@ internal static class Rows
         Field("y", r.Y),
         Field("width", r.Width),
         Field("height", r.Height),
-        Field("area", r.Area)]);
+        Field("area", r.Area),
+        Field("centroid", Point(r.Shape!.Centroid)),
+        Field("rotated_box", Members([
+            Field("center", Point(r.Shape.Center)),
+            Field("length", Thousandths(r.Shape.Length)),
+            Field("breadth", Thousandths(r.Shape.Breadth)),
+            Field("angle", Thousandths(r.Shape.Angle))])),
+        Field("contour", List(r.Shape.Contour.Select(Point)))]);
+
+    private static string Why(Reason reason) => Members([
+        Field("rule", Quoted(reason.Name)),
+        Field("text", Quoted(reason.Text)),
+        Field("item", reason.Item is { Kind: ItemKind.Region } item
+            ? Members([Field("list", Quoted("regions")), Field("index", item.Index)])
+            : "null")]);
+
+    private static string Audit(Result result) => Members([
+        Field("model", Quoted(result.ModelName)),
+        Field("model_sha256", Quoted(result.ModelSha256)),
+        Field("recipe_sha256", Quoted(result.RecipeSha256)),
+        Field("rules_sha256", Quoted(result.RulesSha256)),
+        Field("rules_revision", result.RulesRevision),
+        Field("device", Quoted(result.Device)),
+        Field("precision", Quoted(result.Precision.ToString().ToLowerInvariant()))]);
+
+    private static string Point(FramePoint point) => List([Thousandths(point.X), Thousandths(point.Y)]);
+
+    private static double Thousandths(double value) => Math.Round(value * 1000, MidpointRounding.AwayFromZero) / 1000;
 
     private static string Box(Detection b, Result result) => Members([
         .. Item(b.Id, b.Label, b.Score),

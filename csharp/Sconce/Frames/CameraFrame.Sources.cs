@@ -108,7 +108,8 @@ public readonly partial struct CameraFrame
         InArray(blue, sizeof(byte), 0, nameof(blue)));
 
     /// <summary>
-    /// Decodes a PNG, JPEG, BMP, TIFF or PNM file at its full depth, to Mono8, Mono16, Bgr8 or Bgr16.
+    /// Decodes a PNG, JPEG, BMP, TIFF or PNM file at its full depth, to Mono8, Mono16, Bgr8 or Bgr16. A frame from
+    /// <see cref="ModelOptions.SaveFailedFolder"/> comes back as it was run.
     /// </summary>
     /// <remarks>The engine decodes: in a worker once a model is isolated, so open that model first.</remarks>
     /// <exception cref="SconceFileException">The file cannot be read.</exception>
@@ -120,10 +121,13 @@ public readonly partial struct CameraFrame
         using (FrontLibrary.Instance.Decode(name, options, &found))
         {
             sconce_plane plane = found.planes_0;
-            CameraFrame decoded = FromBuffer(
-                plane.data, (long)plane.size, (int)found.width, (int)found.height, (FrameFormat)found.pixel_format,
-                (int)plane.stride);
-            return new CameraFrame(decoded, 0, default, (int)found.significant_bits).Detach();
+            int width = (int)found.width, height = (int)found.height, stride = (int)plane.stride;
+            var format = (FrameFormat)found.pixel_format;
+            CameraFrame decoded = found.planes_1.data == IntPtr.Zero
+                ? FromBuffer(plane.data, (long)plane.size, width, height, format, stride)
+                : FromPlanes(plane.data, found.planes_1.data, found.planes_2.data, width, height, format, stride);
+            var region = new FrameRect(found.roi);
+            return new CameraFrame(decoded, (long)found.tag, region, (int)found.significant_bits).Detach();
         }
     }
 

@@ -49,6 +49,8 @@ internal sealed class ModelHandle : SconceHandle
 
 internal sealed class BufferHandle : SconceHandle;
 
+internal sealed class WebHandle : SconceHandle;
+
 #pragma warning restore CA1812
 
 internal sealed class ResultHandle : SconceHandle

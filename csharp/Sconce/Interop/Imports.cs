@@ -16,7 +16,7 @@ internal static unsafe class Imports
 {
     public const string Library = "sconce_native.dll";
     public const int AbiMajor = 1;
-    public const int AbiMinor = 2;
+    public const int AbiMinor = 3;
     public const int MaxRank = 8;
     public const uint BitsUnknown = uint.MaxValue;
     public const ulong WaitForever = ulong.MaxValue;
@@ -58,6 +58,12 @@ internal static unsafe class Imports
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_swap_memory(
         ModelHandle model, byte[] bytes, ulong size, byte[]? recipe, byte[]? options);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_set_rules(ModelHandle model, byte[]? json, out ulong revision);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_get_rules(ModelHandle model, byte* json, ulong capacity, out ulong needed);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_self_check(ModelHandle model);
@@ -116,6 +122,15 @@ internal static unsafe class Imports
     public static extern SconceStatus sconce_cancel(IntPtr request);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_web_open(ModelHandle model, ulong first_row, out WebHandle web);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_web_push(WebHandle web, sconce_frame* strip, out IntPtr result);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_web_flush(WebHandle web, out IntPtr result);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_result_get_info(IntPtr result, sconce_result_info* info);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
@@ -129,7 +144,26 @@ internal static unsafe class Imports
         IntPtr result, ResultList list, sconce_item* items, uint capacity, out uint count);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_shape(IntPtr result, uint index, sconce_shape* shape);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_copy_contour(
+        IntPtr result, uint index, double* points, uint capacity, out uint count);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_verdict(IntPtr result, out Verdict verdict);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_reason(IntPtr result, uint index, sconce_reason* reason);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_json(IntPtr result, byte* json, ulong capacity, out ulong needed);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_result_mask(IntPtr result, sconce_mask* mask);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_stage_mask(IntPtr result, uint stage, sconce_mask* mask);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_result_copy_mask(

@@ -12,6 +12,7 @@ internal enum ResultList
     Tensors = 3,
     Operators = 4,
     Boxes = 5,
+    Reasons = 6,
 }
 
 [Flags]
@@ -109,6 +110,11 @@ internal unsafe struct sconce_result_info
     public double queue_ms, upload_ms, preprocess_ms, network_ms, postprocess_ms, total_ms;
     public byte* model_name;
     public byte* model_sha256;
+    public byte* recipe_sha256;
+    public byte* rules_sha256;
+    public byte* device;
+    public byte* precision;
+    public ulong rules_revision;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -122,6 +128,31 @@ internal unsafe struct sconce_item
     public uint stage;
     public int parent;
     public byte* label;
+    public ulong row;
+    public ResultList parent_list;
+    public uint reserved;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal struct sconce_shape
+{
+    public uint struct_size;
+    public uint contour_points;
+    public double centroid_x, centroid_y;
+    public double center_x, center_y;
+    public double length, breadth;
+    public double angle;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct sconce_reason
+{
+    public uint struct_size;
+    public uint rule;
+    public ResultList list;
+    public int index;
+    public byte* name;
+    public byte* text;
 }
 
 [StructLayout(LayoutKind.Sequential)]

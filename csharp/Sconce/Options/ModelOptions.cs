@@ -34,6 +34,20 @@ public sealed class ModelOptions
     /// <summary>False skips the search for regions. By default the recipe decides.</summary>
     public bool? Regions { get; set; }
 
+    /// <summary>False leaves out the frame-sized mask, where only the regions matter.</summary>
+    public bool? Mask { get; set; }
+
+    /// <summary>
+    /// A file of rules in place of the recipe's, read once. In a swap, an empty one brings back the recipe's.
+    /// </summary>
+    public string? RulesPath { get; set; }
+
+    /// <summary>A folder in which frames that fail are saved without loss. A swap cannot change it.</summary>
+    public string? SaveFailedFolder { get; set; }
+
+    /// <summary>The most bytes that they may take there. By default 1 GB. A swap cannot change it.</summary>
+    public long? SaveFailedLimit { get; set; }
+
     /// <summary>How many frames run at the same time. By default 1.</summary>
     public int? Lanes { get; set; }
 
@@ -41,6 +55,18 @@ public sealed class ModelOptions
     /// How many frames of a <see cref="Model.RunBatch"/> go through the network together. By default 1.
     /// </summary>
     public int? Batch { get; set; }
+
+    /// <summary>How long a lane waits for more frames to fill a batch, up to 10 seconds. Zero is off.</summary>
+    public TimeSpan? BatchDelay { get; set; }
+
+    /// <summary>How often an idle lane wakes its thread and its card, up to 10 seconds. Zero is off.</summary>
+    public TimeSpan? KeepWarm { get; set; }
+
+    /// <summary>False runs the plain network, with none of its faster forms.</summary>
+    public bool? Rewrites { get; set; }
+
+    /// <summary>A folder that keeps what tuning has found, for later opens.</summary>
+    public string? TuningCacheFolder { get; set; }
 
     /// <summary>How many frames may wait, beyond those that run. By default 16.</summary>
     public int? QueueLength { get; set; }

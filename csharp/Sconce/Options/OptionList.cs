@@ -23,8 +23,16 @@ internal sealed class OptionList
         foreach (string library in options.OperatorLibraries) Add("operators", library ?? "");
         Add("self_check", Switch(options.SelfCheck));
         Add("regions", Switch(options.Regions));
+        Add("mask", Switch(options.Mask));
+        Add("rules", options.RulesPath);
+        Add("save_failed", options.SaveFailedFolder);
+        Add("save_failed_limit", Number(options.SaveFailedLimit));
         Add("lanes", Number(options.Lanes));
         Add("batch", Number(options.Batch));
+        Add("batch_delay", ShortTime(options.BatchDelay));
+        Add("keep_warm", ShortTime(options.KeepWarm));
+        Add("rewrites", Switch(options.Rewrites));
+        Add("tuning_cache", options.TuningCacheFolder);
         Add("queue", Number(options.QueueLength));
         Add("when_full", Word((int?)options.WhenFull, "block", "refuse", "drop-oldest"));
         Add("memory_limit", Number(options.MemoryLimit));
@@ -67,6 +75,10 @@ internal sealed class OptionList
     private static string? Time(TimeSpan? time) => time is null ? null
         : time == Timeout.InfiniteTimeSpan || time == TimeSpan.MaxValue ? "off"
         : Number((long)Math.Ceiling(time.Value.TotalMilliseconds)) + "ms";
+
+    private static string? ShortTime(TimeSpan? time) => time is null ? null
+        : time == TimeSpan.Zero ? "off"
+        : Number((long)Math.Ceiling(time.Value.Ticks / 10.0)) + "us";
 
     private void Add(string key, string? value)
     {

@@ -22,6 +22,7 @@ public sealed class ModelDescription
         IsolationReason = all["isolation"]["reason"].Text ?? "";
         Inputs = all["inputs"].Select(input => new TensorDescription(input));
         Outputs = all["outputs"].Select(output => new TensorDescription(output));
+        Stages = all["stages"].Select(stage => stage["name"].Text ?? "");
         RecipeJson = all["recipe"].Json;
         RecipeOrigin = all["recipe_origin"].Text;
         Warnings = all["warnings"].Select(warning => warning.Text ?? "");
@@ -72,6 +73,9 @@ public sealed class ModelDescription
 
     /// <summary>What it returned.</summary>
     public IReadOnlyList<TensorDescription> Outputs { get; }
+
+    /// <summary>The names of a pipeline's stages, which an item's <c>Stage</c> counts. Others have none.</summary>
+    public IReadOnlyList<string> Stages { get; }
 
     /// <summary>The recipe in force, or null if there is none.</summary>
     public string? RecipeJson { get; }

@@ -6,13 +6,14 @@ namespace Sconce;
 /// <summary>One class of a classification.</summary>
 public readonly record struct ClassScore
 {
-    internal ClassScore(in sconce_item item, string label)
+    internal ClassScore(in sconce_item item, uint index, string label)
     {
         Id = item.id;
         Label = label;
         Score = item.score;
         Stage = (int)item.stage;
-        Parent = item.parent < 0 ? null : item.parent;
+        Key = new ItemKey(ItemKind.Class, (int)index);
+        ParentKey = ItemKey.Of(item.parent_list, item.parent);
     }
 
     /// <summary>The class.</summary>
@@ -27,8 +28,14 @@ public readonly record struct ClassScore
     /// <summary>Which of the model's networks found it, from 0.</summary>
     public int Stage { get; }
 
-    /// <summary>The index of the item that it was found in, or null for the frame itself.</summary>
-    public int? Parent { get; }
+    /// <summary>Its place in the result, by which reasons and a pipeline's later items refer to it.</summary>
+    public ItemKey Key { get; }
+
+    /// <summary>The box or the region that it was found in, or null for the frame itself.</summary>
+    public ItemKey? ParentKey { get; }
+
+    /// <summary>The index of that item, or null for the frame itself.</summary>
+    public int? Parent => ParentKey?.Index;
 
     /// <inheritdoc/>
     public override string ToString() => FormattableString.Invariant($"{Label} {Score:0.###}");

@@ -6,19 +6,21 @@ namespace Sconce;
 /// <summary>A box around an object.</summary>
 public readonly record struct Detection
 {
-    internal Detection(in sconce_item item, string label, BoxMask? mask)
+    internal Detection(in sconce_item item, uint index, string label, BoxMask? mask)
     {
         Id = item.id;
         Label = label;
         Score = item.score;
         X = item.x;
         Y = item.y;
+        Row = (long)item.row;
         Width = item.width;
         Height = item.height;
         Area = (long)item.area;
         Mask = mask;
         Stage = (int)item.stage;
-        Parent = item.parent < 0 ? null : item.parent;
+        Key = new ItemKey(ItemKind.Box, (int)index);
+        ParentKey = ItemKey.Of(item.parent_list, item.parent);
     }
 
     /// <summary>The class.</summary>
@@ -36,6 +38,9 @@ public readonly record struct Detection
     /// <summary>The top edge, in pixels.</summary>
     public double Y { get; }
 
+    /// <summary><see cref="Y"/>, rounded down. In a <see cref="Web"/> it is exact where a double is not.</summary>
+    public long Row { get; }
+
     /// <summary>The width, in pixels.</summary>
     public double Width { get; }
 
@@ -51,8 +56,14 @@ public readonly record struct Detection
     /// <summary>Which of the model's networks found it, from 0.</summary>
     public int Stage { get; }
 
-    /// <summary>The index of the item that it was found in, or null for the frame itself.</summary>
-    public int? Parent { get; }
+    /// <summary>Its place in the result, by which reasons and a pipeline's later items refer to it.</summary>
+    public ItemKey Key { get; }
+
+    /// <summary>The box or the region that it was found in, or null for the frame itself.</summary>
+    public ItemKey? ParentKey { get; }
+
+    /// <summary>The index of that item, or null for the frame itself.</summary>
+    public int? Parent => ParentKey?.Index;
 
     /// <inheritdoc/>
     public override string ToString() =>

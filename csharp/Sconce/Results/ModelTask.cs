@@ -17,4 +17,7 @@ public enum ModelTask
 
     /// <summary>A score and, if the network gives a map, a heat map, a mask and its regions.</summary>
     Anomaly = 5,
+
+    /// <summary>The items of several models, each with its stage and the item that it was found in.</summary>
+    Pipeline = 6,
 }

@@ -28,6 +28,20 @@ public sealed class NativeResult : IDisposable
     /// <summary>The same into a result whose memory is reused.</summary>
     public void CopyTo(Result result) => Read(Require.NotNull(result, nameof(result)));
 
+    /// <summary>One line with the fields of the command line's rows, less masks, maps and tensor values.</summary>
+    public string ToJson()
+    {
+        IntPtr result = _handle.Hold();
+        try
+        {
+            return ResultReader.Json(result);
+        }
+        finally
+        {
+            _handle.DangerousRelease();
+        }
+    }
+
     /// <summary>Copies the mask's class ids into native memory, such as a bitmap's. Padding is left as it is.</summary>
     /// <param name="start">The lowest address, whatever the sign of the stride.</param>
     /// <param name="size">The number of bytes there.</param>

@@ -14,7 +14,7 @@ namespace Sconce;
 /// A part that was not computed throws <see cref="NotComputedException"/>, so an empty list always means "none found".
 /// </para>
 /// </remarks>
-public sealed class Result
+public sealed partial class Result
 {
     private ItemList<ClassScore>? _classes;
     private ItemList<MaskRegion>? _regions;
@@ -24,7 +24,10 @@ public sealed class Result
     private ClassMask? _mask;
     private HeatMap? _heatMap;
     private Tensor? _input;
+    private ItemList<Reason>? _reasons;
     private double _anomalyScore;
+    private Verdict _verdict;
+    private Provenance _provenance = Provenance.None;
     private ResultParts _skipped;
 
     /// <summary>Creates an empty result, for <see cref="Model.RunInto(CameraFrame, Result, RunOptions)"/>.</summary>
@@ -46,10 +49,34 @@ public sealed class Result
     public long Tag { get; private set; }
 
     /// <summary>The name of the model that gave it, which may have been swapped out since.</summary>
-    public string ModelName { get; private set; } = "";
+    public string ModelName => _provenance.ModelName;
 
     /// <summary>The SHA-256 of that model's file, in hexadecimal.</summary>
-    public string ModelSha256 { get; private set; } = "";
+    public string ModelSha256 => _provenance.ModelSha256;
+
+    /// <summary>The SHA-256 of its recipe, or empty if it has none.</summary>
+    public string RecipeSha256 => _provenance.RecipeSha256;
+
+    /// <summary>That of the rules that judged it, as <see cref="Model.GetRules"/> gives them, or empty.</summary>
+    public string RulesSha256 => _provenance.RulesSha256;
+
+    /// <summary>0 without rules. It starts at 1, and rises with every change of the model's rules.</summary>
+    public long RulesRevision => _provenance.RulesRevision;
+
+    /// <summary>Where it was computed, such as <c>cpu</c> or <c>cuda:0</c>.</summary>
+    public string Device => _provenance.Device;
+
+    /// <summary>The network's arithmetic.</summary>
+    public ModelPrecision Precision => _provenance.Precision;
+
+    /// <summary>What the rules make of the frame. Without rules it throws, and so is never a pass.</summary>
+    public Verdict Verdict => Computed(ResultParts.Verdict, _verdict);
+
+    /// <summary>Whether the <see cref="Verdict"/> is a pass. It throws as that does.</summary>
+    public bool Passed => Verdict == Verdict.Pass;
+
+    /// <summary>Why the frame failed, in the order of the rules. A frame that passed has none.</summary>
+    public ItemList<Reason> Reasons => Computed(ResultParts.Reasons, _reasons)!;
 
     /// <summary>Where the time went.</summary>
     public StageTimes Times { get; private set; }
@@ -99,7 +126,19 @@ public sealed class Result
 
     internal Tensor InputStore => _input ??= new();
 
+    internal ItemList<Reason> ReasonStore => _reasons ??= new();
+
     internal ref double AnomalyScoreStore => ref _anomalyScore;
+
+    internal ref Verdict VerdictStore => ref _verdict;
+
+    internal string JsonStore { get; set; } = "";
+
+    /// <summary>
+    /// One line with the fields of the command line's rows, less masks, maps and tensor values.
+    /// <see cref="RunOptions.Include"/> must name <see cref="ResultParts.Json"/>.
+    /// </summary>
+    public string ToJson() => Computed(ResultParts.Json, JsonStore);
 
     /// <summary>Whether it holds all of those parts.</summary>
     public bool Has(ResultParts parts) => (Parts & parts) == parts;
@@ -111,10 +150,9 @@ public sealed class Result
     /// <summary>
     /// Keeps the memory. A run that fails must not leave the last part's answer to be read as this one's.
     /// </summary>
-    internal void Clear() => Complete(default, "", "", ResultParts.None, ResultParts.None);
+    internal void Clear() => Complete(default, Provenance.None, ResultParts.None, ResultParts.None);
 
-    internal void Complete(
-        in sconce_result_info info, string name, string sha256, ResultParts parts, ResultParts skipped)
+    internal void Complete(in sconce_result_info info, Provenance provenance, ResultParts parts, ResultParts skipped)
     {
         Parts = parts;
         _skipped = skipped;
@@ -122,8 +160,7 @@ public sealed class Result
         Width = (int)info.width;
         Height = (int)info.height;
         Tag = (long)info.tag;
-        ModelName = name;
-        ModelSha256 = sha256;
+        _provenance = provenance;
         Times = new StageTimes(info);
     }
 
@@ -135,6 +172,9 @@ public sealed class Result
             : (_skipped & part) != 0 ? "it was skipped"
             : part == ResultParts.Input ? "that takes RunOptions.KeepInput"
             : part == ResultParts.Operators ? "that takes RunOptions.Profile"
+            : (part & ResultReader.OnRequest) != 0 ? $"that takes RunOptions.Include = ResultParts.{part}"
+            : part is ResultParts.Verdict or ResultParts.Reasons
+                ? "that takes a frame, and \"rules\" in the recipe or Model.SetRules"
             : $"the task of {ModelName} is {Task}, and it gave {Parts}";
         return SconceStatus.NotComputed.ToException($"this result has no {part}: {reason}", Task == 0 ? null : Tag);
     }

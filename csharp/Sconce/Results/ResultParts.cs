@@ -38,4 +38,19 @@ public enum ResultParts
 
     /// <summary><see cref="Result.Operators"/>.</summary>
     Operators = 1 << 9,
+
+    /// <summary><see cref="Result.Verdict"/>, if the model has rules.</summary>
+    Verdict = 1 << 10,
+
+    /// <summary><see cref="Result.Reasons"/>, if the model has rules.</summary>
+    Reasons = 1 << 11,
+
+    /// <summary><see cref="MaskRegion.Shape"/>, only under <see cref="RunOptions.Include"/>.</summary>
+    Shapes = 1 << 12,
+
+    /// <summary><see cref="Result.GetStageMask"/>, only under <see cref="RunOptions.Include"/>.</summary>
+    StageMasks = 1 << 13,
+
+    /// <summary><see cref="Result.ToJson"/>, only under <see cref="RunOptions.Include"/>.</summary>
+    Json = 1 << 14,
 }

@@ -7,16 +7,22 @@ namespace Sconce;
 /// <summary>Copies the native results of one loaded model into managed ones. Any thread may use it.</summary>
 /// <remarks>
 /// Asking for a part that is not there costs a native exception, which is several times all the rest. So it remembers
-/// which parts the model's frames lack, until a swap begins.
+/// which parts the model's frames lack, and what the model is, until a swap begins.
 /// </remarks>
 internal sealed unsafe class ResultReader
 {
+    /// <summary>What costs more to read than most hosts would want to pay for every frame.</summary>
+    public const ResultParts OnRequest = ResultParts.Shapes | ResultParts.StageMasks | ResultParts.Json;
+
     /// <summary>What a frame gives without being asked, if its model computes it.</summary>
-    public const ResultParts OfFrames = ~(ResultParts.Input | ResultParts.Operators);
+    public const ResultParts OfFrames = ~(ResultParts.Input | ResultParts.Operators | OnRequest);
 
     private readonly TextCache _texts = new();
     private volatile ResultParts _lacking;
+    private volatile Provenance? _provenance;
     private volatile bool _retired;
+
+    public static ResultParts OfFramesWith(ResultParts included) => OfFrames | (included & OnRequest);
 
     /// <summary>From now on, a result may be another model's.</summary>
     public void Retire() => _retired = true;
@@ -39,15 +45,58 @@ internal sealed unsafe class ResultReader
         var info = new sconce_result_info { struct_size = (uint)sizeof(sconce_result_info) };
         sconce_result_get_info(result, &info).Check();
 
-        bool ofFrame = info.width != 0;
-        var parts = new Probe(asked & ~skipped & ~(ofFrame && !_retired ? _lacking : 0));
+        // What a pipeline lacks depends on what its first stages found.
+        bool typical = info.width != 0 && info.task != ModelTask.Pipeline && !_retired;
+        var parts = new Probe(asked & ~skipped & ~(typical ? _lacking : 0));
         ReadLists(result, target, ref parts);
         ReadMaps(result, target, ref parts);
+        if (info.rules_revision != 0) ReadVerdict(result, target, ref parts);
+        if (parts.Wants(ResultParts.StageMasks)) ReadStageMasks(result, target.StageMaskStore, ref parts);
+        if (parts.Wants(ResultParts.Json) && parts.Has(SconceStatus.Ok)) target.JsonStore = Json(result);
 
         // Two threads may lose each other's update, which only costs asking once more.
-        if (ofFrame && parts.Lacking != 0) _lacking |= parts.Lacking & OfFrames;
-        target.Complete(info, _texts.Get(info.model_name), _texts.Get(info.model_sha256), parts.Found, skipped);
+        if (typical && parts.Lacking != 0) _lacking |= parts.Lacking & OfFrames;
+        target.Complete(info, ProvenanceOf(info), parts.Found, skipped);
         return target;
+    }
+
+    public static string Json(IntPtr result) => Utf8.Fetch(
+        (byte* json, ulong capacity, out ulong needed) => sconce_result_json(result, json, capacity, out needed));
+
+    private Provenance ProvenanceOf(in sconce_result_info info)
+    {
+        Provenance? known = _provenance;
+        if (_retired) return new Provenance(info);
+        return known?.RulesRevision == (long)info.rules_revision ? known : _provenance = new Provenance(info);
+    }
+
+    private static void ReadVerdict(IntPtr result, Result target, ref Probe parts)
+    {
+        if (parts.Wants(ResultParts.Verdict)) parts.Has(sconce_result_verdict(result, out target.VerdictStore));
+        if (!parts.Wants(ResultParts.Reasons)
+            || !parts.Has(sconce_result_count(result, ResultList.Reasons, out uint count))) return;
+        Reason[] reasons = target.ReasonStore.Resize((int)count);
+        var reason = new sconce_reason { struct_size = (uint)sizeof(sconce_reason) };
+        for (uint i = 0; i < count; i++)
+        {
+            sconce_result_reason(result, i, &reason).Check();
+            reasons[i] = new Reason(reason);
+        }
+    }
+
+    /// <summary>A result tells how many stages it has only by refusing the one after the last.</summary>
+    private static void ReadStageMasks(IntPtr result, ItemList<ClassMask?> list, ref Probe parts)
+    {
+        var mask = new sconce_mask { struct_size = (uint)sizeof(sconce_mask) };
+        for (int stage = 0; ; stage++)
+        {
+            SconceStatus status = sconce_result_stage_mask(result, (uint)stage, &mask);
+            if (status == SconceStatus.Argument) return;
+            ClassMask?[] masks = list.Resize(stage + 1);
+            if (status == SconceStatus.NotComputed) masks[stage] = null;
+            parts.Has(status == SconceStatus.NotComputed ? SconceStatus.Ok : status);
+            if (status == SconceStatus.Ok) (masks[stage] ??= new ClassMask()).Fill(mask);
+        }
     }
 
     private void ReadLists(IntPtr result, Result target, ref Probe parts)
@@ -57,14 +106,19 @@ internal sealed unsafe class ResultReader
         {
             ClassScore[] classes = target.ClassStore.Resize((int)count);
             for (uint i = 0; i < count; i++)
-                classes[i] = new ClassScore(Item(result, ResultList.Classes, i, out string label), label);
+                classes[i] = new ClassScore(Item(result, ResultList.Classes, i, out string label), i, label);
         }
 
         if (parts.Wants(ResultParts.Regions) && parts.Has(sconce_result_count(result, ResultList.Regions, out count)))
         {
             MaskRegion[] regions = target.RegionStore.Resize((int)count);
+            bool withShapes = parts.Wants(ResultParts.Shapes) && parts.Has(SconceStatus.Ok);
             for (uint i = 0; i < count; i++)
-                regions[i] = new MaskRegion(Item(result, ResultList.Regions, i, out string label), label);
+            {
+                RegionShape? shape = withShapes ? regions[i].Shape ?? new RegionShape() : null;
+                shape?.Fill(result, i);
+                regions[i] = new MaskRegion(Item(result, ResultList.Regions, i, out string label), i, label, shape);
+            }
         }
 
         if (parts.Wants(ResultParts.Boxes) && parts.Has(sconce_result_count(result, ResultList.Boxes, out count)))
@@ -73,7 +127,7 @@ internal sealed unsafe class ResultReader
             for (uint i = 0; i < count; i++)
             {
                 BoxMask? mask = ReadBoxMask(result, i, boxes[i].Mask, ref parts);
-                boxes[i] = new Detection(Item(result, ResultList.Boxes, i, out string label), label, mask);
+                boxes[i] = new Detection(Item(result, ResultList.Boxes, i, out string label), i, label, mask);
             }
         }
 

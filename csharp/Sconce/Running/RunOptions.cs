@@ -31,6 +31,12 @@ public sealed class RunOptions
     /// Parts that are not copied into the result, such as a large mask of which only the regions matter.
     /// </summary>
     public ResultParts Skip { get; set; }
+
+    /// <summary>
+    /// Parts that are copied only on request: <see cref="ResultParts.Shapes"/>, <see cref="ResultParts.StageMasks"/>
+    /// and <see cref="ResultParts.Json"/>.
+    /// </summary>
+    public ResultParts Include { get; set; }
 }
 
 /// <summary><see cref="RunOptions"/> as they were at the call.</summary>
@@ -40,10 +46,12 @@ internal readonly struct RunSettings(RunOptions? options)
 
     public ResultParts Skipped { get; } = options?.Skip ?? ResultParts.None;
 
+    public ResultParts Included { get; } = options?.Include ?? ResultParts.None;
+
     public SubmitFlags Flags { get; } =
         (options?.Profile == true ? SubmitFlags.Profile : 0) | (options?.KeepInput == true ? SubmitFlags.KeepInput : 0);
 
-    public ResultParts Asked => ResultReader.OfFrames
+    public ResultParts Asked => ResultReader.OfFramesWith(Included)
         | ((Flags & SubmitFlags.Profile) != 0 ? ResultParts.Operators : 0)
         | ((Flags & SubmitFlags.KeepInput) != 0 ? ResultParts.Input : 0);
 
