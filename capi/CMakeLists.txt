@@ -2,7 +2,7 @@
 add_library(sconce_front STATIC
     admission.cpp boundary.cpp buffers.cpp callback_thread.cpp connection.cpp deadlines.cpp engine.cpp generation.cpp
     handles.cpp loan.cpp log.cpp model.cpp options.cpp pictures.cpp request.cpp result.cpp result_json.cpp
-    source.cpp ticket.cpp worker.cpp worker_connection.cpp)
+    source.cpp ticket.cpp web.cpp worker.cpp worker_connection.cpp)
 target_include_directories(sconce_front INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sconce_front PUBLIC sconce_base sconce_os dependency::json Threads::Threads
                       PRIVATE dependency::spdlog)
@@ -14,10 +14,10 @@ file(READ ${probe} bytes HEX)
 string(REGEX REPLACE "(..)" "0x\\1,\n" bytes "${bytes}")
 file(CONFIGURE OUTPUT probe.inc CONTENT "${bytes}")
 
-add_library(sconce SHARED export_library.cpp export_model.cpp export_result.cpp export_run.cpp
+add_library(sconce SHARED export_library.cpp export_model.cpp export_result.cpp export_run.cpp export_web.cpp
     doctor/doctor.cpp doctor/files.cpp doctor/machine.cpp doctor/trials.cpp)
 target_include_directories(sconce PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-include(line/line.cmake OPTIONAL)
+include(line/line.cmake)
 add_library(Sconce::sconce ALIAS sconce)
 target_link_libraries(sconce PUBLIC sconce_header PRIVATE sconce_front)
 set_source_files_properties(export_library.cpp PROPERTIES COMPILE_DEFINITIONS

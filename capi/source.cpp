@@ -1,7 +1,10 @@
 #include "source.hpp"
 
 #include <cstring>
+#include <nlohmann/json.hpp>
 
+#include "base/encoding.hpp"
+#include "base/pipeline_file.hpp"
 #include "os/file.hpp"
 #include "os/path.hpp"
 
@@ -25,23 +28,67 @@ void apply(const Options& options, message::Open& open) {
     if (!options.recipe.empty()) read_recipe(os::to_path(options.recipe), open);
 }
 
-}  // namespace
-
-Source source_in_file(const std::string& path, const Options& options) {
-    const std::filesystem::path file = os::to_path(path);
-    Source source;
-    message::Open& open = source.open;
+void read_model(const std::filesystem::path& file, bool has_recipe, Ticket& bytes, message::Open& open) {
     open.name = os::to_utf8(file.filename());
-    open.file = source.bytes->stage_file(file, max_model_bytes);
+    open.file = bytes.stage_file(file, max_model_bytes);
     open.folder = folder_of(file);
 
     const auto beside = std::filesystem::path(file).replace_extension(".sconce.json");
     std::error_code ignored;
     // A link that leads nowhere is an error too, rather than a quiet return to the embedded recipe.
-    open.recipe_is_beside =
-        options.recipe.empty() && std::filesystem::exists(std::filesystem::symlink_status(beside, ignored));
+    open.recipe_is_beside = !has_recipe && std::filesystem::exists(std::filesystem::symlink_status(beside, ignored));
     if (open.recipe_is_beside) read_recipe(beside, open);
-    apply(options, open);
+}
+
+void read_stage(const nlohmann::json& stage, const std::filesystem::path& folder, Ticket& bytes, message::Open& open) {
+    const std::string model = stage["model"];
+    if (names_a_pipeline(model))
+        fail(SCONCE_ERROR_RECIPE, model, " is a pipeline or a recipe, but a stage takes a model");
+    const nlohmann::json recipe = stage.value("recipe", nlohmann::json());
+    read_model(folder / os::to_path(model), !recipe.is_null(), bytes, open);
+    if (recipe.is_string()) read_recipe(folder / os::to_path(recipe.get<std::string>()), open);
+    if (!recipe.is_object()) return;
+    open.recipe = recipe.dump();
+    open.recipe_origin = "the stage's recipe";
+    open.folder = os::to_utf8(folder);
+}
+
+/// Reads the files that its stages name. Saying what else is wrong with it is the engine's job.
+void read_pipeline(const std::filesystem::path& file, Ticket& bytes, message::Open& open) {
+    using Json = nlohmann::json;
+    open.name = os::to_utf8(file.filename());
+    open.file = bytes.stage_file(file, max_recipe_bytes);
+    const std::span<const std::byte> text = bytes.slice_of(open.file).bytes();
+    const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        return depth <= max_recipe_depth;
+    };
+    const Json whole =
+        Json::parse(decode_text({reinterpret_cast<const char*>(text.data()), text.size()}), shallow, false, true);
+    if (!whole.contains("stages") || !whole["stages"].is_array() || whole["stages"].size() > max_stages) return;
+    for (const Json& stage : whole["stages"]) {
+        if (!stage.contains("model") || !stage["model"].is_string()) return;
+        try {
+            read_stage(stage, os::to_path(folder_of(file)), bytes, open.stages.emplace_back());
+        } catch (const Error& error) {
+            fail(error.status(), open.name, ": stages[", open.stages.size() - 1, "]: ", error.what());
+        }
+        open.stages.back().settings = open.settings;
+    }
+}
+
+}  // namespace
+
+Source source_in_file(const std::string& path, const Options& options) {
+    Source source;
+    if (!names_a_pipeline(path)) {
+        read_model(os::to_path(path), !options.recipe.empty(), *source.bytes, source.open);
+        apply(options, source.open);
+        return source;
+    }
+    if (!options.recipe.empty())
+        fail(SCONCE_ERROR_OPTION, "a pipeline takes no recipe option. Give each stage its \"recipe\" in ", path);
+    apply(options, source.open);
+    read_pipeline(os::to_path(path), *source.bytes, source.open);
     return source;
 }
 

@@ -1,4 +1,4 @@
-sconce_unit(base SOURCES error.cpp frame.cpp geometry.cpp letters.cpp pixel_format.cpp sha256.cpp tensor.cpp text.cpp USES header)
+sconce_unit(base SOURCES encoding.cpp error.cpp frame.cpp geometry.cpp letters.cpp pixel_format.cpp sha256.cpp tensor.cpp text.cpp USES header)
 
 set(os_sources child.cpp installation.cpp library.cpp mapping.cpp pages.cpp process.cpp)
 if(WIN32)
@@ -14,7 +14,7 @@ if(SCONCE_FRONT_ONLY)
     return()
 endif()
 
-sconce_unit(recipe SOURCES golden.cpp input.cpp labels.cpp output.cpp recipe.cpp section.cpp ultralytics.cpp
+sconce_unit(recipe SOURCES golden.cpp input.cpp labels.cpp output.cpp pipeline.cpp recipe.cpp section.cpp ultralytics.cpp
             USES base PRIVATE dependency::json)
 
 sconce_unit(image SOURCES container.cpp decode.cpp draw.cpp tiff.cpp USES base PRIVATE dependency::opencv)
@@ -36,16 +36,18 @@ elseif(SCONCE_LINK_ENGINE)
     target_link_libraries(sconce_memory PRIVATE $<IF:$<BOOL:${torch_openmp}>,${torch_openmp},gomp>)
 endif()
 
-sconce_unit(preprocess SOURCES filters.cpp fit.cpp preprocessor.cpp reading.cpp CUDA kernels.cu USES memory recipe)
+sconce_unit(preprocess SOURCES filters.cpp fit.cpp preprocessor.cpp reading.cpp CUDA kernels.cu mirror.cu
+            USES memory recipe)
 
 include(network/network.cmake)
 
-sconce_unit(task SOURCES anomaly.cpp box_masks.cpp classify.cpp detect.cpp layouts.cpp mapping.cpp outputs.cpp raw.cpp
-                         regions.cpp segment.cpp task.cpp
+sconce_unit(task SOURCES anomaly.cpp box_masks.cpp box_merger.cpp classify.cpp detect.cpp layouts.cpp mapping.cpp
+                         outline.cpp outputs.cpp raw.cpp regions.cpp segment.cpp stitcher.cpp task.cpp
             CUDA kernels.cu USES memory recipe)
 
-sconce_unit(runtime SOURCES device_claim.cpp front.cpp golden_answer.cpp lane.cpp model.cpp opening.cpp probe.cpp
-                            program.cpp queue.cpp recipe_choice.cpp self_check.cpp tuning.cpp
+sconce_unit(runtime SOURCES chain.cpp crops.cpp description.cpp device_claim.cpp front.cpp golden_answer.cpp lane.cpp
+                            model.cpp nesting.cpp opening.cpp probe.cpp program.cpp queue.cpp recipe_choice.cpp
+                            runner.cpp self_check.cpp stages.cpp tiles.cpp tuning.cpp warm_up.cpp
             USES image network preprocess task PRIVATE dependency::json)
 
 if(SCONCE_LINK_ENGINE)

@@ -23,7 +23,7 @@ struct AxisPlacement {
 struct Placement {
     AxisPlacement x, y;  ///< Of the region of interest.
     sconce_rect roi{};
-    std::uint32_t frame_width = 0, frame_height = 0;
+    sconce_rect canvas{};  ///< The part of the frame that a mask or a map covers.
 };
 
 }  // namespace sconce

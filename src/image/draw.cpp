@@ -118,6 +118,22 @@ std::span<const T> first(const std::optional<std::vector<T>>& items, std::size_t
     return items ? std::span(*items).first(std::min(items->size(), most)) : std::span<const T>();
 }
 
+/// The frame's best five, and the best of each box or region that a later stage has classified.
+void caption_classes(const ResultBlock& result, Captions& captions) {
+    std::size_t drawn = 0;
+    int place = 0;
+    const Item* last = nullptr;
+    for (const Item& found : first(result.classes, SIZE_MAX)) {
+        place = last != nullptr && last->stage == found.stage && last->parent == found.parent ? place + 1 : 0;
+        last = &found;
+        if (place >= (found.parent < 0 ? 5 : 1) || drawn++ >= most_captions) continue;
+        const auto& parents = found.parent_list == SCONCE_LIST_BOXES ? result.boxes : result.regions;
+        const cv::Rect subject =
+            found.parent < 0 ? cv::Rect() : box_around(parents.value().at(static_cast<std::size_t>(found.parent)), 0);
+        captions.add(found, subject, {255, 255, 255});
+    }
+}
+
 Png encode(const cv::Mat& picture) {
     Png png;
     if (!cv::imencode(".png", picture, png))
@@ -161,7 +177,7 @@ Png encode_overlay(std::span<std::uint8_t> bgr, const ResultBlock& result, const
         cv::rectangle(picture, box_around(box, 0), colour_of(box.id + 1), 2 * captions.weight());
     for (const Item& box : first(result.boxes, most_captions))
         captions.add(box, box_around(box, 0), colour_of(box.id + 1));
-    for (const Item& found : first(result.classes, 5)) captions.add(found, {}, {255, 255, 255});
+    caption_classes(result, captions);
     return encode(picture);
 }
 

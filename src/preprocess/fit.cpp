@@ -37,8 +37,30 @@ Placement place(const Frame& frame, const InputRecipe& input) {
     } else if (input.fit == Fit::crop) {
         crop(x, std::min(x.source, y.source), input.short_side);
         crop(y, std::min(x.source, y.source), input.short_side);
+    } else if (input.fit == Fit::tile) {
+        x.resized = x.source;
+        y.resized = y.source;
     }
-    return {x, y, frame.roi, frame.width, frame.height};
+    return {x, y, frame.roi, {0, 0, frame.width, frame.height}};
+}
+
+Frame cut_out(const Frame& frame, const sconce_rect& part) {
+    Frame cut = frame;
+    cut.roi = part;
+    const PixelFormat& format = *frame.format;
+    const sconce_rect outer = frame.window();
+    const sconce_rect inner = cut.window();
+    for (Rows& rows : std::span(cut.planes).first(format.planes())) {
+        if (frame.unbroken) {
+            const std::uint64_t bytes = format.bytes(std::uint64_t{frame.width} * inner.height);
+            rows = {rows.top + format.bytes(std::uint64_t{frame.width} * (inner.y - outer.y)),
+                    static_cast<std::int64_t>(bytes), bytes, 1};
+        } else {
+            rows = {rows.row(inner.y - outer.y) + format.bytes(inner.x - outer.x), rows.stride,
+                    format.bytes(inner.width), inner.height};
+        }
+    }
+    return cut;
 }
 
 }  // namespace sconce

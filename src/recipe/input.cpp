@@ -13,8 +13,11 @@ constexpr int max_input_side = 16384;
 enum class PerImage { min_max, percentile, z_score };
 
 constexpr std::array<Choice<Color>, 3> colors{{{"rgb", Color::rgb}, {"bgr", Color::bgr}, {"gray", Color::gray}}};
-constexpr std::array<Choice<Fit>, 4> fits{
-    {{"stretch", Fit::stretch}, {"letterbox", Fit::letterbox}, {"crop", Fit::crop}, {"none", Fit::none}}};
+constexpr std::array<Choice<Fit>, 5> fits{{{"stretch", Fit::stretch},
+                                           {"letterbox", Fit::letterbox},
+                                           {"crop", Fit::crop},
+                                           {"tile", Fit::tile},
+                                           {"none", Fit::none}}};
 constexpr std::array<Choice<Resize>, 6> resizes{{{"opencv-linear", Resize::opencv_linear},
                                                  {"opencv-area", Resize::opencv_area},
                                                  {"pillow-bilinear", Resize::pillow_bilinear},
@@ -67,16 +70,38 @@ void read_levels(const Section& section, InputRecipe& input) {
     }
 }
 
+void read_tiling(const Section& section, InputRecipe& input, TaskKind task) {
+    if (task == TaskKind::classify || task == TaskKind::raw) {
+        fail(SCONCE_ERROR_RECIPE, R"("fit": "tile" is for the tasks segment, detect and anomaly, not )",
+             task_name(task));
+    }
+    if (section.find("scale") != nullptr) {
+        fail(SCONCE_ERROR_RECIPE,
+             "input.scale would give each tile levels of its own, and seams between them. Use input.window");
+    }
+    const int side = std::min(input.width, input.height);
+    input.overlap =
+        section.integer("overlap", task == TaskKind::detect ? 8 : 0, side - 1).value_or(std::clamp(side / 4, 8, 128));
+    input.stride = section.integer("stride", 1, max_input_side).value_or(32);
+    if (input.stride > side - input.overlap)
+        section.refuse("stride", cat("at most ", side - input.overlap, ", the tile's side less the overlap"));
+    // A detector would find a reflected object as well, and has been trained on grey borders.
+    input.mirror = task != TaskKind::detect && section.find("pad") == nullptr;
+}
+
 }  // namespace
 
-InputRecipe read_input(const json& object) {
-    const Section section(object, "input.",
-                          {"width", "height", "color", "fit", "resize", "short_side", "pad", "pillow_version", "mean",
-                           "std", "significant_bits", "window", "scale", "percentiles", "invert", "yuv_range"});
+InputRecipe read_input(const json& object, TaskKind task) {
+    const Section section(
+        object, "input.",
+        {"width", "height", "color", "fit", "resize", "short_side", "pad", "pillow_version", "mean", "std",
+         "significant_bits", "window", "scale", "percentiles", "invert", "yuv_range", "overlap", "stride"});
     InputRecipe input;
     input.color = *section.choice("color", colors, true);
     input.fit = *section.choice("fit", fits, true);
-    input.resize = section.choice("resize", resizes, input.fit != Fit::none);
+    const bool tiled = input.fit == Fit::tile;
+    const bool padded = tiled || input.fit == Fit::letterbox;
+    input.resize = section.choice("resize", resizes, input.fit != Fit::none && !tiled);
     input.width = section.integer("width", 1, max_input_side).value_or(0);
     input.height = section.integer("height", 1, max_input_side).value_or(0);
     if (input.fit != Fit::none || input.width != 0 || input.height != 0) {
@@ -84,9 +109,11 @@ InputRecipe read_input(const json& object) {
         if (input.height == 0) section.refuse("height", "the network's input height in pixels");
     }
     section.only_if(input.fit == Fit::crop, "short_side", "with \"fit\": \"crop\"");
-    section.only_if(input.fit == Fit::letterbox, "pad", "with \"fit\": \"letterbox\"");
+    section.only_if(padded, "pad", R"(with "fit": "letterbox" or "tile")");
+    for (const char* key : {"overlap", "stride"}) section.only_if(tiled, key, R"(with "fit": "tile")");
+    if (tiled) read_tiling(section, input, task);
     input.short_side = section.integer("short_side", 1, max_input_side).value_or(std::min(input.width, input.height));
-    input.pad = section.integer("pad", 0, 255).value_or(input.fit == Fit::letterbox ? 114 : 0);
+    input.pad = section.integer("pad", 0, 255).value_or(padded ? 114 : 0);
     input.pillow_version = section.integer("pillow_version", 7, 99).value_or(input.pillow_version);
     read_per_channel(section, "mean", input.channels(), false, input.mean);
     read_per_channel(section, "std", input.channels(), true, input.std);

@@ -22,14 +22,15 @@ Section output_section(const json& object, TaskKind task) {
         case TaskKind::classify:
             return {object, "output.", {"tensor", "activation", "top"}};
         case TaskKind::segment:
-            return {object, "output.", {"tensor", "activation", "threshold", "regions", "min_area", "background"}};
+            return {
+                object, "output.", {"tensor", "activation", "threshold", "regions", "mask", "min_area", "background"}};
         case TaskKind::detect:
             return {object,
                     "output.",
                     {"tensor", "layout", "threshold", "iou", "max_boxes", "class_aware", "coordinates", "normalized",
                      "masks", "mask_threshold"}};
         case TaskKind::anomaly:
-            return {object, "output.", {"tensor", "score", "threshold", "regions", "min_area"}};
+            return {object, "output.", {"tensor", "score", "threshold", "regions", "mask", "min_area"}};
         default:
             return {object, "output.", {}};
     }
@@ -79,6 +80,7 @@ OutputRecipe read_output(const json& object, TaskKind task) {
     output.activation = section.choice("activation", activations, false);
     output.top = section.integer("top", 1, max_classes).value_or(output.top);
     output.regions = section.flag("regions").value_or(output.regions);
+    output.mask = section.flag("mask").value_or(output.mask);
     output.min_area = section.integer("min_area", 1, INT32_MAX).value_or(output.min_area);
     const json* background = section.find("background");
     output.background = background != nullptr && background->is_null()

@@ -6,7 +6,7 @@
 
 namespace sconce {
 
-InputRecipe read_input(const nlohmann::json& object);
+InputRecipe read_input(const nlohmann::json& object, TaskKind task);
 OutputRecipe read_output(const nlohmann::json& object, TaskKind task);
 
 }  // namespace sconce

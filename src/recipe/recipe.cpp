@@ -57,12 +57,7 @@ std::vector<std::vector<std::int64_t>> read_warm_up(const Section& top) {
 }
 
 Recipe read_recipe(const json& object) {
-    // The format comes first, because a newer one brings keys that are unknown here.
-    if (object.is_object() && object.contains("format") && object["format"].is_number() &&
-        object["format"] > newest_format) {
-        fail(SCONCE_ERROR_RECIPE, "it has format ", object["format"].dump(),
-             ", and this version of Sconce reads format ", newest_format, ". Install a newer Sconce");
-    }
+    check_format(object, newest_format);
     const Section top(
         object, "", {"format", "task", "input", "output", "labels", "warm_up", "sha256", "quantized_engine", "rules"});
     top.integer("format", 1, newest_format);
@@ -71,8 +66,8 @@ Recipe read_recipe(const json& object) {
     recipe.json = object.dump();
     recipe.task = *top.choice("task", tasks, true);
     if (const json* input = top.find("input")) {
-        recipe.input = read_input(*input);
-    } else if (recipe.task != TaskKind::raw) {
+        recipe.input = read_input(*input, recipe.task);
+    } else if (recipe.task != TaskKind::raw && top.find("warm_up") == nullptr) {
         top.refuse("input", "an object that gives color, fit, resize, width and height");
     }
     top.only_if(!recipe.input, "warm_up", "without \"input\"");

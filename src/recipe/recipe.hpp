@@ -23,7 +23,7 @@ enum class TaskKind {
     raw = SCONCE_TASK_RAW
 };
 enum class Color { rgb, bgr, gray };
-enum class Fit { stretch, letterbox, crop, none };
+enum class Fit { stretch, letterbox, crop, tile, none };
 enum class Resize { opencv_linear, opencv_area, pillow_bilinear, pillow_bicubic, torch_bilinear, nearest };
 enum class Scale { depth, window, percentile, z_score };
 enum class Activation { softmax, sigmoid, none };
@@ -34,9 +34,11 @@ struct InputRecipe {
     int width = 0, height = 0;  ///< With Fit::none, the size to warm up at, or zero.
     Color color = Color::rgb;
     Fit fit = Fit::none;
-    std::optional<Resize> resize;  ///< Absent only with Fit::none.
+    std::optional<Resize> resize;  ///< Absent only with Fit::none and Fit::tile.
     int short_side = 0;
     int pad = 0;
+    int overlap = 0, stride = 1;  ///< Of tiles: the least that two share, and the grid that their origins lie on.
+    bool mirror = false;          ///< A tile that reaches past the image is filled with its reflection, not `pad`.
     int pillow_version = 13;
     std::array<float, 3> mean{0, 0, 0}, std{1, 1, 1};
 
@@ -54,7 +56,7 @@ struct OutputRecipe {
     std::optional<Activation> activation;  ///< Absent: the task's default.
     int top = 5;
     std::optional<float> threshold;  ///< Absent: the task's or the layout's default.
-    bool regions = true;
+    bool regions = true, mask = true;
     int min_area = 1;
     int background = 0;  ///< -1: every class makes regions.
     std::string score;   ///< The output that holds an anomaly score. Empty: the likeliest.
@@ -71,7 +73,7 @@ struct OutputRecipe {
 
 struct Recipe {
     TaskKind task = TaskKind::raw;
-    std::optional<InputRecipe> input;  ///< Absent only with TaskKind::raw, which then takes tensors alone.
+    std::optional<InputRecipe> input;                ///< Without it the model takes tensors alone.
     std::vector<std::vector<std::int64_t>> warm_up;  ///< The shapes of float tensors to warm up with instead.
     OutputRecipe output;
     std::vector<std::string> labels;

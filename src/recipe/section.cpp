@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <set>
 #include <vector>
 
@@ -18,35 +17,7 @@ std::string shown(const json& value) {
     return text.size() <= 60 ? text : text.substr(0, 60) + "...";
 }
 
-/// Windows tools save text as UTF-16, with a byte order mark.
-std::u16string from_utf16(std::string_view bytes) {
-    const std::size_t high = bytes[0] == '\xFE' ? 0 : 1;
-    std::u16string text;
-    for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-        text += static_cast<char16_t>(static_cast<std::uint8_t>(bytes[i + high]) << 8 |
-                                      static_cast<std::uint8_t>(bytes[i + 1 - high]));
-    }
-    return text;
-}
-
 }  // namespace
-
-std::string decode_text(std::string_view bytes) {
-    if (bytes.size() > max_recipe_bytes) {
-        fail(SCONCE_ERROR_RECIPE, "it holds ", size_text(bytes.size()), ", above the limit of ",
-             size_text(max_recipe_bytes));
-    }
-    if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) {
-        return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-    }
-    try {
-        // The standard library's one conversion that is neither deprecated nor bound to the locale.
-        const std::u8string text = std::filesystem::path(from_utf16(bytes)).u8string();
-        return {text.begin(), text.end()};
-    } catch (const std::system_error&) {
-        fail(SCONCE_ERROR_RECIPE, "it starts as UTF-16, but is not");
-    }
-}
 
 json parse_json(std::string_view text) {
     std::vector<std::set<std::string>> seen;
@@ -66,6 +37,14 @@ json parse_json(std::string_view text) {
         std::string_view reason = error.what();
         reason.remove_prefix(reason.find("] ") + 2);
         fail(SCONCE_ERROR_RECIPE, "it is not valid JSON: ", reason.substr(0, reason.find("; last read")));
+    }
+}
+
+void check_format(const json& object, int newest) {
+    if (!object.is_object() || !object.contains("format") || !object["format"].is_number()) return;
+    if (object["format"] > newest) {
+        fail(SCONCE_ERROR_RECIPE, "it has format ", object["format"].dump(),
+             ", and this version of Sconce reads format ", newest, ". Install a newer Sconce");
     }
 }
 
@@ -104,6 +83,13 @@ std::optional<double> Section::number(const char* key, double low, double high) 
     if (value == nullptr) return std::nullopt;
     if (!value->is_number() || *value < low || *value > high) refuse(key, cat("a number from ", low, " to ", high));
     return value->get<double>();
+}
+
+std::optional<std::string> Section::text(const char* key, const char* wanted) const {
+    const json* value = find(key);
+    if (value == nullptr) return std::nullopt;
+    if (!value->is_string() || value->get_ref<const std::string&>().empty()) refuse(key, wanted);
+    return value->get<std::string>();
 }
 
 std::optional<bool> Section::flag(const char* key) const {

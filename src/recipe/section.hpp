@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 
 namespace sconce {
@@ -19,11 +20,11 @@ struct Choice {
     T value;
 };
 
-/// UTF-8 without a byte order mark, from that or from UTF-16 with one. Fails for a text above the limit.
-std::string decode_text(std::string_view bytes);
-
 /// Parses text in UTF-8 or UTF-16, with comments allowed. Refuses a key that is given twice.
 nlohmann::json parse_json(std::string_view text);
+
+/// Call it before reading any key, because a newer format brings keys that are unknown here.
+void check_format(const nlohmann::json& object, int newest);
 
 class Section {
 public:
@@ -33,6 +34,7 @@ public:
     const nlohmann::json* find(const char* key) const;
     std::optional<int> integer(const char* key, int low, int high) const;
     std::optional<double> number(const char* key, double low, double high) const;
+    std::optional<std::string> text(const char* key, const char* wanted) const;
     std::optional<bool> flag(const char* key) const;
 
     template <class T, std::size_t N>

@@ -76,7 +76,7 @@ struct Engine {
     }
 
     static Nothing handle(const message::Pin& pin) {
-        front::bytes_of(pin.span, &immortal<Models>().find(pin.model)->program().device());
+        front::bytes_of(pin.span, &immortal<Models>().find(pin.model)->chain().device());
         return {};
     }
 
@@ -87,12 +87,7 @@ struct Engine {
 
     static message::Opened handle(const message::Open& open) {
         const auto model = std::make_shared<Model>(open);
-        const Program& program = model->program();
-        message::Opened opened{program.settings.lanes,    program.sha256,
-                               program.describe(),        program.why_no_frames(),
-                               program.device().index(),  program.settings.threads,
-                               {program.stage_facts("")}, program.recipe.sha256_of_text,
-                               program.recipe.rules,      program.recipe_origin};
+        message::Opened opened = model->chain().opened();
         immortal<Models>().add(open.model, model);
         return opened;
     }

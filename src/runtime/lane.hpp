@@ -1,65 +1,47 @@
 #pragma once
 
-#include <span>
-#include <vector>
+#include <deque>
 
-#include "memory/scratch.hpp"
-#include "preprocess/preprocessor.hpp"
-#include "runtime/program.hpp"
-#include "task/task.hpp"
+#include "runtime/chain.hpp"
+#include "runtime/runner.hpp"
 
 namespace sconce {
 
-/// A stream, the buffers on it and its graphs. One thread makes it, uses it and destroys it.
+/// A frame, and the request that it belongs to.
+struct Order {
+    Frame frame;
+    const HostMemory* memory;
+};
+
+/// A stream, and a runner on it for each network. One thread makes it, uses it and destroys it.
 class Lane {
 public:
-    Lane(const Program& program, std::unique_ptr<Stream> stream);
+    Lane(const Chain& chain, std::unique_ptr<Stream> stream);
 
     Stream& stream() { return *stream_; }
+    Runner& runner(std::size_t stage) { return runners_[stage]; }
 
-    /// Every call ends with the stream idle, even one that fails, so that the host's buffers are free again.
-    std::vector<ResultBlock> run(std::span<const Frame> frames, const HostMemory& memory, Extras extras);
+    /// Every run ends with the stream idle, even one that fails, so that the host's buffers are free again.
+    std::vector<ResultBlock> run(std::span<const Order> orders, Extras extras);
+    ResultBlock run(const Order& strip, const WebBlock& web);
 
     /// `inputs` are dense and on the host.
     ResultBlock run(const Tensors& inputs, const HostMemory& memory);
 
-    /// Captures the network and the task's fixed part at the warm-up shape. Fails unless a replay on fresh input
-    /// then agrees with a plain run.
-    void capture(int batch);
-    void drop_graphs() { graphs_.clear(); }
+    /// A trifle of work, which keeps the thread and the card from falling asleep.
+    void stay_awake();
 
     /// Frees all that grew with the frames. Any thread may call it between two runs.
     void reset_buffers();
 
 private:
-    /// A graph fixes addresses: inputs are written to the same tensors, and outputs appear in the same ones.
-    struct Captured {
-        std::unique_ptr<Graph> graph;
-        Tensors inputs, outputs, reduced;
-    };
-
-    /// All that grows with the frames.
-    struct Buffers {
-        std::vector<Scratch> uploads;
-        std::optional<Preprocessor> preprocessor;
-        std::unique_ptr<Task> task, raw_task;
-    };
-
-    struct Image {
-        Frame frame;
-        Placement placement;
-    };
-
+    ResultBlock result_of(Outcome&& outcome, const Frame& frame) const;
     void settle_after_error();
-    const Captured* find_graph(const Shape& shape) const;
-    TensorBlock keep_input(const Tensor& image, const HostMemory& memory);
-    void run_together(std::span<Image> images, const HostMemory& memory, Extras extras, std::span<ResultBlock> results);
-    void finish(std::span<const Task::Finish> steps, std::span<ResultBlock> results);
 
-    const Program& program_;
+    const Chain& chain_;
     std::unique_ptr<Stream> stream_;
-    std::vector<Captured> graphs_;
-    Buffers buffers_;
+    std::deque<Runner> runners_;
+    Scratch frame_, trifle_;
 };
 
 }  // namespace sconce

@@ -2,9 +2,11 @@
 
 #include "base/immortal.hpp"
 #include "os/process.hpp"
+#include "runtime/description.hpp"
 #include "runtime/front.hpp"
 #include "runtime/opening.hpp"
 #include "runtime/self_check.hpp"
+#include "runtime/warm_up.hpp"
 
 namespace sconce::runtime {
 namespace {
@@ -43,10 +45,10 @@ private:
 };
 
 /// The exception being handled, unless it was the end of the card's context.
-Error explain_failure(const Program& program) {
+Error explain_failure(const Chain& chain) {
     Error error = current_error();
-    if (!program.claim || !program.device().is_lost()) return error;
-    return {SCONCE_ERROR_DEVICE_LOST, cat(program.device().name(), " is lost: ", error.what())};
+    if (!chain.has_device() || !chain.device().is_lost()) return error;
+    return {SCONCE_ERROR_DEVICE_LOST, cat(chain.device().name(), " is lost: ", error.what())};
 }
 
 void report(const message::Finished& finished) noexcept {
@@ -79,27 +81,27 @@ Model::Model(const message::Open& open) { start(open); }
 
 std::string Model::inspect(const message::Open& open) {
     Model model;
-    model.program_.inspecting = true;
+    model.chain_.inspecting = true;
     try {
         model.start(open);
     } catch (...) {
-        model.program_.problem = current_error();
+        model.chain_.problem = current_error();
     }
-    return model.program_.describe();
+    return describe(model.chain_);
 }
 
 void Model::start(const message::Open& open) {
     const std::shared_ptr<void> opening = immortal<Openings>().begin();
     try {
         add_lane(&open);
-        while (threads_.size() < program_.settings.lanes) add_lane(nullptr);
+        while (threads_.size() < chain_.lanes()) add_lane(nullptr);
     } catch (...) {
         stop();
-        program_.unload();
+        for (Program& program : chain_.programs) program.unload();
         throw;
     }
-    front::log(SCONCE_LOG_INFO, cat(program_.name, " runs on ", program_.device().name(), " in ",
-                                    program_.settings.half ? "fp16" : "fp32", ": ", program_.device_reason));
+    front::log(SCONCE_LOG_INFO, cat(chain_.name, " runs on ", chain_.device().name(), " in ",
+                                    chain_.settings.half ? "fp16" : "fp32", ": ", chain_.programs[0].device_reason));
 }
 
 Model::~Model() { stop(); }
@@ -119,60 +121,93 @@ void Model::add_lane(const message::Open* open) {
 
 void Model::run_lane(const message::Open* open, Post& post, std::promise<void> warm) {
     os::prepare_thread("sconce-lane");
-    const Priority priority = (open != nullptr ? open->settings : program_.settings).priority;
+    const Priority priority = (open != nullptr ? open->settings : chain_.settings).priority;
     os::set_thread_priority(priority);
     try {
         if (open == nullptr) enter_network_thread(0, front::log);
-        post.lane.emplace(program_,
-                          open != nullptr ? prepare_program(*open, program_) : program_.device().make_stream(priority));
-        warm_up(*post.lane, program_);
+        post.lane.emplace(chain_,
+                          open != nullptr ? prepare_chain(*open, chain_) : chain_.device().make_stream(priority));
+        for (std::size_t i = 0; i < chain_.programs.size(); ++i)
+            chain_.in_stage(i, [&] { warm_up(post.lane->runner(i), chain_.programs[i]); });
     } catch (...) {
-        warm.set_exception(std::make_exception_ptr(explain_failure(program_)));
+        warm.set_exception(std::make_exception_ptr(explain_failure(chain_)));
         post.lane.reset();
         return;
     }
     warm.set_value();
-    while (const std::optional<Job> job = queue_.pop()) {
+    const std::chrono::microseconds delay(chain_.settings.batch_delay_us);
+    for (;;) {
+        keep_warm(post);
+        const std::vector<Job> jobs = queue_.pop(chain_.shared_batch(), delay);
+        if (jobs.empty()) break;
         std::unique_lock busy(post.busy);
-        message::Finished finished;
-        // A model that is being loaded may have taken the room, and then gives it back or fails.
-        for (bool again = true; again;) {
-            const std::uint64_t before = immortal<Openings>().ended();
-            finished = serve(*post.lane, *job);
-            again = finished.status == SCONCE_ERROR_OUT_OF_MEMORY && immortal<Openings>().wait_for_any_since(before);
-        }
+        const std::vector<message::Finished> endings = serve(*post.lane, jobs);
         busy.unlock();
-        report(finished);
+        for (const message::Finished& finished : endings) report(finished);
     }
     const std::lock_guard busy(post.busy);
     post.lane.reset();
 }
 
-message::Finished Model::serve(Lane& lane, const Job& job) {
-    const std::chrono::duration<double, std::milli> waited = std::chrono::steady_clock::now() - job.queued;
-    const message::Run& run = job.run;
-    Device& device = program_.device();
-    const HostMemory memory = [&](std::uint64_t bytes, Purpose purpose) {
-        return front::lease(run.ticket, bytes, purpose, &device);
-    };
-    try {
-        std::vector<ResultBlock> results;
-        if (run.self_check) {
-            check_again(program_, lane.stream());
-        } else if (run.frames.empty()) {
-            results.push_back(lane.run(tensors_of(run.tensors, device), memory));
-            results[0].tag = run.tag;
-        } else {
-            std::vector<Frame> frames;
-            for (const FrameBlock& block : run.frames) frames.push_back(front::frame_of(block, &device));
-            results = lane.run(frames, memory, run.extras);
-        }
-        for (ResultBlock& result : results) result.timings.queue = waited.count();
-        return {{}, run.ticket, SCONCE_OK, "", std::move(results)};
-    } catch (...) {
-        const Error error = explain_failure(program_);
-        return {{}, run.ticket, error.status(), error.what(), {}};
+void Model::keep_warm(Post& post) try {
+    const std::chrono::microseconds period(chain_.settings.keep_warm_us);
+    while (period.count() > 0 && !queue_.wait_for_job(period)) {
+        const std::lock_guard busy(post.busy);
+        post.lane->stay_awake();
     }
+} catch (...) {
+    // The next frame meets the same fault, and has someone to tell.
+}
+
+std::vector<message::Finished> Model::serve(Lane& lane, std::span<const Job> jobs) {
+    const auto start = std::chrono::steady_clock::now();
+    const std::uint64_t before = immortal<Openings>().ended();
+    std::vector<message::Finished> endings;
+    try {
+        std::vector<ResultBlock> results = run(lane, jobs);
+        auto next = results.begin();
+        for (const Job& job : jobs) {
+            const auto end = jobs.size() == 1 ? results.end() : next + std::ssize(job.run.frames);
+            endings.push_back({{}, job.run.ticket, SCONCE_OK, "", {std::move_iterator(next), std::move_iterator(end)}});
+            next = end;
+            for (ResultBlock& result : endings.back().results)
+                result.timings.queue = std::chrono::duration<double, std::milli>(start - job.queued).count();
+        }
+        return endings;
+    } catch (...) {
+        const Error error = explain_failure(chain_);
+        // A model that is being loaded may have taken the room, and then gives it back or fails.
+        if (jobs.size() == 1 &&
+            (error.status() != SCONCE_ERROR_OUT_OF_MEMORY || !immortal<Openings>().wait_for_any_since(before)))
+            return {{{}, jobs[0].run.ticket, error.status(), error.what(), {}}};
+    }
+    endings.clear();
+    for (const Job& job : jobs) endings.push_back(std::move(serve(lane, {&job, 1}).at(0)));
+    return endings;
+}
+
+std::vector<ResultBlock> Model::run(Lane& lane, std::span<const Job> jobs) {
+    Device& device = chain_.device();
+    std::vector<HostMemory> memories;
+    memories.reserve(jobs.size());
+    std::vector<Order> orders;
+    for (const Job& job : jobs) {
+        memories.emplace_back([&device, ticket = job.run.ticket](std::uint64_t bytes, Purpose purpose) {
+            return front::lease(ticket, bytes, purpose, &device);
+        });
+        for (const FrameBlock& block : job.run.frames)
+            orders.push_back({front::frame_of(block, &device), &memories.back()});
+    }
+    const message::Run& first = jobs[0].run;
+    if (first.self_check) {
+        check_again(chain_, lane.stream());
+        return {};
+    }
+    if (first.web) return {lane.run(orders.at(0), *first.web)};
+    if (!orders.empty()) return lane.run(orders, first.extras);
+    std::vector<ResultBlock> results{lane.run(tensors_of(first.tensors, device), memories[0])};
+    results[0].tag = first.tag;
+    return results;
 }
 
 bool Model::withdraw(const message::Withdraw& request) {
@@ -181,8 +216,8 @@ bool Model::withdraw(const message::Withdraw& request) {
     return true;
 }
 
-DeviceUsage Model::usage() const try { return program_.device().usage(); } catch (...) {
-    throw explain_failure(program_);
+DeviceUsage Model::usage() const try { return chain_.device().usage(); } catch (...) {
+    throw explain_failure(chain_);
 }
 
 void Model::trim() {
@@ -190,7 +225,7 @@ void Model::trim() {
         const std::unique_lock idle(post.busy, std::try_to_lock);
         if (idle && post.lane) post.lane->reset_buffers();
     }
-    program_.device().trim();
+    chain_.device().trim();
     os::return_free_memory();
 }
 

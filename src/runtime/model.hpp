@@ -9,7 +9,7 @@
 
 namespace sconce::runtime {
 
-/// An open model: its program, its queue and a thread for each lane. LibTorch's operators run on those threads and
+/// An open model: its networks, its queue and a thread for each lane. LibTorch's operators run on those threads and
 /// no others, because cuDNN's plans and OpenMP's workers are kept for each thread.
 class Model {
 public:
@@ -22,7 +22,7 @@ public:
     /// The description of a model that is closed again, or that got only part of the way.
     static std::string inspect(const message::Open& open);
 
-    const Program& program() const { return program_; }
+    const Chain& chain() const { return chain_; }
     void submit(message::Run run) { queue_.push(std::move(run)); }
     bool withdraw(const message::Withdraw& request);
     DeviceUsage usage() const;
@@ -46,12 +46,16 @@ private:
     Model() = default;
     void start(const message::Open& open);
 
-    /// The first lane, which gets `open`, also prepares the program.
+    /// The first lane, which gets `open`, also prepares the chain.
     void add_lane(const message::Open* open);
     void run_lane(const message::Open* open, Post& post, std::promise<void> warm);
-    message::Finished serve(Lane& lane, const Job& job);
+    void keep_warm(Post& post);
 
-    Program program_;
+    /// Gives each job its own ending: if a shared run fails, they run again one by one.
+    std::vector<message::Finished> serve(Lane& lane, std::span<const Job> jobs);
+    std::vector<ResultBlock> run(Lane& lane, std::span<const Job> jobs);
+
+    Chain chain_;
     Queue queue_;
     std::deque<Post> posts_;
     std::vector<std::thread> threads_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/pipeline_file.hpp"
 #include "base/sha256.hpp"
 #include "os/process.hpp"
 #include "runtime/attempt.hpp"
@@ -47,22 +48,22 @@ Values first_run(Program& program, Stream& stream) {
         return {};
     }
     program.note_shapes(inputs, outputs);
-    make_task(program.recipe.task, program.recipe, stream)->reduce(outputs, 1);
+    program.has_maps |= make_task(program.recipe.task, program.recipe, stream)->reduce(outputs, 1).size() > 1 &&
+                        program.recipe.task != TaskKind::raw;
     Values values = program.network->read(outputs);
     for (const std::string& warning : review_outputs(outputs, values, program.recipe)) program.warn(warning);
     return values;
 }
 
 /// A trace may have a batch of one built in, and a network may mix the images of a batch.
-void check_batch(Program& program, Stream& stream, const Values& single) {
-    const auto batch = static_cast<int>(program.settings.batch);
+void check_batch(Program& program, Stream& stream, const Values& single, int batch) {
     const std::string problem = attempt(stream.device(), [&] {
         const Tensors inputs = allocate_probe(program, stream, batch);
         fill_probe(program, stream, inputs, probe_seed);
         const Tensors outputs = program.network->run(inputs, program.form());
         make_task(program.recipe.task, program.recipe, stream)->reduce(outputs, batch);
         Values first = program.network->read(outputs);
-        for (std::vector<float>& values : first) values.resize(values.size() / program.settings.batch);
+        for (std::vector<float>& values : first) values.resize(values.size() / static_cast<std::size_t>(batch));
         return disagreement(single, first, program.settings.half);
     });
     if (problem.empty()) return;
@@ -79,68 +80,66 @@ std::string graph_obstacle(const Program& program) {
     return has_size ? "" : "no recipe gives its input's size";
 }
 
-void capture_graphs(Lane& lane, Program& program) {
-    program.why_no_graph = attempt(program.device(), [&] {
-        lane.capture(1);
-        if (program.settings.batch > 1) lane.capture(static_cast<int>(program.settings.batch));
-        return "";
-    });
-    if (program.why_no_graph.empty()) return;
-    lane.drop_graphs();
-    program.warn("it runs without a CUDA graph: " + program.why_no_graph);
-}
+/// A model that has been read, and is on no device yet.
+struct Loaded {
+    std::unique_ptr<ModelFile> model;
+    std::unique_ptr<NetworkFile> file;
+};
 
-void run_probe_frames(Lane& lane, Program& program) {
-    const InputRecipe& input = *program.recipe.input;
-    const ProbeSize size = probe_size(input);
-    // A recipe for deep pixels may refuse bytes, and its own kernels are the ones to warm.
-    const bool deep = input.significant_bits > 8 || (input.scale == Scale::window && input.bounds[1] > UINT8_MAX);
-    const int shift = !deep ? 0 : (input.significant_bits > 8 ? input.significant_bits : 16) - 8;
-    std::vector<std::uint8_t> pixels;
-    for (std::int64_t i = 0; i < std::int64_t{size.width} * size.height; ++i) {
-        const int level = probe_level(i % size.width, i / size.width, 0, probe_seed) << shift;
-        pixels.push_back(static_cast<std::uint8_t>(level));
-        if (deep) pixels.push_back(static_cast<std::uint8_t>(level >> 8));
-    }
-    const Frame frame = check_frame({0,
-                                     deep ? SCONCE_PIXEL_MONO16 : SCONCE_PIXEL_MONO8,
-                                     size.width,
-                                     size.height,
-                                     {{pixels.data(), pixels.size(), 0}}});
-    OwnMemory memory;
-    if (program.settings.batch > 1) lane.run(std::vector(program.settings.batch, frame), memory.lender(), {});
-    const ResultBlock result = lane.run({&frame, 1}, memory.lender(), {}).at(0);
-    if (const std::string warning = result.boxes ? review_boxes(*result.boxes) : ""; !warning.empty()) {
-        program.warn("on the warm-up image, " + warning);
-    }
-}
-
-}  // namespace
-
-std::unique_ptr<Stream> prepare_program(const message::Open& open, Program& program) {
-    program.name = open.name;
-    program.settings = open.settings;
-    program.settings.threads =
-        static_cast<std::uint32_t>(enter_network_thread(static_cast<int>(open.settings.threads), front::log));
-
+Loaded load(const message::Open& open, Program& program) {
     const std::span<const std::byte> bytes = front::bytes_of(open.file);
     program.sha256 = sha256(bytes);
-    const std::unique_ptr<ModelFile> model = open_model_file(bytes, open.name);
-    program.format = model->format();
-    choose_recipe(open, *model, program);
-    const std::unique_ptr<NetworkFile> file = load_network(*model, program);
-    program.facts = file->facts();
+    Loaded loaded{open_model_file(bytes, open.name), nullptr};
+    program.format = loaded.model->format();
+    choose_recipe(open, *loaded.model, program);
+    program.has_maps = program.recipe.task == TaskKind::segment;
+    loaded.file = load_network(*loaded.model, program);
+    program.facts = loaded.file->facts();
+    return loaded;
+}
 
-    const bool automatic = open.settings.device == Settings::any_device;
+void list_programs(const message::Open& open, Chain& chain) {
+    chain.name = open.name;
+    chain.settings = open.settings;
+    if (names_a_pipeline(open.name)) {
+        const std::span<const std::byte> bytes = front::bytes_of(open.file);
+        chain.pipeline_sha256 = sha256(bytes);
+        chain.pipeline = parse_pipeline({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, open.name);
+        if (chain.pipeline->stages.size() != open.stages.size())
+            fail(SCONCE_ERROR_INTERNAL, "the models of ", open.name, " have not all been read");
+    }
+    for (std::size_t i = 0; i < std::max<std::size_t>(open.stages.size(), 1); ++i) {
+        Program& program = chain.programs.emplace_back();
+        program.name = chain.pipeline ? open.stages[i].name : open.name;
+        program.settings = open.settings;
+        if (!chain.pipeline || open.settings.deterministic) continue;
+        if (const std::optional<int> batch = chain.pipeline->stages[i].batch)
+            program.settings.batch = static_cast<std::uint32_t>(*batch);
+    }
+}
+
+void claim_device(Chain& chain) {
+    const Settings& settings = chain.settings;
+    std::string cpu_only;
+    for (const Program& program : chain.programs) {
+        if (!program.facts.cpu_only.empty())
+            cpu_only = cat(chain.pipeline ? "in " + program.name + ", " : "", program.facts.cpu_only);
+    }
+    const bool automatic = settings.device == Settings::any_device;
     // Asking CUDA anything loads the driver, which device=cpu has no need of.
-    const DeviceChoice choice =
-        choose_device(open.settings.device, program.facts.cpu_only, automatic ? cuda_support() : CudaSupport(),
-                      automatic && os::has_nvidia_card());
-    if (choice.index == Settings::cpu && !program.facts.card_only.empty())
-        fail(SCONCE_ERROR_DEVICE, program.name, " cannot run on the CPU: ", program.facts.card_only);
-    Device& device = program.claim.emplace(choice.index, open.settings.memory_limit).device();
-    program.device_reason = choice.reason;
-    if (program.settings.half && device.is_cpu()) program.warn("precision=fp16 is slower than fp32 on most CPUs");
+    const DeviceChoice choice = choose_device(settings.device, cpu_only, automatic ? cuda_support() : CudaSupport(),
+                                              automatic && os::has_nvidia_card());
+    for (Program& program : chain.programs) {
+        if (choice.index == Settings::cpu && !program.facts.card_only.empty())
+            fail(SCONCE_ERROR_DEVICE, program.name, " cannot run on the CPU: ", program.facts.card_only);
+        program.claim.emplace(choice.index, settings.memory_limit);
+        program.device_reason = choice.reason;
+    }
+    if (settings.half && choice.index == Settings::cpu)
+        chain.programs[0].warn("precision=fp16 is slower than fp32 on most CPUs");
+}
+
+void build(Program& program, const Loaded& loaded, Stream& stream, bool suggest) {
     if (program.facts.keeps_state) {
         if (!program.facts.only_caches || program.settings.lanes > 1 || program.settings.batch > 1) {
             program.warn(
@@ -148,37 +147,44 @@ std::unique_ptr<Stream> prepare_program(const message::Open& open, Program& prog
         }
         program.settings.lanes = program.settings.batch = 1;
     }
-
-    std::unique_ptr<Stream> stream = device.make_stream(program.settings.priority);
-    program.network = file->build(device, program.settings.half, false);
-    if (program.inspecting && program.recipe_origin.empty()) suggest_recipe(program, *stream);
+    program.network = loaded.file->build(stream.device(), program.settings.half, false);
+    if (suggest && program.recipe_origin.empty()) suggest_recipe(program, stream);
     // Python's answer is that of a first call. Such a network is never tuned, so this is the one that will serve.
-    if (program.facts.keeps_state) check_golden_sample(*model, program, *stream);
+    if (program.facts.keeps_state) check_golden_sample(*loaded.model, program, stream);
     const bool can_probe = program.recipe.input || !program.recipe.warm_up.empty();
-    const Values plain = can_probe ? first_run(program, *stream) : Values();
-    if (!plain.empty()) tune(program, *file, *stream, plain);
-    if (!program.facts.keeps_state) check_golden_sample(*model, program, *stream);
+    const Values plain = can_probe ? first_run(program, stream) : Values();
+    if (!plain.empty()) tune(program, *loaded.file, stream, plain);
+    if (!program.facts.keeps_state) check_golden_sample(*loaded.model, program, stream);
     if (plain.empty() || !program.recipe.input) program.settings.batch = 1;
-    if (program.settings.batch > 1) check_batch(program, *stream, plain);
+    const std::vector<std::uint32_t> sizes = program.batch_sizes();
+    for (auto size = sizes.rbegin(); *size > 1 && program.settings.batch > 1; ++size)
+        check_batch(program, stream, plain, static_cast<int>(*size));
     program.why_no_graph = graph_obstacle(program);
-    stream->wait();  // other lanes read the weights from streams of their own
-    return stream;
 }
 
-void warm_up(Lane& lane, Program& program) {
-    if (program.inputs.empty() || program.recipe_origin.empty()) return;
-    if (program.why_no_graph.empty()) capture_graphs(lane, program);
-    if (!program.recipe.input) {
-        if (!program.why_no_graph.empty()) run_probe(program, lane.stream(), 1, probe_seed);
-        return;
+}  // namespace
+
+std::unique_ptr<Stream> prepare_chain(const message::Open& open, Chain& chain) {
+    list_programs(open, chain);
+    const int threads = enter_network_thread(static_cast<int>(open.settings.threads), front::log);
+    std::vector<Loaded> loaded;
+    for (Program& program : chain.programs) {
+        const std::size_t stage = loaded.size();
+        program.settings.threads = static_cast<std::uint32_t>(threads);
+        loaded.push_back(
+            chain.in_stage(stage, [&] { return load(chain.pipeline ? open.stages[stage] : open, program); }));
+        if (chain.pipeline && !program.recipe.rules.empty())
+            program.warn("its recipe's rules are not applied in a pipeline, which has rules of its own");
     }
-    try {
-        run_probe_frames(lane, program);
-    } catch (const Error& error) {
-        // A made-up picture may be too strange for a network that is sound on real ones.
-        if (error.status() != SCONCE_ERROR_INFERENCE || program.device().is_lost()) throw;
-        program.warn(cat("on the warm-up image, ", error.what()));
+    claim_device(chain);
+    std::unique_ptr<Stream> stream = chain.device().make_stream(open.settings.priority);
+    for (std::size_t i = 0; i < loaded.size(); ++i) {
+        chain.in_stage(i, [&] { build(chain.programs[i], loaded[i], *stream, chain.inspecting && !chain.pipeline); });
+        stream->wait();  // other lanes read the weights from streams of their own
+        loaded[i].file.reset();
     }
+    if (chain.pipeline) connect_stages(chain);
+    return stream;
 }
 
 }  // namespace sconce

@@ -1,16 +1,12 @@
-// From a model's bytes to lanes that are warm.
+// From a model's bytes to networks that have been checked.
 #pragma once
 
-#include "base/messages.hpp"
-#include "runtime/lane.hpp"
+#include "runtime/chain.hpp"
 
 namespace sconce {
 
-/// Loads the model, finds its recipe and device, builds the network and checks it, all into `program`.
+/// Loads each model, finds its recipe and the device, builds its network and checks it, all into `chain`.
 /// Returns the stream that it worked on, for the first lane.
-std::unique_ptr<Stream> prepare_program(const message::Open& open, Program& program);
-
-/// Captures the lane's graphs and takes a frame through it. Lanes do this one after another.
-void warm_up(Lane& lane, Program& program);
+std::unique_ptr<Stream> prepare_chain(const message::Open& open, Chain& chain);
 
 }  // namespace sconce

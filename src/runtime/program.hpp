@@ -34,19 +34,23 @@ struct Program {
 
     /// The inputs and outputs of one image at warm-up, without their data. Empty if it could not be warmed up.
     Tensors inputs, outputs;
+    bool has_maps = false;     ///< Its task gives a mask, or one for each box.
     std::string why_no_graph;  ///< Empty if it replays as one.
     std::vector<std::string> warnings;
     SelfCheck self_check;
     std::optional<std::string> golden, golden_image;
 
-    /// For sconce_inspect, which describes a model however far it got.
-    bool inspecting = false;
-    std::optional<Error> problem;
+    /// For sconce_inspect.
     std::vector<std::string> missing_operators;
     std::string starter_recipe;
 
     Device& device() const { return claim->device(); }
     OutputForm form() const { return recipe.task == TaskKind::raw ? OutputForm::dense : OutputForm::decodable; }
+
+    bool is_tiled() const { return recipe.input && recipe.input->fit == Fit::tile; }
+
+    /// The few that it runs, from 1 up to the full batch.
+    std::vector<std::uint32_t> batch_sizes() const;
 
     /// Logs it and keeps it for the description, once however many lanes meet it.
     void warn(const std::string& text);
@@ -56,6 +60,7 @@ struct Program {
 
     /// Empty if it takes frames, and not only tensors.
     std::string why_no_frames() const;
+    std::string why_no_web() const;
 
     message::StageFacts stage_facts(const std::string& stage) const;
 
@@ -63,9 +68,6 @@ struct Program {
 
     /// The input tensor for `batch` images, in the type and layout that the network takes best.
     Tensor allocate_images(Stream& stream, std::int64_t batch, std::int64_t width, std::int64_t height) const;
-
-    /// JSON, for sconce_describe.
-    std::string describe() const;
 };
 
 }  // namespace sconce

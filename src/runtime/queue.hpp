@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <optional>
+#include <vector>
 
 #include "base/messages.hpp"
 
@@ -22,8 +22,12 @@ public:
     /// Fails once the queue is closed.
     void push(message::Run run);
 
-    /// Waits for a job. Empty once the queue is closed.
-    std::optional<Job> pop();
+    /// Waits for a job, and takes with it the next ones that can share its run, up to `frames` in all. For those it
+    /// waits until `delay` after the first was queued. Empty once the queue is closed.
+    std::vector<Job> pop(std::size_t frames = 1, std::chrono::microseconds delay = {});
+
+    /// Returns false if no job has come by then, and the queue is still open.
+    bool wait_for_job(std::chrono::microseconds time);
 
     /// False if that request is not waiting.
     bool withdraw(std::uint64_t ticket);
@@ -35,7 +39,7 @@ private:
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<Job> jobs_;
-    bool closed_ = false;
+    bool closed_ = false, gathering_ = false;
 };
 
 }  // namespace sconce

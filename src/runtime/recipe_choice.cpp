@@ -102,6 +102,7 @@ void choose_recipe(const message::Open& open, const ModelFile& model, Program& p
     }
     if (!recipe.labels_file.empty()) recipe.labels = read_labels(open, model, program);
     recipe.output.regions = open.settings.regions.value_or(recipe.output.regions);
+    recipe.output.mask = open.settings.mask.value_or(recipe.output.mask);
 }
 
 void suggest_recipe(Program& program, Stream& stream) {

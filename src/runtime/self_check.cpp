@@ -26,7 +26,13 @@ public:
     }
 
     void run() {
-        const InputRecipe& input = program_.recipe.input.value();
+        InputRecipe input = program_.recipe.input.value();
+        // Python saw the image in one piece: as it is, or resized as the model was exported.
+        if (input.fit == Fit::tile) {
+            const bool as_it_is =
+                golden_.input.shape == Shape{1, input.channels(), image_.frame.height, image_.frame.width};
+            input.fit = as_it_is || !input.resize ? Fit::none : Fit::stretch;
+        }
         const Placement placement = place(image_.frame, input);
         const Tensor tensor = program_.allocate_images(stream_, 1, placement.x.input, placement.y.input);
         Scratch pixels;
@@ -125,7 +131,7 @@ private:
         const Recipe recipe = recipe_to_compare(program_.recipe, golden_);
         const std::unique_ptr<Task> task = make_task(recipe.task, recipe, stream_);
         OwnMemory memory;
-        ResultBlock result;
+        Findings result;
         during(network_diverged, [&] {
             const Tensors reduced = task->reduce(outputs, 1);
             const Task::Finish finish = task->fetch(reduced, placement, memory.lender());
@@ -165,15 +171,21 @@ void check_golden_sample(const ModelFile& model, Program& program, Stream& strea
     status = "passed";
 }
 
-void check_again(const Program& program, Stream& stream) {
-    if (!program.golden || !program.recipe.input) {
-        fail(SCONCE_ERROR_NOT_COMPUTED, program.name,
-             " has no golden sample that its recipe can run. sconce-export embeds one");
+void check_again(const Chain& chain, Stream& stream) {
+    bool checked = false;
+    for (std::size_t stage = 0; stage < chain.programs.size(); ++stage) {
+        const Program& program = chain.programs[stage];
+        if (!program.golden || !program.recipe.input) continue;
+        if (!program.facts.only_caches)
+            fail(SCONCE_ERROR_UNSUPPORTED, program.name,
+                 " keeps state between calls, so only its first can be checked");
+        SelfCheck outcome;
+        chain.in_stage(stage, [&] { Check(program, stream, outcome).run(); });
+        checked = true;
     }
-    if (!program.facts.only_caches)
-        fail(SCONCE_ERROR_UNSUPPORTED, program.name, " keeps state between calls, so only its first can be checked");
-    SelfCheck outcome;
-    Check(program, stream, outcome).run();
+    if (!checked)
+        fail(SCONCE_ERROR_NOT_COMPUTED, chain.name,
+             " has no golden sample that its recipe can run. sconce-export embeds one");
 }
 
 }  // namespace sconce

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/program.hpp"
+#include "runtime/chain.hpp"
 
 namespace sconce {
 
@@ -8,7 +8,8 @@ namespace sconce {
 /// `program`. Fails at the first of them that leaves Python's values.
 void check_golden_sample(const ModelFile& model, Program& program, Stream& stream);
 
-/// The same for a model that is open. It also fails if there is nothing to check.
-void check_again(const Program& program, Stream& stream);
+/// The same for a model that is open, or each stage of a pipeline that has one. It also fails if there is nothing to
+/// check.
+void check_again(const Chain& chain, Stream& stream);
 
 }  // namespace sconce

@@ -6,7 +6,6 @@
 #include "task/heat_kernels.hpp"
 #include "task/mapping.hpp"
 #include "task/outputs.hpp"
-#include "task/regions.hpp"
 #include "task/task.hpp"
 
 namespace sconce {
@@ -54,7 +53,7 @@ public:
         const HostBuffer host = memory(sizeof(float), Purpose::scratch);
         stream_.download(host.bytes.data(), entry[0].data.get(), sizeof(float));
         return [score = reinterpret_cast<const float*>(host.bytes.data()),
-                finish_map = entry.size() > 1 ? fetch_map(entry[1], placement, memory) : nullptr](ResultBlock& result) {
+                finish_map = entry.size() > 1 ? fetch_map(entry[1], placement, memory) : nullptr](Findings& result) {
             if (std::isnan(*score)) fail(SCONCE_ERROR_INFERENCE, "the network's anomaly score is NaN or infinity");
             result.anomaly_score = *score;
             if (finish_map) finish_map(result);
@@ -75,41 +74,34 @@ private:
 
     Finish fetch_map(const Tensor& map, const Placement& placement, const HostMemory& memory) {
         // One download brings the heat, the fault flag and the mask.
-        const std::uint32_t width = placement.frame_width;
-        const std::uint32_t height = placement.frame_height;
+        const std::uint32_t width = placement.canvas.width;
+        const std::uint32_t height = placement.canvas.height;
         const std::uint64_t pixels = std::uint64_t{width} * height;
         const std::uint64_t fault_at = pixels * sizeof(float);
         const std::uint64_t mask_at = fault_at + sizeof(std::uint32_t);
         const HostBuffer host = memory(mask_at + pixels, Purpose::output);
         auto* planes = static_cast<std::uint8_t*>(planes_.open(stream_, host.bytes));
         stream_.clear(planes + fault_at, sizeof(std::uint32_t));
-        const AxisMap columns = map_axis(placement.x, placement.roi.x, map.shape[3]);
-        const AxisMap rows = map_axis(placement.y, placement.roi.y, map.shape[2]);
+        const CanvasMap onto = map_canvas(placement, map.shape);
         with_maps(map, [&]<class T>(const Maps<T>& source) {
             launch_grid(stream_, static_cast<int>(width), static_cast<int>(height),
-                        PaintHeat<T>{source, columns, rows, recipe_.output.threshold.value_or(0.5F),
+                        PaintHeat<T>{source, onto.columns, onto.rows, recipe_.output.threshold.value_or(0.5F),
                                      static_cast<int>(width), reinterpret_cast<float*>(planes), planes + mask_at,
                                      reinterpret_cast<std::uint32_t*>(planes + fault_at)});
         });
         planes_.send(stream_);
 
-        return [=, this](ResultBlock& result) {
+        return [=, this](Findings& result) {
             if (host.bytes[fault_at] != std::byte{0})
                 fail(SCONCE_ERROR_INFERENCE, "the network's anomaly map holds NaN or infinity");
             result.heat_map = {"heat_map", Type::float32, {height, width}, host.part(0, fault_at)};
             result.mask = {width, height, 1, host.part(mask_at, pixels)};
             result.background = 0;
-            if (!recipe_.output.regions) return;
-            result.regions = find_regions({.mask = &host.bytes[mask_at],
-                                           .bytes_per_pixel = 1,
-                                           .confidence = nullptr,
-                                           .width = width,
-                                           .window = seen_by(columns, rows),
-                                           .background = 0,
-                                           .min_area = static_cast<std::uint64_t>(recipe_.output.min_area),
-                                           .heat = reinterpret_cast<const float*>(host.bytes.data())});
-            for (Item& region : *result.regions)
-                region.label = recipe_.labels.empty() ? "anomaly" : recipe_.labels.back();
+            result.painting = {.mask = &host.bytes[mask_at],
+                               .heat = reinterpret_cast<const float*>(host.bytes.data()),
+                               .canvas = placement.canvas,
+                               .seen = onto.seen,
+                               .label = [this](int /*id*/) { return anomaly_label(recipe_); }};
         };
     }
 

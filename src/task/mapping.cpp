@@ -21,9 +21,22 @@ AxisMap map_axis(const AxisPlacement& axis, std::uint32_t roi_start, std::int64_
             .last = static_cast<int>((axis.end() * cells - 1) / axis.input)};
 }
 
-sconce_rect seen_by(const AxisMap& columns, const AxisMap& rows) {
-    return {static_cast<std::uint32_t>(columns.begin), static_cast<std::uint32_t>(rows.begin),
-            static_cast<std::uint32_t>(columns.end - columns.begin), static_cast<std::uint32_t>(rows.end - rows.begin)};
+CanvasMap map_canvas(const Placement& placement, const Shape& maps) {
+    const auto shift = [](AxisMap axis, std::uint32_t start, std::uint32_t size) {
+        const auto by = static_cast<int>(start);
+        axis.origin -= by;
+        axis.begin = std::clamp(axis.begin - by, 0, static_cast<int>(size));
+        axis.end = std::clamp(axis.end - by, 0, static_cast<int>(size));
+        return axis;
+    };
+    const sconce_rect& canvas = placement.canvas;
+    const AxisMap columns = shift(map_axis(placement.x, placement.roi.x, maps[3]), canvas.x, canvas.width);
+    const AxisMap rows = shift(map_axis(placement.y, placement.roi.y, maps[2]), canvas.y, canvas.height);
+    return {
+        columns,
+        rows,
+        {static_cast<std::uint32_t>(columns.begin), static_cast<std::uint32_t>(rows.begin),
+         static_cast<std::uint32_t>(columns.end - columns.begin), static_cast<std::uint32_t>(rows.end - rows.begin)}};
 }
 
 }  // namespace sconce

@@ -10,8 +10,12 @@ namespace sconce {
 /// For a map of `cells` that covers the whole of the network's input.
 AxisMap map_axis(const AxisPlacement& axis, std::uint32_t roi_start, std::int64_t cells);
 
-/// The frame's pixels that the network saw.
-sconce_rect seen_by(const AxisMap& columns, const AxisMap& rows);
+/// The same in the canvas's own pixels, for maps of [images, channels, height, width].
+struct CanvasMap {
+    AxisMap columns, rows;
+    sconce_rect seen;  ///< By the network.
+};
+CanvasMap map_canvas(const Placement& placement, const Shape& maps);
 
 /// Of the first image of [images, channels, height, width].
 template <class T>

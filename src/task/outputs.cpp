@@ -74,6 +74,8 @@ std::string label_of(const Recipe& recipe, std::int64_t id) {
     return id < std::ssize(recipe.labels) ? recipe.labels[static_cast<std::size_t>(id)] : cat(id);
 }
 
+std::string anomaly_label(const Recipe& recipe) { return recipe.labels.empty() ? "anomaly" : recipe.labels.back(); }
+
 Activation activation_for(const Recipe& recipe, std::int64_t channels) {
     if (channels == 1 && recipe.output.activation == Activation::softmax) {
         fail(SCONCE_ERROR_RECIPE,

@@ -27,6 +27,7 @@ const Tensor* output_that(const Tensors& outputs, const std::function<bool(const
 void check_labels(const Recipe& recipe, std::int64_t classes);
 
 std::string label_of(const Recipe& recipe, std::int64_t id);
+std::string anomaly_label(const Recipe& recipe);
 
 /// Softmax over one value is always 1, so a single channel gets a sigmoid.
 Activation activation_for(const Recipe& recipe, std::int64_t channels);

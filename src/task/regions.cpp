@@ -1,132 +1,145 @@
 #include "task/regions.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
+#include <tuple>
+#include <utility>
 
 #include "task/kernels.hpp"
 
 namespace sconce {
 namespace {
 
-/// Pixels [begin, end) of one row, and the piece that they belong to.
-struct Run {
-    std::uint32_t begin, end, piece;
-    int id;
-};
+constexpr std::uint32_t none = UINT32_MAX;
 
-/// A node of a union-find forest. A root holds its whole region's totals.
-struct Piece {
-    std::uint32_t parent;
-    int id;
-    std::uint32_t left, top, right, bottom;
-    std::uint64_t area, confidence;
-    float peak;
-
-    void absorb(const Piece& other) {
-        left = std::min(left, other.left);
-        top = std::min(top, other.top);
-        right = std::max(right, other.right);
-        bottom = std::max(bottom, other.bottom);
-        area += other.area;
-        confidence += other.confidence;
-        peak = std::max(peak, other.peak);
-    }
-};
-
-class Forest {
-public:
-    /// Joins a run to those that it touches in the row above, from `above` on, and returns its piece.
-    std::uint32_t add(const Piece& run, std::vector<Run>::const_iterator above, std::vector<Run>::const_iterator end) {
-        constexpr std::uint32_t none = UINT32_MAX;
-        std::uint32_t own = none;
-        for (; above != end && above->begin <= run.right; ++above) {
-            if (above->id != run.id) continue;
-            const std::uint32_t other = root(above->piece);
-            own = own == none ? other : unite(own, other);
-        }
-        if (own != none) {
-            pieces_[own].absorb(run);
-            return own;
-        }
-        own = static_cast<std::uint32_t>(pieces_.size());
-        pieces_.emplace_back(run).parent = own;
-        return own;
-    }
-
-    std::vector<Item> regions(std::uint64_t min_area, bool by_peak) const {
-        std::vector<Item> found;
-        for (std::size_t i = 0; i < pieces_.size(); ++i) {
-            const Piece& piece = pieces_[i];
-            if (piece.parent != i || piece.area < min_area) continue;
-            Item& item = found.emplace_back();
-            item.id = piece.id;
-            item.score =
-                by_peak ? piece.peak
-                        : static_cast<double>(piece.confidence) / static_cast<double>(piece.area) / full_confidence;
-            item.x = piece.left;
-            item.y = piece.top;
-            item.width = piece.right - piece.left;
-            item.height = piece.bottom - piece.top;
-            item.area = piece.area;
-        }
-        std::stable_sort(found.begin(), found.end(), [](const Item& a, const Item& b) { return a.area > b.area; });
-        return found;
-    }
-
-private:
-    std::uint32_t root(std::uint32_t at) {
-        while (pieces_[at].parent != at) at = pieces_[at].parent = pieces_[pieces_[at].parent].parent;
-        return at;
-    }
-
-    /// The earlier root survives, which keeps roots in reading order.
-    std::uint32_t unite(std::uint32_t a, std::uint32_t b) {
-        if (a > b) std::swap(a, b);
-        if (a != b) {
-            pieces_[a].absorb(pieces_[b]);
-            pieces_[b].parent = a;
-        }
-        return a;
-    }
-
-    std::vector<Piece> pieces_;
-};
-
+/// The end of the run that starts at `at`. Most of a mask is one long run, so it goes eight bytes at a time.
 template <class Id>
-std::vector<Item> scan(const RegionSearch& search) {
-    Forest forest;
-    std::vector<Run> previous;
-    std::vector<Run> current;
-    const std::uint32_t right = search.window.x + search.window.width;
-    for (std::uint32_t y = search.window.y; y < search.window.y + search.window.height; ++y) {
-        const std::size_t row = std::size_t{y} * search.width;
-        const Id* ids = static_cast<const Id*>(search.mask) + row;
-        auto above = previous.cbegin();
-        for (std::uint32_t begin = search.window.x, end = 0; begin < right; begin = end) {
-            const Id id = ids[begin];
-            end = static_cast<std::uint32_t>(
-                std::find_if(ids + begin, ids + right, [id](Id next) { return next != id; }) - ids);
-            if (id == search.background) continue;
-            while (above != previous.cend() && above->end < begin) ++above;
-            Piece run{0, id, begin, y, end, y + 1, end - begin, 0, 0};
-            if (search.heat != nullptr) {
-                run.peak = *std::max_element(search.heat + row + begin, search.heat + row + end);
-            } else {
-                run.confidence =
-                    std::accumulate(search.confidence + row + begin, search.confidence + row + end, std::uint64_t{0});
-            }
-            current.push_back({begin, end, forest.add(run, above, previous.cend()), id});
-        }
-        previous.swap(current);
-        current.clear();
-    }
-    return forest.regions(search.min_area, search.heat != nullptr);
+std::uint32_t run_end(const Id* ids, std::uint32_t at, std::uint32_t limit) {
+    constexpr std::uint32_t step = sizeof(std::uint64_t) / sizeof(Id);
+    const Id id = ids[at];
+    const std::uint64_t repeated = id * (UINT64_MAX / std::numeric_limits<Id>::max());
+    while (at + step <= limit && std::memcmp(ids + at, &repeated, sizeof repeated) == 0) at += step;
+    while (at < limit && ids[at] == id) ++at;
+    return at;
 }
 
 }  // namespace
 
-std::vector<Item> find_regions(const RegionSearch& search) {
-    return search.bytes_per_pixel == 1 ? scan<std::uint8_t>(search) : scan<std::uint16_t>(search);
+void RegionTracer::add(const Painting& band, std::int64_t first_row, std::uint64_t min_area) {
+    for (std::uint32_t y = band.seen.y; y < band.seen.y + band.seen.height; ++y) {
+        parents_.resize(pieces_.size());
+        std::iota(parents_.begin(), parents_.end(), 0U);
+        band.bytes_per_pixel == 1 ? add_row<std::uint8_t>(band, y, first_row)
+                                  : add_row<std::uint16_t>(band, y, first_row);
+        end_row(band, min_area);
+    }
+}
+
+template <class Id>
+void RegionTracer::add_row(const Painting& band, std::uint32_t y, std::int64_t first_row) {
+    const std::size_t row = std::size_t{y} * band.canvas.width;
+    const Id* ids = reinterpret_cast<const Id*>(band.mask) + row;
+    const std::uint32_t right = band.seen.x + band.seen.width;
+    auto above = edge_.cbegin();
+    for (std::uint32_t begin = band.seen.x, end = 0; begin < right; begin = end) {
+        end = run_end(ids, begin, right);
+        const int id = ids[begin];
+        if (id == band.background) continue;
+        const PixelRun run{first_row + band.canvas.y + y, band.canvas.x + begin, band.canvas.x + end};
+        while (above != edge_.cend() && above->end < run.begin) ++above;
+        std::uint32_t own = none;
+        for (auto touching = above; touching != edge_.cend() && touching->begin <= run.end; ++touching) {
+            if (touching->id == id) own = own == none ? root(touching->piece) : unite(own, root(touching->piece));
+        }
+        if (own == none) {
+            parents_.push_back(own = static_cast<std::uint32_t>(pieces_.size()));
+            pieces_.push_back({.id = id, .top = run.y, .peak = -INFINITY});
+        }
+        Piece& piece = pieces_[own];
+        piece.runs.push_back(run);
+        if (band.heat != nullptr) {
+            piece.peak = std::max(piece.peak, *std::max_element(band.heat + row + begin, band.heat + row + end));
+        } else {
+            piece.confidence =
+                std::accumulate(band.confidence + row + begin, band.confidence + row + end, piece.confidence);
+        }
+        next_edge_.push_back({run.begin, run.end, own, id});
+    }
+}
+
+std::uint32_t RegionTracer::root(std::uint32_t piece) {
+    while (parents_[piece] != piece) piece = parents_[piece] = parents_[parents_[piece]];
+    return piece;
+}
+
+/// The smaller joins the larger, so no run is moved often.
+std::uint32_t RegionTracer::unite(std::uint32_t a, std::uint32_t b) {
+    if (a == b) return a;
+    if (pieces_[a].runs.size() < pieces_[b].runs.size()) std::swap(a, b);
+    Piece& into = pieces_[a];
+    const Piece from = std::exchange(pieces_[b], {});
+    into.top = std::min(into.top, from.top);
+    into.confidence += from.confidence;
+    into.peak = std::max(into.peak, from.peak);
+    into.runs.insert(into.runs.end(), from.runs.begin(), from.runs.end());
+    return parents_[b] = a;
+}
+
+/// Keeps the pieces that the new row has touched, and ends the others.
+void RegionTracer::end_row(const Painting& band, std::uint64_t min_area) {
+    places_.assign(pieces_.size(), none);
+    for (Edge& run : next_edge_) {
+        const std::uint32_t piece = root(run.piece);
+        if (places_[piece] == none) {
+            places_[piece] = static_cast<std::uint32_t>(next_pieces_.size());
+            next_pieces_.push_back(std::exchange(pieces_[piece], {}));
+        }
+        run.piece = places_[piece];
+    }
+    for (Piece& piece : pieces_) end(piece, band, min_area);
+    pieces_.swap(next_pieces_);
+    edge_.swap(next_edge_);
+    next_pieces_.clear();
+    next_edge_.clear();
+}
+
+void RegionTracer::end(Piece& piece, const Painting& band, std::uint64_t min_area) {
+    std::vector<PixelRun> runs = std::exchange(piece.runs, {});
+    std::uint64_t area = 0;
+    for (const PixelRun& run : runs) area += run.end - run.begin;
+    if (area == 0 || area < min_area) return;
+    Item& region = ended_.emplace_back(measure(std::move(runs)));
+    region.id = piece.id;
+    region.label = band.label(piece.id);
+    region.score = band.heat != nullptr
+                       ? piece.peak
+                       : static_cast<double>(piece.confidence) / static_cast<double>(area) / full_confidence;
+}
+
+void RegionTracer::close(const Painting& band, std::uint64_t min_area, bool all) {
+    constexpr std::size_t most_runs = 1U << 18;
+    for (Piece& piece : pieces_) {
+        if (piece.runs.empty()) continue;
+        if (all || piece.runs.size() > most_runs || piece.runs.back().y - piece.top >= longest_in_a_web)
+            end(piece, band, min_area);
+    }
+    std::erase_if(edge_, [&](const Edge& run) { return pieces_[run.piece].runs.empty(); });
+}
+
+std::vector<Item> RegionTracer::take() {
+    const auto rank = [](const Item& region) {
+        return std::tuple(UINT64_MAX - region.area, region.y, region.x + region.contour[0].x);
+    };
+    std::sort(ended_.begin(), ended_.end(), [&](const Item& a, const Item& b) { return rank(a) < rank(b); });
+    return std::exchange(ended_, {});
+}
+
+std::vector<Item> find_regions(const Painting& painting, std::uint64_t min_area) {
+    RegionTracer tracer;
+    tracer.add(painting, 0, min_area);
+    tracer.close(painting, min_area, true);
+    return tracer.take();
 }
 
 }  // namespace sconce

@@ -5,7 +5,6 @@
 #include "memory/scratch.hpp"
 #include "task/mapping.hpp"
 #include "task/outputs.hpp"
-#include "task/regions.hpp"
 #include "task/task.hpp"
 
 namespace sconce {
@@ -34,7 +33,8 @@ public:
 
     Finish fetch(const Tensors& entry, const Placement& placement, const HostMemory& memory) override {
         const Tensor& maps = entry[0];
-        const std::uint64_t pixels = std::uint64_t{placement.frame_width} * placement.frame_height;
+        const auto [left, top, width, height] = placement.canvas;
+        const std::uint64_t pixels = std::uint64_t{width} * height;
         const std::uint32_t id_bytes = classes(maps) > 256 ? 2 : 1;
 
         // The fault flag follows the mask, so that one download brings both.
@@ -49,29 +49,28 @@ public:
                                               ? static_cast<std::uint16_t*>(confidence_.open(stream_, confidence.bytes))
                                               : nullptr,
                             .fault = reinterpret_cast<std::int32_t*>(ids + fault_at),
-                            .width = static_cast<int>(placement.frame_width),
+                            .width = static_cast<int>(width),
                             .background = recipe_.output.background};
 
-        const AxisMap columns = map_axis(placement.x, placement.roi.x, maps.shape[3]);
-        const AxisMap rows = map_axis(placement.y, placement.roi.y, maps.shape[2]);
-        paint(maps, columns, rows, canvas, static_cast<int>(placement.frame_height));
+        const auto [columns, rows, seen] = map_canvas(placement, maps.shape);
+        paint(maps, columns, rows, canvas, static_cast<int>(height));
         mask_.send(stream_);
         if (recipe_.output.regions) confidence_.send(stream_);
 
-        const RegionSearch search{.mask = mask.bytes.data(),
-                                  .bytes_per_pixel = id_bytes,
-                                  .confidence = reinterpret_cast<const std::uint16_t*>(confidence.bytes.data()),
-                                  .width = placement.frame_width,
-                                  .window = seen_by(columns, rows),
-                                  .background = recipe_.output.background,
-                                  .min_area = static_cast<std::uint64_t>(recipe_.output.min_area)};
-        const MaskBlock block{placement.frame_width, placement.frame_height, id_bytes, mask.part(0, pixels * id_bytes)};
-        return [this, maps, search, block, fault = &mask.bytes[fault_at]](ResultBlock& result) {
+        const Painting painting{
+            .mask = mask.bytes.data(),
+            .bytes_per_pixel = id_bytes,
+            .confidence = reinterpret_cast<const std::uint16_t*>(confidence.bytes.data()),
+            .canvas = placement.canvas,
+            .seen = seen,
+            .background = recipe_.output.background,
+            .label = [this, single = names_only_the_defect(maps)](int id) { return label(single, id); }};
+        const MaskBlock block{width, height, id_bytes, mask.part(0, pixels * id_bytes)};
+        return [this, maps, painting, block, fault = &mask.bytes[fault_at]](Findings& result) {
             if (*fault != std::byte{0}) fail(SCONCE_ERROR_INFERENCE, fault_text(maps));
             result.mask = block;
-            result.background = search.background;
-            if (!recipe_.output.regions) return;
-            for (Item& region : result.regions.emplace(find_regions(search))) region.label = label(maps, region.id);
+            result.background = painting.background;
+            result.painting = painting;
         };
     }
 
@@ -85,8 +84,8 @@ private:
     /// A two-class mask may have a single label, which is then that of class 1.
     bool names_only_the_defect(const Tensor& maps) const { return maps.shape[1] == 1 && recipe_.labels.size() == 1; }
 
-    std::string label(const Tensor& maps, int id) const {
-        if (names_only_the_defect(maps)) return id == 1 ? recipe_.labels[0] : "background";
+    std::string label(bool only_the_defect, int id) const {
+        if (only_the_defect) return id == 1 ? recipe_.labels[0] : "background";
         return label_of(recipe_, id);
     }
 

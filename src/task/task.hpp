@@ -9,6 +9,7 @@
 #include "base/placement.hpp"
 #include "memory/device.hpp"
 #include "recipe/recipe.hpp"
+#include "task/regions.hpp"
 
 namespace sconce {
 
@@ -21,10 +22,16 @@ struct HostBuffer {
 };
 using HostMemory = std::function<HostBuffer(std::uint64_t bytes, Purpose purpose)>;
 
+/// What a task makes of one image. Items are in the frame's pixels. A mask and a heat map cover the canvas.
+struct Findings : ResultBlock {
+    /// If there is a mask. Its regions are left to the caller, since they may run on into another tile.
+    std::optional<Painting> painting;
+};
+
 class Task {
 public:
     /// Fills in a result on the host, once the stream has been waited for.
-    using Finish = std::function<void(ResultBlock&)>;
+    using Finish = std::function<void(Findings&)>;
 
     virtual ~Task() = default;
 

@@ -40,13 +40,22 @@ private:
         if (verb == "about") return json::parse(sconce::build_info());
         if (verb == "decode") return decode(call);
         const int id = call["model"];
-        if (verb == "close") return models_.erase(id);
+        detailed_ = call.value("detailed", false);
+        if (verb == "close") return webs_.erase(id) + models_.erase(id);
         if (verb == "open") {
             return json::parse(models_.try_emplace(id, call["path"], call["options"]).first->second.describe());
         }
         const sconce::Model& model = models_.at(id);
         if (verb == "tensors") return to_json(model.run_tensors(tensors(call["tensors"])));
         if (verb == "encoded") return to_json(model.run_encoded(in_.data(), in_.size()));
+        if (verb == "web") return webs_.insert_or_assign(id, sconce::Web(model, call["first_row"])).second;
+        if (verb == "flush") return to_json(webs_.at(id).flush());
+        if (verb == "swap") return model.swap_to(call["path"], call["options"]), json();
+        if (verb == "self_check") return model.self_check(), json();
+        if (verb == "usage") {
+            const sconce_statistics usage = model.statistics();
+            return {{"pinned", usage.pinned_bytes}, {"pool", usage.pool_bytes}, {"worker", model.health().worker_id}};
+        }
         return run(model, call);
     }
 
@@ -75,8 +84,25 @@ private:
                 frame.planes[plane] = {pixels, frame.planes[0].size, frame.planes[0].stride};
             }
         }
+        if (call["verb"] == "push") return json::array({to_json(webs_.at(call["model"]).push(frames.at(0)))});
+        if (call["verb"] == "submit") return submit_each(model, frames);
         json results = json::array();
         for (const sconce::Result& result : model.run(frames)) results.push_back(to_json(result));
+        return results;
+    }
+
+    json submit_each(const sconce::Model& model, const std::vector<sconce_frame>& frames) {
+        std::vector<sconce::Request> requests;
+        requests.reserve(frames.size());
+        for (const sconce_frame& frame : frames) requests.push_back(model.submit(frame));
+        json results = json::array();
+        for (const sconce::Request& request : requests) {
+            try {
+                results.push_back(to_json(request.wait()));
+            } catch (const sconce::Exception& error) {
+                results.push_back({{"error", error.what()}});
+            }
+        }
         return results;
     }
 
@@ -116,6 +142,40 @@ private:
         return array(tensor.data, tensor.size, tensor.type, {tensor.shape, tensor.shape + tensor.rank});
     }
 
+    json to_json(const sconce_mask& mask) {
+        return array(mask.data, std::uint64_t{mask.width} * mask.height * mask.bytes_per_pixel,
+                     mask.bytes_per_pixel == 1 ? SCONCE_TYPE_UINT8 : SCONCE_TYPE_INT16, {mask.height, mask.width});
+    }
+
+    void add_details(const sconce::Result& result, json& parts) {
+        parts["json"] = json::parse(result.json());
+        parts["network_ms"] = result.info().network_ms;
+        const auto add_family = [&](const char* name, const std::vector<sconce_item>& items) {
+            for (std::size_t i = 0; i < items.size(); ++i) {
+                parts[name][i].update({{"stage", items[i].stage},
+                                       {"parent", {items[i].parent_list, items[i].parent}},
+                                       {"row", items[i].row}});
+            }
+        };
+        if (parts.contains("classes")) add_family("classes", result.classes());
+        if (parts.contains("boxes")) add_family("boxes", result.boxes());
+        if (parts.contains("regions")) add_family("regions", result.regions());
+        for (std::uint32_t i = 0; parts.contains("regions") && i < parts["regions"].size(); ++i) {
+            const sconce_shape shape = result.shape(i);
+            parts["regions"][i].update(
+                {{"centroid", {shape.centroid_x, shape.centroid_y}},
+                 {"rotated", {shape.center_x, shape.center_y, shape.length, shape.breadth, shape.angle}},
+                 {"contour", result.contour(i)}});
+        }
+        parts["stage_masks"] = json::array();
+        auto mask = sconce::sized<sconce_mask>();
+        for (std::uint32_t stage = 0;; ++stage) {
+            const sconce_status status = sconce_result_stage_mask(result.handle(), stage, &mask);
+            if (status == SCONCE_ERROR_ARGUMENT) return;
+            parts["stage_masks"].push_back(status == SCONCE_OK ? to_json(mask) : json());
+        }
+    }
+
     json to_json(const sconce::Result& result) {
         json parts = json::object();
         if (result.has(SCONCE_LIST_CLASSES)) parts["classes"] = to_json(result.classes());
@@ -129,12 +189,8 @@ private:
         }
         if (result.info().task == SCONCE_TASK_ANOMALY) parts["anomaly_score"] = result.anomaly_score();
         if (result.has_heat_map()) parts["heat_map"] = to_json(result.heat_map());
-        if (result.has_mask()) {
-            const sconce_mask mask = result.mask();
-            parts["mask"] =
-                array(mask.data, std::uint64_t{mask.width} * mask.height * mask.bytes_per_pixel,
-                      mask.bytes_per_pixel == 1 ? SCONCE_TYPE_UINT8 : SCONCE_TYPE_INT16, {mask.height, mask.width});
-        }
+        if (result.has_mask()) parts["mask"] = to_json(result.mask());
+        if (detailed_) add_details(result, parts);
         if (!result.has(SCONCE_LIST_TENSORS)) return parts;
         parts["tensors"] = json::array();
         for (const sconce_tensor& tensor : result.tensors()) {
@@ -144,6 +200,8 @@ private:
     }
 
     std::map<int, sconce::Model> models_;
+    std::map<int, sconce::Web> webs_;
+    bool detailed_ = false;
     std::vector<char> in_;
     std::string out_;
 };

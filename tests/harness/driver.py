@@ -61,6 +61,8 @@ def unpack(place, payload):
 def unpack_result(parts, payload):
     for key in {"mask", "heat_map"} & set(parts):
         parts[key] = unpack(parts[key], payload)
+    if "stage_masks" in parts:
+        parts["stage_masks"] = [place and unpack(place, payload) for place in parts["stage_masks"]]
     for box in parts.get("boxes", []):
         if "mask" in box:
             box["origin"], box["mask"] = box["mask"]["origin"], unpack(box["mask"], payload)
@@ -106,17 +108,27 @@ class Model:
     def call(self, verb, payload=b"", **arguments):
         return self.driver.call(verb, payload, model=self.id, **arguments)
 
-    def run_batch(self, frames, lent=False):
+    def run_batch(self, frames, lent=False, verb="run", detailed=False):
         packed = [(Frame(frame) if isinstance(frame, np.ndarray) else frame).pack() for frame in frames]
         described = [
             {"size": len(planes[0]), "planes": len(planes), "significant_bits": 0} | fields for fields, planes in packed
         ]
         content = b"".join(plane for _, planes in packed for plane in planes)
-        results, payload = self.call("run", content, frames=described, lent=lent)
+        results, payload = self.call(verb, content, frames=described, lent=lent, detailed=detailed)
         return [unpack_result(result, payload) for result in results]
 
     def run(self, frame, lent=False):
         return self.run_batch([frame], lent)[0]
+
+    def examine(self, frame):
+        """With each item's stage, parent and shape, the stages' masks, and the result's own JSON."""
+        return self.run_batch([frame], detailed=True)[0]
+
+    def push(self, strip):
+        return self.run_batch([strip], verb="push", detailed=True)[0]
+
+    def flush(self):
+        return unpack_result(*self.call("flush", detailed=True))
 
     def run_encoded(self, data):
         return unpack_result(*self.call("encoded", data))

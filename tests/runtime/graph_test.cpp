@@ -1,11 +1,12 @@
-// A lane's use of graphs, on a stream that imitates capture: a replay repeats the network's recorded launches at the
+// A runner's use of graphs, on a stream that imitates capture: a replay repeats the network's recorded launches at the
 // recorded addresses, and none of its host code.
 #include <gmock/gmock.h>
 
 #include <list>
 
 #include "base/error.hpp"
-#include "runtime/lane.hpp"
+#include "preprocess/fit.hpp"
+#include "runtime/runner.hpp"
 
 namespace sconce {
 namespace {
@@ -82,12 +83,11 @@ protected:
         program.recipe =
             parse_recipe(R"({"task": "raw", "input": {"color": "gray", "fit": "none", "width": 4, "height": 2}})", "");
         program.settings.batch = 2;
-        auto stream = std::make_unique<RecordingStream>();
         auto network = std::make_unique<Adder>();
         adder = network.get();
-        adder->stream = stream.get();
+        adder->stream = &stream;
         program.network = std::move(network);
-        lane.emplace(program, std::move(stream));
+        runner.emplace(program, stream);
     }
 
     /// Runs frames that are each black or white, and gives the last value of each one's output.
@@ -102,20 +102,25 @@ protected:
         const HostMemory memory = [&](std::uint64_t bytes, Purpose /*purpose*/) {
             return HostBuffer{std::as_writable_bytes(std::span(leased.emplace_back(bytes / 4))), {}};
         };
-        lane.value().run(frames, memory, {});
+        std::vector<Shot> shots;
+        shots.reserve(frames.size());
+        for (const Frame& frame : frames) shots.push_back({frame, place(frame, *program.recipe.input), &memory});
+        for (std::size_t done = 0; done < shots.size();)
+            done += runner.value().run_some(std::span(shots).subspan(done), {}).size();
         std::vector<float> lasts;
         for (const std::vector<float>& output : leased) lasts.push_back(output.at(2 * width - 1));
         return lasts;
     }
 
+    RecordingStream stream;
     Program program;
     Adder* adder = nullptr;
-    std::optional<Lane> lane;
+    std::optional<Runner> runner;
 };
 
 TEST_F(Graphs, FramesOfTheCapturedShapesReplayOnTheirOwnPixels) {
-    lane.value().capture(1);
-    lane.value().capture(2);
+    runner.value().capture(1);
+    runner.value().capture(2);
     adder->runs = 0;
     EXPECT_THAT(run({true, false, false, true, true}), testing::ElementsAre(2, 1, 1, 2, 2));
     EXPECT_THAT(run({false}), testing::ElementsAre(1));
@@ -123,7 +128,7 @@ TEST_F(Graphs, FramesOfTheCapturedShapesReplayOnTheirOwnPixels) {
 }
 
 TEST_F(Graphs, OtherShapesRunPlainlyAndLeaveTheGraphWhole) {
-    lane.value().capture(1);
+    runner.value().capture(1);
     adder->runs = 0;
     EXPECT_THAT(run({true}, 9), testing::ElementsAre(2));
     EXPECT_THAT(run({false}), testing::ElementsAre(1));
@@ -132,7 +137,7 @@ TEST_F(Graphs, OtherShapesRunPlainlyAndLeaveTheGraphWhole) {
 
 TEST_F(Graphs, AReplayThatKeptAStaleValueIsFoundOutAndNotUsed) {
     adder->peeks = true;
-    EXPECT_THAT([&] { lane.value().capture(1); },
+    EXPECT_THAT([&] { runner.value().capture(1); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr("does not match a plain run")));
     EXPECT_THAT(run({true}), testing::ElementsAre(2));
     EXPECT_THAT(run({false}), testing::ElementsAre(0));

@@ -9,6 +9,44 @@
 namespace sconce {
 namespace {
 
+using testing::ElementsAre;
+
+message::Run request(std::uint64_t ticket, std::size_t frames) {
+    return {{}, 1, ticket, std::vector<FrameBlock>(frames)};
+}
+
+std::vector<std::uint64_t> tickets(const std::vector<Job>& jobs) {
+    std::vector<std::uint64_t> found;
+    found.reserve(jobs.size());
+    for (const Job& job : jobs) found.push_back(job.run.ticket);
+    return found;
+}
+
+TEST(EngineQueue, WaitingFramesShareARunInOrderUpToTheBatchAndNeverWithTensorsOrAStrip) {
+    Queue queue;
+    std::uint64_t ticket = 0;
+    for (const std::size_t frames : {1, 2, 1, 1, 4, 1, 0, 1}) queue.push(request(++ticket, frames));
+    message::Run strip = request(++ticket, 1);
+    strip.web.emplace();
+    queue.push(strip);
+    EXPECT_THAT(tickets(queue.pop(4)), ElementsAre(1, 2, 3));
+    for (std::uint64_t alone = 4; alone <= ticket; ++alone) EXPECT_THAT(tickets(queue.pop(4)), ElementsAre(alone));
+}
+
+TEST(EngineQueue, ALaneThatWaitsToFillItsBatchGetsTheNextFramesAndStopsWhenItIsFullOrClosed) {
+    Queue queue;
+    std::array<std::vector<Job>, 2> taken;
+    {
+        const std::jthread first([&] { taken[0] = queue.pop(3, std::chrono::hours(1)); });
+        const std::jthread second([&] { taken[1] = queue.pop(3, std::chrono::hours(1)); });
+        for (std::uint64_t ticket = 1; ticket <= 4; ++ticket) queue.push(request(ticket, 1));
+        while (queue.wait_for_job({})) std::this_thread::yield();
+        EXPECT_TRUE(queue.close().empty());
+    }
+    EXPECT_THAT((std::array{tickets(taken[0]), tickets(taken[1])}),
+                testing::UnorderedElementsAre(ElementsAre(1, 2, 3), ElementsAre(4)));
+}
+
 TEST(EngineQueue, AmidThreadsEachJobIsTakenWithdrawnOrLeftExactlyOnce) {
     constexpr std::uint64_t each = 3000;
     Queue queue;
@@ -16,14 +54,16 @@ TEST(EngineQueue, AmidThreadsEachJobIsTakenWithdrawnOrLeftExactlyOnce) {
     std::array<std::jthread, 3> lanes;
     for (std::jthread& lane : lanes) {
         lane = std::jthread([&] {
-            while (const std::optional<Job> job = queue.pop()) ++ends[job->run.ticket];
+            for (std::vector<Job> jobs; !(jobs = queue.pop(3, std::chrono::microseconds(20))).empty();) {
+                for (const Job& job : jobs) ++ends[job.run.ticket];
+            }
         });
     }
     std::array<std::jthread, 4> callers;
     for (std::uint64_t i = 0; i < callers.size(); ++i) {
         callers[i] = std::jthread([&, i] {
             for (std::uint64_t ticket = i * each; ticket < (i + 1) * each; ++ticket) {
-                queue.push({{}, 1, ticket});
+                queue.push(request(ticket, ticket % 3));
                 if (ticket % 3 == 0 && queue.withdraw(ticket)) ++ends[ticket];
             }
         });

@@ -41,6 +41,7 @@ void show_running(const Json& model) {
     const int fused = model["fused_convolutions"];
     show("Precision", plain(model["precision"]) + (model["channels_last"] ? ", channels-last" : "") +
                           (fused > 0 ? ", " + std::to_string(fused) + " fused convolutions" : ""));
+    for (const auto& [rewrite, places] : model["rewrites"].items()) show("Rewrite", rewrite + ": " + plain(places));
     if (model["problem"].is_null())
         show("CUDA graph", model["graph"]["captured"] ? "yes" : "no: " + plain(model["graph"]["reason"]));
     show("Self-check", plain(model["self_check"]["status"]));
@@ -57,6 +58,21 @@ void show_starter(const Json& recipe, const std::string& model_path) {
     std::cout << "\n}\n";
 }
 
+void show_stages(const Json& stages) {
+    for (const Json& stage : stages) {
+        const std::string source = stage["from"].is_null() ? "" : " of " + plain(stage["from"]);
+        std::cout << '\n';
+        show("Stage",
+             plain(stage["name"]) + ": " + plain(stage["model"]) + ", on the " + plain(stage["take"]) + source);
+        if (stage["recipe"].is_null()) continue;
+        show("Task", plain(stage["task"]) + (stage["batch"] > 1 ? ", in batches of " + plain(stage["batch"]) : ""));
+        show_tensors("Input", stage["inputs"]);
+        show_tensors("Output", stage["outputs"]);
+        show("Recipe", plain(stage["recipe_origin"]));
+        show("Self-check", plain(stage["self_check"]["status"]));
+    }
+}
+
 void show_model(const Json& model, const std::string& path) {
     show("Model", plain(model["name"]) + (model["format"].is_null() ? "" : " (" + plain(model["format"]) + ')'));
     show("SHA-256", plain(model["sha256"]));
@@ -65,7 +81,7 @@ void show_model(const Json& model, const std::string& path) {
     if (!model["device"].is_null()) show_running(model);
     show_tensors("Input", model["inputs"]);
     show_tensors("Output", model["outputs"]);
-    show_recipe(model);
+    model.contains("stages") ? show_stages(model["stages"]) : show_recipe(model);
     for (const Json& name : model["missing_operators"]) show("Missing", plain(name));
     for (const Json& warning : model["warnings"]) show("Warning", plain(warning));
     if (!model["starter_recipe"].is_null()) show_starter(model["starter_recipe"], path);
