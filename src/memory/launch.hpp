@@ -20,12 +20,19 @@ void launch_teams_cuda(void* stream, int rows, const Kernel& kernel);
 void parallel_rows(int width, int height, const std::function<void(int, int)>& work);
 
 /// Calls kernel(x, y) for every point, on a card's `stream`, or on the CPU if there is none.
+///
+/// The CPU prefers kernel.fill_rows(width, first, last), if there is one, which gives the same answer for whole rows.
+/// While memory is being checked it does as a card does, so that the tests reach both forms.
 template <class Kernel>
 void launch_grid([[maybe_unused]] std::optional<void*> stream, int width, int height, const Kernel& kernel) {
     if (width == 0 || height == 0) return;
 #ifdef SCONCE_WITH_CUDA
     if (stream) return launch_grid_cuda(*stream, width, height, kernel);
 #endif
+    if constexpr (requires { kernel.fill_rows(width, 0, height); }) {
+        if (!checking_memory())
+            return parallel_rows(width, height, [&](int first, int last) { kernel.fill_rows(width, first, last); });
+    }
     parallel_rows(width, height, [&kernel, width](int first, int last) {
         const Kernel own = kernel;  // a copy that no store through a byte pointer can alias
         const int columns = width;

@@ -1,6 +1,8 @@
 // Resize, normalisation and layout, for one pixel of the input tensor.
 #pragma once
 
+#include <type_traits>
+
 #include "preprocess/sources.hpp"
 
 namespace sconce {
@@ -124,6 +126,8 @@ struct FirstPass {
         for (int c = 0; c < 3; ++c)
             target[(std::int64_t{y} * width + x) * 3 + c] = static_cast<std::uint8_t>(pixel.c[c]);
     }
+
+    void fill_rows(int columns, int first, int last) const;  // rows.hpp
 };
 
 /// As PillowPass, with float weights and no rounding.
@@ -167,16 +171,21 @@ struct Target {
 };
 
 template <class Sampler>
+constexpr bool gives_levels = std::is_same_v<std::invoke_result_t<Sampler, int, int>, Pixel>;
+
+template <class Sampler>
 struct Compose {
     Sampler sampler;
     Target target;
+
+    SCONCE_HD float normalised(float unit, int c) const { return (unit - target.mean[c]) / target.std[c]; }
 
     SCONCE_HD void operator()(int x, int y) const {
         const bool inside = x >= target.left && x < target.right && y >= target.top && y < target.bottom;
         const auto pixel = inside ? sampler(x - target.left, y - target.top) : decltype(sampler(0, 0)){};
         for (int c = 0; c < 3; ++c) {
             if (c == target.channels) break;
-            const float value = ((inside ? to_unit(pixel.c[c]) : to_unit(target.pad)) - target.mean[c]) / target.std[c];
+            const float value = normalised(inside ? to_unit(pixel.c[c]) : to_unit(target.pad), c);
             const std::int64_t at = c * target.channel_stride + y * target.row_stride + x * target.column_stride;
             if (target.half) {
                 store(static_cast<Half*>(target.data) + at, value);
@@ -185,6 +194,9 @@ struct Compose {
             }
         }
     }
+
+    void fill_rows(int columns, int first, int last) const  // rows.hpp
+        requires gives_levels<Sampler>;
 };
 
 }  // namespace sconce

@@ -6,6 +6,7 @@
 #include "memory/launch.hpp"
 #include "preprocess/histogram.hpp"
 #include "preprocess/reading.hpp"
+#include "preprocess/rows.hpp"
 
 namespace sconce {
 namespace {

@@ -46,6 +46,19 @@ struct PaintHeat {
         heat[std::int64_t{y} * width + x] = value;
         mask[std::int64_t{y} * width + x] = seen && value > threshold ? 1 : 0;
     }
+
+    void fill_rows(int count, int first, int last) const {
+        for_each_unseen(columns, rows, count, first, last, [own = *this](int x, int y) { own(x, y); });
+        for_each_strip(map, columns, rows, count, first, last, [&](const Strip& strip) {
+            const std::int64_t at = std::int64_t{strip.y} * width + strip.first;
+            const float* values = strip.values(0);
+            const float* end = values + strip.count;
+            if (std::count_if(values, end, [](float value) { return is_unusable(fabsf(value)); }) > 0) set_flag(fault);
+            std::copy(values, end, heat + at);
+            std::transform(values, end, mask + at,
+                           [limit = threshold](float value) -> std::uint8_t { return value > limit ? 1 : 0; });
+        });
+    }
 };
 
 }  // namespace sconce

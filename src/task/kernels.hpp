@@ -3,6 +3,7 @@
 
 #include "memory/kernel.hpp"
 #include "recipe/recipe.hpp"
+#include "task/strips.hpp"
 
 namespace sconce {
 
@@ -113,6 +114,20 @@ struct Canvas {
     }
 
     SCONCE_HD void put_unseen(int x, int y) const { put(x, y, background < 0 ? 0 : background, 0); }
+
+    /// A run of pixels, with no confidence.
+    void put_ids(int x, int y, const int* ids, int count) const {
+        const std::int64_t at = std::int64_t{y} * width + x;
+        const auto put_as = [&]<class Id>(Id* row) {
+            std::transform(ids, ids + count, row + at, [](int id) { return static_cast<Id>(id); });
+        };
+        if (wide) {
+            put_as(static_cast<std::uint16_t*>(mask));
+        } else {
+            put_as(static_cast<std::uint8_t*>(mask));
+        }
+        if (confidence != nullptr) std::fill_n(confidence + at, count, std::uint16_t{0});
+    }
 };
 
 template <class T>
@@ -165,14 +180,69 @@ struct Upscale {
         if (logits.channels == 1) id = best > threshold ? 1 : 0;
         if (canvas.confidence == nullptr || id == canvas.background) return canvas.put(x, y, id, 0);
 
-        float probability = activation == Activation::sigmoid ? sigmoid(best) : best;
-        if (activation == Activation::softmax) {
-            float total = 0;
-            for (int channel = 0; channel < logits.channels; ++channel)
-                total += expf(logits.at(channel, across, down) - best);
-            probability = 1 / total;
+        float total = 0;
+        for (int channel = 0; activation == Activation::softmax && channel < logits.channels; ++channel)
+            total += expf(logits.at(channel, across, down) - best);
+        canvas.put(x, y, id, probability(id, best, total));
+    }
+
+    /// `total` is the sum of a softmax.
+    SCONCE_HD float probability(int id, float best, float total) const {
+        const float own =
+            activation == Activation::softmax ? 1 / total : (activation == Activation::sigmoid ? sigmoid(best) : best);
+        return logits.channels == 1 && id == 0 ? 1 - own : own;
+    }
+
+    void fill_rows(int width, int first, int last) const {
+        for_each_unseen(columns, rows, width, first, last, [own = canvas](int x, int y) { own.put_unseen(x, y); });
+        for_each_strip(logits, columns, rows, width, first, last, [&](const Strip& strip) { fill_strip(strip); });
+    }
+
+    void fill_strip(const Strip& strip) const {
+        const int count = strip.count;
+        int ids[widest_strip];
+        float best[widest_strip];
+        std::fill_n(ids, count, 0);
+        std::fill_n(best, count, -INFINITY);
+        int unusable = 0;
+        for (int channel = 0; channel < logits.channels; ++channel) {
+            const float* values = strip.values(channel);
+            for (int i = 0; i < count; ++i) {
+                // Compilers vectorise a choice by bits, and not one by ?:.
+                const int wins = -static_cast<int>(values[i] > best[i]);
+                ids[i] = (channel & wins) | (ids[i] & ~wins);
+                best[i] = same_bits<float>((same_bits<int>(values[i]) & wins) | (same_bits<int>(best[i]) & ~wins));
+                unusable |= static_cast<int>(is_unusable(values[i]));
+            }
         }
-        canvas.put(x, y, id, logits.channels == 1 && id == 0 ? 1 - probability : probability);
+        if (logits.channels > 1) {
+            for (int i = 0; i < count; ++i) unusable += static_cast<int>(best[i] == -INFINITY);
+        }
+        if (unusable != 0) {
+            for (int i = 0; i < count; ++i) (*this)(strip.first + i, strip.y);
+            return;
+        }
+        for (int i = 0; logits.channels == 1 && i < count; ++i) ids[i] = best[i] > threshold ? 1 : 0;
+        canvas.put_ids(strip.first, strip.y, ids, count);
+        if (canvas.confidence == nullptr) return;
+
+        int found[widest_strip];
+        int found_count = 0;
+        for (int i = 0; i < count; ++i) {
+            found[found_count] = i;
+            found_count += ids[i] != canvas.background ? 1 : 0;
+        }
+        float totals[widest_strip];
+        std::fill_n(totals, found_count, 0.0F);
+        for (int channel = 0; activation == Activation::softmax && found_count > 0 && channel < logits.channels;
+             ++channel) {
+            const float* values = strip.values(channel);
+            for (int k = 0; k < found_count; ++k) totals[k] += expf(values[found[k]] - best[found[k]]);
+        }
+        for (int k = 0; k < found_count; ++k) {
+            const int i = found[k];
+            canvas.put(strip.first + i, strip.y, ids[i], probability(ids[i], best[i], totals[k]));
+        }
     }
 };
 
