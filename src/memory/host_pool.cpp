@@ -17,7 +17,7 @@ namespace sconce {
 namespace {
 
 constexpr std::uint64_t alignment = 64;
-constexpr std::uint64_t segment_granule = 1 << 20;
+constexpr std::uint64_t smallest_segment = 1 << 20, segment_granule = 1 << 16;
 
 std::uint64_t round_up(std::uint64_t bytes, std::uint64_t step) { return (bytes + step - 1) / step * step; }
 
@@ -31,7 +31,7 @@ void* HostPool::allocate(std::uint64_t bytes) {
     const std::lock_guard lock(mutex_);
     auto fit = idle_.lower_bound({size, nullptr});
     if (fit == idle_.end()) {
-        if (!add_segment(round_up(size, segment_granule))) return nullptr;
+        if (!add_segment(std::max(round_up(size, segment_granule), smallest_segment))) return nullptr;
         fit = idle_.lower_bound({size, nullptr});
     }
     std::byte* start = fit->second;
