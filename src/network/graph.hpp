@@ -37,6 +37,11 @@ inline std::optional<c10::IValue> constant_argument(const Node* node, const std:
                                                                        : std::nullopt;
 }
 
+/// A trace records Python's numbers like this.
+inline bool is_traced_number(const at::Tensor& tensor) {
+    return tensor.dim() == 0 && (tensor.scalar_type() == c10::kDouble || tensor.scalar_type() == c10::kLong);
+}
+
 // inlining.cpp
 
 /// Makes a graph that was just frozen run wholly on the calling thread, and refer to no function but `forward`.
@@ -61,15 +66,20 @@ void map_constants(JitGraph& graph, const std::function<at::Tensor(const at::Ten
 /// Copies a tensor to `device`. Floating-point values get the precision, and integers stay as they are.
 at::Tensor retarget(const at::Tensor& tensor, c10::Device device, bool half);
 
-/// Moves constants and device literals to `device`, and drops the TF32 choice that a trace recorded.
+/// Moves constants and device literals to `device`.
 void retarget(JitGraph& graph, c10::Device device, bool half, bool channels_last);
-
-// fusion.cpp
 
 /// Takes apart the cuDNN operators that optimize_for_inference leaves on a card, so that they run anywhere.
 void split_cudnn_convolutions(JitGraph& graph);
 
-/// Joins convolution, bias, residual and ReLU into one operator. Returns how many it made.
-int fuse_convolutions(JitGraph& graph);
+/// A trace ends each convolution with four switches, TF32 among them. Without them the engine's own apply.
+void drop_traced_switches(JitGraph& graph);
+
+// rewrites/splice.cpp
+
+/// Applies every rewrite but those `left_out`, to a graph whose constants are still on the CPU in FP32. The operators
+/// that it puts in hold their own weights. Returns the names of the rewrites that changed it, and in how many places.
+std::vector<std::pair<std::string, int>> rewrite(JitGraph& graph, c10::Device device, bool half,
+                                                 std::span<const std::string> left_out);
 
 }  // namespace sconce

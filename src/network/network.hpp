@@ -62,8 +62,14 @@ public:
     virtual ~NetworkFile() = default;
     virtual const NetworkFacts& facts() const = 0;
 
-    /// A `tuned` network is channels-last, with fused convolutions if `half`. Check it against a plain one.
+    /// A `tuned` network is channels-last and rewritten. Check it against a plain one.
     virtual std::unique_ptr<Network> build(Device& device, bool half, bool tuned) const = 0;
+
+    /// Tuned, but for some of the rewrites that Network::rewrites() names.
+    virtual std::unique_ptr<Network> build_without(Device& device, bool half,
+                                                   std::span<const std::string> /*rewrites*/) const {
+        return build(device, half, true);
+    }
 };
 
 /// A model's bytes, found to be whole, with none of its code loaded yet.

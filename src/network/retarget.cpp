@@ -15,17 +15,6 @@ bool is_convolution(const Node* node) {
                       "aten::conv_transpose1d", "aten::conv_transpose2d", "aten::conv_transpose3d"});
 }
 
-/// A trace ends each convolution with four switches, TF32 among them. Without them the engine's own apply.
-void drop_traced_switches(JitGraph& graph) {
-    constexpr std::size_t arguments = 9;
-    for (Node* node : all_nodes(graph.block())) {
-        if (node->kind() != c10::aten::_convolution) continue;
-        Node* plain = graph.create(c10::aten::convolution, node->inputs().slice(0, arguments))->insertBefore(node);
-        node->output()->replaceAllUsesWith(plain->copyMetadata(node)->output());
-        node->destroy();
-    }
-}
-
 bool is_convolution_weight(const Value* value) {
     return std::any_of(value->uses().begin(), value->uses().end(),
                        [](const torch::jit::Use& use) { return use.offset == 1 && is_convolution(use.user); });
@@ -70,6 +59,34 @@ void views_to_reshapes(JitGraph& graph) {
 }
 
 }  // namespace
+
+void split_cudnn_convolutions(JitGraph& graph) {
+    for (Node* node : all_nodes(graph.block())) {
+        if (!is_any_of(node, {"aten::cudnn_convolution_relu", "aten::cudnn_convolution_add_relu"})) continue;
+        const torch::jit::WithInsertPoint before(node);
+        const auto argument = [&](const char* name) { return node->namedInput(name); };
+        const auto weight = constant_argument(node, "weight");
+        Value* sum = graph.insert(weight && weight->toTensor().dim() == 5 ? c10::aten::conv3d : c10::aten::conv2d,
+                                  {argument("self"), argument("weight"), argument("bias"), argument("stride"),
+                                   argument("padding"), argument("dilation"), argument("groups")});
+        if (node->hasNamedInput("z")) {
+            Value* alpha = argument("alpha")->mustBeNone() ? graph.insertConstant(1) : argument("alpha");
+            sum = graph.insert(c10::aten::add, {sum, argument("z")}, {torch::jit::NamedValue("alpha", alpha)});
+        }
+        node->output()->replaceAllUsesWith(graph.insert(c10::aten::relu, {sum}));
+        node->destroy();
+    }
+}
+
+void drop_traced_switches(JitGraph& graph) {
+    constexpr std::size_t arguments = 9;
+    for (Node* node : all_nodes(graph.block())) {
+        if (node->kind() != c10::aten::_convolution) continue;
+        Node* plain = graph.create(c10::aten::convolution, node->inputs().slice(0, arguments))->insertBefore(node);
+        node->output()->replaceAllUsesWith(plain->copyMetadata(node)->output());
+        node->destroy();
+    }
+}
 
 c10::IValue map_tensors(const c10::IValue& value, const TensorMap& map) {
     if (value.isTensor()) return value.toTensor().defined() ? map(value.toTensor()) : value;
@@ -119,16 +136,14 @@ void map_constants(JitGraph& graph, const std::function<at::Tensor(const at::Ten
 
 at::Tensor retarget(const at::Tensor& tensor, c10::Device device, bool half) {
     const c10::ScalarType own = tensor.scalar_type();
-    // A trace records Python's numbers like this. They mix with any tensor as they are, and half would lose 1e-12.
-    const bool is_number = tensor.dim() == 0 && (own == c10::kDouble || own == c10::kLong);
-    if (is_number || tensor.is_quantized() || tensor.layout() != c10::kStrided) return tensor;
+    // Numbers mix with any tensor as they are, and half would lose 1e-12.
+    if (is_traced_number(tensor) || tensor.is_quantized() || tensor.layout() != c10::kStrided) return tensor;
     c10::ScalarType type = own;
     if (c10::isFloatingType(own) && (half || own != c10::kDouble)) type = half ? c10::kHalf : c10::kFloat;
     return tensor.detach().to(device, type, false, true);
 }
 
 void retarget(JitGraph& graph, c10::Device device, bool half, bool channels_last) {
-    drop_traced_switches(graph);
     move_constants(graph, device, half, channels_last);
     cast_inputs_to_weights(graph);
     if (channels_last) views_to_reshapes(graph);

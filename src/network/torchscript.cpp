@@ -37,7 +37,8 @@ Module map_module(const Module& module, const TensorMap& map) { return map_tenso
 /// Runs the graph in the bare interpreter. With no executor there is no profiling, no fuser and no slow second call.
 class ScriptNetwork final : public Network {
 public:
-    ScriptNetwork(const Module& frozen, Device& device, bool half, bool tuned, std::shared_ptr<void> engine)
+    ScriptNetwork(const Module& frozen, Device& device, bool half, bool tuned, std::span<const std::string> left_out,
+                  std::shared_ptr<void> engine)
         : engine_(std::move(engine)),
           device_(device),
           place_(torch_device(device)),
@@ -46,15 +47,21 @@ public:
           schema_(frozen.get_method("forward").function().getSchema()),
           self_(map_module(frozen, [&](const at::Tensor& tensor) { return retarget(tensor, place_, half); })) {
         const auto graph = frozen.get_method("forward").graph()->copy();
+        drop_traced_switches(*graph);
+        if (tuned) rewrites_ = rewrite(*graph, place_, half, left_out);
+        torch::jit::EliminateDeadCode(graph);  // so that weights which a rewrite has taken are not copied again
         retarget(*graph, place_, half, tuned);
-        if (tuned && half) fused_ = fuse_convolutions(*graph);
         torch::jit::EliminateDeadCode(graph);
         code_ = torch::jit::Code(graph, "forward");
     }
 
     Type image_type() const override { return half_ ? Type::float16 : Type::float32; }
     bool channels_last() const override { return tuned_; }
-    int fused_convolutions() const override { return fused_; }
+    std::vector<std::pair<std::string, int>> rewrites() const override { return rewrites_; }
+
+    int fused_convolutions() const override {
+        return !rewrites_.empty() && rewrites_[0].first == "convolution" ? rewrites_[0].second : 0;
+    }
 
     Tensors run(const Tensors& inputs, OutputForm form) const override {
         try {
@@ -115,7 +122,7 @@ private:
     Device& device_;
     c10::Device place_;
     bool half_, tuned_;
-    int fused_ = 0;
+    std::vector<std::pair<std::string, int>> rewrites_;
     c10::FunctionSchema schema_;
     Module self_;
     torch::jit::Code code_;
@@ -153,14 +160,23 @@ public:
     const NetworkFacts& facts() const override { return facts_; }
 
     std::unique_ptr<Network> build(Device& device, bool half, bool tuned) const override {
+        return make(device, half, tuned, {});
+    }
+
+    std::unique_ptr<Network> build_without(Device& device, bool half,
+                                           std::span<const std::string> rewrites) const override {
+        return make(device, half, true, rewrites);
+    }
+
+private:
+    std::unique_ptr<Network> make(Device& device, bool half, bool tuned, std::span<const std::string> left_out) const {
         try {
-            return std::make_unique<ScriptNetwork>(frozen_, device, half, tuned, engine_);
+            return std::make_unique<ScriptNetwork>(frozen_, device, half, tuned, left_out, engine_);
         } catch (...) {
             rethrow_as(SCONCE_ERROR_MODEL, cat("the network cannot be put on ", device.name(), ": "), device);
         }
     }
 
-private:
     std::shared_ptr<void> engine_;
     Module frozen_;
     NetworkFacts facts_;

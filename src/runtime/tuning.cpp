@@ -5,30 +5,91 @@
 namespace sconce {
 namespace {
 
+using Names = std::vector<std::string>;
+
 /// On a card, only FP16 has the tensor cores that channels-last feeds.
 bool gains_from_tuning(const Program& program) {
     if (!program.settings.rewrites || program.facts.keeps_state || program.facts.compiled) return false;
     return program.settings.half || (program.device().is_cpu() && program.facts.cpu_only.empty());
 }
 
+class Tuner {
+public:
+    Tuner(Program& program, const NetworkFile& file, Stream& stream, const Values& plain)
+        : program_(program), file_(file), stream_(stream), plain_(plain) {}
+
+    /// Builds the tuned form without those rewrites, and says how it differs from the plain one, if it does.
+    std::string try_without(const Names& rewrites) {
+        return attempt(stream_.device(), [&] {
+            clear();
+            program_.network = file_.build_without(stream_.device(), program_.settings.half, rewrites);
+            return disagreement(plain_, run_probe(program_, stream_, 1, probe_seed), program_.settings.half);
+        });
+    }
+
+    /// Leaves out rewrites until none is left, since one may take up the steps that another has let go. Returns them.
+    Names strip(std::string& problem) {
+        Names left_out;
+        while (program_.network && !program_.network->rewrites().empty()) {
+            for (const auto& [name, places] : program_.network->rewrites()) left_out.push_back(name);
+            problem = try_without(left_out);
+        }
+        return left_out;
+    }
+
+    /// Takes the rewrites back one at a time, and keeps each that leaves the answer as it is.
+    void restore(const Names& rewrites) {
+        Names left_out = rewrites;
+        std::string problem;
+        for (const std::string& name : rewrites) {
+            Names fewer = left_out;
+            std::erase(fewer, name);
+            problem = try_without(fewer);
+            if (problem.empty()) {
+                left_out = fewer;
+            } else {
+                program_.warn(
+                    cat("it runs without the rewrite \"", name, "\", with which it does not match: ", problem));
+            }
+        }
+        if (problem.empty()) return;
+        clear();
+        program_.network = file_.build_without(stream_.device(), program_.settings.half, left_out);
+    }
+
+    void give_up(const std::string& problem) {
+        program_.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
+        clear();
+        program_.network = file_.build(stream_.device(), program_.settings.half, false);
+    }
+
+private:
+    /// Only one form is on the device at a time.
+    void clear() {
+        program_.network.reset();
+        stream_.wait();
+        stream_.device().trim();
+    }
+
+    Program& program_;
+    const NetworkFile& file_;
+    Stream& stream_;
+    const Values& plain_;
+};
+
 }  // namespace
 
 void tune(Program& program, const NetworkFile& file, Stream& stream, const Values& plain) {
     if (!gains_from_tuning(program)) return;
-    // Only one form is on the device at a time.
-    const auto rebuild = [&](bool tuned) {
-        program.network.reset();
-        stream.wait();
-        stream.device().trim();
-        program.network = file.build(stream.device(), program.settings.half, tuned);
-    };
-    const std::string problem = attempt(stream.device(), [&] {
-        rebuild(true);
-        return disagreement(plain, run_probe(program, stream, 1, probe_seed), program.settings.half);
-    });
+    Tuner tuner(program, file, stream, plain);
+    std::string problem = tuner.try_without({});
     if (problem.empty()) return;
-    program.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
-    rebuild(false);
+    const Names rewrites = tuner.strip(problem);
+    if (problem.empty()) {
+        tuner.restore(rewrites);
+    } else {
+        tuner.give_up(problem);
+    }
 }
 
 }  // namespace sconce

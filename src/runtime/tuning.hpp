@@ -4,7 +4,7 @@
 
 namespace sconce {
 
-/// Swaps the plain network for a faster form, unless that answers the probe differently from `plain`.
+/// Swaps the plain network for the most rewritten form that answers the probe as it did, with `plain`.
 void tune(Program& program, const NetworkFile& file, Stream& stream, const Values& plain);
 
 }  // namespace sconce

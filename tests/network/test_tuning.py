@@ -111,7 +111,7 @@ def test_a_network_that_depends_on_its_layout_runs_plainly(open_model, rng):
 
 
 def test_the_benchmarks_u_net_keeps_its_tuning(open_model, tmp_path):
-    network = networks.Network("U-Net", networks.UNet, "segment", 64, 1)
+    network = networks.Network("U-Net", lambda _: networks.UNet(), "segment", 64)
     network.save(tmp_path / "u.pt")
     assert open_model(tmp_path / "u.pt", options="precision=fp16").description["fused_convolutions"] == 43
 
