@@ -31,7 +31,7 @@ RECIPE = {
 }
 
 
-def _block(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+def block(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
@@ -41,9 +41,9 @@ class Segmenter(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_block(1, 16, stride=2), _block(16, 16))
-        self.coarse = nn.Sequential(_block(16, 32, stride=2), _block(32, 32), _block(32, 16, dilation=2))
-        self.merge = _block(32, 16)
+        self.fine = nn.Sequential(block(1, 16, stride=2), block(16, 16))
+        self.coarse = nn.Sequential(block(16, 32, stride=2), block(32, 32), block(32, 16, dilation=2))
+        self.merge = block(32, 16)
         self.head = nn.Sequential(nn.Conv2d(16, 4 * len(parts.LABELS), 1), nn.PixelShuffle(2))
 
     def forward(self, image: Tensor) -> Tensor:

@@ -15,10 +15,11 @@ Bytes = NDArray[np.uint8]
 
 @dataclass(frozen=True)
 class Part:
-    """A grey picture, and the class of each of its pixels."""
+    """A grey picture, the class of each of its pixels, and how much of each the metal covers."""
 
     image: Bytes
     truth: Bytes
+    body: Bytes
 
 
 def _noise(rng: np.random.Generator, shape: tuple[int, int], along: float, across: float) -> Plane:
@@ -91,4 +92,4 @@ def draw(rng: np.random.Generator, width: int, height: int, scratches: int, pits
     belt = rng.uniform(25, 55) + 4 * _noise(rng, shape, 1.2, 1.2)
     scene = cv2.GaussianBlur(belt + (metal - belt) * (solid / 255), (0, 0), rng.uniform(0.4, 0.8))
     sensor = scene + rng.uniform(1, 3) * rng.standard_normal(shape)
-    return Part(np.clip(np.round(sensor), 0, 255).astype(np.uint8), truth)
+    return Part(np.clip(np.round(sensor), 0, 255).astype(np.uint8), truth, solid)

@@ -171,10 +171,10 @@ Png encode_overlay(std::span<std::uint8_t> bgr, const ResultBlock& result, const
     for (const Item& region : first(result.regions, SIZE_MAX)) {
         cv::rectangle(picture, box_around(region, gap), colour_of(region.id), captions.weight());
     }
-    for (const Item& region : first(result.regions, most_captions))
-        captions.add(region, box_around(region, gap), colour_of(region.id));
     for (const Item& box : boxes)
         cv::rectangle(picture, box_around(box, 0), colour_of(box.id + 1), 2 * captions.weight());
+    for (const Item& region : first(result.regions, most_captions))
+        captions.add(region, box_around(region, gap), colour_of(region.id));
     for (const Item& box : first(result.boxes, most_captions))
         captions.add(box, box_around(box, 0), colour_of(box.id + 1));
     caption_classes(result, captions);

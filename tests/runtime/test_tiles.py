@@ -76,7 +76,9 @@ def test_only_the_region_of_interest_is_tiled_whatever_the_stride(open_model, rn
     image = marks.blobs(rng, 230, 170)
     wanted = np.zeros_like(image)
     wanted[9:150, 21:200] = image[9:150, 21:200]
-    result = open_model(marks.Levels(), tiled("segment")).run(Frame(image, padding=5, upward=True, roi=(21, 9, 179, 141)))
+    result = open_model(marks.Levels(), tiled("segment")).run(
+        Frame(image, padding=5, upward=True, roi=(21, 9, 179, 141))
+    )
     np.testing.assert_array_equal(result["mask"], wanted)
     assert listed(result["regions"]) == opencv_regions(wanted)
 

@@ -19,7 +19,9 @@ def outer_edge(pixels):
     """Its corners. On a grid twice as fine, they are the pixels at which OpenCV's contour turns."""
     fine = np.zeros((2 * pixels.shape[0] + 1, 2 * pixels.shape[1] + 1), np.uint8)
     fine[1::2, 1::2] = pixels
-    [contour], _ = cv2.findContours(cv2.dilate(fine, np.ones((3, 3), np.uint8)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    [contour], _ = cv2.findContours(
+        cv2.dilate(fine, np.ones((3, 3), np.uint8)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
     filled = cv2.drawContours(np.zeros_like(fine), [contour], 0, 1, -1)
     return filled[1::2, 1::2]
 
