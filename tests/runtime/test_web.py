@@ -148,5 +148,5 @@ def test_a_web_outlives_its_worker_and_a_swap_that_keeps_the_tiles(open_model, r
 
 
 def test_a_model_without_tiles_takes_no_web(open_model):
-    with pytest.raises(SconceError, match='recipe: .*"fit": "tile"'):
+    with pytest.raises(SconceError, match=r'recipe: .*"fit": "tile"'):
         open_model(DEMO).call("web", first_row=0)
