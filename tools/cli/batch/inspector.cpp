@@ -1,7 +1,9 @@
 #include "inspector.hpp"
 
+#include <fstream>
 #include <thread>
 
+#include "cores.hpp"
 #include "interrupts.hpp"
 
 namespace sconce::cli {
@@ -26,6 +28,19 @@ bool blames_the_name(std::string_view message) {
     return false;
 }
 
+/// Nothing for a file that is better left to sconce_decode_file: one that cannot be read, whose message is the
+/// library's to give; a huge one; and a TIFF, which may be a saved frame with a tag of its own.
+std::optional<std::string> read_plain_image(const std::filesystem::path& path) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    if (error || size == 0 || size > 64U << 20) return std::nullopt;
+    std::ifstream file(path, std::ios::binary);
+    if (file.peek() == 'I' || file.peek() == 'M') return std::nullopt;
+    std::string bytes(static_cast<std::size_t>(size), '\0');
+    if (!file.read(bytes.data(), std::ssize(bytes))) return std::nullopt;
+    return bytes;
+}
+
 Json first_fields(const Input& input, const std::string& error = "") {
     Json row{{"file", input.path}, {"name", input.name}, {"status", error.empty() ? "ok" : "error"}};
     if (!error.empty()) row["error"] = error;
@@ -46,7 +61,7 @@ Inspector::Inspector(const Model& model, const RunFlags& flags)
 }
 
 std::size_t Inspector::useful_jobs() const {
-    const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 32U);
+    const std::size_t cores = std::min<std::size_t>(usable_cores(), 32);
     const std::size_t frames =
         description_.value("lanes", std::size_t{1}) * description_.value("batch", std::size_t{1});
     return std::min(cores + 2 * frames, RunFlags::most_jobs);
@@ -58,33 +73,45 @@ std::optional<Json> Inspector::inspect(const Input& input) {
     Attempt made = attempt(input);
     lock.unlock();
     if (may_be_anothers_fault(made.status)) made = attempt_alone(input);
-    if (input.may_grow && !made.decoded) return std::nullopt;
+    if (input.may_grow && made.unreadable) return std::nullopt;
     return std::make_optional(std::move(made.row));
 }
 
+Result Inspector::run(const Input& input, std::optional<Picture>& picture, PixelBudget::Share& share) const {
+    const std::uint32_t orientation = flags_.ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0;
+    const bool needs_the_frame = flags_.overlays || flags_.dump_input;
+    if (const auto bytes = needs_the_frame ? std::nullopt : read_plain_image(to_path(input.path))) {
+        // This decodes into the model's own buffers, which saves fresh memory and a copy for each image.
+        Result result = model_.run_encoded(bytes->data(), bytes->size(), 0, orientation);
+        const sconce_result_info info = result.info();
+        share.correct(std::uint64_t{3} * info.width * info.height);
+        return result;
+    }
+    const sconce_frame& pixels = picture.emplace(input.path, orientation).frame();
+    share.correct(pixels.planes[0].size + pixels.planes[1].size + pixels.planes[2].size);
+    return model_.submit(pixels, {}, {}, flags_.dump_input ? SCONCE_SUBMIT_KEEP_INPUT : 0).wait();
+}
+
 Inspector::Attempt Inspector::attempt(const Input& input) {
-    bool decoded = false;
+    bool has_run = false;
     try {
         PixelBudget::Share share(budget_);
-        std::optional<Picture> picture(std::in_place, input.path,
-                                       flags_.ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0);
-        decoded = true;
-        const sconce_frame pixels = picture->frame();
-        share.correct(pixels.planes[0].size + pixels.planes[1].size + pixels.planes[2].size);
-        const Request request = model_.submit(pixels, {}, {}, flags_.dump_input ? SCONCE_SUBMIT_KEEP_INPUT : 0);
-        if (!flags_.overlays) picture.reset();
-        const Result result = request.wait();
-
+        std::optional<Picture> picture;
+        const Result result = run(input, picture, share);
+        has_run = true;
         Json row = first_fields(input);
         row.update(Json::parse(result.json()));
-        if (!flags_.out.empty()) write_outputs(row, result, picture ? &pixels : nullptr, description_, flags_);
-        return {std::move(row), SCONCE_OK, true};
+        if (!flags_.out.empty())
+            write_outputs(row, result, picture ? &picture->frame() : nullptr, description_, flags_);
+        return {std::move(row)};
     } catch (const Exception& error) {
         const sconce_status status = error.status();
-        const bool cannot_write = status == SCONCE_ERROR_FILE && decoded && !blames_the_name(error.what());
+        const std::string message = error.what();
+        const bool cannot_write = has_run && status == SCONCE_ERROR_FILE && !blames_the_name(message);
         if (cannot_write || status == SCONCE_ERROR_RECIPE || (status == SCONCE_ERROR_DEVICE_LOST && !isolated_)) throw;
-        // The decoder's messages name the file.
-        return {first_fields(input, (decoded ? input.path + ": " : "") + error.what()), status, decoded};
+        const bool unreadable = !has_run && (status == SCONCE_ERROR_FILE || status == SCONCE_ERROR_IMAGE);
+        const bool is_named = message.starts_with(input.path + ": ") || (unreadable && status == SCONCE_ERROR_FILE);
+        return {first_fields(input, is_named ? message : input.path + ": " + message), status, unreadable};
     }
 }
 

@@ -25,9 +25,10 @@ private:
     struct Attempt {
         Json row;
         sconce_status status = SCONCE_OK;
-        bool decoded = false;
+        bool unreadable = false;  ///< The file could not be read or decoded.
     };
 
+    Result run(const Input& input, std::optional<Picture>& picture, PixelBudget::Share& share) const;
     Attempt attempt(const Input& input);
     Attempt attempt_alone(const Input& input);
 

@@ -9,7 +9,8 @@
 namespace sconce::cli {
 
 /// The flags' options, and unless they say otherwise a queue with room for every job, so that a batch can fill.
-std::string options_for_a_run(const ModelFlags& flags);
+/// For many images on the CPU, also several lanes that share the cores.
+std::string options_for_a_run(const ModelFlags& flags, std::size_t images);
 
 /// Those that may change a row, and that the model's description does not show.
 std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags);

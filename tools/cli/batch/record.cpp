@@ -50,6 +50,7 @@ void Record::describe(const Model& opened, const ModelFlags& model_flags, const 
     settings = {{"overlays", flags.overlays},
                 {"dump_input", flags.dump_input},
                 {"ignore_orientation", flags.ignore_orientation},
+                {"rules", Json::parse(opened.rules())},
                 // As they will read from the file, should they not be UTF-8.
                 {"options", Json::parse(to_text(options_that_change_rows(model_flags)))}};
 }

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <iostream>
 
+#include "cores.hpp"
 #include "inputs.hpp"
 #include "interrupts.hpp"
 #include "letters.hpp"
@@ -38,7 +39,9 @@ public:
 
     /// True if an interrupt left inputs undone.
     bool go(const ModelFlags& model_flags) {
-        const Model model(model_flags.path, options_for_a_run(model_flags));
+        const std::size_t total = feed_->remaining().value_or(0);
+        keep_idle_threads_from_spinning();
+        const Model model(model_flags.path, options_for_a_run(model_flags, total));
         Inspector inspector(model, flags_);
         record_.describe(model, model_flags, flags_);
         if (const std::string changes = resumed() ? record_.differences_from(*resumed()) : ""; !changes.empty())
@@ -46,7 +49,6 @@ public:
 
         const Interrupts interrupts;
         if (folder_) folder_->begin(record_);
-        const std::size_t total = feed_->remaining().value_or(0);
         if (earlier_rows_ > 0) tell("Resuming after " + std::to_string(earlier_rows_) + " rows");
         if (flags_.watch) tell("Watching for images. Ctrl-C ends the run");
 
