@@ -130,3 +130,32 @@ def test_only_a_terminal_gets_a_progress_bar():
     assert "............] 0/4" in shown
     assert len(rows(run.stdout)) == 4
     assert "#" not in sconce("run", DEMO, SAMPLES).stderr
+
+
+def test_however_many_are_under_way_the_rows_are_those_of_one_at_a_time(tmp_path, rng):
+    """Sizes differ a hundredfold, so later images overtake earlier ones."""
+    recipe = reference.recipe("classify", {"activation": "none"}, width=8, height=8)
+    model = reference.save(torch.nn.AdaptiveAvgPool2d(1), tmp_path / "mean.pt", recipe)
+    for level in range(200):
+        Image.new("RGB", (int(rng.choice([60, 600])),) * 2, (level, 0, 0)).save(tmp_path / f"{level:03}.bmp")
+    for flags in (["--jobs", 1], ["--options", "lanes=2;batch=4"], []):
+        found = rows(sconce("run", model, tmp_path, *flags).stdout)
+        assert [round(row["classes"][0]["score"] * 255) for row in found] == list(range(200))
+
+
+def test_a_frame_that_was_saved_for_failing_runs_as_it_ran(tmp_path):
+    (tmp_path / "rules.json").write_text('{"fail_if": [{"label": "pit"}]}')
+    command = ["run", DEMO, "--options"]
+    (first,) = rows(
+        sconce(*command, "rules=rules.json;save_failed=failed", SAMPLES / "pitted.png", cwd=tmp_path).stdout
+    )
+    (again,) = rows(sconce(*command, "rules=rules.json", "failed", cwd=tmp_path).stdout)
+    assert first["verdict"] == "fail"
+    assert [again[key] for key in ("regions", "reasons")] == [first[key] for key in ("regions", "reasons")]
+
+
+def test_a_model_that_takes_no_images_leaves_earlier_results(tmp_path):
+    model = reference.save(torch.nn.Identity(), tmp_path / "bare.pt")
+    (tmp_path / "results.jsonl").write_text("earlier\n")
+    assert "takes only tensors" in sconce("run", model, SAMPLES, "--out", tmp_path, "--overwrite", status=2).stderr
+    assert (tmp_path / "results.jsonl").read_text() == "earlier\n"
