@@ -1,0 +1,22 @@
+// COCO's figures for boxes, as pycocotools works them out. Each is NaN where there is no true box to find.
+#pragma once
+
+#include "truth.hpp"
+
+namespace sconce::cli::review {
+
+struct ClassPrecision {
+    int id = 0;
+    std::size_t truth = 0, found = 0;
+    double ap = 0, ap50 = 0, ap75 = 0, recall = 0;
+};
+
+struct AveragePrecision {
+    AveragePrecision(const Run& run, const Truth& truth);
+
+    std::vector<ClassPrecision> classes;
+    double map = 0, map50 = 0, map75 = 0, recall = 0;
+    double map_small = 0, map_medium = 0, map_large = 0;
+};
+
+}  // namespace sconce::cli::review

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <algorithm>
+
+namespace sconce::cli::review {
+
+struct Box {
+    double x = 0, y = 0, width = 0, height = 0;
+
+    double area() const { return width * height; }
+    bool operator==(const Box&) const = default;
+};
+
+inline double iou(const Box& a, const Box& b) {
+    const double width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);
+    const double height = std::min(a.y + a.height, b.y + b.height) - std::max(a.y, b.y);
+    return width > 0 && height > 0 ? width * height / (a.area() + b.area() - width * height) : 0;
+}
+
+}  // namespace sconce::cli::review

@@ -1,0 +1,107 @@
+#include <nlohmann/json.hpp>
+
+#include "../console.hpp"
+#include "comparison.hpp"
+#include "parallel.hpp"
+#include "words.hpp"
+
+namespace sconce::cli::review {
+namespace {
+
+struct Findings {
+    std::size_t images = 0;
+    std::vector<Comparison> differing;
+    std::map<Change, std::size_t> images_by_change;
+    std::optional<double> score_change, iou, tensor_change;
+    std::vector<std::string> notes;
+};
+
+Findings compare_runs(const Run& first, const Run& second, const DiffFlags& flags) {
+    std::map<std::string_view, std::pair<const Row*, const Row*>> by_name;
+    for (const Row& row : first.rows) by_name[row.name].first = &row;
+    for (const Row& row : second.rows) by_name[row.name].second = &row;
+    if (by_name.size() == first.rows.size() + second.rows.size()) {
+        throw std::runtime_error("the runs have no image in common: one has " + first.rows[0].name +
+                                 ", and the other " + second.rows[0].name + ". Run both on the same folder");
+    }
+    const std::vector<decltype(by_name)::value_type> pairs(by_name.begin(), by_name.end());
+    std::vector<Comparison> all(pairs.size());
+    for_each_index(all.size(), [&](std::size_t i) {
+        all[i] = compare(first, pairs[i].second.first, second, pairs[i].second.second, flags);
+    });
+
+    Findings findings{.images = all.size(), .notes = first.gaps};
+    findings.notes.insert(findings.notes.end(), second.gaps.begin(), second.gaps.end());
+    for (Comparison& image : all) {
+        findings.score_change = std::max(findings.score_change, image.score_change);
+        findings.tensor_change = std::max(findings.tensor_change, image.tensor_change);
+        if (image.iou) findings.iou = std::min(findings.iou.value_or(1), *image.iou);
+        if (image.differences.empty()) continue;
+        ++findings.images_by_change[image.differences[0].change];
+        findings.differing.push_back(std::move(image));
+    }
+    std::ranges::stable_sort(findings.differing, {},
+                             [](const Comparison& image) { return image.differences[0].change; });
+    return findings;
+}
+
+Json to_json(const Findings& findings, const DiffFlags& flags) {
+    const auto or_null = [](const std::optional<double>& value) { return value ? Json(*value) : Json(); };
+    Json json{{"format", 1},
+              {"tolerance", flags.tolerance},
+              {"iou", flags.iou},
+              {"compared", findings.images},
+              {"differing", findings.differing.size()},
+              {"largest_score_change", or_null(findings.score_change)},
+              {"largest_tensor_change", or_null(findings.tensor_change)},
+              {"least_iou", or_null(findings.iou)},
+              {"notes", findings.notes},
+              {"images", Json::array()}};
+    for (const Comparison& image : findings.differing) {
+        Json& entry = json["images"].emplace_back(Json{{"name", image.name}});
+        for (const Difference& difference : image.differences)
+            entry["differences"].push_back({{"kind", name_of(difference.change)}, {"text", difference.text}});
+    }
+    return json;
+}
+
+std::string to_words(const Findings& findings) {
+    std::string text;
+    for (const Comparison& image : findings.differing) {
+        std::vector<std::string> texts;
+        texts.reserve(image.differences.size());
+        for (const Difference& difference : image.differences) texts.push_back(difference.text);
+        text += printable(image.name + ": " + listed(texts)) + '\n';
+    }
+    text += findings.differing.empty() ? "The runs agree on "
+                                       : "\nThe runs disagree on " + std::to_string(findings.differing.size()) + " of ";
+    text += counted(findings.images, "image") + '\n';
+    std::vector<std::vector<std::string>> lines;
+    for (const auto& [change, count] : findings.images_by_change)
+        lines.push_back({name_of(change), std::to_string(count)});
+    if (findings.score_change) lines.push_back({"largest change of a score", fixed(*findings.score_change, 6)});
+    if (findings.tensor_change)
+        lines.push_back({"largest change in a tensor, as a share", fixed(*findings.tensor_change, 6)});
+    if (findings.iou) lines.push_back({"least IoU", fixed(*findings.iou, 6)});
+    text += table(lines);
+    for (const std::string& note : findings.notes) text += printable(note) + '\n';
+    return text;
+}
+
+}  // namespace
+
+Exit diff(const DiffFlags& flags) {
+    // No difference is ever above NaN.
+    if (std::isnan(flags.tolerance + flags.iou)) throw std::runtime_error("--tolerance and --iou must be numbers");
+    const Run first = read_run(flags.first);
+    const Run second = read_run(flags.second);
+    if (first.task != second.task && !first.task.empty() && !second.task.empty()) {
+        throw std::runtime_error("the task of " + flags.first + " is " + first.task + ", and that of " + flags.second +
+                                 " is " + second.task + ". Judge each against the truth with sconce eval");
+    }
+    const Findings findings = compare_runs(first, second, flags);
+    print(flags.json ? to_text(to_json(findings, flags)) + '\n' : to_words(findings));
+    return findings.differing.empty() && findings.notes.empty() ? all_ran : some_failed;
+}
+
+}  // namespace sconce::cli::review

@@ -1,0 +1,53 @@
+// A run held against the truth.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "average_precision.hpp"
+#include "confusion.hpp"
+#include "thresholds.hpp"
+
+namespace sconce::cli::review {
+
+/// What became of a part, with the worst first. `correct` is for a classifier that has no threshold.
+enum class Outcome { error, escape, false_reject, wrong_class, caught, passed, correct };
+
+const char* name_of(Outcome outcome);
+
+struct ImageJudgement {
+    std::string truth;  ///< Its classes, in words.
+    Outcome outcome = Outcome::error;
+    bool wrong_class = false;
+    std::optional<double> iou;  ///< Of all its defects together, where either mask has one.
+};
+
+struct Evaluation {
+    Evaluation(const Run& judged, const EvalFlags& flags);
+
+    const Run& run;
+    Scoring scoring;
+    Truth truth;
+    std::vector<ImageJudgement> images;  ///< One for each row.
+    std::size_t failed = 0, defective = 0, good = 0;
+
+    std::optional<Curve> curve;
+    std::vector<Point> table;
+    Point chosen;
+    std::string choice;             ///< Why that threshold, as a phrase.
+    std::optional<Point> by_rules;  ///< What the rows' own verdicts come to.
+
+    std::vector<std::string> labels;  ///< For `classes`, which may need more than the model has.
+    std::optional<Confusion> classes, pixels;
+    std::optional<AveragePrecision> boxes;
+    std::vector<std::string> notes;
+
+    /// Whether every input ran, and all of the truth was used.
+    bool complete() const { return failed == 0 && run.gaps.empty() && truth.unmatched.empty(); }
+};
+
+/// `curve` and `images` are left out unless `whole`.
+nlohmann::ordered_json to_json(const Evaluation& evaluation, bool whole);
+std::string to_json_text(const Evaluation& evaluation);
+std::string to_words(const Evaluation& evaluation);
+
+}  // namespace sconce::cli::review

@@ -1,0 +1,166 @@
+#include "page.hpp"
+
+#include <sconce/sconce.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <set>
+
+#include "../console.hpp"
+#include "files.hpp"
+#include "layers.hpp"
+#include "pictures.hpp"
+
+namespace sconce::cli::review {
+namespace {
+
+constexpr std::size_t rows_in_a_file = 200;
+constexpr std::size_t most_items = 100;
+
+double rounded(double value, double scale) { return std::round(value * scale) / scale; }
+
+Json items_json(const std::vector<Item>& items, bool are_regions) {
+    Json list = Json::array();
+    for (std::size_t i = 0; i < std::min(items.size(), most_items); ++i) {
+        const Item& item = items[i];
+        Json& entry = list.emplace_back(Json{{"label", item.label}, {"score", rounded(item.score, 1e4)}});
+        if (!item.stage.empty()) entry["stage"] = item.stage;
+        entry["colour"] = css_colour(are_regions ? region_colour(item.id) : box_colour(item.id));
+        if (item.box == Box()) continue;
+        entry["box"] = {item.box.x, item.box.y, item.box.width, item.box.height};
+        entry["area"] = std::llround(item.area);
+        if (!item.outline.empty())
+            entry["outline"] = std::vector<std::int64_t>(item.outline.begin(), item.outline.end());
+    }
+    return list;
+}
+
+Json details_json(const Page& page, std::size_t index, const Pictures& pictures) {
+    const Row& row = page.run.rows[index];
+    Json json{{"file", row.file}};
+    for (const auto& [key, text] : {std::pair("error", &row.error),
+                                    {"picture", &pictures.copy},
+                                    {"original", &pictures.original},
+                                    {"overlay", &row.overlay},
+                                    {"layer", &pictures.layer},
+                                    {"truthLayer", &pictures.truth_layer},
+                                    {"verdict", &row.verdict}}) {
+        if (!text->empty()) json[key] = *text;
+    }
+    if (!row.ran()) return json;
+    json["size"] = {row.width, row.height};
+    json["timings"] = row.timings;
+    json["itemCount"] = row.boxes.size() + row.regions.size();
+    if (!row.reasons.empty()) json["reasons"] = row.reasons;
+    if (!row.classes.empty()) json["classes"] = items_json(row.classes, false);
+    if (!row.boxes.empty()) json["boxes"] = items_json(row.boxes, false);
+    if (!row.regions.empty()) json["regions"] = items_json(row.regions, true);
+    if (page.evaluation == nullptr) return json;
+    if (const auto& overlap = page.evaluation->images[index].iou) json["iou"] = rounded(*overlap, 1e4);
+    for (const TrueBox& truth : page.evaluation->truth.images[index].boxes) {
+        const Box box = truth.in_pixels(row);
+        json["truthBoxes"].push_back(
+            {rounded(box.x, 10), rounded(box.y, 10), rounded(box.width, 10), rounded(box.height, 10)});
+    }
+    return json;
+}
+
+/// Texts that many rows share are stored once.
+class Words {
+public:
+    std::size_t operator()(const std::string& word) {
+        const auto [place, is_new] = places_.emplace(word, all.size());
+        if (is_new) all.push_back(word);
+        return place->second;
+    }
+
+    std::vector<std::string> all;
+
+private:
+    std::map<std::string, std::size_t> places_;
+};
+
+void add_columns(const Page& page, const std::vector<std::size_t>& order, Json& data) {
+    Words words;
+    Json columns = Json::object();
+    const bool has_score = !page.scoring.name().empty();
+    for (const std::size_t index : order) {
+        const Row& row = page.run.rows[index];
+        std::set<std::size_t> labels;
+        // A classifier's other classes are what it did not find.
+        for (const Item& item : row.classes) {
+            if (labels.empty() || (!item.stage.empty() && item.score > 0.5)) labels.insert(words(item.label));
+        }
+        for (const Item& item : row.boxes) labels.insert(words(item.label));
+        for (const Item& item : row.regions) labels.insert(words(item.label));
+        double time = 0;
+        for (const auto& stage : row.timings) time += stage.second;
+
+        columns["name"].push_back(row.name);
+        columns["outcome"].push_back(words(page.outcomes[index].name));
+        columns["score"].push_back(row.ran() && has_score ? Json(page.scoring(row)) : Json());
+        columns["time"].push_back(row.timings.empty() ? Json() : Json(rounded(time, 1e3)));
+        columns["labels"].push_back(labels);
+        if (page.evaluation == nullptr) continue;
+        columns["truth"].push_back(words(page.evaluation->images[index].truth));
+        columns["defective"].push_back(page.evaluation->truth.images[index].defective ? 1 : 0);
+        columns["wrongClass"].push_back(page.evaluation->images[index].wrong_class ? 1 : 0);
+    }
+    data["words"] = words.all;
+    data["columns"] = std::move(columns);
+}
+
+/// With no "<" in it, nothing that a name holds can end the element that it lies in.
+std::string embeddable(const Json& json) {
+    std::string text;
+    for (const char letter : to_text(json)) letter == '<' ? text += "\\u003c" : text += letter;
+    return text;
+}
+
+}  // namespace
+
+fs::path write_page(Page& page, const PageFlags& flags) {
+    const Run& run = page.run;
+    std::vector<std::pair<int, double>> keys;
+    for (std::size_t i = 0; i < run.rows.size(); ++i)
+        keys.emplace_back(page.outcomes[i].rank, -page.scoring(run.rows[i]));
+    std::vector<std::size_t> order(run.rows.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t index) { return keys[index]; });
+
+    const std::vector<Pictures> pictures = gather_pictures(page, order, flags);
+    const fs::path rows = run.output(page.name) / "rows";
+    fs::remove_all(rows);
+    for (std::size_t first = 0; first < order.size(); first += rows_in_a_file) {
+        Json list = Json::array();
+        for (std::size_t i = first; i < std::min(first + rows_in_a_file, order.size()); ++i)
+            list.push_back(details_json(page, order[i], pictures[order[i]]));
+        const std::string number = std::to_string(first / rows_in_a_file);
+        write_file(rows / (number + ".js"), "sconceRows(" + number + ',' + embeddable(list) + ")\n");
+    }
+
+    Json data{
+        {"version", sconce_version()},
+        {"title", to_utf8(run.file.filename() == "results.jsonl" ? fs::canonical(run.file).parent_path().filename()
+                                                                 : run.file.filename())},
+        {"model",
+         {{"name", run.model},
+          {"sha256", run.sha256},
+          {"task", run.task},
+          {"device", run.device},
+          {"precision", run.precision}}},
+        {"notes", page.notes},
+        {"score",
+         {{"name", page.scoring.name()},
+          {"ofFindings", page.scoring.of_findings()},
+          {"isArea", page.scoring.is_area()}}},
+        {"rows", {{"folder", to_utf8(run.output(page.name).filename() / "rows")}, {"inAFile", rows_in_a_file}}}};
+    if (page.evaluation != nullptr) data["evaluation"] = to_json(*page.evaluation, false);
+    add_columns(page, order, data);
+    fs::path file = run.output(page.name + ".html");
+    write_file(file, page_around(embeddable(data)));
+    return file;
+}
+
+}  // namespace sconce::cli::review

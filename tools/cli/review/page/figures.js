@@ -1,0 +1,44 @@
+// The tables of sconce eval: figures by class, and the confusion matrix.
+
+const headline = (figures) =>
+  html("span", { class: "legend" }, Object.entries(figures).map(([name, value]) => html("span", {}, caption(`${name} `), html("b", {}, figure(value)))));
+
+/** `counts` and `shares` give the keys of each class by their headings. */
+function classTable(classes, counts, shares) {
+  const line = (entry) => tableRow([entry.label, ...Object.values(counts).map((key) => whole(entry[key])), ...Object.values(shares).map((key) => figure(entry[key]))]);
+  return scrolling(table(["Class", ...Object.keys(counts), ...Object.keys(shares)], classes.map(line)));
+}
+
+function confusionPanel({ classes, confusion }, unit) {
+  const widestMatrix = 24;
+  const found = [...classes.map((entry) => entry.label), ...(evaluation.failed ? [outcomeNames.error] : [])];
+  if (classes.length > widestMatrix) {
+    const mistakes = confusion.flatMap((counts, i) => counts.flatMap((count, j) => (count && i !== j ? [{ i, j, count }] : [])));
+    const lines = mistakes.sort((a, b) => b.count - a.count).slice(0, 100).map(({ i, j, count }) => tableRow([found[i], found[j], whole(count)]));
+    return panel("Commonest confusions", null, scrolling(table(["Truth", "Found", capital(unit)], lines)));
+  }
+  const cell = (i, j) => {
+    const [count, all] = [confusion[i][j], classes[i].truth];
+    const tone = i === j ? "correct" : j === classes.length ? "error" : "fail";
+    return html("td", { "data-tone": tone, style: `--share: ${Math.sqrt(count / (all || 1))}`, title: `${percent(count, all)} of ${found[i]}` }, whole(count));
+  };
+  const lines = classes.map((entry, i) => html("tr", {}, html("th", { scope: "row" }, entry.label), found.map((_, j) => cell(i, j))));
+  return panel("Confusion matrix", caption(`in ${unit}`), scrolling(table(["Truth ↓   Found →", ...found], lines, { class: "matrix", style: `--columns: ${found.length}` })));
+}
+
+function showFigures() {
+  const { classification: images, segmentation: pixels, detection: boxes } = evaluation ?? {};
+  const basics = { Precision: "precision", Recall: "recall" };
+  if (images) {
+    byId("figures").append(confusionPanel(images, "images"),
+      panel("Classes", headline({ accuracy: images.accuracy, "mean F1": images.mean_f1 }), classTable(images.classes, { Images: "truth" }, { ...basics, F1: "f1" })));
+  }
+  if (pixels) {
+    byId("figures").append(confusionPanel(pixels, "pixels"),
+      panel("Masks", headline({ "mean IoU": pixels.mean_iou, "mean Dice": pixels.mean_dice }), classTable(pixels.classes, { Pixels: "truth" }, { ...basics, Dice: "dice", IoU: "iou" })));
+  }
+  if (boxes) {
+    const means = { mAP: boxes.map, mAP50: boxes.map50, mAP75: boxes.map75, small: boxes.map_small, medium: boxes.map_medium, large: boxes.map_large };
+    byId("figures").append(panel("Boxes", headline(means), classTable(boxes.classes, { True: "truth", Found: "found" }, { AP: "ap", AP50: "ap50", AP75: "ap75", Recall: "recall" })));
+  }
+}

@@ -1,0 +1,5 @@
+showOverview();
+showThresholds();
+showFigures();
+prepareViewer();
+showGallery();

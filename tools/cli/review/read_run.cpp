@@ -1,0 +1,183 @@
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <unordered_set>
+
+#include "../console.hpp"
+#include "files.hpp"
+#include "results.hpp"
+#include "words.hpp"
+
+namespace sconce::cli::review {
+namespace {
+
+constexpr int newest_format = 1;
+constexpr int most_classes = 1 << 20;
+constexpr std::size_t most_corners = 256;
+
+const Json& member(const Json& object, const char* key) {
+    static const Json absent;
+    const auto found = object.find(key);
+    return found == object.end() ? absent : *found;
+}
+
+std::string text(const Json& object, const char* key) {
+    const Json& value = member(object, key);
+    return value.is_null() ? "" : value.get<std::string>();
+}
+
+std::vector<Item> read_items(const Json& list) {
+    std::vector<Item> items;
+    for (const Json& entry : list) {
+        Item& item = items.emplace_back(Item{entry.at("id").get<int>(), text(entry, "label"), text(entry, "stage"),
+                                             text(entry, "mask"), entry.at("score").get<double>()});
+        if (item.id < 0 || item.id >= most_classes)
+            throw std::runtime_error("a class id is " + std::to_string(item.id));
+        item.box = {entry.value("x", 0.0), entry.value("y", 0.0), entry.value("width", 0.0),
+                    entry.value("height", 0.0)};
+        item.area = entry.value("area", item.box.area());
+        if (const Json& parent = member(entry, "parent"); parent.is_object())
+            item.parent = parent.at("index").get<int>();
+        const Json& contour = member(entry, "contour");
+        for (std::size_t i = 0; i < contour.size(); i += (contour.size() + most_corners - 1) / most_corners)
+            item.outline.insert(item.outline.end(), {contour.at(i).at(0).get<float>(), contour[i].at(1).get<float>()});
+    }
+    return items;
+}
+
+Row read_row(const Json& json) {
+    Row row{text(json, "name"), json.at("file").get<std::string>()};
+    if (row.name.empty()) row.name = row.file;
+    if (json.at("status").get<std::string>() != "ok") {
+        row.error = text(json, "error");
+        if (row.error.empty()) row.error = "it did not run";
+        return row;
+    }
+    row.verdict = text(json, "verdict");
+    for (const Json& reason : member(json, "reasons"))
+        row.reasons.push_back(text(reason, "rule") + ": " + text(reason, "text"));
+    row.width = json.value("width", 0);
+    row.height = json.value("height", 0);
+    row.classes = read_items(member(json, "classes"));
+    row.boxes = read_items(member(json, "boxes"));
+    row.regions = read_items(member(json, "regions"));
+    if (json.contains("anomaly_score")) row.anomaly_score = json["anomaly_score"].get<double>();
+    row.mask = text(json, "mask");
+    row.heat_map = text(json, "heat_map");
+    row.overlay = text(json, "overlay");
+    for (const Json& tensor : member(json, "tensors"))
+        row.tensors.emplace_back(text(tensor, "name"), text(tensor, "file"));
+    for (const auto& [stage, time] : member(json, "timings_ms").items())
+        row.timings.emplace_back(stage, time.get<double>());
+    return row;
+}
+
+/// What rows tell of a run that has no run.json.
+void learn_from(const Json& json, const Row& row, Run& run) {
+    run.lists_findings |= json.contains("boxes") || json.contains("regions");
+    if (run.model.empty()) {
+        const Json& audit = member(json, "audit");
+        run.model = text(audit, "model");
+        run.sha256 = text(audit, "model_sha256");
+        run.device = text(audit, "device");
+        run.precision = text(audit, "precision");
+    }
+    for (const auto& [key, task] : {std::pair("anomaly_score", "anomaly"),
+                                    {"boxes", "detect"},
+                                    {"regions", "segment"},
+                                    {"mask", "segment"},
+                                    {"classes", "classify"},
+                                    {"tensors", "raw"}}) {
+        if (run.task.empty() && json.contains(key)) run.task = task;
+    }
+    for (const std::vector<Item>* list : {&row.classes, &row.boxes, &row.regions}) {
+        for (const Item& item : *list) {
+            if (!item.stage.empty()) run.task = "pipeline";
+            if (run.knows_classes) continue;
+            if (item.id >= std::ssize(run.labels)) run.labels.resize(item.id + 1);
+            run.labels[item.id] = item.label;
+        }
+    }
+}
+
+/// Returns how many rows there should be, or 0 if that is not known.
+std::size_t read_description(const fs::path& file, Run& run) try {
+    const Json json = Json::parse(read_file(file));
+    if (const int format = json.at("format").get<int>(); format > newest_format) {
+        throw std::runtime_error(to_utf8(file) + " has format " + std::to_string(format) +
+                                 ", and this version of Sconce reads format " + std::to_string(newest_format) +
+                                 ". Install a newer Sconce");
+    }
+    run.working_directory = to_path(text(json, "working_directory"));
+    const Json& model = json.at("model");
+    run.model = text(model, "name");
+    run.sha256 = text(model, "sha256");
+    run.task = text(model, "task");
+    run.device = text(model, "device");
+    run.precision = text(model, "precision");
+    for (const Json& label : member(model, "labels")) run.labels.push_back(label.get<std::string>());
+    if (run.task == "segment" && run.labels.size() == 1) run.labels.insert(run.labels.begin(), "background");
+    if (run.task == "anomaly" && run.labels.size() < 2)
+        run.labels = {"normal", run.labels.empty() ? "anomaly" : run.labels[0]};
+    run.knows_classes = !run.labels.empty();
+    run.ignore_orientation = member(member(json, "settings"), "ignore_orientation") == true;
+    if (member(json, "finished") == false)
+        run.gaps.push_back("The run in " + to_utf8(file.parent_path()) +
+                           " has not finished. Go on with it by --resume.");
+    const Json& count = member(member(json, "inputs"), "count");
+    return count.is_null() ? 0 : count.get<std::size_t>();
+} catch (const Json::exception& error) {
+    throw std::runtime_error(to_utf8(file) + " is damaged: " + error.what());
+}
+
+void read_rows(Run& run) {
+    std::ifstream stream = open_file(run.file);
+    if (stream.peek() == 0xFF)
+        throw std::runtime_error(to_utf8(run.file) +
+                                 " is UTF-16, as PowerShell's > writes it. Use sconce run --out DIR");
+    std::unordered_set<std::string> names;
+    std::string line;
+    for (std::size_t number = 1; std::getline(stream, line); ++number) {
+        if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+        const Json json = Json::parse(line, nullptr, false);
+        if (json.is_discarded() && stream.eof()) {
+            run.gaps.push_back("The last line of " + to_utf8(run.file) + " is cut off. Finish the run with --resume.");
+            break;
+        }
+        try {
+            if (!json.is_object()) throw std::runtime_error("it is not a row of JSON from sconce run");
+            const Row& row = run.rows.emplace_back(read_row(json));
+            if (!names.insert(row.name).second) throw std::runtime_error(row.name + " has an earlier row too");
+            learn_from(json, row, run);
+        } catch (const std::exception& error) {
+            throw std::runtime_error(to_utf8(run.file) + ", line " + std::to_string(number) + ": " + error.what());
+        }
+    }
+    if (stream.bad()) throw std::runtime_error("cannot read all of " + to_utf8(run.file));
+}
+
+}  // namespace
+
+Run read_run(const std::string& argument) {
+    Run run;
+    std::error_code ignored;
+    const fs::path path = to_path(argument);
+    run.file = fs::is_directory(path, ignored) ? path / "results.jsonl" : path;
+    run.folder = run.file.parent_path();
+    if (!fs::is_regular_file(run.file, ignored))
+        throw std::runtime_error("there is no " + to_utf8(run.file) +
+                                 ". Give a folder that sconce run --out has written");
+
+    const bool described = run.file.filename() == "results.jsonl" && fs::exists(run.folder / "run.json", ignored);
+    const std::size_t expected = described ? read_description(run.folder / "run.json", run) : 0;
+    read_rows(run);
+    if (run.rows.empty()) throw std::runtime_error(to_utf8(run.file) + " has no rows");
+    if (run.rows.size() < expected) {
+        run.gaps.push_back(to_utf8(run.file) + " has rows for only " + std::to_string(run.rows.size()) + " of " +
+                           counted(expected, "input") + ". If it is one shard, join them all with sconce merge.");
+    }
+    // Shards and lanes finish in any order, and figures must not depend on it.
+    std::ranges::sort(run.rows, {}, &Row::name);
+    return run;
+}
+
+}  // namespace sconce::cli::review

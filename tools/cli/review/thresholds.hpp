@@ -1,0 +1,48 @@
+// Escapes and false rejects against the threshold. A part is rejected when its score is at least the threshold.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace sconce::cli::review {
+
+struct Part {
+    double score;  ///< Infinite for one that did not run, so that no threshold passes it.
+    bool defective;
+};
+
+struct Point {
+    double threshold = 0;
+    std::size_t escapes = 0, false_rejects = 0;
+};
+
+class Curve {
+public:
+    /// At least one part has a finite score. With `whole`, scores are counts and thresholds are too.
+    Curve(std::vector<Part> parts, bool whole);
+
+    /// One for each distinct score, rising, and one just above them all.
+    const std::vector<Point>& points() const { return points_; }
+
+    Point at(double threshold) const;
+
+    /// The fewest false rejects for at most that many escapes. Its threshold is a short number that lies well between
+    /// two scores, so that neither part is on the edge.
+    Point best_for(std::size_t escapes) const;
+
+    /// About a dozen of those, with finer steps among few escapes.
+    std::vector<Point> table() const;
+
+    /// The area under the ROC curve. NaN without both kinds of part.
+    double auroc() const;
+
+private:
+    std::vector<Point> points_;
+    std::size_t defective_ = 0, good_ = 0;
+    bool whole_;
+};
+
+/// The highest true rate that `seen` in `trials` leaves likely: Clopper and Pearson's one-sided 95% bound.
+double upper_bound(std::size_t seen, std::size_t trials);
+
+}  // namespace sconce::cli::review

@@ -1,0 +1,178 @@
+#include "truth.hpp"
+
+#include <map>
+#include <set>
+
+#include "console_text.hpp"
+#include "words.hpp"
+
+namespace sconce::cli::review {
+namespace {
+
+using Kind = Truth::Kind;
+
+/// The outermost folder that is a label or the name of good parts, or else the outermost of all.
+void read_folder_names(const Run& run, const Scoring& scoring, Truth& truth) {
+    std::map<std::string, int> ids;
+    for (int id = 0; id < std::ssize(run.labels); ++id) ids.emplace(run.label(id), id);
+    for (int id = 0; id < std::ssize(run.labels); ++id) ids.emplace(lower_case(run.label(id)), id);
+    for (const Row& row : run.rows) {
+        fs::path folders = to_path(row.name).parent_path().relative_path();
+        if (folders.empty())
+            folders = (run.working_directory / to_path(row.file)).lexically_normal().parent_path().filename();
+        ImageTruth& image = truth.images.emplace_back();
+        for (const fs::path& part : folders) {
+            const std::string name = to_utf8(part);
+            const auto found = ids.contains(name) ? ids.find(name) : ids.find(lower_case(name));
+            if (found != ids.end()) image.id = found->second;
+            const bool known = image.id || scoring.is_good(name);
+            if (known || image.folder.empty()) image.folder = name;
+            if (known) break;
+        }
+    }
+}
+
+/// Looks where the usual layouts keep the truth: in a folder that stands in place of "images", or MVTec's "test".
+void choose_source(const Run& run, const EvalFlags& flags, Truth& truth) {
+    if (!flags.truth.masks.empty() || !flags.truth.yolo.empty()) {
+        truth.kind = flags.truth.yolo.empty() ? Kind::masks : Kind::yolo;
+        truth.folder = to_path(flags.truth.masks + flags.truth.yolo);
+        return;
+    }
+    if (run.task != "detect" && run.task != "segment" && run.task != "anomaly") return;
+    const Row& row = *std::ranges::find_if(run.rows, &Row::ran);
+    fs::path root = run.locate(row, flags.page.images);
+    if (root.empty()) return;
+    root = fs::absolute(root).lexically_normal();
+    for ([[maybe_unused]] const fs::path& part : to_path(row.name)) root = root.parent_path();
+
+    std::error_code ignored;
+    for (fs::path above = root; above.has_relative_path(); above = above.parent_path()) {
+        const bool mvtec = above.filename() == "test" && run.task != "detect";
+        const char* twin = mvtec ? "ground_truth" : (run.task == "detect" ? "labels" : "masks");
+        const fs::path folder = (above.parent_path() / twin / root.lexically_relative(above)).lexically_normal();
+        if ((mvtec || above.filename() == "images") && fs::is_directory(folder, ignored)) {
+            truth.kind = run.task == "detect" ? Kind::yolo : Kind::masks;
+            truth.folder = fs::proximate(folder.has_filename() ? folder : folder.parent_path());
+            return;
+        }
+    }
+}
+
+/// By their path under the folder, without its ending.
+std::map<std::string, fs::path> list_files(const Truth& truth) {
+    static const std::set<std::string> images{".png", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".jpg", ".jpeg"};
+    std::map<std::string, fs::path> files;
+    for (const auto& entry :
+         fs::recursive_directory_iterator(truth.folder, fs::directory_options::follow_directory_symlink)) {
+        const std::string name = to_utf8(entry.path().filename());
+        const std::string ending = lower_case(to_utf8(entry.path().extension()));
+        const bool wanted =
+            truth.kind == Kind::yolo ? ending == ".txt" && name != "classes.txt" : images.contains(ending);
+        if (!wanted || name.starts_with("._") || entry.is_directory()) continue;
+        const auto [place, is_new] =
+            files.emplace(to_utf8(entry.path().lexically_relative(truth.folder).replace_extension()), entry.path());
+        if (!is_new) {
+            throw std::runtime_error(
+                "both " + to_utf8(place->second) + " and " + to_utf8(entry.path()) +
+                " could be an image's truth. Keep the truth in a folder of its own, one file for each image");
+        }
+    }
+    return files;
+}
+
+void pair_files(const Run& run, const Scoring& scoring, Truth& truth) {
+    const std::string noun = truth.kind == Kind::yolo ? "label file" : "mask";
+    const std::map<std::string, fs::path> files = list_files(truth);
+    std::map<std::string, std::string> owners;
+    const auto claim = [&](const fs::path& name, const Row& row) -> fs::path {
+        const std::string stem = to_utf8(fs::path(name).replace_extension());
+        for (const std::string& key : {to_utf8(name), stem, stem + "_mask"}) {
+            if (!files.contains(key)) continue;
+            if (const auto [owner, is_new] = owners.emplace(key, row.name); !is_new) {
+                throw std::runtime_error(to_utf8(files.at(key)) + " could be the truth of both " + owner->second +
+                                         " and " + row.name + ". Give it the folder and the whole name of its image");
+            }
+            return files.at(key);
+        }
+        return {};
+    };
+    for (const bool flat : {false, true}) {
+        if (!owners.empty()) break;
+        for (std::size_t i = 0; i < run.rows.size(); ++i) {
+            const fs::path name = to_path(run.rows[i].name);
+            truth.images[i].file = claim(flat ? name.filename() : name, run.rows[i]);
+        }
+    }
+    if (owners.empty()) {
+        throw std::runtime_error(to_utf8(truth.folder) + " has no " + noun + " that is named as an image is. That of " +
+                                 run.rows[0].name + " would be " +
+                                 to_utf8((truth.folder / to_path(run.rows[0].name))
+                                             .replace_extension(truth.kind == Kind::yolo ? ".txt" : ".png")));
+    }
+    for (const auto& [key, file] : files) {
+        if (!owners.contains(key)) truth.unmatched.push_back(to_utf8(file));
+    }
+    if (!truth.unmatched.empty())
+        truth.notes.push_back("There is no result for " + counted(truth.unmatched.size(), noun) + ": " +
+                              listed(truth.unmatched) + '.');
+
+    // A lost file would turn a defective part into a good one. Where folders tell them apart, that can be seen.
+    const bool sorted =
+        std::ranges::any_of(truth.images, [&](const ImageTruth& image) { return scoring.is_good(image.folder); });
+    for (std::size_t i = 0; sorted && i < run.rows.size(); ++i) {
+        if (truth.images[i].file.empty() && !scoring.is_good(truth.images[i].folder)) {
+            throw std::runtime_error(run.rows[i].name + " is not among the good parts, but has no " + noun + " in " +
+                                     to_utf8(truth.folder) + ". Add one, which is empty if the part is good");
+        }
+    }
+    if (!sorted && owners.size() < run.rows.size()) {
+        truth.notes.push_back("Counted as good for want of a " + noun + ": " +
+                              counted(run.rows.size() - owners.size(), "image") + '.');
+    }
+}
+
+void read_boxes(const Run& run, const Scoring& scoring, const TruthFlags& flags, Truth& truth) {
+    const bool has_background = lower_case(run.label(0)) == "background" || run.label(0) == "__background__";
+    if (has_background && !flags.yolo_offset)
+        truth.notes.push_back("YOLO's class 0 is taken as " + run.label(1) +
+                              ", since the model's is the background. See --yolo-offset.");
+    for (ImageTruth& image : truth.images) {
+        if (!image.file.empty())
+            image.boxes = read_yolo(image.file, run, flags.yolo_offset.value_or(has_background ? 1 : 0));
+        for (const TrueBox& box : image.boxes) image.defective |= !scoring.is_good(run.label(box.id));
+    }
+}
+
+}  // namespace
+
+void check_folders(const TruthFlags& flags) {
+    std::error_code ignored;
+    const std::string folder = flags.masks + flags.yolo;
+    if (!folder.empty() && !fs::is_directory(to_path(folder), ignored))
+        throw std::runtime_error((flags.yolo.empty() ? "--masks is " : "--yolo is ") + folder +
+                                 ", which is not a folder");
+}
+
+Truth find_truth(const Run& run, const Scoring& scoring, const EvalFlags& flags) {
+    Truth truth{.ignore_id = flags.truth.ignore_id};
+    read_folder_names(run, scoring, truth);
+    choose_source(run, flags, truth);
+    if (truth.kind != Kind::folders) pair_files(run, scoring, truth);
+    if (truth.kind == Kind::yolo) read_boxes(run, scoring, flags.truth, truth);
+    if (truth.kind != Kind::folders) return truth;
+
+    std::set<std::string> folders;
+    for (ImageTruth& image : truth.images) {
+        image.defective = !scoring.is_good(image.folder);
+        folders.insert(image.folder);
+    }
+    if (run.task != "classify" && std::ranges::all_of(truth.images, &ImageTruth::defective)) {
+        throw std::runtime_error("there is no truth to compare with: no folder of good parts is among " +
+                                 listed({folders.begin(), folders.end()}) +
+                                 ". Name it with --good NAME, or give --masks DIR or --yolo DIR");
+    }
+    return truth;
+}
+
+}  // namespace sconce::cli::review

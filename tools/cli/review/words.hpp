@@ -1,0 +1,34 @@
+// Numbers, names and tables, worded for people.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace sconce::cli::review {
+
+/// Only ASCII letters change.
+std::string lower_case(std::string text);
+
+/// "1 image" or "2 images".
+std::string counted(std::size_t count, const std::string& noun);
+
+/// The first few, and how many more there are.
+std::string listed(const std::vector<std::string>& names);
+
+/// The fewest digits that read back as the same number.
+std::string shortest(double value);
+
+/// These two give "-" for a figure that is not defined.
+std::string figure(double value);
+std::string percent(double part, double whole);
+
+/// Control characters, which a terminal would obey, become "?".
+std::string printable(std::string text);
+
+/// Indented lines, with the first column set left and the others right.
+std::string table(const std::vector<std::vector<std::string>>& lines);
+
+/// Writes to stdout, and throws if that fails.
+void print(const std::string& text);
+
+}  // namespace sconce::cli::review
