@@ -104,7 +104,7 @@ sconce_status sconce_result_copy_contour(sconce_result result, uint32_t index, d
         const Item& region = entry(found->items(SCONCE_LIST_REGIONS), index);
         length = static_cast<std::uint32_t>(region.contour.size());
         check_capacity(capacity, length, "points");
-        double* next = not_null(points, "points");
+        double* next = length > 0 ? not_null(points, "points") : nullptr;
         for (const Corner& corner : region.contour) {
             *next++ = region.x + corner.x;
             *next++ = region.y + corner.y;

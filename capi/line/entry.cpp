@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/encoding.hpp"
 #include "base/limits.hpp"
 
 namespace sconce::line {
@@ -22,12 +23,6 @@ std::string shortened(const Json& value) {
 }  // namespace
 
 Json parse_json(std::string_view text) {
-    if (text.size() > max_recipe_bytes) {
-        fail(SCONCE_ERROR_RECIPE, "the rules hold ", size_text(text.size()), ", above the limit of ",
-             size_text(max_recipe_bytes));
-    }
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-        fail(SCONCE_ERROR_RECIPE, "the rules are in UTF-16. Save them as UTF-8");
     std::vector<std::set<Json>> keys;
     const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
         if (depth > max_recipe_depth)
@@ -39,7 +34,7 @@ Json parse_json(std::string_view text) {
         return true;
     };
     try {
-        return Json::parse(text, watch, true, true);
+        return Json::parse(decode_text(text), watch, true, true);
     } catch (const Json::exception& error) {
         // The library's message starts with an id, and may end with raw bytes of the input.
         std::string_view reason = error.what();

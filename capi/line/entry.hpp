@@ -9,7 +9,7 @@
 
 namespace sconce::line {
 
-/// Allows comments and a byte order mark, as a recipe does. Refuses a key that is given twice.
+/// Allows comments and UTF-16, as a recipe does. Refuses a key that is given twice.
 nlohmann::json parse_json(std::string_view text);
 
 class Entry {

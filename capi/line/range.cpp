@@ -1,5 +1,6 @@
 #include "line/range.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "line/entry.hpp"

@@ -1,6 +1,7 @@
 #include "line/rules.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/limits.hpp"
 #include "base/sha256.hpp"
@@ -77,14 +78,14 @@ std::int32_t find_list(const Entry& rule, const Subject& subject) {
     if (subject.task == SCONCE_TASK_DETECT) return SCONCE_LIST_BOXES;
     if (subject.task == SCONCE_TASK_RAW) rule.refuse(called(subject), " gives only tensors. Give its recipe a task");
     if (!subject.has_regions)
-        rule.refuse("regions are off for ", called(subject), ". Turn them on in the options or the recipe");
+        rule.refuse(called(subject), " gives no regions: they are off in the options or the recipe, or it has no map");
     return SCONCE_LIST_REGIONS;
 }
 
 void check_score(const Entry& entry, const Range& range, const Subject& subject) {
     const Range& possible = subject.scores;
-    if (subject.task == SCONCE_TASK_DETECT && std::isfinite(range.low) && range.low < possible.low) {
-        entry.refuse(called(subject), " lists no box with a score of ", possible.low,
+    if (!possible.with_low && std::isfinite(range.low) && range.low < possible.low) {
+        entry.refuse(called(subject), " lists nothing with a score of ", possible.low,
                      " or less. Raise the limit, or lower output.threshold in the recipe");
     }
     if (!range.meets(possible, false)) entry.refuse("the scores of ", called(subject), " are ", possible.text(""));

@@ -24,15 +24,15 @@ bool is_word(const Json& value, const char* word) {
 std::string background_of(const std::vector<std::string>& labels, const Json& output) {
     if (output.contains("background") && output["background"].is_null()) return "";
     const double id = number_or(member(output, "background"), 0);
-    // A single label is that of class 1.
-    if (labels.size() < 2 || !(id >= 0 && id < static_cast<double>(labels.size()))) return "";
+    if (labels.size() == 1) return id == 1 ? labels[0] : "";  // a single label is that of class 1
+    if (!(id >= 0 && id < static_cast<double>(labels.size()))) return "";
     const std::string& label = labels[static_cast<std::size_t>(id)];
     return std::count(labels.begin(), labels.end(), label) == 1 ? label : "";
 }
 
 /// The recipe is as its author gave it, without the defaults.
 Subject subject_of(const message::StageFacts& facts, const Json& recipe) {
-    constexpr double usual_max_boxes = 300;
+    constexpr double usual_max_boxes = 300, usual_heat = 0.5;
     const Json& output = member(recipe, "output");
     const bool runs_once = facts.name.empty() && !is_word(member(member(recipe, "input"), "fit"), "tile");
     Subject subject{facts.name, facts.task, facts.labels, "", facts.has_regions, {0, 1}};
@@ -47,7 +47,8 @@ Subject subject_of(const message::StageFacts& facts, const Json& recipe) {
         if (runs_once) subject.most_items = number_or(member(output, "max_boxes"), usual_max_boxes);
     } else {
         subject.least_area = number_or(member(output, "min_area"), 1);
-        if (facts.task == SCONCE_TASK_ANOMALY) subject.scores = {};
+        const Json& threshold = member(output, "threshold");
+        if (facts.task == SCONCE_TASK_ANOMALY) subject.scores = {number_or(threshold, usual_heat), Range::none, false};
         if (facts.task == SCONCE_TASK_SEGMENT) subject.background = background_of(facts.labels, output);
     }
     return subject;

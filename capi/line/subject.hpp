@@ -12,7 +12,7 @@ struct Subject {
     std::vector<std::string> labels;  ///< Empty if its classes are only numbered.
     std::string background;           ///< The label that makes no regions, if there is one.
     bool has_regions = false;
-    Range scores;
+    Range scores;  ///< An open lower end is a threshold, at or below which it lists nothing.
     double least_area = 0, most_items = Range::none;
 };
 

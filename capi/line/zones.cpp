@@ -9,7 +9,7 @@ namespace sconce::line {
 namespace {
 
 /// Past the last row of any web.
-constexpr double far = 1e20;
+constexpr double endless = 1e20;
 
 /// The first pixel whose centre is not before that place.
 double pixel_from(double place) { return std::ceil(place - 0.5); }
@@ -17,11 +17,11 @@ double pixel_from(double place) { return std::ceil(place - 0.5); }
 std::vector<Point> read_rectangle(const Entry& zone) {
     const auto number = [&](const char* key, double low, double usual) {
         const std::optional<Entry> given = zone.find(key);
-        return given ? given->number(low, far) : usual;
+        return given ? given->number(low, endless) : usual;
     };
-    const Point from{number("x", -far, 0), number("y", -far, 0)};
-    const Point to{from.x + number("width", 1, 2 * far), from.y + number("height", 1, 2 * far)};
-    if (from.x <= 0 && from.y <= 0 && to.x >= far && to.y >= far)
+    const Point from{number("x", -endless, 0), number("y", -endless, 0)};
+    const Point to{from.x + number("width", 1, 2 * endless), from.y + number("height", 1, 2 * endless)};
+    if (from.x <= 0 && from.y <= 0 && to.x >= endless && to.y >= endless)
         zone.refuse("that covers every frame. Give it a width or a height");
     return {from, {to.x, from.y}, to, {from.x, to.y}};
 }
@@ -30,7 +30,7 @@ std::vector<Point> read_polygon(const Entry& polygon) {
     std::vector<Point> corners;
     for (const Entry& corner : polygon.list(3, 4096, "points")) {
         const std::vector<Entry> place = corner.list(2, 2, "numbers, x and y");
-        corners.push_back({place[0].number(-far, far), place[1].number(-far, far)});
+        corners.push_back({place[0].number(-endless, endless), place[1].number(-endless, endless)});
     }
     return corners;
 }

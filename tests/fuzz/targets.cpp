@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "line/frame_file.hpp"
+#include "line/judge.hpp"
 #include "options.hpp"
 #include "preprocess/reading.hpp"
 #include "recipe/golden.hpp"
@@ -80,6 +82,63 @@ bool run_frame(std::string_view bytes) {
     }
     require(preview(staged) == preview(frame), "a staged frame has the same pixels");
     return true;
+}
+
+/// Rules that are accepted for a pipeline of each task also judge a result of it.
+bool run_rules(std::string_view bytes) {
+    const std::vector<line::Subject> stages{{"find", SCONCE_TASK_DETECT, {"nut"}, "", false, {0.25, 1, false}},
+                                            {"look", SCONCE_TASK_SEGMENT, {"clean", "pit"}, "clean", true, {0, 1}, 1},
+                                            {"grade", SCONCE_TASK_CLASSIFY, {"good", "bad"}, "", false, {0, 1}},
+                                            {"odd", SCONCE_TASK_ANOMALY, {"anomaly"}, "", true}};
+    std::optional<line::Rules> rules;
+    if (!accepts([&] { rules = line::read_rules(bytes, stages); }) || !rules) return false;
+    require(line::read_rules(rules->json, stages)->sha256 == rules->sha256, "rules read back as themselves");
+    ResultBlock block{SCONCE_TASK_PIPELINE, 16, 12};
+    block.stages.resize(stages.size());
+    block.boxes = {{{0, "nut", 0.5, 1.5, 2, 9, 7.25}}};
+    block.regions = {
+        {{1, "pit", 0.9, 3, 4, 2, 1, 2, 1, 0, SCONCE_LIST_BOXES, 1, 0.5, {{0, 0}, {2, 0}, {2, 1}, {0, 1}}}}};
+    block.classes = {{{1, "bad", 0.7, 0, 0, 0, 0, 0, 2, 0, SCONCE_LIST_REGIONS}, {0, "anomaly", 4, 0, 0, 0, 0, 0, 3}}};
+    for (const Reason& reason : line::judge(*rules, block).reasons)
+        require(reason.rule < rules->fail_if.size() && !reason.text.empty(), "a reason has a rule and a text");
+    return true;
+}
+
+/// A new buffer for each input would take most of the time.
+const std::shared_ptr<BufferPool>& shared_pool() {
+    static const auto pool = std::make_shared<BufferPool>(0);
+    return pool;
+}
+
+std::string saved_file(const sconce_frame& frame) {
+    Ticket ticket(shared_pool());
+    const line::FrameFile file(line::HeldFrame::with(ticket, frame, ticket.stage(check_frame(frame))));
+    std::string bytes;
+    for (const std::span<const std::byte> piece : file.pieces())
+        bytes += std::string_view(reinterpret_cast<const char*>(piece.data()), piece.size());
+    return bytes;
+}
+
+bool run_saved(std::string_view bytes) {
+    Ticket ticket(shared_pool());
+    std::optional<line::SavedFrame> first;
+    if (!accepts([&] { first = line::read_frame_file(std::as_bytes(std::span(bytes)), ticket); }) || !first)
+        return false;
+    const std::string again = saved_file(first->frame);
+    const std::optional<line::SavedFrame> second = line::read_frame_file(std::as_bytes(std::span(again)), ticket);
+    require(second && preview(check_frame(second->frame)) == preview(check_frame(first->frame)),
+            "a frame that is saved again has the same pixels");
+    return true;
+}
+
+std::vector<std::string> saved_seeds() {
+    std::vector<std::string> seeds;
+    const std::string pixels(200, 'Z');
+    const sconce_plane plane{pixels.data(), pixels.size(), 0};
+    for (const std::uint32_t format : {SCONCE_PIXEL_BGR8, SCONCE_PIXEL_MONO10P, SCONCE_PIXEL_BAYER_GB12P,
+                                       SCONCE_PIXEL_RGB16_PLANAR, SCONCE_PIXEL_YUV422_8})
+        seeds.push_back(saved_file({0, format, 6, 5, {plane, plane, plane}, {1, 2, 4, 3}, 7}));
+    return seeds;
 }
 
 /// Says what it was given to say, a few bytes at a time, and then ends.
@@ -209,7 +268,16 @@ const std::vector<Target>& targets() {
         {"options",
          run_options,
          {"device=cuda:1;precision=fp16;memory_limit=1.5GiB;lanes=2;queue=9;when_full=drop-oldest",
-          R"(recipe="a;""b"; isolate=on; worker=left; watchdog=1.5s; open_timeout=off; priority=high; operators=x)"}},
+          R"(recipe="a;""b"; isolate=on; worker=left; watchdog=1.5s; open_timeout=off; priority=high; operators=x)",
+          "rules=a.json;save_failed=failed;save_failed_limit=2GB;batch_delay=200us;keep_warm=5ms;mask=off"}},
+        {"rules",
+         run_rules,
+         {R"({"fail_if": [{"label": "pit", "length_mm": {"above": 0.125, "at_most": 100.5}}],
+              "pixel_size_mm": {"x": 0.125, "y": 0.25}, "ignore": [{"polygon": [[0, 0], [12.5, 1], [3, 10.25]]}]})",
+          R"({"fail_if": [{"stage": "find", "score": {"at_least": 0.375}, "count": {"not": 4}, "ignore": [{"x": 10}]}]})",
+          R"({"fail_if": [{"name": "not graded as good", "label": ["good"], "when": "absent"},
+                          {"anomaly_score": {"above": 2.5}}]} // a comment)"}},
+        {"saved", run_saved, saved_seeds()},
         {"frame", run_frame, frame_seeds()},
         {"worker", run_worker, {worker_seed()}},
     };

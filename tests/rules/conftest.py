@@ -1,9 +1,9 @@
 import itertools
 
 import pytest
-from line import Host, Model
 
 import reference
+from line import Host, Model
 
 
 @pytest.fixture(scope="session")

@@ -10,13 +10,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from line import PIT, WHITE, Drawn, Graded, Host, Model, drawn, packed, part
 from PIL import Image
 
 import reference
 from cameras import BAYER, CODES, YUV, Shot, depth_of
 from command import DEMO, SAMPLES, eventually, rows, sconce
 from driver import FORMATS, Frame, SconceError
+from faulty import Looping
+from line import PIT, WHITE, Drawn, Graded, Host, Model, drawn, packed, part
 
 PITTED = part((PIT, 1, 1, 3, 3))
 ALWAYS = reference.recipe("classify", color="gray", width=8, height=8) | {"rules": {"fail_if": [{}]}}
@@ -94,7 +95,7 @@ def test_only_frames_that_fail_or_that_the_network_fails_on_are_saved(host, open
     host.run_batch(model.handle, [packed(part(), 2), packed(PITTED, 3), packed(part(), 4)])
     with pytest.raises(SconceError, match="NaN"):
         model.run(part((WHITE, 0, 0, 1, 1)), 5)
-    with pytest.raises(SconceError, match="^frame"):
+    with pytest.raises(SconceError, match=r"^frame"):
         model.run(Frame(PITTED, roi=(90, 0, 9, 9)), 6)
     model.fail_if({"label": "scratch", "when": "absent"})
     host.run_encoded(model.handle, cv2.imencode(".png", PITTED)[1].tobytes(), 7)
@@ -105,6 +106,16 @@ def test_only_frames_that_fail_or_that_the_network_fails_on_are_saved(host, open
     assert (records[5]["result"], "NaN" in records[5]["error"]) == (None, True)
     assert [records[tag]["rules"]["fail_if"][0]["label"] for tag in (3, 7)] == ["pit", "scratch"]
     assert host.decode(folder / records[7]["file"])[1] == [PITTED.tobytes()]
+
+
+def test_the_frame_that_hangs_a_worker_is_saved(host, open_line, save, folder):
+    model = open_line(save(Looping(), ALWAYS), f"save_failed={folder};isolate=on;worker=hanging;watchdog=200ms")
+    white = np.full((8, 8), WHITE, np.uint8)
+    with pytest.raises(SconceError, match=r"^worker_hung"):
+        model.run(white, 1, lent=True)
+    model.release()
+    record = saved(folder)[1]
+    assert (record["status"], host.decode(folder / record["file"])[1]) == ("worker_hung", [white.tobytes()])
 
 
 def test_the_command_line_replays_a_frame_under_the_rules_that_failed_it(open_line, folder):
@@ -199,7 +210,7 @@ def test_a_frame_above_the_limit_pushes_out_no_others(host, open_line, no_pits, 
 
 
 def test_a_folder_that_cannot_be_made_is_an_error_at_open(open_line, no_pits):
-    with pytest.raises(SconceError, match="^file: cannot make the folder .* for save_failed"):
+    with pytest.raises(SconceError, match=r"^file: cannot make the folder .* for save_failed"):
         open_line(no_pits, f"save_failed={no_pits}/failed")
 
 

@@ -6,10 +6,10 @@ import os
 import signal
 
 import pytest
-from line import PIT, SCRATCH, Drawn, drawn, packed, part
 
 from command import eventually
 from driver import SconceError
+from line import PIT, SCRATCH, Drawn, drawn, packed, part
 
 NO_PITS, NO_SCRATCHES = ({"fail_if": [{"label": label}]} for label in ("pit", "scratch"))
 PITTED = part((PIT, 1, 1, 3, 3))
@@ -74,11 +74,11 @@ def test_a_swap_brings_its_recipes_rules_unless_live_ones_are_in_force(host, ope
 def test_a_swap_is_refused_if_the_live_rules_do_not_suit_the_new_model(open_line, save, tmp_path):
     renamed = save(Drawn(), drawn() | {"labels": ["clean", "scratch", "hole"]})
     model = open_line(save(Drawn(), drawn())).fail_if({"label": "pit"})
-    with pytest.raises(SconceError, match='the live rules.*rules=.*"pit", but there is no such label'):
+    with pytest.raises(SconceError, match=r'the live rules.*rules=.*"pit", but there is no such label'):
         model.swap(renamed)
     assert judged(model) == ("fail", 1)
 
-    (tmp_path / "rules.json").write_text('{"fail_if": [{"label": "hole"}]}', encoding="utf-8-sig")
+    (tmp_path / "rules.json").write_text('{"fail_if": [{"label": "hole"}]}', encoding="utf-16")
     model.swap(renamed, f"rules={tmp_path / 'rules.json'}")
     assert judged(model) == ("fail", 2)
     model.set(NO_SCRATCHES)

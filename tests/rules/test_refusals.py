@@ -5,11 +5,11 @@ import re
 
 import pytest
 import torch
-from line import PIT, Drawn, Graded, Model, drawn, part
 
 import reference
 from driver import SconceError
 from fixed import Fixed
+from line import PIT, Drawn, Graded, Model, drawn, part
 
 GRADES = ["good", "worn", "bad"]
 NETWORKS = {
@@ -23,6 +23,7 @@ NETWORKS = {
         reference.recipe("detect", {"layout": "end-to-end", "threshold": 0.3}, ["nut"], color="gray"),
     ),
     "anomaly": (torch.nn.Identity(), reference.recipe("anomaly", color="gray")),
+    "no map": (Fixed([0.1]), reference.recipe("anomaly", color="gray")),
     "raw": (torch.nn.Identity(), reference.recipe("raw")),
 }
 
@@ -71,17 +72,19 @@ def models(host, tmp_path_factory):
         ("segment", {"ignore": [{"x": 0}]}, "covers every frame"),
         ("segment", {"ignore": [{"polygon": [[0, 0], [5, 5]]}]}, "3 to"),
         ("segment", {"ignore": [{"width": -5}]}, "a number from 1"),
-        ("no regions", {"label": "pit"}, "regions are off"),
+        ("no regions", {"label": "pit"}, "gives no regions"),
         ("unnamed", {"label": "7"}, 'Give the recipe "labels"'),
         ("classify", {"area": {"above": 1}}, "only boxes and regions have a size"),
         ("classify", {"count": {"above": 1}}, "at most 1"),
         ("classify", {"label": GRADES, "when": "absent"}, "some class is always the best"),
         ("classify", {"label": "bad", "ignore": [{"width": 5}]}, "region of interest"),
-        ("detect", {"score": {"at_least": 0.2}}, "lists no box with a score of 0.3 or less"),
+        ("detect", {"score": {"at_least": 0.2}}, "lists nothing with a score of 0.3 or less"),
         ("detect", {"score": {"at_most": 0.3}}, "above 0.3"),
         ("detect", {"count": {"above": 300}}, "at most 300"),
         ("anomaly", {"anomaly_score": {"above": 1}, "area": {"above": 1}}, "only boxes and regions have a size"),
         ("anomaly", {"anomaly_score": {"above": 1}, "score": {"above": 1}}, "a rule of its own"),
+        ("anomaly", {"score": {"above": 0.4}}, "lists nothing with a score of 0.5 or less"),
+        ("no map", {"area": {"above": 5}}, "gives no regions"),
         ("raw", {}, "only tensors"),
     ],
 )
@@ -135,7 +138,7 @@ def test_a_recipes_rules_are_checked_at_open_at_swap_and_by_inspect(host, open_l
     words = r'model-1.pt.*: rules.fail_if\[0\].label is "pits", but there is no such label. Did you mean "pit"'
     with pytest.raises(SconceError, match=words):
         open_line(bad)
-    with pytest.raises(SconceError, match="regions are off"):
+    with pytest.raises(SconceError, match="gives no regions"):
         open_line(good, "regions=off")
 
     model = open_line(good)
