@@ -45,6 +45,7 @@ public sealed unsafe class Web : IDisposable
     /// <summary>
     /// Ends the web, and gives what was still to come. The next push starts another, whose rows are counted on.
     /// </summary>
+    /// <exception cref="NotComputedException">No strip has been pushed since the last flush.</exception>
     public Result Flush()
     {
         IntPtr result;

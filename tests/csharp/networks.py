@@ -1,5 +1,6 @@
 """Writes the models and pictures that csharp/Sconce.Tests opens into the given folder."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from PIL import Image
 from torch import nn
 
 import api_models
+import marks
 import reference
+from fixed import Fixed
 
 
 class Counting(nn.Module):
@@ -51,6 +54,7 @@ def write_models(folder):
     (folder / "gate").write_bytes(bytes(2))
     colours = reference.recipe("classify", {"activation": "none"}, ["red", "green", "blue"], width=8, height=8)
     levels = reference.recipe("segment", labels=["clean", "dim", "bright", "white"], width=64, height=48, color="gray")
+    boxes = reference.recipe("detect", {"layout": "end-to-end"}, color="gray")
     rules = [{"name": "太长", "length": {"above": 4.5}}, {"label": "dim", "count": {"not": 99}}]
     for name, (module, recipe) in {
         "means": (api_models.Means(), colours),
@@ -59,8 +63,10 @@ def write_models(folder):
         "gate": (api_models.Gate(folder / "gate"), colours),
         "levels": (api_models.Levels(), levels),
         "ruled": (api_models.Levels(), levels | {"rules": {"fail_if": rules}}),
+        "tiled": (api_models.Levels(), marks.tiled("segment", labels=levels["labels"])),
+        "halves": (Fixed([[[0, 0, 32, 48, 0.9, 0], [32, 0, 64, 48, 0.8, 0]]]), boxes),
         "held": (HeldLevels(folder / "gate"), levels),
-        "corner": (api_models.Corner(), reference.recipe("detect", {"layout": "end-to-end"}, color="gray")),
+        "corner": (api_models.Corner(), boxes),
         "glow": (nn.Identity(), reference.recipe("anomaly", color="gray")),
         "echo": (nn.Identity(), reference.recipe("raw")),
         "counting": (Counting(), reference.recipe("raw")),
@@ -70,6 +76,17 @@ def write_models(folder):
     }.items():
         reference.save(module, folder / f"{name}.pt", recipe)
     api_models.write_drifting(folder)
+
+
+def write_pipeline(folder):
+    unscaled = reference.recipe("segment", labels=["clean", "dim", "bright", "white"], color="gray")
+    stages = [
+        {"name": "halves", "model": "halves.pt"},
+        {"name": "patches", "model": "levels.pt", "recipe": unscaled, "from": "halves", "take": "boxes"},
+        {"name": "colour", "model": "means.pt", "from": "patches", "take": "regions"},
+        {"name": "heat", "model": "glow.pt", "from": "patches", "take": "regions"},
+    ]
+    (folder / "halves.json").write_text(json.dumps({"stages": stages, "rules": {"fail_if": [{"label": "white"}]}}))
 
 
 def write_pictures(folder):
@@ -105,6 +122,7 @@ def write_packed_bmp(path, picture, bits):
 def write(folder):
     folder.mkdir(parents=True, exist_ok=True)
     write_models(folder)
+    write_pipeline(folder)
     write_pictures(folder)
     return folder
 

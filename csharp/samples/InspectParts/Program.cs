@@ -39,6 +39,12 @@ catch (SconceException error)
 static void Print(string name, Result result)
 {
     Console.WriteLine($"{name}: {result.Width} x {result.Height}, {result.Times.Total.TotalMilliseconds:0.0} ms");
+    if (result.Has(ResultParts.Verdict))
+    {
+        Console.WriteLine($"  {result.Verdict}");
+        foreach (Reason reason in result.Reasons) Console.WriteLine($"  {reason}");
+    }
+
     if (result.Has(ResultParts.AnomalyScore)) Console.WriteLine($"  anomaly score {result.AnomalyScore:0.###}");
     if (result.Has(ResultParts.Regions))
     {

@@ -11,8 +11,8 @@ namespace Station;
 /// <summary>The decision on one part. It touches no control, and so runs away from the window's thread.</summary>
 internal sealed class Inspection(IReadOnlyList<string> faults, Bitmap? picture, TimeSpan? latency)
 {
-    /// <summary>The station's rule: a smaller region, in pixels, is no defect.</summary>
-    private const int SmallestDefect = 10;
+    /// <summary>For a model whose recipe has no rules: a smaller region, in pixels, is no defect.</summary>
+    public const string UsualRules = """{"fail_if": [{"name": "defect", "area": {"at_least": 10}}]}""";
 
     private static readonly RunOptions InTime = new() { Deadline = TimeSpan.FromSeconds(10) };
 
@@ -31,9 +31,13 @@ internal sealed class Inspection(IReadOnlyList<string> faults, Bitmap? picture, 
         {
             CameraFrame frame = camera.Grab(part);
             Result result = await model.RunAsync(frame, InTime, token).ConfigureAwait(false);
-            MaskRegion[] defects = [.. result.Regions.Where(region => region.Area >= SmallestDefect)];
+            MaskRegion[] defects =
+                [.. result.Regions.Where(region => result.Reasons.Any(reason => reason.Item == region.Key))];
             return new Inspection(
-                [.. defects.Select(defect => $"{defect.Label}, {defect.Area} pixels")],
+                [
+                    .. defects.Select(defect => $"{defect.Label}, {defect.Area} pixels"),
+                    .. result.Reasons.Where(reason => reason.Item?.Kind != ItemKind.Region).Select(why => why.Text),
+                ],
                 Overlay.Draw(frame, result.Mask, defects),
                 result.Times.Total);
         }

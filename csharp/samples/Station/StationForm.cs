@@ -62,6 +62,7 @@ internal sealed class StationForm : Form
             var camera = new FolderCamera(folder);
             using Model model =
                 await Model.OpenAsync(modelPath, new ModelOptions { Isolation = IsolationMode.On }, token);
+            if (model.GetRules() is null) model.SetRules(Inspection.UsualRules);
             _state = $"{model.Description.Name} on {model.Description.Device}, in a worker";
             while (true)
             {
