@@ -60,6 +60,20 @@ TEST_F(Arguments, EachNullPointerToOpenAndRunIsNamed) {
     EXPECT_TRUE(fails(run_with([](auto& f) { f.planes[0].data = nullptr; }), SCONCE_ERROR_FRAME, "data is null"));
 }
 
+TEST_F(Arguments, EachNullPointerToRulesVerdictsAndShapesIsNamed) {
+    const Model levels = open_on_cpu("levels");
+    check(sconce_set_rules(levels.handle(), R"({"fail_if": [{}]})", nullptr));
+    const Result failed = levels.run(Grey(255).frame());
+    std::uint32_t count = 0;
+    EXPECT_TRUE(names_null(sconce_get_rules(levels.handle(), nullptr, 999, nullptr), "json"));
+    EXPECT_TRUE(names_null(sconce_result_verdict(failed.handle(), nullptr), "verdict"));
+    EXPECT_TRUE(names_null(sconce_result_reason(failed.handle(), 0, nullptr), "reason"));
+    EXPECT_TRUE(names_null(sconce_result_json(failed.handle(), nullptr, 9999, nullptr), "json"));
+    EXPECT_TRUE(names_null(sconce_result_shape(failed.handle(), 0, nullptr), "shape"));
+    EXPECT_TRUE(names_null(sconce_result_copy_contour(failed.handle(), 0, nullptr, 9, &count), "points"));
+    EXPECT_TRUE(names_null(sconce_result_stage_mask(failed.handle(), 0, nullptr), "mask"));
+}
+
 TEST_F(Arguments, EachNullPointerToAResultsReadersIsNamed) {
     const Result mask = open_on_cpu("levels").run(Grey(255).frame());
     std::uint32_t count = 0;
