@@ -78,6 +78,7 @@ sconce_status sconce_run_batch(sconce_model model, const sconce_frame* frames, u
         const auto target = handles::get<Model>(model);
         std::vector<HostFrame> checked;
         std::vector<std::uint64_t> tags;
+        tags.reserve(count);
         for (std::uint32_t i = 0; i < count; ++i)
             tags.push_back(checked.emplace_back(read_frame(frames, i, count)).given.tag);
 
@@ -120,6 +121,7 @@ sconce_status sconce_run_tensors(sconce_model model, const sconce_tensor* inputs
         const auto target = handles::get<Model>(model);
         check_count(count, 0);
         std::vector<HostTensor> tensors;
+        tensors.reserve(count);
         for (std::uint32_t i = 0; i < count; ++i) tensors.push_back(read_tensor(inputs, i));
         handle = to_handle(run(target, {tag}, [&](Ticket& ticket, message::Run& message) {
                                message.tag = tag;

@@ -44,6 +44,7 @@ void check_label(const Entry& label, std::span<const Subject> subjects) {
 
 std::size_t find_stage(const Entry& rule, const std::vector<Subject>& subjects) {
     std::vector<std::string_view> names;
+    names.reserve(subjects.size());
     for (const Subject& subject : subjects) names.emplace_back(subject.stage);
     if (const std::optional<Entry> stage = rule.find("stage")) {
         if (names[0].empty()) stage->refuse("only a pipeline has stages");

@@ -25,7 +25,7 @@ std::string background_of(const std::vector<std::string>& labels, const Json& ou
     if (output.contains("background") && output["background"].is_null()) return "";
     const double id = number_or(member(output, "background"), 0);
     if (labels.size() == 1) return id == 1 ? labels[0] : "";  // a single label is that of class 1
-    if (!(id >= 0 && id < static_cast<double>(labels.size()))) return "";
+    if (id < 0 || id >= static_cast<double>(labels.size())) return "";
     const std::string& label = labels[static_cast<std::size_t>(id)];
     return std::count(labels.begin(), labels.end(), label) == 1 ? label : "";
 }

@@ -1,3 +1,6 @@
+#include <atomic>
+#include <future>
+
 #include "api.hpp"
 
 namespace sconce::test {
@@ -21,6 +24,53 @@ TEST_P(Results, RegionsComeByIndexOrAsACopy) {
     EXPECT_EQ(sconce_result_copy_items(result.handle(), SCONCE_LIST_REGIONS, &item, 1, &count),
               SCONCE_ERROR_BUFFER_TOO_SMALL);
     EXPECT_EQ(count, 2);
+}
+
+constexpr const char* no_white = R"({"fail_if": [{"label": "white"}]})";
+constexpr const char* nothing_large = R"({"fail_if": [{"area": {"above": 999}}]})";
+
+TEST_P(Results, AVerdictThatCannotBeReadIsAFail) {
+    const Model model = open("levels");
+    const Result unjudged = model.run(Grey().frame());
+    for (const auto& [handle, status] :
+         {std::pair(unjudged.handle(), SCONCE_ERROR_NOT_COMPUTED), std::pair(sconce_result{}, SCONCE_ERROR_HANDLE)}) {
+        std::int32_t verdict = SCONCE_VERDICT_PASS;
+        EXPECT_EQ(sconce_result_verdict(handle, &verdict), status);
+        EXPECT_EQ(verdict, SCONCE_VERDICT_FAIL);
+    }
+    model.set_rules(no_white);
+    EXPECT_TRUE(model.run(Grey().frame()).passed());
+    const Result failed = model.run(two_marks().frame());
+    const sconce_reason reason = failed.reasons().at(0);
+    EXPECT_EQ(std::tuple(failed.passed(), reason.rule, reason.list, reason.index),
+              std::tuple(false, 0U, SCONCE_LIST_REGIONS, 1));
+}
+
+TEST_P(Results, EachVerdictIsThatOfItsRevisionWhileRulesChangeAndModelsSwap) {
+    const std::filesystem::path folder = scratch_folder();
+    std::atomic<int> failures{0};
+    {
+        const Model model = open("levels", "lanes=2;save_failed=" + utf8(folder));
+        model.set_rules(no_white);
+        const auto inspect = [&] {
+            const Grey marks = two_marks();
+            for (int frame = 0; frame < 100; ++frame) {
+                const Result result = model.run(marks.frame());
+                EXPECT_EQ(result.passed(), result.info().rules_revision % 2 == 0);
+                failures += result.passed() ? 0 : 1;
+            }
+        };
+        const auto swap = [&] { model.swap_to(model_path("levels")); };
+        std::array work{std::async(std::launch::async, inspect), std::async(std::launch::async, inspect),
+                        std::async(std::launch::async, swap)};
+        std::uint64_t revision = 1;
+        for (std::future<void>& task : work) {
+            while (task.wait_for(std::chrono::microseconds(300)) != std::future_status::ready)
+                revision = model.set_rules(revision % 2 == 0 ? no_white : nothing_large);
+            task.get();
+        }
+    }
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 2 * failures);
 }
 
 TEST_P(Results, AMaskIsCopiedAtTheCallersStrideAndPaddingIsLeftAlone) {
@@ -101,7 +151,8 @@ TEST_P(Results, EachCarriesItsTagModelAndTimings) {
 }
 
 TEST_P(Results, AProfileListsTheOperatorsAndKeepsTheAnswer) {
-    const Result result = open("levels").submit(two_marks().frame(), {}, {}, SCONCE_SUBMIT_PROFILE).wait();
+    const Result result =
+        open("levels", "rewrites=off").submit(two_marks().frame(), {}, {}, SCONCE_SUBMIT_PROFILE).wait();
     EXPECT_THAT(result.operators(), testing::Contains(testing::AllOf(
                                         testing::Field(&sconce_operator_time::name, testing::StrEq("aten::conv2d")),
                                         testing::Field(&sconce_operator_time::calls, 1))));
