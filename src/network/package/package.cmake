@@ -1,0 +1,17 @@
+target_sources(sconce_os PRIVATE os/$<IF:$<BOOL:${WIN32}>,windows,linux>/private_folder.cpp)
+
+# Not every LibTorch for Windows exports AOTInductor's runner.
+set(has_runner ON)
+if(MSVC AND EXISTS ${SCONCE_LIBTORCH}/lib/torch_cpu.lib)
+    file(STRINGS ${SCONCE_LIBTORCH}/lib/torch_cpu.lib has_runner REGEX getAOTIModelRunnerRegistry LIMIT_COUNT 1)
+endif()
+set(package_sources call_spec.cpp contents.cpp input.cpp package.cpp source.cpp target.cpp)
+if(has_runner)
+    list(APPEND package_sources refusals.cpp runner.cpp)
+else()
+    message(NOTICE "Sconce: this build runs no .pt2 packages, because its LibTorch has no runner for them.")
+    list(APPEND package_sources no_runner.cpp)
+endif()
+list(TRANSFORM package_sources PREPEND network/package/)
+target_sources(sconce_network PRIVATE network/zip.cpp ${package_sources})
+target_link_libraries(sconce_network PRIVATE dependency::json)
