@@ -12,7 +12,7 @@ from torch.ao import quantization
 from torch.nn import functional
 
 import reference
-from exported import CLASSIFY, STRETCH, assert_passes_self_check, classifier, recipe_in
+from exported import CLASSIFY, STRETCH, assert_passes_self_check, classifier, golden_pixels, recipe_in
 from sconce_export import ExportError, export
 
 
@@ -174,3 +174,20 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_other(tmp_path, monkeypatch)
 def test_a_recipe_beside_the_file_is_pointed_out(tmp_path):
     (tmp_path / "model.sconce.json").write_text("{}")
     assert "model.sconce.json overrides" in export(classifier(), tmp_path / "model.pt", CLASSIFY).notes[0]
+
+
+TILED = {"task": "segment", "input": {"color": "rgb", "fit": "tile", "width": 48, "height": 32, "stride": 8}}
+
+
+def test_a_tiled_models_golden_image_is_the_middle_tile(tmp_path, rng):
+    image, recipe = reference.scene(rng, 100, 60), TILED | {"output": {"mask": False}}
+    path = export(nn.Conv2d(3, 2, 3, padding=1), tmp_path / "model.pt", recipe, image=image, quiet=True).path
+    np.testing.assert_array_equal(golden_pixels(path), image[14:46, 26:74])
+    assert recipe_in(path) == {"format": 1} | recipe
+    assert_passes_self_check(path)
+    with pytest.raises(ExportError, match="stride is 32, and must be at most 24"):
+        export(nn.Conv2d(3, 2, 1), path, TILED | {"input": TILED["input"] | {"stride": 32}})
+    with pytest.raises(ExportError, match="smaller than a tile of 48 x 32"):
+        export(nn.Conv2d(3, 2, 1), path, TILED, image=image[:20])
+    with pytest.raises(ExportError, match="not for classify"):
+        export(classifier(), path, TILED | {"task": "classify"})

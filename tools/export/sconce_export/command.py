@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import images, recipes
+from . import images, packages, recipes
 from .checkpoints import Checkpoint
 from .errors import ExportError, explained
 from .exporter import check_destination, export, print_notes
@@ -29,6 +29,7 @@ EXAMPLES = """examples:
   sconce-export torchvision maskrcnn_resnet50_fpn --checkpoint best.pth --labels labels.txt --out parts.pt
   sconce-export smp Unet --encoder resnet34 --checkpoint best.pth --size 512x512 --resize opencv-linear --out unet.pt
   sconce-export anomalib Padim --checkpoint model.ckpt --out padim.pt
+  sconce-export timm resnet50.a1_in1k --device cuda --precision fp16 --out resnet50.pt2
 """
 
 
@@ -52,14 +53,20 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "sconce-export",
         usage="%(prog)s LIBRARY MODEL --out FILE [options]",
-        description="Writes a model as TorchScript for Sconce, with its library's preprocessing and a golden sample.",
+        description="Writes a model for Sconce, with its library's preprocessing and a golden sample.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("library", choices=LIBRARIES, metavar="LIBRARY", help="timm, torchvision, smp or anomalib")
     add("name", metavar="MODEL", help="its name in the library; for smp, an architecture or a save_pretrained folder")
-    add("--out", required=True, type=Path, metavar="FILE", help="the file to write")
+    add(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="FILE",
+        help="the file to write: TorchScript, or a compiled package if it ends in .pt2",
+    )
     add("--checkpoint", type=Path, metavar="FILE", help="your own weights, in place of the published ones")
     add("--entry", metavar="KEY", help="which of the checkpoint's sets of weights, such as state_dict_ema")
     add("--trust-checkpoint", action="store_true", help="load a checkpoint that holds Python objects; it can run code")
@@ -77,6 +84,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--key", **pairs, help="a key of the recipe, such as output.threshold=0.4")
     add("--image", type=Path, metavar="FILE", help="the golden image, which then ships in the file")
     add("--method", choices=["script", "trace"], help="by default, the first that matches the eager model")
+    add("--device", metavar="NAME", help=".pt2: cpu, which is the default, or cuda, for this machine's kind of card")
+    add("--precision", choices=["fp32", "fp16"], help=".pt2: by default fp32")
+    add("--max-batch", type=int, metavar="N", help=".pt2: the largest batch that it takes; by default 1")
     return parser
 
 
@@ -96,6 +106,7 @@ def _overrides(options: argparse.Namespace) -> Recipe:
 
 def _check_options(options: argparse.Namespace) -> None:
     check_destination(options.out)
+    packages.target_for(options.out, options.method, options.device, options.precision, options.max_batch)
     for path in filter(None, (options.checkpoint, options.image, options.labels)):
         if not path.is_file():
             raise ExportError(f"there is no file {path}")
@@ -123,7 +134,7 @@ def _merged(source: Source, overrides: Recipe) -> Recipe:
         raise ExportError(
             "the library's mean and std are for three channels. Give --key input.mean=M --key input.std=S"
         )
-    if given["fit"] != "none" and "resize" not in given:
+    if given["fit"] not in recipes.UNRESIZED and "resize" not in given:
         raise ExportError(f"give the filter of your training as --resize: {recipes.INPUT['resize'].wanted}")
     return source.recipe | overrides | {"input": given, "output": source.recipe.get("output", {}) | overrides["output"]}
 
@@ -144,11 +155,11 @@ def _run(options: argparse.Namespace) -> None:
     # The library's transform no longer applies once the user changes what it does.
     transform = None if overrides["input"] else source.transform
     recipe = _merged(source, overrides)
-    done = export(
-        source.model, options.out, recipe, transform=transform, image=options.image, method=options.method, quiet=True
-    )
+    chosen = {key: getattr(options, key) for key in ("image", "method", "device", "precision", "max_batch")}
+    done = export(source.model, options.out, recipe, transform=transform, quiet=True, **chosen)
     print_notes([*request.notes, *done.notes])
-    verb, labels = "scripted" if done.method == "script" else "traced", len(done.recipe.get("labels", []))
+    verb = {"script": "scripted", "trace": "traced", "compile": "compiled"}[done.method]
+    labels = len(done.recipe.get("labels", []))
     print(f"wrote {done.path}: {done.recipe['task']}, {verb}, {labels or 'no'} labels")
     print(f"input: {json.dumps(done.recipe['input'])}")
 

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import nn
 
-from . import golden, images, networks, recipes
+from . import golden, images, networks, packages, recipes
 from .errors import ExportError, explained
 from .networks import Caller, Method, Probe
 from .outputs import Output
@@ -23,7 +23,7 @@ from .rendering import render
 @dataclass(frozen=True)
 class Exported:
     path: Path
-    method: Method
+    method: Method | Literal["compile"]
     recipe: recipes.Recipe
     notes: tuple[str, ...]
 
@@ -83,14 +83,20 @@ def export(
     transform: golden.Transform | None = None,
     image: images.Picture | None = None,
     method: Method | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+    max_batch: int | None = None,
     quiet: bool = False,
 ) -> Exported:
-    """Writes `model` as TorchScript, with `recipe` and a golden sample inside. The model itself is not changed.
+    """Writes `model` with `recipe` and a golden sample inside. The model itself is not changed.
+
+    The file is TorchScript, or a compiled AOTInductor package if `path` ends in .pt2.
 
     transform: the preprocessing that the model was validated with. It gets a Pillow image, or an array if the image
         has 16 bits, and gives a tensor [C, H, W]. The export fails unless the recipe gives the same tensor.
     image: the golden image, whose pixels then ship in the file. By default one is drawn.
     method: "script" or "trace". By default the first of them that matches the eager model.
+    device, precision, max_batch: what a package is compiled for. By default "cpu", "fp32" and 1.
     quiet: do not print the notes that the result holds.
 
     Raises ExportError, and then leaves `path` as it was.
@@ -101,9 +107,17 @@ def export(
         raise ExportError(f"the method is {method!r}, and must be script or trace")
     path, recipe, notes = Path(path), recipes.checked(recipe), list[str]()
     check_destination(path)
+    target = packages.target_for(path, method, device, precision, max_batch)
     given = recipe["input"]
+    if target and "width" not in given:
+        raise ExportError("a package is compiled for one size. Give input.width and input.height, or use TorchScript")
     pixels = images.synthetic(given, images.golden_size(given)) if image is None else images.read(image, given)
     batch = golden.input_tensor(pixels, given, transform)
+    if target and given["fit"] == "none":
+        size = f"{given['width']} x {given['height']}"
+        if batch.shape[2:] != (given["height"], given["width"]):
+            raise ExportError(f'with "fit": "none" a package takes only {size}. Give a golden image of that size')
+        notes.append(f'with "fit": "none" the package takes only frames or regions of {size}')
 
     model = networks.for_inference(model)
     call = Caller(networks.takes_list(model, otherwise=recipe["output"].get("layout") == "torchvision"))
@@ -111,18 +125,27 @@ def export(
         expected = call(model, batch)
     golden.check_finite(expected)
     probes = [Probe("the golden image", batch, expected), *_further_probes(model, call, given)]
-    network, method = networks.convert(model, [method] if method else ["script", "trace"], call, probes, notes)
-    if method == "trace":
-        notes += _batch_notes(model, network, call, probes)
-    if networks.is_quantised(network):
-        recipe["quantized_engine"] = torch.backends.quantized.engine
 
-    # The values are the eager model's, and the names the file's: a trace forgets those of a named tuple.
-    outputs = [Output(own.name, eager.tensor) for own, eager in zip(call(network, batch), expected, strict=True)]
-    extra_files = golden.files(recipe, pixels, image is None, batch, outputs)
-    archive = networks.saved(network, {"sconce.json": json.dumps(recipe, indent=1).encode()} | extra_files)
-    if problem := networks.disagreement(networks.loaded(archive), call, probes[:1]):
-        raise ExportError(f"the saved file does not match the eager model: {problem}")
+    def extra_files(outputs: list[Output]) -> dict[str, bytes]:
+        sample = golden.files(recipe, pixels, image is None, batch, outputs)
+        return {"sconce.json": json.dumps(recipe, indent=1).encode()} | sample
+
+    made: Method | Literal["compile"] = "compile"
+    if target:
+        # These check the outputs against the task, which is better done before minutes of compiling.
+        files = extra_files(expected)
+        archive = packages.compiled(model, call, probes, target, files, notes)
+    else:
+        network, made = networks.convert(model, [method] if method else ["script", "trace"], call, probes, notes)
+        if made == "trace":
+            notes += _batch_notes(model, network, call, probes)
+        if networks.is_quantised(network):
+            recipe["quantized_engine"] = torch.backends.quantized.engine
+        # The values are the eager model's, and the names the file's: a trace forgets those of a named tuple.
+        outputs = [Output(own.name, eager.tensor) for own, eager in zip(call(network, batch), expected, strict=True)]
+        archive = networks.saved(network, extra_files(outputs))
+        if problem := networks.disagreement(networks.loaded(archive), call, probes[:1]):
+            raise ExportError(f"the saved file does not match the eager model: {problem}")
     _write_whole(path, archive)
 
     if image is not None:
@@ -131,7 +154,7 @@ def export(
         notes.append(f"{beside} overrides the recipe inside the file. Remove it if it is left from an earlier model")
     if not quiet:
         print_notes(notes)
-    return Exported(path, method, recipe, tuple(notes))
+    return Exported(path, made, recipe, tuple(notes))
 
 
 def print_notes(notes: list[str]) -> None:

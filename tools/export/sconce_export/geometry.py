@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from .recipes import Recipe
+from .recipes import UNRESIZED, Recipe
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ Placement = tuple[Axis, Axis]  # across, and down
 
 def place(width: int, height: int, given: Recipe) -> Placement:
     def axis(source: int, key: str) -> Axis:
-        if given["fit"] == "none":
+        if given["fit"] in UNRESIZED:
             return Axis(source, source, 0, source)
         side = given[key]
         if given["fit"] == "stretch":

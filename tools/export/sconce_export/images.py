@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from .errors import ExportError, explained, require
-from .recipes import Recipe
+from .recipes import UNRESIZED, Recipe
 
 Pixels = NDArray[Any]  # uint8 or uint16; [H, W], or [H, W, 3] in RGB order
 Picture = str | os.PathLike[str] | Image.Image | Pixels
@@ -24,7 +24,7 @@ def is_deep(given: Recipe) -> bool:
 
 def golden_size(given: Recipe) -> tuple[int, int]:
     """Larger than the input and of another aspect, so that a wrong fit or filter shows. It is capped, for file size."""
-    if given["fit"] == "none":
+    if given["fit"] in UNRESIZED:
         return given.get("width", 320), given.get("height", 224)
     width, height = given["width"], given["height"]
     shrink = min(1, 480 / (width * height) ** 0.5)
@@ -81,6 +81,13 @@ def _from_file(path: Path) -> Pixels:
         return _from_pillow(image)
 
 
+def _middle_tile(pixels: Pixels, given: Recipe) -> Pixels:
+    top, left = (pixels.shape[0] - given["height"]) // 2, (pixels.shape[1] - given["width"]) // 2
+    if min(top, left) < 0:
+        raise ExportError(f"the golden image is smaller than a tile of {given['width']} x {given['height']}")
+    return np.ascontiguousarray(pixels[top : top + given["height"], left : left + given["width"]])
+
+
 def read(picture: Picture, given: Recipe) -> Pixels:
     with explained("cannot read the golden image"):
         if isinstance(picture, np.ndarray):
@@ -103,7 +110,9 @@ def read(picture: Picture, given: Recipe) -> Pixels:
     bits = given.get("significant_bits", 16)
     if pixels.dtype == np.uint16 and int(pixels.max()) >= 2**bits:
         raise ExportError(f"the golden image holds the level {pixels.max()}, but input.significant_bits is {bits}")
-    return pixels
+    return (
+        _middle_tile(pixels, given) if given.get("fit") == "tile" and "width" in given and "height" in given else pixels
+    )
 
 
 def encode_png(pixels: Pixels) -> bytes:

@@ -89,15 +89,23 @@ def loaded(archive: bytes) -> torch.jit.ScriptModule:
     return network
 
 
-def disagreement(network: Callable[..., Any], call: Caller, probes: list[Probe]) -> str | None:
+def disagreement(network: Callable[..., Any], call: Caller, probes: list[Probe], share: float = 1e-4) -> str | None:
     for probe in probes:
         try:
-            found = difference(probe.expected, call(network, probe.batch))
+            found = difference(probe.expected, call(network, probe.batch), share)
         except Exception as error:
             return f"on {probe.name} it fails: {gist(error)}"
         if found:
             return f"on {probe.name} it gives {found}"
     return None
+
+
+def check_repeatable(model: nn.Module, call: Caller, probe: Probe) -> None:
+    if disagreement(model, call, [probe]):
+        raise ExportError(
+            "the model gives different answers for the same image, even in eval mode. "
+            "Look for dropout with training=True, random numbers, or state that forward changes"
+        )
 
 
 def is_quantised(network: torch.jit.ScriptModule) -> bool:
@@ -148,10 +156,6 @@ def convert(
             )
         return network, method
 
-    if disagreement(model, call, probes[:1]):
-        raise ExportError(
-            "the model gives different answers for the same image, even in eval mode. "
-            "Look for dropout with training=True, random numbers, or state that forward changes"
-        )
+    check_repeatable(model, call, probes[0])
     advice = ". A trace keeps only the branches and sizes of one image: make the model scriptable"
     raise ExportError("; ".join(failures) + (advice if "trace does not match" in failures[-1] else ""))

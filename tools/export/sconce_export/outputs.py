@@ -17,12 +17,11 @@ class Output(NamedTuple):
         return f'"{self.name}" {str(self.tensor.dtype).removeprefix("torch.")} {list(self.tensor.shape)}'
 
 
-def flatten(value: Any, path: str = "") -> list[Output]:
+def leaves(value: Any, path: str = "") -> list[Output]:
     if isinstance(value, bool | int | float):
         value = torch.tensor(value)
     if isinstance(value, Tensor):
-        tensor = value.dequantize() if value.is_quantized else value.detach().to_dense()
-        return [Output(path or "output", (tensor.float() if tensor.is_floating_point() else tensor).clone())]
+        return [Output(path or "output", value)]
     members: Iterable[tuple[Any, Any]]
     if value is None or isinstance(value, str):
         members = []
@@ -34,7 +33,17 @@ def flatten(value: Any, path: str = "") -> list[Output]:
         raise ExportError(
             f"the model returns a {type(value).__name__}. Return tensors, or tuples, lists or dicts of them"
         )
-    return [output for key, member in members for output in flatten(member, f"{path}.{key}" if path else str(key))]
+    return [output for key, member in members for output in leaves(member, f"{path}.{key}" if path else str(key))]
+
+
+def flatten(value: Any) -> list[Output]:
+    """Dense copies on the CPU, with floating point as float32."""
+
+    def plain(tensor: Tensor) -> Tensor:
+        tensor = (tensor.dequantize() if tensor.is_quantized else tensor.detach().to_dense()).cpu()
+        return (tensor.float() if tensor.is_floating_point() else tensor).clone()
+
+    return [Output(name, plain(tensor)) for name, tensor in leaves(value)]
 
 
 def named(outputs: list[Output], name: str) -> Output | None:
@@ -69,15 +78,15 @@ def unsuitable(outputs: list[Output], what: str, wanted: str) -> ExportError:
     return ExportError(f"{what} needs {wanted}, but the network gives {listed(outputs)}")
 
 
-def difference(expected: list[Output], found: list[Output]) -> str | None:
-    """What sets them apart by more than rounding, if anything."""
+def difference(expected: list[Output], found: list[Output], share: float = 1e-4) -> str | None:
+    """What sets them apart by more than that share of an output's largest value, if anything."""
     if [one.tensor.shape for one in expected] != [one.tensor.shape for one in found]:
         return f"{listed(found)} in place of {listed(expected)}"
     for (name, wanted), (_, given) in zip(expected, found, strict=True):
         if wanted.numel() == 0:
             continue
         largest = float(wanted.double().nan_to_num(0, 0, 0).abs().max())
-        allowed = 1e-4 * largest + 1e-6 if wanted.is_floating_point() else 0
+        allowed = share * largest + 1e-6 if wanted.is_floating_point() else 0
         if not torch.allclose(given.double(), wanted.double(), 0, allowed, equal_nan=True):
             off = float((given.double() - wanted.double()).nan_to_num(0).abs().max())
             return f'"{name}" off by {off:.3g}, where values reach {largest:.3g}'

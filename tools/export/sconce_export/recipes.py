@@ -12,6 +12,8 @@ from .errors import ExportError, explained, hint
 
 Recipe = dict[str, Any]
 
+UNRESIZED = ("none", "tile")  # the fits that keep a frame's pixels
+
 
 class Rule(NamedTuple):
     wanted: str
@@ -56,11 +58,13 @@ SIDE = _integer(1, 16384)
 
 INPUT = {
     "color": _one_of("rgb", "bgr", "gray"),
-    "fit": _one_of("stretch", "letterbox", "crop", "none"),
+    "fit": _one_of("stretch", "letterbox", "crop", "tile", "none"),
     "resize": _one_of("pillow-bilinear", "pillow-bicubic", "opencv-linear", "opencv-area", "nearest", "torch-bilinear"),
     "width": SIDE,
     "height": SIDE,
     "short_side": SIDE,
+    "overlap": _integer(0, 16384),
+    "stride": SIDE,
     "pad": _integer(0, 255),
     "pillow_version": _integer(7, 99),
     "mean": _for_each_channel("a number", -math.inf),
@@ -78,6 +82,7 @@ OUTPUT: dict[str, dict[str, Rule]] = {
         "tensor": TENSOR,
         "activation": ACTIVATION,
         "threshold": PROBABILITY,
+        "mask": FLAG,
         "regions": FLAG,
         "min_area": _integer(1),
         "background": Rule("a class id, or null", lambda value: value is None or _integer(0).allows(value)),
@@ -94,7 +99,14 @@ OUTPUT: dict[str, dict[str, Rule]] = {
         "masks": FLAG,
         "mask_threshold": PROBABILITY,
     },
-    "anomaly": {"tensor": TENSOR, "score": TENSOR, "threshold": NUMBER, "regions": FLAG, "min_area": _integer(1)},
+    "anomaly": {
+        "tensor": TENSOR,
+        "score": TENSOR,
+        "threshold": NUMBER,
+        "mask": FLAG,
+        "regions": FLAG,
+        "min_area": _integer(1),
+    },
     "raw": {},
 }
 TOP = {
@@ -102,6 +114,7 @@ TOP = {
     "task": _one_of(*OUTPUT),
     "input": OBJECT,
     "output": OBJECT,
+    "rules": Rule("an object or a list", lambda value: isinstance(value, dict | list)),
     "labels": Rule("a list of strings", lambda value: isinstance(value, list) and all(type(v) is str for v in value)),
     "quantized_engine": _one_of("x86", "fbgemm", "qnnpack", "onednn"),
 }
@@ -121,19 +134,21 @@ def check_keys(section: Recipe, prefix: str, rules: dict[str, Rule], *required: 
             raise ExportError(f"the recipe needs {prefix}{key}: {rules[key].wanted}")
 
 
-def _only_with(section: Recipe, key: str, other: str, value: str) -> None:
-    if key in section and section.get(other) != value:
-        raise ExportError(f'the key {key} goes only with "{other}": "{value}"')
+def _only_with(section: Recipe, key: str, other: str, *values: str) -> None:
+    if key in section and section.get(other) not in values:
+        raise ExportError(f'the key {key} goes only with "{other}": {" or ".join(map(json.dumps, values))}')
 
 
 def _check_input(given: Recipe) -> None:
     check_keys(given, "input.", INPUT, "color", "fit")
-    if given["fit"] != "none":
+    if given["fit"] not in UNRESIZED:
         check_keys(given, "input.", INPUT, "width", "height", "resize")
-    elif "width" in given or "height" in given:
+    elif given["fit"] == "tile" or "width" in given or "height" in given:
         check_keys(given, "input.", INPUT, "width", "height")
     _only_with(given, "short_side", "fit", "crop")
-    _only_with(given, "pad", "fit", "letterbox")
+    _only_with(given, "pad", "fit", "letterbox", "tile")
+    _only_with(given, "overlap", "fit", "tile")
+    _only_with(given, "stride", "fit", "tile")
     _only_with(given, "percentiles", "scale", "percentile")
     if "window" in given and "scale" in given:
         raise ExportError("input.window and input.scale both say how to scale the pixels. Keep one")
@@ -141,6 +156,20 @@ def _check_input(given: Recipe) -> None:
     for key in ("mean", "std"):
         if isinstance(given.get(key), list) and len(given[key]) not in (1, channels):
             raise ExportError(f"input.{key} has {len(given[key])} values, but {given['color']} has {channels}")
+
+
+def _check_tiling(given: Recipe, task: str) -> None:
+    if task not in ("segment", "detect", "anomaly"):
+        raise ExportError(f'"fit": "tile" is for segment, detect and anomaly, not for {task}')
+    if "scale" in given:
+        raise ExportError(
+            "input.scale would give each tile levels of its own, and seams between them. Use input.window"
+        )
+    side = min(given["width"], given["height"])
+    check_keys(given, "input.", INPUT | {"overlap": _integer(8 if task == "detect" else 0, side - 1)})
+    room, stride = side - given.get("overlap", min(max(side // 4, 8), 128)), given.get("stride", 32)
+    if stride > room:
+        raise ExportError(f"input.stride is {stride}, and must be at most {room}, the tile's side less the overlap")
 
 
 def read_labels(path: Path) -> list[str]:
@@ -169,6 +198,8 @@ def checked(given: Mapping[str, Any]) -> Recipe:
         recipe["labels"] = read_labels(Path(recipe["labels"]))
     check_keys(recipe, "", TOP, "task", "input")
     _check_input(recipe["input"])
+    if recipe["input"]["fit"] == "tile":
+        _check_tiling(recipe["input"], recipe["task"])
     output, detects = recipe.setdefault("output", {}), recipe["task"] == "detect"
     check_keys(output, "output.", OUTPUT[recipe["task"]], *(["layout"] if detects else []))
     _only_with(output, "coordinates", "layout", "boxes")

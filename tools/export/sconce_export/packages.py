@@ -1,0 +1,187 @@
+"""From an eager model to an AOTInductor package that is seen to compute the same."""
+
+import copy
+import json
+import platform
+import re
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import torch
+from torch import Tensor, nn
+
+from . import networks
+from .errors import ExportError, explained
+from .networks import Caller, Probe
+from .outputs import leaves
+
+MOST_BATCH = 256
+OTHERWISE = "Write TorchScript, with a name that ends in .pt"
+
+
+@dataclass(frozen=True)
+class Target:
+    device: torch.device
+    half: bool
+    max_batch: int
+
+    def placed(self, batch: Tensor) -> Tensor:
+        """Channels-last, which Sconce's preprocessing then writes, so that no kernel has to reorder it."""
+        dtype = torch.float16 if self.half else torch.float32
+        return torch.empty_like(batch, device=self.device, dtype=dtype, memory_format=torch.channels_last).copy_(batch)
+
+
+def target_for(
+    path: Path, method: str | None, device: str | None, precision: str | None, max_batch: int | None
+) -> Target | None:
+    """None if the file is to be TorchScript."""
+    if path.suffix.lower() != ".pt2":
+        if (device, precision, max_batch) != (None, None, None):
+            raise ExportError("a device, precision or batch is only for a .pt2 package. TorchScript takes them at open")
+        return None
+    if method:
+        raise ExportError(f"the method {method} is only for TorchScript, and {path.name} is a compiled package")
+    if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", str(device or "cpu")):
+        raise ExportError(f"the device is {device}, and must be cpu, cuda or cuda:N")
+    if precision not in (None, "fp32", "fp16"):
+        raise ExportError(f"the precision is {precision}, and must be fp32 or fp16")
+    if max_batch is not None and not (type(max_batch) is int and 1 <= max_batch <= MOST_BATCH):
+        raise ExportError(f"the largest batch is {max_batch}, and must be a whole number from 1 to {MOST_BATCH}")
+    place = torch.device(device or "cpu")
+    if place.type == "cuda" and (place.index or 0) >= torch.cuda.device_count():
+        raise ExportError(f"PyTorch finds no {place} here. A package is compiled on the kind of card that will run it")
+    return Target(place, precision == "fp16", max_batch or 1)
+
+
+class _Flat(nn.Module):
+    """Takes a batch and gives a flat dictionary: a package records the names of nothing else."""
+
+    def __init__(self, model: nn.Module, with_list: bool) -> None:
+        super().__init__()
+        self.model, self.with_list = model, with_list
+
+    def forward(self, batch: Tensor) -> dict[str, Tensor]:
+        return dict(leaves(self.model(list(batch) if self.with_list else batch)))
+
+
+@contextmanager
+def _portable_code() -> Iterator[None]:
+    """Inductor compiles for the very processor that it runs on, and has no setting for that. A training server's
+    AVX-512 would end the process on a factory PC, so x86 code keeps to AVX2."""
+    from torch._inductor import config, cpp_builder
+
+    def flags(*arguments: Any, **more: Any) -> Any:
+        compiling, linking = usual(*arguments, **more)
+        return ["march=x86-64-v3" if flag == "march=native" else flag for flag in compiling], linking
+
+    usual: Any = getattr(cpp_builder, "_get_optimization_cflags", None)
+    with ExitStack() as changes:
+        if platform.machine().lower() in ("x86_64", "amd64") and torch.backends.cpu.get_cpu_capability() != "DEFAULT":
+            changes.enter_context(config.patch({"cpp.simdlen": 256, "cpp.vec_isa_ok": True}))
+            changes.enter_context(mock.patch.object(cpp_builder, "_get_optimization_cflags", flags, create=True))
+        yield
+
+
+@contextmanager
+def _as_in_sconce() -> Iterator[None]:
+    with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False), warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        yield
+
+
+def _settings(target: Target) -> dict[str, Any]:
+    settings: dict[str, Any] = {
+        "freezing": True,
+        "cpp.dynamic_threads": True,  # or the count of this machine's cores is compiled in
+        "aot_inductor.precompile_headers": False,  # which only pays over many models
+        "aot_inductor.metadata": {"SCONCE_TORCH_VERSION": str(torch.__version__)},
+    }
+    if target.device.type == "cuda":
+        # Sconce then needs no kernel files on disk, and its memory_limit covers the weights.
+        settings |= {"aot_inductor.embed_kernel_binary": True, "aot_inductor.weight_use_caching_allocator": True}
+    return settings
+
+
+def _program(model: nn.Module, call: Caller, example: Tensor, target: Target) -> torch.export.ExportedProgram:
+    if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
+        raise ExportError(f"torch.export cannot take a model that holds TorchScript. {OTHERWISE}")
+    flat = _Flat(copy.deepcopy(model), call.with_list).to(target.device, torch.float16 if target.half else None)
+    # A size of one would be taken for a constant.
+    batch = target.placed(example.repeat(min(target.max_batch, 2), 1, 1, 1))
+    varies = ({0: torch.export.Dim("batch", min=1, max=target.max_batch)},) if target.max_batch > 1 else None
+    with explained("torch.export fails", ("Try a largest batch of 1. Otherwise: " if varies else "") + OTHERWISE):
+        return torch.export.export(flat.eval(), (batch,), dynamic_shapes=varies, strict=False)
+
+
+def _attach(path: Path, files: dict[str, bytes]) -> None:
+    with zipfile.ZipFile(path, "a") as archive:
+        root = archive.namelist()[0].partition("/")[0]
+        for name, content in files.items():
+            # PyTorch's own loader fails on an extra file that is not text.
+            folder = "extra" if name.endswith(".json") else "attachments"
+            archive.writestr(zipfile.ZipInfo(f"{root}/{folder}/{name}"), content)
+
+
+def _parts(path: Path, end: str) -> list[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return [archive.read(name) for name in archive.namelist() if name.endswith(end)]
+
+
+def _largest_batch(path: Path, asked: int) -> int:
+    """The compiler narrows the range, in silence, where LibTorch would choose another kernel for a larger batch."""
+    bound = re.search(rb"_size\[0\] > (\d+)\)", b"".join(_parts(path, "wrapper.cpp")))
+    return min(asked, int(bound[1])) if bound else asked
+
+
+def _notes(path: Path, target: Target) -> list[str]:
+    about = json.loads(_parts(path, "_metadata.json")[0])
+    called = {node["node"]["target"] for part in _parts(path, "wrapper.json") for node in json.loads(part)["nodes"]}
+    native = any(b"-march=native" in part for part in _parts(path, ".cpp"))
+    processor = "this machine's processor" if native else f"a processor with {about.get('AOTI_CPU_ISA')}"
+    card = f", a card of sm_{about.get('AOTI_COMPUTE_CAPABILITY')}" if target.device.type == "cuda" else ""
+    release = ".".join(torch.__version__.split(".")[:2])
+    notes = [f"the package runs only on {sys.platform}, with {processor}{card} and LibTorch {release}"]
+    if target.half:
+        notes.append("open it with precision=fp16")
+    if foreign := sorted(name.partition(".")[0] for name in called if not name.startswith(("aten::", "mkl"))):
+        notes.append(f"it calls {', '.join(foreign)}. Name a library that has that with Sconce's option operators=PATH")
+    return notes
+
+
+def compiled(
+    model: nn.Module, call: Caller, probes: list[Probe], target: Target, files: dict[str, bytes], notes: list[str]
+) -> bytes:
+    """The package with those extra files, once it has been loaded and has agreed with the eager model."""
+    from torch import _inductor
+
+    networks.check_repeatable(model, call, probes[0])
+    # The compiled code does not check its input, and would read past one of another size.
+    probes = [probe for probe in probes if probe.batch.shape == probes[0].batch.shape]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, _as_in_sconce(), _portable_code():
+        path, program = Path(folder) / "model.pt2", _program(model, call, probes[0].batch, target)
+        with explained("AOTInductor fails", f"It needs a C++ compiler, and for a card the CUDA toolkit. {OTHERWISE}"):
+            _inductor.aoti_compile_and_package(program, package_path=str(path), inductor_configs=_settings(target))
+        _attach(path, files)
+        with explained("the package cannot be loaded again"):
+            index = -1 if target.device.index is None else target.device.index
+            package = _inductor.aoti_load_package(str(path), device_index=index)
+        if (largest := _largest_batch(path, target.max_batch)) < target.max_batch:
+            notes.append(f"it takes batches of at most {largest}: PyTorch would need other kernels for more")
+        if largest > 1:
+            full = torch.cat([probes[index % len(probes)].batch for index in range(largest)])
+            with explained(f"the model fails on a batch of {largest}"):
+                probes.append(Probe("a full batch", full, call(model, full)))
+        share = 5e-2 if target.half else 1e-4
+        if problem := networks.disagreement(lambda batch: package(target.placed(batch)), Caller(False), probes, share):
+            advice = "Use the precision fp32" if target.half else OTHERWISE
+            raise ExportError(f"the package does not match the eager model: {problem}. {advice}")
+        notes += _notes(path, target)
+        return path.read_bytes()
