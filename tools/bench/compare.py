@@ -1,138 +1,192 @@
-"""Times Sconce and the usual recipe on one 1080p frame, each in a process of its own, and prints a Markdown table."""
+"""Times Sconce beside its peers on a 1080p frame, a row at a time, and prints a Markdown table.
+
+A row that has been measured is kept, and is reused until the build, the settings or the machine change.
+"""
 
 import argparse
 import json
+import math
+import os
+import signal
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from PIL import Image
+import torch
 
-from line import measure_line
-from networks import NETWORKS as ALL
-from networks import Network
+from chart import chart
+from figures import Finding, table
+from ledger import Ledger
+from line import line
+from networks import NETWORKS, TINY, Network
+from rows import KINDS
+from workbench import Workbench
 
-NETWORKS = [network for network in ALL if network.target]
+ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are:
+  onnx       a frame on the CPU, beside ONNX Runtime and OpenCV
+  usual      a frame, beside the usual LibTorch recipe
+  steady     a frame every 200 ms, the first frame, and the pool
+  compile    the network alone beside torch.compile; lent and ordinary frames beside the link
+  sustained  frames a second from eight threads and from batches, beside torch.compile and the link
+  pt2        a compiled package, beside the TorchScript file
+  line       isolation, a restart and four cameras
+  all        every kind
+The networks are ResNet-50, U-Net, YOLO and ViT-B16; all:Tiny rehearses every row in minutes.
+By default a card gets all but onnx, and the CPU gets onnx, usual and line.
 
-Report = dict[str, Any]
+Exit status: 0 if all is well, 1 if a row failed, missed its target or gave another answer, 3 if rows are left."""
 
-POOL_TARGET = 240e6
-SPREAD_TARGET = 1.2
-
-
-def call(*command: object) -> str:
-    return subprocess.run([str(part) for part in command], check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def write_frame(path: Path) -> None:
-    coarse = np.random.default_rng(0).integers(0, 256, (135, 240, 3), dtype=np.uint8)
-    Image.fromarray(coarse).resize((1920, 1080), Image.Resampling.BICUBIC).save(path)
-
-
-def agreement(folder: Path, baseline: Report) -> str:
-    """Says how Sconce's answer, which is in the folder, compares with the baseline's."""
-    row = json.loads((folder / "results.jsonl").read_text())
-    if "classes" in row:
-        return "same best class" if row["classes"][0]["id"] == baseline["best"] else "another best class"
-    same = np.asarray(Image.open(folder / row["mask"])) == np.asarray(Image.open(folder / "baseline.png"))
-    return f"{same.mean():.3%} of the mask"
+LEFT = 3
 
 
-def middle(rounds: list[Report]) -> Report:
-    return sorted(rounds, key=lambda times: times["p50_ms"])[len(rounds) // 2]
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
-def measure(network: Network, build: Path, device: str, seconds: float, rounds: int) -> Report:
-    """The two take turns, so that a machine whose speed drifts slows both. Each row is its median round."""
-    folder = build / "bench"
-    model, frame, sconce = folder / f"{network.name}.pt", folder / "frame.png", build / "bin" / "sconce"
-    peer = [build / "tools" / "bench" / "baseline", model, network.task, network.side, device, frame, seconds]
-    flags = {
-        precision: ["--device", device, "--precision", precision, "--options", "regions=off"]
-        for precision in (["fp32"] if device == "cpu" else ["fp32", "fp16"])
+def every_row() -> dict[str, Network | None]:
+    rows: dict[str, Network | None] = {}
+    for kind in KINDS:
+        # The usual recipe has no detection, and targets only for two networks.
+        networks = [network for network in NETWORKS if kind != "usual" or network.target]
+        rows |= {f"{kind}:{network.name}": network for network in (*networks, TINY)}
+    return rows | {"line": None}
+
+
+def chosen(words: list[str]) -> list[str]:
+    """Raises ValueError for a word that names no row."""
+    found: list[str] = []
+    for word in words:
+        kind, _, name = word.lower().partition(":")
+        named = [
+            row
+            for row, network in every_row().items()
+            if kind in ("all", row.partition(":")[0])
+            and (name == row.lower().partition(":")[2] if name else network is not TINY)
+        ]
+        if not named:
+            raise ValueError(f"{word} names no row. The rows are: {', '.join(every_row())}")
+        found += named
+    return list(dict.fromkeys(found))
+
+
+def measure_apart(bench: Workbench, row: str, seconds: float) -> bool | None:
+    """In a process of its own, which starts with an empty card and can be ended. None if time ran out."""
+    settings = {
+        "--folder": bench.folder,
+        "--device": bench.device,
+        "--threads": bench.threads,
+        "--seconds": bench.seconds,
     }
-    timing = ["--image", frame, "--seconds", seconds, "--profile", "--json"]
-    commands = {"baseline": [*peer, folder / "baseline.png"]}
-    commands |= {precision: [sconce, "bench", model, *own, *timing] for precision, own in flags.items()}
-    runs = [{name: json.loads(call(*command)) for name, command in commands.items()} for _ in range(rounds)]
-
-    report = {"baseline": middle([run["baseline"] for run in runs])}
-    for precision, own in flags.items():
-        call(sconce, "run", model, frame, *own, "--out", folder, "--overwrite")
-        medians = {buffer: middle([run[precision][buffer] for run in runs]) for buffer in ("lent", "ordinary")}
-        report[precision] = runs[0][precision] | medians | {"agreement": agreement(folder, report["baseline"])}
-    return report
-
-
-def print_rows(name: str, report: Report) -> None:
-    def row(what: str, times: Report, pool: str, agrees: str) -> None:
-        ratio = report["baseline"]["p50_ms"] / times["p50_ms"]
-        figures = f"{times['frames']} | {times['p50_ms']:.2f} | {times['p99_ms']:.2f} | {ratio:.2f} x"
-        print(f"| {name} | {what} | {figures} | {pool} | {agrees} |")
-
-    row("Usual recipe", report["baseline"], "", "")
-    for precision in sorted(report.keys() - {"baseline"}, reverse=True):
-        ours = report[precision]
-        for buffer in ("lent", "ordinary"):
-            row(
-                f"Sconce {precision.upper()}, {buffer}",
-                ours[buffer],
-                f"{ours['memory']['pool_bytes'] / 1e6:.0f}",
-                ours["agreement"],
-            )
-
-
-def check_targets(network: Network, report: Report) -> bool:
-    lent = report["fp16"]["lent"]
-    speed, spread = report["baseline"]["p50_ms"] / lent["p50_ms"], lent["p99_ms"] / lent["p50_ms"]
-    pool = report["fp16"]["memory"]["pool_bytes"]
-    checks = {
-        f"{speed:.2f} x the baseline, at least {network.target}": speed >= (network.target or 0),
-        f"p99 {spread:.2f} x p50, at most {SPREAD_TARGET}": spread <= SPREAD_TARGET,
-        f"pool {pool / 1e6:.0f} MB, at most {POOL_TARGET / 1e6:.0f}": pool <= POOL_TARGET,
+    command = [sys.executable, __file__, bench.build, row, "--here", *(w for pair in settings.items() for w in pair)]
+    # What torch.compile has tuned so far then serves the next attempt.
+    caches = {
+        "TORCHINDUCTOR_CACHE_DIR": str(bench.folder / "inductor"),
+        "TRITON_CACHE_DIR": str(bench.folder / "triton"),
     }
-    for text, met in checks.items():
-        print(f"- {network.name}, FP16, lent: {text}: {'met' if met else 'MISSED'}")
-    return all(checks.values())
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=sys.stderr, env=caches | os.environ, start_new_session=True
+    )
+    try:
+        return process.wait(None if math.isinf(seconds) else seconds) == 0
+    except subprocess.TimeoutExpired:
+        return None
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def report(bench: Workbench, ledger: Ledger, rows: list[str], chart_path: Path) -> bool:
+    """Returns whether all that has been measured is well."""
+    networks = every_row()
+    findings = [
+        Finding(network.name if (network := networks[row]) else "", figure, bench.on_card or row.startswith("onnx"))
+        for row in networks
+        if row in rows
+        for figure in ledger.read(row) or []
+    ]
+    caption = f"{bench.machine}; {bench.threads} threads; PyTorch {torch.__version__}. Times are medians."
+    if findings:
+        print(f"{caption}\n\n{table(findings)}")
+    if any(finding.figure.charted for finding in findings):
+        chart_path.write_text(chart(findings, caption), "utf-8")
+        say(f"\nThe chart is {chart_path}")
+    return not any(finding.fails for finding in findings)
+
+
+def parser() -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(
+        description=__doc__, epilog=ROWS, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = made.add_argument
+    add("build", type=Path, help="the build folder")
+    add("rows", nargs="*", metavar="ROW", help="see below")
+    add("--budget", type=float, default=math.inf, metavar="SECONDS", help="stop by then; the same command goes on")
+    add("--again", action="store_true", help="forget these rows first")
+    add("--device", help="by default the first card, or else the CPU")
+    add("--threads", type=int, default=torch.get_num_threads(), help="for both sides; by default one for each core")
+    add("--seconds", type=float, default=5, help="of timing, for each side of a comparison")
+    add("--folder", type=Path, help="for the rows, models and compiler's caches; by default BUILD/bench")
+    add("--chart", type=Path, metavar="FILE", help="by default chart.svg in that folder")
+    add("--here", action="store_true", help=argparse.SUPPRESS)
+    return made
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the build folder")
-    parser.add_argument("--device", help="by default the first card, or else the CPU")
-    parser.add_argument("--seconds", type=float, default=4, help="for each row in each round")
-    parser.add_argument("--rounds", type=int, help="by default 1 on a card and 7 on the CPU")
-    parser.add_argument("--line", action="store_true", help="only time isolation, a restart and four cameras")
-    arguments = parser.parse_args()
-    about = json.loads(call(arguments.build / "bin" / "sconce", "--version"))
+    began, arguments = time.monotonic(), parser().parse_intermixed_args()
+    build, folder = arguments.build.resolve(), (arguments.folder or arguments.build / "bench").resolve()
+    if not all((build / "tools" / "bench" / name).exists() for name in ("baseline", "line", "timed")):
+        parser().error(f"{build} has no benchmark programs. tools/dev bench builds them")
+    if not (arguments.seconds > 0 and arguments.threads > 0 and arguments.budget >= 0):
+        parser().error("--seconds and --threads must be above 0, and --budget not below it")
+    about = json.loads(
+        subprocess.run([build / "bin" / "sconce", "--version"], stdout=subprocess.PIPE, check=True).stdout
+    )
     device = arguments.device or ("cuda:0" if about["engine"]["cards"] else "cpu")
+    if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
+        parser().error(f"PyTorch finds no {device} here")
+    bench = Workbench(build, folder, device, arguments.threads, arguments.seconds)
+    usual = ["onnx", "usual"] if device == "cpu" else [kind for kind in KINDS if kind != "onnx"]
+    try:
+        rows = chosen(arguments.rows or [*usual, "line"])
+    except ValueError as error:
+        parser().error(str(error))
+    folder.mkdir(parents=True, exist_ok=True)
+    ledger = Ledger(bench)
 
-    folder = arguments.build / "bench"
-    folder.mkdir(exist_ok=True)
-    models = [folder / f"{network.name}.pt" for network in NETWORKS]
-    for network, model in zip(NETWORKS, models, strict=True):
-        network.save(model)
-    if arguments.line:
-        return 0 if measure_line(arguments.build, models, device, arguments.seconds) else 1
+    if arguments.here:
+        for row in rows:
+            network = every_row()[row]
+            ledger.record(
+                row, partial(KINDS[row.partition(":")[0]], bench, network) if network else partial(line, bench)
+            )
+        return 0
 
-    write_frame(folder / "frame.png")
-    rounds = arguments.rounds or (7 if device == "cpu" else 1)
-    reports = {
-        network.name: measure(network, arguments.build, device, arguments.seconds, rounds) for network in NETWORKS
-    }
-    (folder / "report.json").write_text(json.dumps({"build": about, "device": device, "networks": reports}, indent=2))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(LEFT))
+    for row in rows if arguments.again else []:
+        ledger.forget(row)
+    failed, left = list[str](), list[str]()
+    for row in rows:
+        start, outcome = time.monotonic(), None
+        if ledger.read(row) is not None:
+            say(f"{row}: kept from an earlier run")
+            continue
+        if (remaining := arguments.budget - (start - began)) > 0:
+            say(f"{row}: measuring")
+            outcome = measure_apart(bench, row, remaining)
+        if outcome and ledger.read(row) is not None:
+            say(f"{row}: took {time.monotonic() - start:.0f} s")
+        else:
+            (left if outcome is None else failed).append(row)
 
-    print(f"\nOn {device}; stages and operators are in {folder / 'report.json'}\n")
-    print("| Network | Run | Frames | p50 ms | p99 ms | Speed | Pool MB | Agrees with the usual recipe |")
-    print("|---|---|--:|--:|--:|--:|--:|---|")
-    for name, report in reports.items():
-        print_rows(name, report)
-    print()
-    met = [check_targets(network, reports[network.name]) for network in NETWORKS if device != "cpu"]
-    met.append(measure_line(arguments.build, models, device, arguments.seconds))
-    return 0 if all(met) else 1
+    well = report(bench, ledger, rows, arguments.chart or folder / "chart.svg")
+    if failed:
+        say(f"These failed, or the build changed under them: {', '.join(failed)}")
+    if left:
+        say(f"Time ran out. The same command, without --again, goes on with: {', '.join(left)}")
+    return LEFT if left else 0 if well and not failed else 1
 
 
 if __name__ == "__main__":

@@ -114,3 +114,11 @@ NETWORKS = [
     Network("YOLO", yolo.seeded, "detect", 640, traced=True),
     Network("ViT-B16", _vit, "classify", 224, traced=True),
 ]
+
+
+def _tiny(_: Tensor) -> nn.Module:
+    return _settled(nn.Sequential(nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU(), nn.Conv2d(8, 4, 1)))
+
+
+# For rehearsing the rows, whose peers take minutes to compile the others.
+TINY = Network("Tiny", _tiny, "segment", 64)
