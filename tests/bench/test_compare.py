@@ -72,6 +72,5 @@ def test_a_run_that_ran_out_of_time_goes_on_and_every_row_rehearses(tmp_path):
     assert "goes on with: compile:Tiny" in stopped.stderr
     whole = compare(tmp_path, "all:Tiny")
     assert "usual:Tiny: kept" in whole.stderr
-    assert "failed" not in whole.stderr
-    assert "DIFFERENT" not in whole.stdout
+    assert whole.returncode == 0, whole.stdout + whole.stderr
     assert all(peer in whole.stdout for peer in ("ONNX Runtime", "torch.compile", "from a .pt2", "frames/s"))

@@ -153,7 +153,9 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as work:
         originals = write_jpegs(Path(work))
-        print(f"Images a second on {arguments.device}, {CORES} cores, JPEGs of {originals[0].stat().st_size >> 10} kB\n")
+        print(
+            f"Images a second on {arguments.device}, {CORES} cores, JPEGs of {originals[0].stat().st_size >> 10} kB\n"
+        )
         reports = {case.name: measure(case, originals, Path(work), arguments) for case in CASES}
     print("| |", " | ".join(reports), "|\n|---|" + "--:|" * len(reports))
     for name in reports[CASES[0].name]:

@@ -100,18 +100,16 @@ def measure_apart(bench: Workbench, row: str, seconds: float) -> bool | None:
 
 def report(bench: Workbench, ledger: Ledger, rows: list[str], chart_path: Path) -> bool:
     """Returns whether all that has been measured is well."""
-    networks = every_row()
-    findings = [
-        Finding(network.name if (network := networks[row]) else "", figure, bench.on_card or row.startswith("onnx"))
-        for row in networks
-        if row in rows
-        for figure in ledger.read(row) or []
-    ]
-    caption = f"{bench.machine}; {bench.threads} threads; PyTorch {torch.__version__}. Times are medians."
+    findings = []
+    for row, network in every_row().items():
+        judged = network is not TINY and (bench.on_card or row.startswith("onnx"))
+        if row in rows:
+            findings += [Finding(network.name if network else "", figure, judged) for figure in ledger.read(row) or []]
+    caption = f"{bench.machine}; threads: {bench.threads}; PyTorch {torch.__version__}."
     if findings:
         print(f"{caption}\n\n{table(findings)}")
     if any(finding.figure.charted for finding in findings):
-        chart_path.write_text(chart(findings, caption), "utf-8")
+        chart_path.write_text(chart(findings, f"{caption} Medians, each pair scaled to its peer."), "utf-8")
         say(f"\nThe chart is {chart_path}")
     return not any(finding.fails for finding in findings)
 

@@ -66,6 +66,9 @@ def _cells(finding: Finding) -> list[str]:
 
 
 def table(findings: Iterable[Finding]) -> str:
-    lines = [["Network", "What", "Sconce", "Against", "", "Ratio", "Target", "Answers"], *map(_cells, findings)]
+    lines = [
+        ["Network", "What", "Sconce", "Against", "Its figure", "Ratio", "Target", "Answers"],
+        *map(_cells, findings),
+    ]
     rows = [f"| {' | '.join(cells)} |" for cells in lines]
     return "\n".join([rows[0], "|---|---|--:|---|--:|--:|---|---|", *rows[1:]])

@@ -24,7 +24,7 @@ def line(bench: Workbench) -> list[Figure]:
     fresh, again = report["restart"].values()
     figures = [
         Figure(
-            f"Isolation adds to a p50 of {inside:.3f} ms", 1000 * (isolated - inside), "us", "Its limit", 50, most=1
+            f"Isolation adds to a p50 of {inside:.3f} ms", 1000 * (isolated - inside), "us", "The limit", 50, most=1
         ),
         Figure("A restart", again, "ms", "A fresh open", fresh, most=1.5),
     ]
@@ -35,6 +35,6 @@ def line(bench: Workbench) -> list[Figure]:
         )
     return [
         *figures,
-        Figure("Lost in four swaps", sum(camera["lost"] for camera in cameras), "frames", "Its limit", 0, most=1),
+        Figure("Lost in four swaps", sum(camera["lost"] for camera in cameras), "frames", "The limit", 0, most=1),
         Figure("The slowest frame in a swap", max(camera["slowest_in_a_swap_ms"] for camera in cameras), "ms"),
     ]

@@ -1,6 +1,7 @@
 """The benchmark's networks, with seeded weights."""
 
 import json
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,7 +101,7 @@ class Network:
         return self.make(self.example()).eval()
 
     def save(self, path: Path) -> None:
-        with torch.no_grad():
+        with torch.no_grad(), warnings.catch_warnings(action="ignore", category=torch.jit.TracerWarning):
             model = self.module()
             script = (
                 torch.jit.trace(model, self.example(), check_trace=False) if self.traced else torch.jit.script(model)

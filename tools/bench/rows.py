@@ -114,7 +114,7 @@ def steady(bench: Workbench, network: Network) -> list[Figure]:
         with Subject(bench, model, KEEP_WARM) as subject:
             warm = percentile(subject.lent(5 * bench.seconds, PERIOD), 0.99)
         cadence = [replace(cadence[0], most=None), replace(cadence[0], what=f"The same with {KEEP_WARM}", ours=warm)]
-    limit = partial(Figure, against="Its limit", theirs=240, most=1) if network.target else Figure
+    limit = partial(Figure, against="The limit", theirs=240, most=1) if network.target else Figure
     return [
         *cadence,
         Figure("First frame after open", percentile(firsts), "ms", "Back-to-back p50", p50, most=1.5),
