@@ -13,6 +13,7 @@ PINNED = (Path(__file__).parents[1] / "capi" / "abi.txt").read_text().splitlines
 FUNCTIONS = sorted(line for line in PINNED if re.fullmatch(r"sconce_\w+", line))
 VERSION = re.search(r"project\(Sconce VERSION ([\d.]+)", (ROOT / "CMakeLists.txt").read_text())[1]
 SHIPPED = [(64, "bin/sconce.dll"), (32, "bin/sconce.dll"), (64, "bin/sconce.exe"), (64, "engine/sconce-worker.exe")]
+SHIPPED += [(64, "bin/sconce_flat.dll"), (32, "bin/sconce_flat.dll")]
 
 
 def names(option, field, file):
@@ -30,6 +31,13 @@ def test_the_dll_and_its_import_files_have_the_pinned_functions_undecorated(bits
     prefix = {64: "__imp_", 32: "__imp__"}[bits]
     symbols = names("--symbols", "Symbol", build / "lib/sconce.lib")
     assert [symbol for symbol in symbols if symbol.startswith("__imp_")] == [prefix + name for name in FUNCTIONS]
+
+
+@pytest.mark.parametrize("bits", BUILDS)
+def test_the_flat_dll_has_its_headers_functions_undecorated_and_does_not_import_sconce(bits):
+    file, header = BUILDS[bits] / "bin/sconce_flat.dll", (ROOT / "plugins/flat/sconce_flat.h").read_text()
+    assert names("--coff-exports", "Name", file) == sorted(re.findall(r"\nSCONCE_FLAT (\w+)\(", header))
+    assert "sconce.dll" not in names("--coff-imports", "Name", file)
 
 
 @pytest.mark.parametrize(("bits", "file"), SHIPPED)

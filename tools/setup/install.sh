@@ -4,6 +4,11 @@
 
 build_packages=(g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libopencv-imgcodecs-dev libspdlog-dev
     libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev)
+# Without these the GStreamer element is left out.
+gstreamer_packages=(pkg-config libgstreamer-plugins-base1.0-dev libpango1.0-dev)
+# shellcheck disable=SC2034 # tools/dev installs them
+test_packages=("${gstreamer_packages[@]}" gstreamer1.0-plugins-base gstreamer1.0-plugins-good libaravis-dev
+    libusb-1.0-0-dev fonts-dejavu-core chromium)
 
 need_packages() {
     if ! command -v apt-get >/dev/null; then

@@ -1,0 +1,67 @@
+// The exports that open, change and close a model.
+#include "arguments.hpp"
+#include "sconce_flat.h"
+#include "session.hpp"
+#include "system.hpp"
+
+using namespace sconce::flat;
+
+int32_t sconce_flat_open(const char* path, const char* options, int32_t* handle) {
+    return guarded([&] {
+        *required(handle, "handle") = 0;
+        const std::string file = read_text(required(path, "path"));
+        *handle = sessions::add(make<sconce_model>(front().open, file.c_str(), read_text(options).c_str()));
+    });
+}
+
+int32_t sconce_flat_share(int32_t handle, int32_t* other) {
+    give(other, 0);
+    return with_session(handle, [&](Session& session) {
+        required(other, "other");
+        *other = sessions::add(session.model);
+    });
+}
+
+int32_t sconce_flat_close(int32_t handle) {
+    return guarded([&] { sessions::remove(handle); });
+}
+
+int32_t sconce_flat_close_all() { return guarded(sessions::clear); }
+
+int32_t sconce_flat_message(int32_t handle, char* text, int32_t capacity) {
+    Session keeps_this_calls_failure_apart(nullptr);
+    return guarded([&] { write_cut_text(sessions::message(handle), text, capacity); }, &keeps_this_calls_failure_apart);
+}
+
+int32_t sconce_flat_set_code_page(int32_t code_page) {
+    return guarded([&] { set_code_page(code_page); });
+}
+
+int32_t sconce_flat_swap(int32_t handle, const char* path, const char* options) {
+    return with_session(handle, [&](Session& session) {
+        const std::string file = read_text(required(path, "path"));
+        check(front().swap(session.model.get(), file.c_str(), read_text(options).c_str()));
+    });
+}
+
+int32_t sconce_flat_set_rules(int32_t handle, const char* json, uint64_t* revision) {
+    give(revision, 0);
+    return with_session(handle, [&](Session& session) {
+        const std::string rules = read_text(json);
+        check(front().set_rules(session.model.get(), rules.empty() ? nullptr : rules.c_str(), revision));
+    });
+}
+
+int32_t sconce_flat_get_rules(int32_t handle, char* json, int32_t capacity, int32_t* needed) {
+    clear_text(json, capacity, needed);
+    return with_session(handle, [&](Session& session) {
+        write_text(fetch_text(front().get_rules, session.model.get()), json, capacity, needed);
+    });
+}
+
+int32_t sconce_flat_describe(int32_t handle, char* json, int32_t capacity, int32_t* needed) {
+    clear_text(json, capacity, needed);
+    return with_session(handle, [&](Session& session) {
+        write_text(fetch_text(front().describe, session.model.get()), json, capacity, needed);
+    });
+}

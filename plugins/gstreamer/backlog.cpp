@@ -1,0 +1,57 @@
+#include "backlog.hpp"
+
+#include <utility>
+
+namespace sconce::gst {
+
+Backlog::Room Backlog::find_room(std::size_t most, bool wait) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !wait || flushing_ || frames_ < most; });
+    if (flushing_) return Room::flushing;
+    return frames_ < most ? Room::found : Room::full;
+}
+
+void Backlog::add(Entry entry) {
+    const std::lock_guard lock(mutex_);
+    if (entries_.emplace_back(std::move(entry)).buffer) ++frames_;
+    changed_.notify_all();
+}
+
+std::optional<Entry> Backlog::take() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return flushing_ || !entries_.empty(); });
+    if (flushing_) return std::nullopt;
+    Entry entry = std::move(entries_.front());
+    entries_.pop_front();
+    hand_ = entry.buffer ? Hand::frame : Hand::event;
+    awaited_ = entry.request ? entry.request->handle() : nullptr;
+    return entry;
+}
+
+void Backlog::done() {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(hand_, Hand::empty) == Hand::frame) --frames_;
+    awaited_ = nullptr;
+    changed_.notify_all();
+}
+
+bool Backlog::drain() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return flushing_ || (entries_.empty() && hand_ == Hand::empty); });
+    return !flushing_;
+}
+
+void Backlog::set_flushing(bool flushing) {
+    const std::lock_guard lock(mutex_);
+    flushing_ = flushing;
+    if (flushing && awaited_ != nullptr) sconce_cancel(awaited_);
+    changed_.notify_all();
+}
+
+std::deque<Entry> Backlog::take_all() {
+    const std::lock_guard lock(mutex_);
+    frames_ = hand_ == Hand::frame ? 1 : 0;
+    return std::exchange(entries_, {});
+}
+
+}  // namespace sconce::gst
