@@ -60,19 +60,21 @@ csharp_test() {
     csharp_build
     need_packages gcc xvfb fonts-dejavu-core
     need_python test
-    "${python:?}" -m pytest -q tests/csharp "$@"
+    "${python:?}" -m pytest -q tests/csharp tests/plugins/dotnet "$@"
 }
 
 csharp_lint() {
     csharp_build
     "$dotnet" format whitespace csharp --folder --verify-no-changes
+    "$dotnet" format whitespace plugins/csharp --folder --verify-no-changes
     Configuration=Release "$dotnet" format style csharp --no-restore --verify-no-changes
-    ! grep -rnE --include='*.cs' '.{121}' csharp || die "those lines are longer than 120 characters"
+    ! grep -rnE --include='*.cs' '.{121}' csharp plugins/csharp || die "those lines are longer than 120 characters"
 }
 
 csharp_format() {
     need_dotnet
     "$dotnet" format csharp
+    "$dotnet" format whitespace plugins/csharp --folder
 }
 
 csharp_bench() {
