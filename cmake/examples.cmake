@@ -8,6 +8,15 @@ add_executable(inspect_part inspect_part.c)
 add_executable(camera_loop camera_loop.cpp)
 target_compile_features(camera_loop PRIVATE cxx_std_17)
 
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND AND NOT WIN32 AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/camera)
+    pkg_check_modules(ARAVIS QUIET IMPORTED_TARGET aravis-0.8)
+endif()
+if(ARAVIS_FOUND)
+    add_executable(fake_camera camera/fake_camera.c camera/inspection.c)
+    target_link_libraries(fake_camera PRIVATE Sconce::sconce PkgConfig::ARAVIS)
+endif()
+
 foreach(example inspect_part camera_loop)
     target_link_libraries(${example} PRIVATE Sconce::sconce)
     if(WIN32) # a copy of sconce.dll finds the engine through the registry

@@ -28,6 +28,8 @@ def lay_out(x64: Build, x86: Build, nupkg: Path, libtorch: Path | None, stage: P
     (shared / "nuget").mkdir(parents=True)
     shutil.copyfile(nupkg, shared / "nuget" / nupkg.name)
     shutil.copytree(CHECKOUT / "csharp" / "samples", shared / "samples", ignore=shutil.ignore_patterns("bin", "obj"))
+    for project in (CHECKOUT / "plugins" / "csharp").glob("*/*.csproj"):
+        shutil.copytree(project.parent, shared / "samples" / project.stem, ignore=shutil.ignore_patterns("bin", "obj"))
     shutil.copyfile(CHECKOUT / "installer" / "samples.nuget.config", shared / "samples" / "nuget.config")
 
     if libtorch and not x64.has_engine:

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import linux_packages
 import manifests
 import notices
 import windows_setup
@@ -44,6 +45,9 @@ def test_installed_binaries_look_only_inside_the_installation(installed):
     assert run_paths("lib/libsconce_engine.so") == [["RPATH", "$ORIGIN/torch"]]
     assert [path for _, path in run_paths("bin/sconce")] == ["$ORIGIN/../lib"]
     assert run_paths("lib/libsconce.so") == run_paths("lib/sconce-worker") == []
+    assert [path for _, path in run_paths("lib/libsconce_flat.so")] == ["$ORIGIN"]
+    if (BUILD / linux_packages.ELEMENT).exists():
+        assert [path for _, path in run_paths(linux_packages.ELEMENT)] == ["$ORIGIN/../"]
 
 
 @pytest.mark.parametrize(("newer", "is_found"), [(0, True), (1, False)])
@@ -137,6 +141,7 @@ def test_an_msvc_build_keeps_the_cpp_runtime_in_the_installer_and_libtorch_besid
     pc = importlib.import_module("test_msvc_presets").Pc(tmp_path)
     assert pc.configure() == ""
     own = ["bin/sconce.dll", "bin/sconce.exe", "engine/sconce-worker.exe", "engine/sconce_engine.dll"]
+    own += ["bin/sconce_flat.dll"]
     for name in own:
         write(pc.build / name)
     build, names = Build.read(pc.build, "Windows", 64), {}

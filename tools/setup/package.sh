@@ -1,10 +1,12 @@
 # shellcheck shell=bash
 # The packages in dist/, and their tests. Sourced by tools/dev, after install.sh and wine.sh.
-# They take build/release, build/mingw and build/mingw-x86 as they are.
+# They take build/mingw and build/mingw-x86 as they are, and add the GStreamer element to build/release.
 : "${cache:?}"
 
 package_linux() {
-    need_packages python3 binutils dpkg-dev pigz
+    need_packages python3 binutils dpkg-dev pigz "${gstreamer_packages[@]:?}"
+    configure release -DSCONCE_GSTREAMER=ON
+    compile release --target sconce_cli
     python3 installer/package.py linux --build build/release --out dist
 }
 
@@ -28,7 +30,7 @@ test_installer() (
 # Tests those that package_linux wrote, and a project that fetches the last commit.
 test_linux_packages() {
     need_build_tools
-    need_packages git pkg-config
+    need_packages git pkg-config gstreamer1.0-tools gstreamer1.0-plugins-good
     need_python test
     SCONCE_CACHE=$cache "${python:?}" -m pytest -q tests/installer/linux
 }

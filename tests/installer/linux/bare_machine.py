@@ -9,7 +9,7 @@ from pathlib import Path
 from driver import ROOT
 
 # What a package may write to. The writes land in the test's folder, so the real system stays as it is.
-PRIVATE = ("/opt", "/usr/bin", "/usr/share/doc", "/usr/share/pkgconfig")
+PRIVATE = ("/opt", "/usr/bin", "/usr/share/doc", "/usr/share/pkgconfig", "/usr/lib/x86_64-linux-gnu/gstreamer-1.0")
 
 
 class BareMachine:

@@ -112,6 +112,22 @@ def test_an_operator_library_loads(installed):
     assert demo_answers.in_rows(rows) == demo_answers.DEFECTS
 
 
+def test_gstreamer_finds_the_element(installed):
+    # Aravis broadcasts unless a program stops it, so this machine loses its plugin first.
+    hint = "" if installed.is_deb else 'GST_PLUGIN_PATH="$root/lib/gstreamer-1.0"'
+    messages = installed.run(
+        f'rm -f /usr/lib/x86_64-linux-gnu/gstreamer-1.0/libgstaravis*; cd "$demo"; {hint} gst-launch-1.0 -m '
+        "filesrc location=samples/pitted.png ! pngdec ! sconceinfer model=demo.pt ! fakesink"
+    )
+    assert messages.replace("\\", "").count('"label":"pit"') == demo_answers.DEFECTS["pitted.png"]["pit"]
+
+
+def test_the_flat_library_opens_a_model(installed):
+    program = "import ctypes as c, sys; flat, handle = c.CDLL(sys.argv[1]), c.c_int32()\n"
+    program += "print(flat.sconce_flat_open(sys.argv[2].encode(), None, c.byref(handle)), handle.value)"
+    assert installed.run(f'python3 -c "{program}" "$root/lib/libsconce_flat.so" "$demo/demo.pt"') == "0 1\n"
+
+
 def test_licences_come_along_and_gpl_libraries_do_not(installed):
     assert "Redistribution and use in source and binary" in installed.run(
         'cat "$root"/share/sconce/licenses/torch/LICENSE'
@@ -129,5 +145,8 @@ def test_anyone_may_read_and_only_the_owner_may_write(installed):
 def test_the_deb_depends_on_the_distributions_libraries_and_leaves_nothing_when_removed(installed):
     depends = installed.run("dpkg-query --show --showformat='${Depends}' sconce")
     assert all(name in depends for name in ("libopencv-imgcodecs", "libgomp1", "libstdc++6", "zlib1g"))
+    assert "gstreamer" not in depends
+    assert "libgstreamer1.0-0" in installed.run("dpkg-query --show --showformat='${Suggests}' sconce")
     installed.run(f"{DPKG} --purge sconce")
+    assert installed.run("find /usr/lib/x86_64-linux-gnu/gstreamer-1.0 -name sconce") == ""
     assert installed.run("find /opt /usr/bin /usr/share/doc /usr/share/pkgconfig -maxdepth 1 -name 'sconce*'") == ""

@@ -9,8 +9,11 @@ from factory_pc import CMAKE_KEY, KEY, RUNTIME_KEY, UNINSTALL_KEY, contents, wai
 from wine import PARTS, wine
 
 RUNTIME = ["bin/sconce.exe", "bin/sconce.dll", "bin/x86/sconce.dll", "engine/sconce-worker.exe", "engine/c10.dll"]
+RUNTIME += ["bin/sconce_flat.dll", "bin/x86/sconce_flat.dll"]
 SDK = ["include/sconce/sconce.h", "lib/sconce.lib", "lib/x86/sconce.def", "lib/cmake/Sconce/SconceConfig.cmake"]
 SDK += ["share/sconce/examples/inspect_part.c", "share/sconce/samples/Station/Station.csproj", "share/sconce/nuget"]
+SDK += ["include/sconce/sconce_flat.h", "share/sconce/examples/camera/inspection.c"]
+SDK += ["share/sconce/samples/Sconce.ScriptTool/InspectionTool.cs"]
 DEMO = ["share/sconce/demo/demo.pt", "share/sconce/demo/samples/good.png"]
 
 
