@@ -22,6 +22,12 @@ void fail_to_write(const fs::path& path, const std::error_code& error) {
     throw Exception(SCONCE_ERROR_FILE, ("cannot write " + to_utf8(path) + ": " + error.message()).c_str());
 }
 
+bool is_same_folder(const fs::path& one, const fs::path& other) {
+    // MinGW's library finds nothing at a path that ends in a separator.
+    std::error_code ignored;
+    return !one.empty() && !other.empty() && fs::equivalent(one / ".", other / ".", ignored);
+}
+
 void make_folders(const fs::path& folder) {
     std::error_code error;
     fs::create_directories(folder, error);

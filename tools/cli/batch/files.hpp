@@ -10,6 +10,9 @@ namespace sconce::cli {
 
 [[noreturn]] void fail_to_write(const std::filesystem::path& path, const std::error_code& error);
 
+/// False if either does not exist.
+bool is_same_folder(const std::filesystem::path& one, const std::filesystem::path& other);
+
 void make_folders(const std::filesystem::path& folder);
 
 /// Whether it is what a kill left of a WholeFile, or of a file of the library's.

@@ -33,7 +33,7 @@ bool add_part(Parts& parts, const fs::path& folder) {
             refuse(first, changes + ". Run it again as the other was run");
     }
     const auto [place, is_new] = parts.emplace(shard.index, Part{folder, std::move(*record)});
-    if (!is_new && !fs::equivalent(folder, place->second.folder))
+    if (!is_new && !is_same_folder(folder, place->second.folder))
         refuse(place->second, "both are shard " + std::to_string(shard.index) + ". Leave one out");
     return true;
 }
@@ -53,7 +53,7 @@ Parts find_parts(const MergeFlags& flags) {
     }
     if (parts.empty()) throw std::runtime_error("found no shards. Name the folders that run --shard --out wrote");
     for (const auto& entry : parts) {
-        if (std::error_code ignored; fs::equivalent(entry.second.folder, to_path(flags.out), ignored))
+        if (is_same_folder(entry.second.folder, to_path(flags.out)))
             throw std::runtime_error(flags.out + " is one of the shards. Choose another folder for --out");
     }
     return parts;

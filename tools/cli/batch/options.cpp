@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "../console.hpp"
 #include "cores.hpp"
 #include "letters.hpp"
 
@@ -30,22 +31,28 @@ std::string lanes_for_the_cpu(std::size_t images) {
     const std::size_t cores = std::min<std::size_t>(usable_cores(), 512);
     const std::size_t threads = (cores + 7) / 8;
     const std::size_t lanes = cores / threads;
-    if (images < 8 * lanes) return "";
+    if (lanes == 1 || images < 8 * lanes) return "";
     return "lanes=" + std::to_string(lanes) + ";threads=" + std::to_string(threads) + ';';
 }
 
 }  // namespace
 
-std::string options_for_a_run(const ModelFlags& flags, std::size_t images) {
-    std::map<std::string, std::string> given = split(flags.options);
-    std::string added = given.contains("queue") ? "" : "queue=" + std::to_string(RunFlags::most_jobs) + ';';
+Model open_for_a_run(const ModelFlags& flags, std::size_t images) {
+    keep_idle_threads_from_spinning();
+    const std::map<std::string, std::string> given = split(flags.options);
     const auto is_given = [&](const char* key) { return given.contains(key); };
-    const bool is_tuned =
-        std::ranges::any_of(std::array{"lanes", "threads", "batch", "deterministic", "memory_limit"}, is_given);
-    const std::string device = lower_case(flags.device + given["device"]);
+    const std::string options =
+        (is_given("queue") ? "" : "queue=" + std::to_string(RunFlags::most_jobs) + ';') + flags.joined();
+
+    const std::string device = lower_case(is_given("device") ? given.at("device") : flags.device);
     const bool on_the_cpu = device == "cpu" || ((device.empty() || device == "auto") && !may_have_a_card());
-    if (on_the_cpu && !is_tuned) added += lanes_for_the_cpu(images);
-    return added + flags.joined();
+    constexpr std::array tuning{"lanes", "threads", "batch", "deterministic", "memory_limit", "isolate", "worker"};
+    const std::string lanes = on_the_cpu && std::ranges::none_of(tuning, is_given) ? lanes_for_the_cpu(images) : "";
+    if (Model model(flags.path, lanes + options); lanes.empty() || Json::parse(model.describe()).at("lanes") > 1)
+        return model;
+    // A network that keeps state has one lane, and so needs all the threads. Only a new process can have another
+    // number.
+    return Model(flags.path, "worker=wide;" + options);
 }
 
 std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags) {

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <map>
+#include <sconce/sconce.hpp>
 #include <string>
 
 #include "../commands.hpp"
 
 namespace sconce::cli {
 
-/// The flags' options, and unless they say otherwise a queue with room for every job, so that a batch can fill.
-/// For many images on the CPU, also several lanes that share the cores.
-std::string options_for_a_run(const ModelFlags& flags, std::size_t images);
+/// With the flags' options, and unless they say otherwise a queue with room for every job, so that a batch can fill.
+/// For many images on the CPU, also with several lanes that share the cores.
+Model open_for_a_run(const ModelFlags& flags, std::size_t images);
 
 /// Those that may change a row, and that the model's description does not show.
 std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags);

@@ -12,9 +12,7 @@ constexpr int format = 1;
 Json fields_of(const Json& description, std::initializer_list<const char*> keys) {
     Json fields = Json::object();
     for (const char* key : keys) fields[key] = description.value(key, Json());
-    const Json recipe = description.value("recipe", Json());
-    const Json labels = description.value("labels", recipe.is_object() ? recipe.value("labels", Json()) : Json());
-    fields["labels"] = labels.is_array() ? labels : Json::array();
+    fields["labels"] = description.value("labels", Json::array());
     return fields;
 }
 

@@ -1,7 +1,6 @@
 #include <cstring>
 #include <iostream>
 
-#include "cores.hpp"
 #include "inputs.hpp"
 #include "interrupts.hpp"
 #include "letters.hpp"
@@ -40,8 +39,7 @@ public:
     /// True if an interrupt left inputs undone.
     bool go(const ModelFlags& model_flags) {
         const std::size_t total = feed_->remaining().value_or(0);
-        keep_idle_threads_from_spinning();
-        const Model model(model_flags.path, options_for_a_run(model_flags, total));
+        const Model model = open_for_a_run(model_flags, total);
         Inspector inspector(model, flags_);
         record_.describe(model, model_flags, flags_);
         if (const std::string changes = resumed() ? record_.differences_from(*resumed()) : ""; !changes.empty())

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../console.hpp"
+#include "files.hpp"
 #include "layout.hpp"
 #include "letters.hpp"
 
@@ -117,7 +118,7 @@ void Search::enter(const std::string& folder, const Places& places, std::vector<
                    const Visitor& visitor) const {
     const fs::path path = to_path(folder.empty() ? "." : folder);
     std::error_code error;
-    const auto is_same = [&](const fs::path& other) { return fs::equivalent(path, other, error); };
+    const auto is_same = [&](const fs::path& other) { return is_same_folder(path, other); };
     if (std::any_of(entered.begin(), entered.end(), is_same)) return;  // a link has led back up
     const bool is_out = is_same(out);
     if (is_out && !entered.empty()) return;
