@@ -9,8 +9,10 @@ import pytest
 import torch
 from PIL import Image
 
+import archive
 import reference
 from command import DEMO, PROGRAM, SAMPLES, rows, sconce
+from faulty import Hoarding
 
 
 @pytest.fixture
@@ -159,3 +161,25 @@ def test_a_model_that_takes_no_images_leaves_earlier_results(tmp_path):
     (tmp_path / "results.jsonl").write_text("earlier\n")
     assert "takes only tensors" in sconce("run", model, SAMPLES, "--out", tmp_path, "--overwrite", status=2).stderr
     assert (tmp_path / "results.jsonl").read_text() == "earlier\n"
+
+
+def test_each_stage_of_a_pipeline_that_has_a_mask_gets_it_written(tmp_path, bright):
+    stages = [{"name": "first", "model": str(bright)}]
+    stages.append({"name": "second", "model": str(bright), "from": "first", "take": "regions", "margin": 2})
+    (tmp_path / "both.json").write_text(json.dumps({"format": 1, "stages": stages}))
+    archive.draw(tmp_path / "a.png", 7)
+    for flags in ([], ["--resume"]):
+        sconce("run", "both.json", "a.png", "--out", "out", *flags, cwd=tmp_path)
+    (row,) = archive.rows_in(tmp_path / "out")
+    assert [(region["stage"], region["area"]) for region in row["regions"]] == [("first", 7), ("second", 7)]
+    (earlier,) = row["stage_masks"]
+    assert earlier["stage"] == "first"
+    for mask in (np.load(tmp_path / "out" / earlier["file"]), Image.open(tmp_path / "out" / row["mask"])):
+        np.testing.assert_array_equal(mask, np.asarray(Image.open(tmp_path / "a.png")) // 255)
+
+
+def test_a_network_that_keeps_state_still_runs_a_large_batch(tmp_path):
+    recipe = reference.recipe("classify", {"activation": "none"}, width=8, height=8)
+    names = archive.fill(tmp_path, 100)
+    found = rows(sconce("run", reference.save(Hoarding(), tmp_path / "part.pt", recipe), tmp_path).stdout)
+    assert [row["name"] for row in found] == list(names)
