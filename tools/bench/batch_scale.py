@@ -28,11 +28,12 @@ class Cost:
 
 
 def peak_memory(process: subprocess.Popen[str]) -> int:
-    """Waits for it. The figure that wait4 gives would include this process's own memory."""
+    """Waits for it. The libraries' own pages are left out: how many of them are resident is the system's choice."""
     peak = 0
     while process.poll() is None:
-        with contextlib.suppress(OSError, IndexError):
-            peak = 1024 * int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0])
+        with contextlib.suppress(OSError):
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max(peak, 1024 * sum(map(int, re.findall(r"Rss(?:Anon|Shmem):\s+(\d+)", status))))
         time.sleep(0.02)
     return peak
 

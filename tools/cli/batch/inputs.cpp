@@ -47,21 +47,23 @@ Found find_inputs(const RunFlags& flags) {
     return found;
 }
 
-ListedFeed::ListedFeed(Found found, Roster& roster) : found_(std::move(found)) {
-    while (!found_.paths.empty()) {
-        const std::string path = found_.paths.pop();
-        if (const std::optional<std::string> name = roster.admit(path)) {
-            paths_.push(path);
-            names_.push(*name);
-        }
+ListedFeed::ListedFeed(Found found, Roster& roster)
+    : root_(roster.root()), problems_(std::move(found.problems)), passed_over_(found.passed_over) {
+    while (!found.paths.empty()) {
+        const std::string path = found.paths.pop();
+        const std::optional<std::string> name = roster.admit(path);
+        if (!name) continue;
+        if (name->find('~') != std::string::npos) other_names_[paths_.size()] = *name;
+        paths_.push(path);
     }
 }
 
 std::optional<Input> ListedFeed::next() {
     if (paths_.empty()) return std::nullopt;
-    Input input{paths_.pop(), names_.pop()};
-    if (const auto known = found_.problems.find(input.path); known != found_.problems.end())
-        input.problem = known->second;
+    Input input{paths_.pop()};
+    const auto other = other_names_.extract(given_++);
+    input.name = other ? other.mapped() : name_under(root_, input.path);
+    if (const auto known = problems_.find(input.path); known != problems_.end()) input.problem = known->second;
     return input;
 }
 

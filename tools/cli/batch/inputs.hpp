@@ -27,11 +27,14 @@ public:
 
     std::optional<Input> next() override;
     std::optional<std::size_t> remaining() const override { return paths_.size(); }
-    std::size_t passed_over() const override { return found_.passed_over; }
+    std::size_t passed_over() const override { return passed_over_; }
 
 private:
-    Found found_;
-    PathQueue paths_, names_;
+    std::string root_;
+    PathQueue paths_;
+    std::map<std::size_t, std::string> other_names_;  ///< By place in the queue: those that may have a ~2.
+    std::map<std::string, std::string> problems_;
+    std::size_t passed_over_, given_ = 0;
 };
 
 }  // namespace sconce::cli

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <string>
 
 namespace sconce::cli {
@@ -16,26 +15,24 @@ public:
     void push(const std::string& path) {
         const auto same = std::mismatch(path.begin(), path.end(), pushed_.begin(), pushed_.end()).first - path.begin();
         const std::ptrdiff_t shared = std::min<std::ptrdiff_t>(same, 255);
-        bytes_.push_back(static_cast<char>(shared));
-        bytes_.insert(bytes_.end(), path.begin() + shared, path.end());
-        bytes_.push_back('\0');
+        bytes_.append(1, static_cast<char>(shared)).append(path.begin() + shared, path.end()).push_back('\0');
         pushed_ = path;
         ++size_;
     }
 
     std::string pop() {
-        const auto end = std::find(bytes_.begin() + 1, bytes_.end(), '\0');
-        popped_.resize(static_cast<unsigned char>(bytes_.front()));
-        popped_.append(bytes_.begin() + 1, end);
-        bytes_.erase(bytes_.begin(), end + 1);
+        const std::string_view rest = &bytes_[next_ + 1];
+        popped_.resize(static_cast<unsigned char>(bytes_[next_]));
+        popped_ += rest;
+        next_ += rest.size() + 2;
         --size_;
         return popped_;
     }
 
 private:
-    std::deque<char> bytes_;
+    std::string bytes_;  ///< For each path: how many bytes it shares, the rest, and a NUL.
     std::string pushed_, popped_;
-    std::size_t size_ = 0;
+    std::size_t size_ = 0, next_ = 0;
 };
 
 }  // namespace sconce::cli

@@ -10,6 +10,7 @@
 
 namespace sconce::cli {
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a null Json allocates nothing
 struct Record {
     std::string working_directory;  ///< Where a relative `file` starts.
     std::string root;               ///< Where a `name` starts.

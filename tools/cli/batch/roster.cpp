@@ -46,6 +46,16 @@ void Root::widen(const std::string& full) {
     text.resize(text.rfind('/') + 1);
 }
 
+std::string name_under(const std::string& root, const std::string& path) {
+    const std::string full = full_path(path);
+    std::string name = full.size() > root.size() ? full.substr(root.size()) : ".";
+    if (root.empty()) {  // a drive or a server becomes a folder
+        std::erase(name, ':');
+        name.erase(0, name.find_first_not_of('/'));
+    }
+    return name;
+}
+
 Shard Shard::parse(const std::string& text) {
     Shard shard;
     const char* end = text.data() + text.size();
@@ -69,12 +79,7 @@ void Roster::restore(const std::string& name, const std::string& file) {
 }
 
 std::optional<std::string> Roster::admit(const std::string& path) {
-    const std::string full = full_path(path);
-    std::string stem = full.size() > root_.size() ? full.substr(root_.size()) : ".";
-    if (root_.empty()) {  // a drive or a server becomes a folder
-        std::erase(stem, ':');
-        stem.erase(0, stem.find_first_not_of('/'));
-    }
+    const std::string stem = name_under(root_, path);
     // Names that could collide fall into one shard, which then sets them apart as a single run would.
     const std::uint64_t key = fingerprint(lower_case(stem));
     digest_ += key;

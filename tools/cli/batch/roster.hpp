@@ -26,6 +26,9 @@ private:
     std::optional<std::string> text_;
 };
 
+/// An input's name, unless another has it already.
+std::string name_under(const std::string& root, const std::string& path);
+
 struct Shard {
     std::uint32_t index = 0, count = 1;
 
@@ -36,6 +39,8 @@ struct Shard {
 class Roster {
 public:
     Roster(std::string root, Shard shard) : root_(std::move(root)), shard_(shard) {}
+
+    const std::string& root() const { return root_; }
 
     /// Notes a row that an earlier run wrote.
     void restore(const std::string& name, const std::string& file);

@@ -10,6 +10,10 @@
 #include "tally.hpp"
 #include "watch.hpp"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace sconce::cli {
 namespace {
 
@@ -34,6 +38,9 @@ public:
                             "Choose another folder, or add --resume or --overwrite");
         }
         feed_ = flags.watch ? watched_feed() : listed_feed();
+#ifdef __GLIBC__
+        malloc_trim(0);  // sorting and naming the inputs took more memory than their list does
+#endif
     }
 
     /// True if an interrupt left inputs undone.
