@@ -54,7 +54,7 @@ WholeFile::~WholeFile() {
 }
 
 void WholeFile::write(std::string_view bytes) {
-    if (!file_.write(bytes.data(), std::ssize(bytes))) fail_to_write(path_, last_error());
+    if (!(file_ << bytes)) fail_to_write(path_, last_error());
 }
 
 void WholeFile::commit() {
@@ -74,7 +74,7 @@ LineFile::LineFile(fs::path path, std::uint64_t size) : path_(std::move(path)), 
 }
 
 void LineFile::append(std::string_view line) {
-    if (file_.write(line.data(), std::ssize(line)).flush()) {
+    if (file_ << line << std::flush) {
         size_ += line.size();
         return;
     }
