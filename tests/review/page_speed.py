@@ -3,7 +3,6 @@
 PYTHONPATH=tests/harness python tests/review/page_speed.py
 """
 
-import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -41,9 +40,7 @@ def main():
                 opened.append(browser.value(AFTER_PAINT.format(0)))
             filtered = [browser.value(SEARCH.format(f"line-{i % 4}", AFTER_PAINT.format("start"))) for i in range(9)]
             size = (out / "report.html").stat().st_size / 1e6
-            print(
-                f"{count:7} {written:9.2f} {size:9.2f} {statistics.median(opened):9.0f} {statistics.median(filtered):11.0f}"
-            )
+            print(f"{count:7} {written:9.2f} {size:9.2f} {np.median(opened):9.0f} {np.median(filtered):11.0f}")
         browser.close()
 
 

@@ -80,6 +80,10 @@ def test_labels_are_found_beside_the_images_as_boxes_or_polygons(tmp_path, text)
     assert judge(one_box(tmp_path, text))["detection"]["map"] == pytest.approx(1)
 
 
+def test_lines_may_end_in_a_carriage_return(tmp_path):
+    assert judge(one_box(tmp_path, 3 * "1 0.5 0.5 0.6 0.2\r"))["detection"]["classes"][0]["truth"] == 3
+
+
 def test_a_background_class_shifts_the_ids(tmp_path):
     out = one_box(tmp_path, "0 0.5 0.5 0.6 0.2", ["__background__", "pit"])
     assert judge(out)["detection"]["map"] == pytest.approx(1)

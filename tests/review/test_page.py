@@ -5,9 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
-from made_up import failed, item, row, save, write_run
+import torch
+from made_up import failed, item, ranked, row, save, write_run
 from PIL import Image
+from scipy import ndimage
 
+import reference
 from command import DEMO, SAMPLES, sconce
 
 LOADED = "e.complete && e.naturalWidth > 0"
@@ -82,14 +85,29 @@ def test_a_large_12_bit_image_is_shrunk_and_brightened(tmp_path):
     np.testing.assert_allclose(orange[9, 9], (200, 100, 0), atol=3)
 
 
+def test_a_heat_map_glows_where_it_is_hot(tmp_path):
+    model = reference.save(torch.nn.Identity(), tmp_path / "bright.pt", reference.recipe("anomaly", color="gray"))
+    spot = np.zeros((48, 64), np.uint8)
+    save(tmp_path / "test/good/a.png", spot)
+    spot[10:20, 30:50] = 255
+    save(tmp_path / "test/hot/a.png", spot)
+    save(tmp_path / "ground_truth/hot/a_mask.png", spot)
+    assert "Mean IoU 1.000" in sconce("eval", model, tmp_path / "test", "--out", tmp_path / "out").stdout
+    (layer,), (edge,) = (tmp_path.glob(f"out/{folder}/*.png") for folder in ("report/pictures", "eval/truth"))
+    np.testing.assert_array_equal(np.asarray(Image.open(layer))[..., 3] > 0, spot > 0)
+    np.testing.assert_array_equal(np.asarray(Image.open(edge))[..., 3] > 0, ndimage.binary_dilation(spot) ^ (spot > 0))
+
+
 def test_without_a_copy_the_input_or_its_overlay_is_shown(browser, tmp_path):
     grey = np.zeros((48, 64), np.uint8)
     for name in ("images/a #1?%20.png", "images/b.tif", "images/c.tif", "out/overlays/b.tif.png"):
         save(tmp_path / name, grey)
-    rows = [row("a #1?%20.png"), row("b.tif", overlay="overlays/b.tif.png"), row("c.tif")]
+    region = item(["pit"], 0, 0.9, (1, 2, 9, 9)) | {"contour": [[1, 2], [10, 2], [10, 11]]}
+    rows = [row("a #1?%20.png", regions=[region]), row("b.tif", overlay="overlays/b.tif.png"), row("c.tif")]
     sconce("report", write_run(tmp_path / "out", "raw", [], rows), "--pictures", 0)
     browser.open(tmp_path / "out/report.html")
     browser.until(".card .photo", LOADED, count=2)
+    assert browser.each(".card polygon", "e.getAttribute('points')") == ["1 2 10 2 10 11"]
     assert "--pictures" in browser.each(".card .well p")[0]
 
     browser.open(shutil.copy(tmp_path / "out/report.html", tmp_path / "alone.html"))
@@ -177,3 +195,15 @@ def test_the_threshold_can_be_moved(browser, tmp_path):
     assert totals(browser)["Escapes"] == "2"
     browser.click("#thresholds tbody tr")
     assert totals(browser)["Escapes"] == "0"
+
+
+def test_a_part_of_the_wrong_class_is_still_caught(browser, tmp_path):
+    labels = ["good", "pit", "crack"]
+    scores = {"good/a": [1, 0, 0], "pit/a": [0, 1, 0], "crack/a": [0, 1, 0]}
+    rows = [row(name, classes=ranked(labels, given)) for name, given in scores.items()]
+    sconce("eval", write_run(tmp_path / "out", "classify", labels, rows), "--pictures", 0)
+    browser.open(tmp_path / "out/eval.html")
+    assert totals(browser)["Caught"] == "2"
+    assert browser.each(".matrix td") == list("100010010")
+    browser.choose("#outcome", "Wrong class")
+    assert (names(browser), browser.each(".card .caption")) == (["crack/a"], ["crack, taken for pit"])

@@ -77,6 +77,7 @@ std::string to_words(const Findings& findings) {
                                        : "\nThe runs disagree on " + std::to_string(findings.differing.size()) + " of ";
     text += counted(findings.images, "image") + '\n';
     std::vector<std::vector<std::string>> lines;
+    lines.reserve(findings.images_by_change.size());
     for (const auto& [change, count] : findings.images_by_change)
         lines.push_back({name_of(change), std::to_string(count)});
     if (findings.score_change) lines.push_back({"largest change of a score", fixed(*findings.score_change, 6)});

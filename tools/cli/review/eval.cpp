@@ -16,8 +16,10 @@ Exit judge(const std::string& results, const EvalFlags& flags, bool keeps_files)
     if (keeps_files) {
         write_file(run.output("eval.json"), json);
         Page page{run, evaluation.scoring, "eval", {}, evaluation.notes, &evaluation};
-        for (const ImageJudgement& image : evaluation.images)
-            page.outcomes.push_back({static_cast<int>(image.outcome), name_of(image.outcome)});
+        for (const ImageJudgement& image : evaluation.images) {
+            const Outcome rank = image.wrong_class ? std::min(image.outcome, Outcome::wrong_class) : image.outcome;
+            page.outcomes.push_back({static_cast<int>(rank), name_of(image.outcome)});
+        }
         tell("the figures and the images are in " + to_utf8(write_page(page, flags.page)));
     } else if (!flags.json) {
         tell("add --out DIR to keep the results, with a page that shows these figures and the images");

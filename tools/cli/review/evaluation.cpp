@@ -169,11 +169,14 @@ void settle_outcomes(Evaluation& evaluation) {
         }
         if (!row.ran()) continue;
         if (evaluation.curve) passes = evaluation.scoring(row) < evaluation.chosen.threshold;
-        Outcome& outcome = evaluation.images[i].outcome;
-        const bool has_fate = evaluation.curve || evaluation.by_rules;
-        outcome = has_fate ? (passes ? Outcome::passed : Outcome::caught) : Outcome::correct;
-        if (evaluation.images[i].wrong_class) outcome = Outcome::wrong_class;
-        if (has_fate && passes == defective) outcome = defective ? Outcome::escape : Outcome::false_reject;
+        ImageJudgement& image = evaluation.images[i];
+        if (!evaluation.curve && !evaluation.by_rules) {
+            image.outcome = image.wrong_class ? Outcome::wrong_class : Outcome::correct;
+        } else if (defective) {
+            image.outcome = passes ? Outcome::escape : Outcome::caught;
+        } else {
+            image.outcome = passes ? Outcome::passed : Outcome::false_reject;
+        }
     }
 }
 

@@ -9,7 +9,7 @@
 
 namespace sconce::cli::review {
 
-/// What became of a part, with the worst first. `correct` is for a classifier that has no threshold.
+/// What became of a part, with the worst first. A classifier without a threshold is just wrong or correct.
 enum class Outcome { error, escape, false_reject, wrong_class, caught, passed, correct };
 
 const char* name_of(Outcome outcome);

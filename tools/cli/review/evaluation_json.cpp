@@ -84,6 +84,7 @@ Json image_json(const Evaluation& evaluation, std::size_t index) {
               {"outcome", name_of(image.outcome)}};
     if (!row.ran()) json["error"] = row.error;
     if (row.ran() && evaluation.curve) json["score"] = evaluation.scoring(row);
+    if (evaluation.classes) json["wrong_class"] = image.wrong_class;
     if (image.iou) json["iou"] = *image.iou;
     return json;
 }

@@ -36,6 +36,7 @@ void glow(Raster& layer, const Row& row, const std::vector<double>& heat) {
         for (int x = 0; x < layer.width; ++x) {
             const double value = heat[(static_cast<std::size_t>(y) * row.width + x) * layer.factor] / peak;
             const double level = value > 0 && value <= 1 ? std::round(value * 63) / 63 : 0;  // few levels pack well
+            if (level == 0) continue;
             const int below = std::min(static_cast<int>(level * 3), 2);
             Colour colour{};
             for (int i = 0; i < 3; ++i)

@@ -123,6 +123,7 @@ std::string embeddable(const Json& json) {
 fs::path write_page(Page& page, const PageFlags& flags) {
     const Run& run = page.run;
     std::vector<std::pair<int, double>> keys;
+    keys.reserve(run.rows.size());
     for (std::size_t i = 0; i < run.rows.size(); ++i)
         keys.emplace_back(page.outcomes[i].rank, -page.scoring(run.rows[i]));
     std::vector<std::size_t> order(run.rows.size());

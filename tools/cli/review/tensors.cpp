@@ -16,9 +16,9 @@ Tensor read_tensor(const std::filesystem::path& file) {
     const auto read = [&]<class T>(const char* code, T value) {
         if (header.find(code) == std::string::npos) return false;
         tensor.is_floating = std::is_floating_point_v<T>;
-        tensor.values.reserve(bytes.size() / sizeof value);
-        for (std::size_t at = header.size() + 1; at + sizeof value <= bytes.size(); at += sizeof value) {
-            std::memcpy(&value, &bytes[at], sizeof value);
+        tensor.values.reserve(bytes.size() / sizeof(T));
+        for (std::size_t at = header.size() + 1; at + sizeof(T) <= bytes.size(); at += sizeof(T)) {
+            std::memcpy(&value, &bytes[at], sizeof(T));
             tensor.values.push_back(static_cast<double>(value));
         }
         return true;

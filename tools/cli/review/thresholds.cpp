@@ -11,7 +11,8 @@ namespace {
 /// The number of fewest digits in the middle half of (low, high].
 double short_number_between(double low, double high) {
     const double middle = low + (high - low) / 2;
-    for (double scale = 1; scale < 1e18; scale *= 10) {
+    for (std::int64_t power = 1; power < 1000000000000000000; power *= 10) {
+        const auto scale = static_cast<double>(power);
         const double rounded = std::round(middle * scale) / scale;
         if (rounded > low && std::abs(rounded - middle) <= (high - low) / 4) return rounded;
     }

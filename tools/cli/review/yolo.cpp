@@ -53,6 +53,8 @@ Box box_of(const std::vector<double>& numbers) {
 std::vector<TrueBox> read_yolo(const fs::path& file, const Run& run, int offset) {
     std::string text = read_file(file);
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    // Lines that ran together would pass for a polygon.
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     const bool bounded = run.knows_classes && run.task == "detect";
     const double last = (bounded ? static_cast<double>(run.labels.size()) : 65536) - 1 - offset;
 

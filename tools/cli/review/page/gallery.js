@@ -9,7 +9,8 @@ function card(row, place) {
   const score = columns.score[row];
   const found = columns.labels[row].map((word) => words[word]).join(", ");
   const truth = evaluation && words[columns.truth[row]];
-  const summary = outcomes[row] === "wrong_class" ? `${truth}, as ${found}` : found || (evaluation && columns.defective[row] ? `${truth}, unseen` : "");
+  const missed = evaluation && columns.defective[row] ? `${truth}, unseen` : "";
+  const summary = !found ? missed : columns.wrongClass?.[row] ? `${truth}, taken for ${found}` : found;
   return html("button", { class: "card", type: "button", title: columns.name[row], click: () => openViewer(shownRows, place) }, well,
     html("span", { class: "line" }, html("span", { class: "name" }, html("bdi", { dir: "ltr" }, columns.name[row])),
       score != null && (score > 0 || !data.score.ofFindings) && html("span", {}, scoreText(score))),

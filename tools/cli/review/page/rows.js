@@ -36,7 +36,7 @@ function judgeAgain() {
     if (outcomes[row] === "error") continue;
     const passes = columns.score[row] < view.threshold;
     if (passes === Boolean(columns.defective[row])) outcomes[row] = passes ? "escape" : "false_reject";
-    else outcomes[row] = columns.wrongClass[row] ? "wrong_class" : passes ? "passed" : "caught";
+    else outcomes[row] = passes ? "passed" : "caught";
   }
 }
 
@@ -63,7 +63,7 @@ function matchingRows() {
   if (search) lowerNames ??= columns.name.map((name) => name.toLowerCase());
   const rows = order.rows.filter(
     (row) =>
-      (!view.outcome || outcomes[row] === view.outcome) &&
+      (!view.outcome || outcomes[row] === view.outcome || (view.outcome === "wrong_class" && columns.wrongClass[row])) &&
       (!view.label || columns.labels[row].includes(Number(view.label))) &&
       (!view.truth || columns.truth[row] === Number(view.truth)) &&
       (!view.range || view.range.holds(row)) &&
