@@ -40,6 +40,12 @@ sconce_dependency(zlib HEADERS zlib.h LIBRARIES z VCPKG ZLIB ZLIB::ZLIB)
 set(modules opencv_imgcodecs opencv_imgproc opencv_core)
 sconce_dependency(opencv HEADERS opencv2/imgcodecs.hpp LIBRARIES ${modules} VCPKG OpenCV ${modules})
 
+# Debian's and Ubuntu's OpenCV 4.6 decodes colour JPEGs slowly. The libjpeg that it uses comes with it.
+if(NOT WIN32)
+    sconce_dependency(jpeg HEADERS jpeglib.h LIBRARIES jpeg)
+    target_compile_definitions(dependency::jpeg INTERFACE SCONCE_LIBJPEG)
+endif()
+
 if(SCONCE_TESTS AND SCONCE_LINK_ENGINE)
     sconce_dependency(gtest HEADERS gtest/gtest.h gmock/gmock.h LIBRARIES gtest_main gmock gtest
                       VCPKG GTest GTest::gmock_main)

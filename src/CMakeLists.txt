@@ -17,7 +17,8 @@ endif()
 sconce_unit(recipe SOURCES golden.cpp input.cpp labels.cpp output.cpp pipeline.cpp recipe.cpp section.cpp ultralytics.cpp
             USES base PRIVATE dependency::json)
 
-sconce_unit(image SOURCES container.cpp decode.cpp draw.cpp tiff.cpp USES base PRIVATE dependency::opencv)
+sconce_unit(image SOURCES container.cpp decode.cpp draw.cpp jpeg.cpp tiff.cpp USES base
+            PRIVATE dependency::opencv $<TARGET_NAME_IF_EXISTS:dependency::jpeg>)
 
 sconce_unit(memory SOURCES cpu_device.cpp device.cpp host_pool.cpp launch.cpp CUDA cuda/device.cpp cuda/stream.cpp
             USES base os PRIVATE dependency::torch)

@@ -4,6 +4,7 @@
 
 #include "image/container.hpp"
 #include "image/image.hpp"
+#include "image/jpeg.hpp"
 
 namespace sconce {
 namespace {
@@ -114,6 +115,9 @@ Stored decode_pnm(std::string_view bytes) {
 Stored decode_as(const Container& container, std::string_view bytes) {
     if (container.format == Container::Format::bmp) return {decode_bmp(bytes)};
     if (container.format == Container::Format::pnm) return decode_pnm(bytes);
+    if (container.format == Container::Format::jpeg) {
+        if (const cv::Mat colour = decode_colour_jpeg(bytes); !colour.empty()) return {colour};
+    }
     if (container.plain_tiles) return {join_tiles(*container.plain_tiles)};
     const cv::Mat pixels = decode_with_opencv(bytes);
     const int bits = container.sample_bits;

@@ -2,7 +2,7 @@
 # Installs what is missing, on Debian 12 or Ubuntu 24.04. Sourced by tools/dev, which sets $cache.
 : "${cache:?}"
 
-build_packages=(g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libopencv-imgcodecs-dev libspdlog-dev
+build_packages=(g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libjpeg-dev libopencv-imgcodecs-dev libspdlog-dev
     libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev)
 # Without these the GStreamer element is left out.
 gstreamer_packages=(pkg-config libgstreamer-plugins-base1.0-dev libpango1.0-dev)
@@ -80,13 +80,14 @@ need_build_tools() {
 gather_headers() {
     mkdir -p "$1/include"
     cp -RLup /usr/include/{spdlog,fmt,CLI,nlohmann,gtest,gmock,opencv4/opencv2,zlib.h,zconf.h} "$1/include"
+    cp -Lup /usr/include/{jpeglib.h,jmorecfg.h} /usr/include/*-linux-gnu/jconfig.h "$1/include"
 }
 
 # gather_libraries FOLDER: OpenCV with all that it loads, less what every Linux has, and GoogleTest.
 gather_libraries() {
     local file name
     mkdir -p "$1/lib"
-    for name in libopencv_imgcodecs libopencv_imgproc libopencv_core libz; do
+    for name in libopencv_imgcodecs libopencv_imgproc libopencv_core libjpeg libz; do
         file=$(g++ -print-file-name=$name.so)
         name=$name.so:$(objdump -p "$file" | awk '$1 == "SONAME" {print $2}')
         cp -L "$file" "$1/lib/${name#*:}"
