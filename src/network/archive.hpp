@@ -7,17 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "network/zip.hpp"
+
 namespace sconce {
 
 class Archive {
 public:
-    struct Record {
-        std::string_view name, stored;
-        std::uint64_t size;
-        bool deflated;
-        std::uint32_t crc;
-    };
-
     /// Fails unless `bytes` are a whole and undamaged TorchScript archive. They must outlive it.
     Archive(std::string_view bytes, std::string name);
 
@@ -28,10 +23,8 @@ public:
     std::string code() const;
 
 private:
-    std::string read(const Record& record, std::uint64_t limit) const;
-
     std::string name_;
-    std::vector<Record> records_;
+    std::vector<ZipRecord> records_;
 };
 
 }  // namespace sconce
