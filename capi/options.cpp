@@ -90,7 +90,7 @@ struct Key {
     void (*apply)(Options&, const Value&);
 };
 
-constexpr std::array<Key, 28> keys{{
+constexpr std::array<Key, 27> keys{{
     {"device", [](Options& to, const Value& value) { to.engine.device = value.device(); }},
     {"precision",
      [](Options& to, const Value& value) {
@@ -118,11 +118,6 @@ constexpr std::array<Key, 28> keys{{
     {"rewrites", [](Options& to, const Value& value) { to.engine.rewrites = value.on(); }},
     {"batch_delay", [](Options& to, const Value& value) { to.engine.batch_delay_us = value.short_time(); }},
     {"keep_warm", [](Options& to, const Value& value) { to.engine.keep_warm_us = value.short_time(); }},
-    {"tuning_cache",
-     [](Options& to, const Value& value) {
-         if (value.text.empty()) value.refuse("the path of a folder");
-         to.engine.tuning_cache = os::to_utf8(std::filesystem::absolute(os::to_path(value.text)));
-     }},
     {"self_check", [](Options& to, const Value& value) { to.engine.self_check = value.on(); }},
     {"operators",
      [](Options& to, const Value& value) {

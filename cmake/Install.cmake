@@ -51,6 +51,7 @@ if(NOT SCONCE_FRONT_ONLY)
             DESTINATION lib/cmake/Sconce COMPONENT sdk)
     install(DIRECTORY include/sconce DESTINATION include COMPONENT sdk)
     install(FILES examples/inspect_part.c examples/camera_loop.cpp DESTINATION share/sconce/examples COMPONENT sdk)
+    install(DIRECTORY examples/cluster DESTINATION share/sconce/examples USE_SOURCE_PERMISSIONS COMPONENT sdk)
     install(FILES ${CMAKE_CURRENT_LIST_DIR}/examples.cmake RENAME CMakeLists.txt
             DESTINATION share/sconce/examples COMPONENT sdk)
 

@@ -17,6 +17,7 @@ HEADER_LIBRARIES = {
     "fmt": "libfmt-dev",
     "nlohmann-json": "nlohmann-json3-dev",
     "spdlog": "libspdlog-dev",
+    "stb": "libstb-dev",
 }
 MINGW_RUNTIMES = {"gcc": "gcc-mingw-w64-base", "mingw-w64": "mingw-w64-common"}
 NOT_SHIPPED_PORTS = re.compile(r"gtest|vcpkg-.*")

@@ -1,6 +1,6 @@
 sconce_unit(base SOURCES encoding.cpp error.cpp frame.cpp geometry.cpp letters.cpp pixel_format.cpp sha256.cpp tensor.cpp text.cpp USES header)
 
-set(os_sources child.cpp installation.cpp library.cpp mapping.cpp pages.cpp process.cpp)
+set(os_sources child.cpp installation.cpp library.cpp mapping.cpp pages.cpp private_folder.cpp process.cpp)
 if(WIN32)
     list(TRANSFORM os_sources PREPEND windows/)
     sconce_unit(os SOURCES engine_library.cpp file.cpp ${os_sources} windows/imports.cpp windows/win32.cpp

@@ -57,7 +57,7 @@ target_link_options(acme_operators PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--no-as
 set_target_properties(acme_operators PROPERTIES SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(folders image models preprocess recipe runtime task)
 if(NOT WIN32) # these read ELF files and /proc, send signals, or run shell scripts
-    list(APPEND folders build capi cli export network)
+    list(APPEND folders bench build capi cli export network review rules)
 endif()
 foreach(folder IN LISTS folders)
     add_test(NAME python_${folder} COMMAND ${SCONCE_PYTHON} -m pytest -q tests/${folder}

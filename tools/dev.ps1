@@ -22,12 +22,14 @@ Downloads are kept in $env:SCONCE_CACHE, by default %LOCALAPPDATA%\sconce. See d
 '@
 
 $linuxOnly = @{
-    'lint'     = "it pins Debian 12's clang-format and clang-tidy, and other versions judge differently"
+    'lint'     = "it pins its clang-format and clang-tidy, and other versions judge differently"
     'format'   = "it pins Debian 12's clang-format, and other versions format differently"
     'sanitize' = 'MSVC has neither UBSan nor a leak check'
     'threads'  = 'MSVC has no ThreadSanitizer'
     'fuzz'     = 'the fuzz targets are built by clang with UBSan. The verb test runs seeded mutations of them'
     'train'    = 'the models are committed as the PyTorch for Linux makes them'
+    'compiling' = 'packages have been compiled only with GCC'
+    'bench-batch' = 'its scripts read /proc'
     'gpu-pack' = "the pack holds Debian's libraries. For an offline Windows PC, take what the verb package writes"
     'wine'     = 'Wine runs on Linux. Here the verb test runs the real engine'
     'packages' = 'it tries the .deb and the .tar.gz, and the installer under Wine, where it can harm no PC'
@@ -92,7 +94,7 @@ function Build-Product { Invoke-Build msvc sconce_cli }
 
 function Build-BothWidths {
     Build-Product
-    Invoke-Build msvc-x86 sconce
+    Invoke-Build msvc-x86 sconce_flat
 }
 
 function Invoke-Tests([string[]]$arguments) {

@@ -18,7 +18,6 @@ internal static class ModelTests
             options.Mask = options.Rewrites = false;
             options.BatchDelay = TimeSpan.FromTicks(2500);
             options.KeepWarm = TimeSpan.Zero;
-            options.TuningCacheFolder = Lab.NewPath("");
             options.Lanes = 2;
             options.Batch = 3;
             options.QueueLength = 4;

@@ -65,9 +65,14 @@ T filled(T output, Function function, Arguments... arguments) {
 
 template <class Function, class... Arguments>
 std::string text(Function function, Arguments... arguments) {
-    std::string json(filled(std::uint64_t{0}, function, arguments..., nullptr, std::uint64_t{0}), '\0');
-    check(function(arguments..., json.data(), json.size(), nullptr));
-    json.pop_back();
+    // Another thread may swap the model, or change its rules, between two calls.
+    std::string json(4096, '\0');
+    std::uint64_t needed = 0;
+    sconce_status status = SCONCE_OK;
+    while ((status = function(arguments..., json.data(), json.size(), &needed)) == SCONCE_ERROR_BUFFER_TOO_SMALL)
+        json.resize(static_cast<std::size_t>(needed));
+    check(status);
+    json.resize(static_cast<std::size_t>(needed) - 1);
     return json;
 }
 
@@ -163,13 +168,13 @@ public:
         return all<sconce_operator_time>(SCONCE_LIST_OPERATORS, sconce_result_operator);
     }
 
-    /// Its scores, boxes, mask and tensors as bytes, which are equal for equal answers. Not for storing.
+    /// Its scores, boxes, regions, mask and tensors as bytes, which are equal for equal answers. Not for storing.
     std::string findings() const {
         std::string bytes;
         const auto add = [&](const void* data, std::uint64_t size) {
             if (size > 0) bytes.append(static_cast<const char*>(data), static_cast<std::size_t>(size));
         };
-        for (const std::int32_t list : {SCONCE_LIST_CLASSES, SCONCE_LIST_BOXES}) {
+        for (const std::int32_t list : {SCONCE_LIST_CLASSES, SCONCE_LIST_BOXES, SCONCE_LIST_REGIONS}) {
             for (const sconce_item& item : has(list) ? items(list) : std::vector<sconce_item>()) {
                 for (const double value : {static_cast<double>(item.id), item.score, item.x, item.y, item.width,
                                            item.height, static_cast<double>(item.area)})

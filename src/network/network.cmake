@@ -1,5 +1,5 @@
 sconce_unit(network SOURCES archive.cpp audit.cpp inlining.cpp libtorch.cpp model_file.cpp operators.cpp profile.cpp
-                            retarget.cpp tensors.cpp torchscript.cpp cpu/layer.cpp
+                            retarget.cpp tensors.cpp torchscript.cpp zip.cpp cpu/layer.cpp
                             rewrites/convolution.cpp rewrites/elementwise.cpp rewrites/endings.cpp rewrites/layers.cpp
                             rewrites/linear.cpp rewrites/max_pool.cpp rewrites/outline.cpp rewrites/pointwise.cpp
                             rewrites/rewrites.cpp rewrites/splice.cpp rewrites/upsample_concat.cpp rewrites/windows.cpp
@@ -17,4 +17,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
         set_source_files_properties(network/cpu/avx512.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mfma")
     endif()
 endif()
-include(network/package/package.cmake OPTIONAL)
+include(network/package/package.cmake)

@@ -35,7 +35,7 @@ class Pc:
             write(folder / "bin" / program, "#!/bin/sh\n").chmod(0o755)
         for name in [*RUNTIME, "concrt140.dll"]:
             write(folder / "redist/x64/Microsoft.VC143.CRT" / name)
-        for header in ["nlohmann/json.hpp", "spdlog/spdlog.h"]:
+        for header in ["nlohmann/json.hpp", "spdlog/spdlog.h", "stb_image_write.h"]:
             write(folder / "vcpkg/installed/include" / header)
         for package, targets in PACKAGES.items():
             found = "".join(f"add_library({target} INTERFACE IMPORTED)\n" for target in targets.split())

@@ -33,7 +33,6 @@ TEST(Options, EachMistakeIsNamed) {
         {"graphs=", "off, on"},
         {"batch_delay=5", "such as 200us"},
         {"keep_warm=11s", "up to 10s"},
-        {"tuning_cache=", "the path of a folder"},
         {"rules=", "the path of a file of rules"},
         {"save_failed=", "the path of a folder"},
         {"save_failed=a;save_failed_limit=0", "such as 240MB"},

@@ -15,7 +15,7 @@ def test_inspect_shows_identity_shapes_and_why_there_is_no_graph():
 
 
 def test_bench_reports_both_kinds_of_buffer_and_the_operators():
-    flags = ["--size", "96x64", "--frames", "7", "--profile"]
+    flags = ["--size", "96x64", "--frames", "7", "--profile", "--options", "rewrites=off"]
     report = json.loads(sconce("bench", DEMO, *flags, "--json").stdout)
     for kind in ("lent", "ordinary"):
         assert report[kind]["frames"] == 7

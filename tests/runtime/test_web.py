@@ -7,12 +7,13 @@ import signal
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import cameras
 import marks
 import reference
-from command import DEMO
-from driver import Frame, SconceError
+from command import DEMO, rows, sconce
+from driver import ROOT, Frame, SconceError
 from marks import tiled
 
 
@@ -99,7 +100,7 @@ def test_camera_formats_keep_their_colours_across_strips(open_model, rng, name):
     model = open_model(Redder(), tiled("segment", color="rgb", overlap=0))
     shot = cameras.Shot.random(rng, name, 100, 200)
     whole = model.examine(shot)["regions"]
-    strips = (cameras.Shot(rows, name, padding=3, upward=True) for rows in in_strips(rng, shot.samples, [4, 8, 44]))
+    strips = (cameras.Shot(part, name, padding=3, upward=True) for part in in_strips(rng, shot.samples, [4, 8, 44]))
     assert len(whole) > 5
     assert in_order(run_web(model, strips)) == in_order(whole)
 
@@ -150,3 +151,18 @@ def test_a_web_outlives_its_worker_and_a_swap_that_keeps_the_tiles(open_model, r
 def test_a_model_without_tiles_takes_no_web(open_model):
     with pytest.raises(SconceError, match=r'recipe: .*"fit": "tile"'):
         open_model(DEMO).call("web", first_row=0)
+
+
+def test_the_command_line_takes_files_as_strips_and_ends_the_web_at_one_that_is_bad(rng, tmp_path):
+    image, flags = marks.sheet(rng, 1, 3), ["--recipe", ROOT / "models" / "tiles.json"]
+    Image.fromarray(image).save(tmp_path / "whole.png")
+    (strips := tmp_path / "strips").mkdir()
+    for number, strip in enumerate(np.split(image, 8)):
+        Image.fromarray(strip).save(strips / f"{number}.png")
+    (strips / "8.png").write_text("cut off")
+    Image.fromarray(image).save(strips / "9.png")
+    [whole] = rows(sconce("run", DEMO, tmp_path / "whole.png", *flags).stdout)
+    found = rows(sconce("web", DEMO, strips, *flags, "--first-row", 2**60, status=1).stdout)
+    assert [(row["status"], row["file"]) for row in found[8:]] == [("error", str(strips / "8.png")), ("ok", None)]
+    regions = [(one["y"] - 2**60, one["x"], one["area"]) for row in found for one in row.get("regions", [])]
+    assert sorted(regions) == sorted((one["y"], one["x"], one["area"]) for one in whole["regions"])

@@ -22,7 +22,8 @@ from ledger import Ledger
 from line import line
 from networks import NETWORKS, TINY, Network
 from rows import KINDS
-from workbench import Workbench
+from station import chain, tiles
+from workbench import PROGRAMS, Workbench
 
 ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are:
   onnx       a frame on the CPU, beside ONNX Runtime and OpenCV
@@ -32,13 +33,18 @@ ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are
   sustained  frames a second from eight threads and from batches, beside torch.compile and the link
   pt2        a compiled package, beside the TorchScript file
   line       isolation, a restart and four cameras
+  tiles      a line-scan image in tiles and as a web, beside a loop in PyTorch
+  chain      a pipeline of three networks, beside the same in Python
   all        every kind
 The networks are ResNet-50, U-Net, YOLO and ViT-B16; all:Tiny rehearses every row in minutes.
-By default a card gets all but onnx, and the CPU gets onnx, usual and line.
+By default a card gets all but onnx, and the CPU gets onnx, usual, line, tiles and chain.
 
 Exit status: 0 if all is well, 1 if a row failed, missed its target or gave another answer, 3 if rows are left."""
 
 LEFT = 3
+
+# The rows that bring networks of their own.
+STATIONS = {"line": line, "tiles": tiles, "chain": chain}
 
 
 def say(text: str) -> None:
@@ -51,7 +57,7 @@ def every_row() -> dict[str, Network | None]:
         # The usual recipe has no detection, and targets only for two networks.
         networks = [network for network in NETWORKS if kind != "usual" or network.target]
         rows |= {f"{kind}:{network.name}": network for network in (*networks, TINY)}
-    return rows | {"line": None}
+    return rows | dict.fromkeys(STATIONS)
 
 
 def chosen(words: list[str]) -> list[str]:
@@ -135,7 +141,7 @@ def parser() -> argparse.ArgumentParser:
 def main() -> int:
     began, arguments = time.monotonic(), parser().parse_intermixed_args()
     build, folder = arguments.build.resolve(), (arguments.folder or arguments.build / "bench").resolve()
-    if not all((build / "tools" / "bench" / name).exists() for name in ("baseline", "line", "timed")):
+    if not all((build / "tools" / "bench" / name).exists() for name in PROGRAMS):
         parser().error(f"{build} has no benchmark programs. tools/dev bench builds them")
     if not (arguments.seconds > 0 and arguments.threads > 0 and arguments.budget >= 0):
         parser().error("--seconds and --threads must be above 0, and --budget not below it")
@@ -148,7 +154,7 @@ def main() -> int:
     bench = Workbench(build, folder, device, arguments.threads, arguments.seconds)
     usual = ["onnx", "usual"] if device == "cpu" else [kind for kind in KINDS if kind != "onnx"]
     try:
-        rows = chosen(arguments.rows or [*usual, "line"])
+        rows = chosen(arguments.rows or [*usual, *STATIONS])
     except ValueError as error:
         parser().error(str(error))
     folder.mkdir(parents=True, exist_ok=True)
@@ -158,7 +164,7 @@ def main() -> int:
         for row in rows:
             network = every_row()[row]
             ledger.record(
-                row, partial(KINDS[row.partition(":")[0]], bench, network) if network else partial(line, bench)
+                row, partial(KINDS[row.partition(":")[0]], bench, network) if network else partial(STATIONS[row], bench)
             )
         return 0
 

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from figures import Figure
-from workbench import EXPORTER, HERE, Workbench, digest
+from workbench import EXPORTER, HERE, PROGRAMS, Workbench, digest
 
 # Those that only present figures may change without making any stale.
 MEASURING = (
@@ -19,6 +19,7 @@ MEASURING = (
     "networks",
     "onnx_peer",
     "rows",
+    "station",
     "subject",
     "workbench",
     "yolo",
@@ -41,7 +42,7 @@ class Ledger:
     def _key(self) -> str:
         bench = self._bench
         built = [*bench.build.glob("lib/libsconce*.so"), bench.build / "lib" / "sconce-worker"]
-        built += [bench.build / "tools" / "bench" / name for name in ("baseline", "line", "timed")]
+        built += [bench.build / "tools" / "bench" / name for name in PROGRAMS]
         sources = [*(HERE / f"{name}.py" for name in MEASURING), *EXPORTER.glob("sconce_export/*.py")]
         return digest([*built, *sources], bench.machine, bench.threads, bench.seconds, [*map(_version, PEERS)])
 

@@ -54,7 +54,7 @@ class UNet(nn.Module):
         return logits
 
 
-def _settled(model: nn.Module) -> nn.Module:
+def settled(model: nn.Module) -> nn.Module:
     """As training would leave it: residual branches that add a little, and statistics that keep FP16 in range."""
     for name, module in model.named_modules():
         if isinstance(module, nn.BatchNorm2d):
@@ -110,15 +110,15 @@ class Network:
 
 
 NETWORKS = [
-    Network("ResNet-50", lambda _: _settled(resnet50()), "classify", 224, target=6),
-    Network("U-Net", lambda _: _settled(UNet()), "segment", 512, target=4),
+    Network("ResNet-50", lambda _: settled(resnet50()), "classify", 224, target=6),
+    Network("U-Net", lambda _: settled(UNet()), "segment", 512, target=4),
     Network("YOLO", yolo.seeded, "detect", 640, traced=True),
     Network("ViT-B16", _vit, "classify", 224, traced=True),
 ]
 
 
 def _tiny(_: Tensor) -> nn.Module:
-    return _settled(nn.Sequential(nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU(), nn.Conv2d(8, 4, 1)))
+    return settled(nn.Sequential(nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU(), nn.Conv2d(8, 4, 1)))
 
 
 # For rehearsing the rows, whose peers take minutes to compile the others.

@@ -17,6 +17,7 @@ from networks import Network
 
 HERE = Path(__file__).parent
 EXPORTER = HERE.parent / "export"
+PROGRAMS = ("baseline", "line", "station", "timed")
 
 TURNS = 8
 SETTLING_SECONDS = 0.05  # for the last side's threads to stop spinning

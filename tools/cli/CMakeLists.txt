@@ -1,4 +1,4 @@
-add_executable(sconce_cli bench.cpp console.cpp doctor.cpp flags.cpp inspect.cpp main.cpp soak.cpp zip.cpp)
+add_executable(sconce_cli bench.cpp console.cpp doctor.cpp flags.cpp inspect.cpp main.cpp soak.cpp web.cpp zip.cpp)
 include(batch/batch.cmake)
 include(review/review.cmake)
 target_link_libraries(sconce_cli PRIVATE Sconce::sconce dependency::cli11 dependency::json Threads::Threads)

@@ -35,6 +35,11 @@ struct MergeFlags {
     bool overwrite = false, partial = false;
 };
 
+struct WebFlags {
+    std::vector<std::string> strips;
+    std::uint64_t first_row = 0;
+};
+
 struct BenchFlags {
     std::string size = "1920x1080", image;
     int frames = 0;  ///< Zero: as many as `seconds` allow.
@@ -57,6 +62,7 @@ struct DoctorFlags {
 /// Ctrl-C ends the process from inside, once the results are in order.
 Exit run(const ModelFlags& model, const RunFlags& flags);
 Exit merge(const MergeFlags& flags);
+Exit web(const ModelFlags& model, const WebFlags& flags);
 Exit inspect(const ModelFlags& model, bool json);
 Exit bench(const ModelFlags& model, const BenchFlags& flags);
 Exit soak(const ModelFlags& model, const SoakFlags& flags);

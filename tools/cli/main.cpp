@@ -19,6 +19,12 @@ int dispatch(std::vector<std::string> arguments) try {
     add_batch_commands(app, parsed);
     add_review_commands(app, parsed);
 
+    WebFlags web_flags;
+    CLI::App* web_command = add_command(app, "web", "Run images as the strips of one endless web", parsed);
+    web_command->add_option("STRIP", web_flags.strips, "Image files or folders, from the top down")->required();
+    web_command->add_option("--first-row", web_flags.first_row, "The number of the first strip's top row")
+        ->check(CLI::NonNegativeNumber);
+
     CLI::App* inspect_command = add_command(app, "inspect", "Show how a model will run, or why it will not", parsed);
     inspect_command->add_flag("--json", json, "Print JSON");
 
@@ -79,6 +85,7 @@ int dispatch(std::vector<std::string> arguments) try {
     const LogToConsole log(parsed.verbose ? SCONCE_LOG_DEBUG : (quiet ? SCONCE_LOG_ERROR : SCONCE_LOG_WARNING));
     if (parsed.command) return parsed.command();
     if (*doctor_command) return doctor(model, doctor_flags);
+    if (*web_command) return web(model, web_flags);
     if (*soak_command) return soak(model, soak_flags);
     return *inspect_command ? inspect(model, json) : bench(model, bench_flags);
 } catch (const std::exception& error) {

@@ -2,13 +2,13 @@
 # Installs what is missing, on Debian 12 or Ubuntu 24.04. Sourced by tools/dev, which sets $cache.
 : "${cache:?}"
 
-build_packages=(g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libjpeg-dev libopencv-imgcodecs-dev libspdlog-dev
-    libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev)
+build_packages=(g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libjpeg-dev libopencv-imgcodecs-dev
+    libspdlog-dev libcli11-dev nlohmann-json3-dev libstb-dev libgtest-dev libgmock-dev)
 # Without these the GStreamer element is left out.
 gstreamer_packages=(pkg-config libgstreamer-plugins-base1.0-dev libpango1.0-dev)
 # shellcheck disable=SC2034 # tools/dev installs them
 test_packages=("${gstreamer_packages[@]}" gstreamer1.0-plugins-base gstreamer1.0-plugins-good libaravis-dev
-    libusb-1.0-0-dev fonts-dejavu-core chromium)
+    libusb-1.0-0-dev fonts-dejavu-core)
 
 need_packages() {
     if ! command -v apt-get >/dev/null; then
@@ -29,11 +29,11 @@ need_packages() {
     "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# need_python runtime|test: installs that list into an environment that all checkouts share, and sets $python.
+# need_python runtime|test|bench: installs that list into an environment that all checkouts share, and sets $python.
 need_python() {
     local venv=$cache/venv wanted
     python=$venv/bin/python
-    wanted=$(cat tools/setup/{runtime,test}.txt | sha256sum)
+    wanted=$(cat tools/setup/{runtime,test,bench}.txt | sha256sum)
     [[ -x $python && $(cat "$venv/$1.installed" 2>/dev/null) == "$wanted" ]] && return
     say "installing tools/setup/$1.txt into $venv (PyTorch takes 5 GB)"
     (
@@ -79,7 +79,7 @@ need_build_tools() {
 # gather_headers FOLDER: the small libraries' headers without the rest of /usr/include, for another system.
 gather_headers() {
     mkdir -p "$1/include"
-    cp -RLup /usr/include/{spdlog,fmt,CLI,nlohmann,gtest,gmock,opencv4/opencv2,zlib.h,zconf.h} "$1/include"
+    cp -RLup /usr/include/{spdlog,fmt,CLI,nlohmann,stb,gtest,gmock,opencv4/opencv2,zlib.h,zconf.h} "$1/include"
     cp -Lup /usr/include/{jpeglib.h,jmorecfg.h} /usr/include/*-linux-gnu/jconfig.h "$1/include"
 }
 

@@ -65,9 +65,6 @@ public sealed class ModelOptions
     /// <summary>False runs the plain network, with none of its faster forms.</summary>
     public bool? Rewrites { get; set; }
 
-    /// <summary>A folder that keeps what tuning has found, for later opens.</summary>
-    public string? TuningCacheFolder { get; set; }
-
     /// <summary>How many frames may wait, beyond those that run. By default 16.</summary>
     public int? QueueLength { get; set; }
 

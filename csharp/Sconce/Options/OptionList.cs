@@ -32,7 +32,6 @@ internal sealed class OptionList
         Add("batch_delay", ShortTime(options.BatchDelay));
         Add("keep_warm", ShortTime(options.KeepWarm));
         Add("rewrites", Switch(options.Rewrites));
-        Add("tuning_cache", options.TuningCacheFolder);
         Add("queue", Number(options.QueueLength));
         Add("when_full", Word((int?)options.WhenFull, "block", "refuse", "drop-oldest"));
         Add("memory_limit", Number(options.MemoryLimit));

@@ -1,5 +1,3 @@
-target_sources(sconce_os PRIVATE os/$<IF:$<BOOL:${WIN32}>,windows,linux>/private_folder.cpp)
-
 # Not every LibTorch for Windows exports AOTInductor's runner.
 set(has_runner ON)
 if(MSVC AND EXISTS ${SCONCE_LIBTORCH}/lib/torch_cpu.lib)
@@ -13,5 +11,5 @@ else()
     list(APPEND package_sources no_runner.cpp)
 endif()
 list(TRANSFORM package_sources PREPEND network/package/)
-target_sources(sconce_network PRIVATE network/zip.cpp ${package_sources})
+target_sources(sconce_network PRIVATE ${package_sources})
 target_link_libraries(sconce_network PRIVATE dependency::json)

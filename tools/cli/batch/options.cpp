@@ -72,7 +72,6 @@ std::map<std::string, std::string> options_that_change_rows(const ModelFlags& fl
                                                 "save_failed_limit",
                                                 "self_check",
                                                 "threads",
-                                                "tuning_cache",
                                                 "watchdog",
                                                 "worker",
                                                 "when_full"};
