@@ -101,7 +101,7 @@ class Network:
         return self.make(self.example()).eval()
 
     def save(self, path: Path) -> None:
-        with torch.no_grad(), warnings.catch_warnings(action="ignore", category=torch.jit.TracerWarning):
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
             model = self.module()
             script = (
                 torch.jit.trace(model, self.example(), check_trace=False) if self.traced else torch.jit.script(model)

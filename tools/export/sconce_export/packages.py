@@ -100,6 +100,8 @@ def _as_in_sconce() -> Iterator[None]:
 def _settings(target: Target) -> dict[str, Any]:
     settings: dict[str, Any] = {
         "freezing": True,
+        # Packed weights suit one processor and thread count. On any other they are packed anew, slowly, at every call.
+        "cpp.weight_prepack": False,
         "cpp.dynamic_threads": True,  # or the count of this machine's cores is compiled in
         "aot_inductor.precompile_headers": False,  # which only pays over many models
         "aot_inductor.metadata": {"SCONCE_TORCH_VERSION": str(torch.__version__)},
