@@ -55,7 +55,8 @@ PrivateFolder::PrivateFolder() {
         std::string name = parent / cat(prefix, "XXXXXX");
         if (mkdtemp(name.data()) == nullptr) break;
         path_ = name;
-        if ((lock_ = claim(path_)) >= 0) return;
+        lock_ = claim(path_);
+        if (lock_ >= 0) return;
         const int cause = errno;
         rmdir(name.c_str());
         errno = cause;
