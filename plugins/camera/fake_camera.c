@@ -20,8 +20,9 @@ static gchar *rules = NULL, *format = NULL;
 static gint frames = 8;
 static gdouble rate = 4;
 static const GOptionEntry flags[] = {
-    {"rules", 0, 0, G_OPTION_ARG_FILENAME, &rules, "Rules for pass or fail, in place of the recipe's", "JSON"},
-    {"format", 0, 0, G_OPTION_ARG_STRING, &format, "The camera's pixel format. By default Mono8", "NAME"},
+    {"rules", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&rules, "Rules for pass or fail, in place of the recipe's",
+     "JSON"},
+    {"format", 0, 0, G_OPTION_ARG_STRING, (gpointer)&format, "The camera's pixel format. By default Mono8", "NAME"},
     {"frames", 0, 0, G_OPTION_ARG_INT, &frames, "How many frames to take. By default 8", "N"},
     {"rate", 0, 0, G_OPTION_ARG_DOUBLE, &rate, "Frames a second. By default 4", "HZ"},
     {NULL}};
@@ -152,7 +153,7 @@ int main(int argc, char** argv) {
 
     inspection_close(&self.inspection);
     for (guint i = 0; i < self.picture_count; ++i) sconce_release(buffers[i]);
-    g_free(buffers);
+    g_free((gpointer)buffers);
     g_free(self.pictures);
     return problem == NULL ? 0 : 2;
 }

@@ -140,7 +140,7 @@ sconce_frame Pixels::frame(std::vector<std::uint8_t>& scratch) const {
 
 void Pixels::to_colour(std::uint8_t* target) const {
     if (GST_VIDEO_INFO_IS_GRAY(&view_.info)) return demosaic_or_scale(target);
-    GstVideoFrame converted{};
+    GstVideoFrame converted{};  // NOLINT(bugprone-invalid-enum-default-initialization): it is never mapped
     gst_video_info_set_format(&converted.info, GST_VIDEO_FORMAT_BGRx, view_.info.width, view_.info.height);
     converted.info.interlace_mode = view_.info.interlace_mode;
     converted.info.fps_n = view_.info.fps_n;

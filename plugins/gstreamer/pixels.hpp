@@ -41,8 +41,10 @@ private:
 
     const VideoFormat& format_;
     GstBuffer* buffer_;
+    // NOLINTBEGIN(bugprone-invalid-enum-default-initialization): no flag is set until it is mapped
     GstMapInfo map_{};
     GstVideoFrame view_{};  // with the buffer's own strides
+    // NOLINTEND(bugprone-invalid-enum-default-initialization)
     sconce_plane planes_[GST_VIDEO_MAX_PLANES]{};
 };
 

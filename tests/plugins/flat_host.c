@@ -44,7 +44,8 @@ static int32_t report(const char* step, int32_t status, int32_t handle) {
 int main(int argc, char** argv) {
     char model[4096] = "", label[64];
     int32_t handle = 0, count = 0, passed = -1, status = 0;
-    if (argc != 9 || (library = LOAD(argv[1])) == NULL) return 2;
+    library = argc == 9 ? LOAD(argv[1]) : NULL;
+    if (library == NULL) return 2;
     read_file(argv[3], model, sizeof model - 1);
     const int32_t bytes = read_file(argv[4], pixels, sizeof pixels), width = (int32_t)strtol(argv[5], NULL, 10),
                   height = (int32_t)strtol(argv[6], NULL, 10), stride = (int32_t)strtol(argv[7], NULL, 10);

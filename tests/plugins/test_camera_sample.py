@@ -62,7 +62,7 @@ def test_the_cameras_pfnc_code_passes_through_and_nothing_passes_without_rules(f
 
 def test_a_stuck_network_does_not_hold_up_the_camera_and_no_frame_goes_unreported(folder, barrier):
     rules = json.dumps({"fail_if": [{"label": "blue", "score": {"above": 0.99}}]})
-    with start(folder / "gate.pt", SAMPLES / "good.png", "--frames=30", "--rate=25", "--rules", rules) as program:
+    with start(folder / "gate.pt", SAMPLES / "good.png", "--frames=75", "--rate=25", "--rules", rules) as program:
         try:
             lines = [program.stdout.readline()]
             barrier.shut()
@@ -70,7 +70,7 @@ def test_a_stuck_network_does_not_hold_up_the_camera_and_no_frame_goes_unreporte
                 lines.append(program.stdout.readline())
                 assert lines[-1]
             # One frame runs and four wait. All the others are reported before the network has moved.
-            lines += [program.stdout.readline() for _ in range(25 - len(lines))]
+            lines += [program.stdout.readline() for _ in range(70 - len(lines))]
         finally:
             barrier.open()
         late = program.stdout.readlines()
@@ -78,4 +78,4 @@ def test_a_stuck_network_does_not_hold_up_the_camera_and_no_frame_goes_unreporte
     assert "fail; not inspected: " in lines[-1]
     assert "the queue is full" in lines[-1]
     assert [line.split()[1] for line in late] == ["pass"] * 5
-    assert len({line.split()[0] for line in lines + late}) == 30
+    assert len({line.split()[0] for line in lines + late}) == 75

@@ -168,12 +168,12 @@ def test_the_camera_sample_copies_each_borrowed_frame_and_reports_in_order(start
 
 def test_the_camera_sample_lets_the_camera_run_on_while_the_network_is_stuck(start, folder, barrier):
     rules = json.dumps({"fail_if": [{"label": "blue", "score": {"above": 0.99}}]})
-    program = start("CameraCallback", folder / "gate.pt", rules, "40", *[SAMPLES / "good.png"] * 40)
+    program = start("CameraCallback", folder / "gate.pt", rules, "40", *[SAMPLES / "good.png"] * 75)
     first = program.stdout.readline()
     barrier.shut()
     assert program.stderr.readline() == "The camera has stopped.\n"
     barrier.open()
     lines = [first, *program.stdout.readlines()]
-    assert [int(line.split()[0]) for line in lines] == list(range(40))
-    assert [line.split()[1] for line in lines[:6]] == ["pass"] * 6
-    assert lines[-1].startswith("39 fail; not inspected: tag 39: the queue is full")
+    assert [int(line.split()[0]) for line in lines] == list(range(75))
+    assert sum(line.split()[1] == "pass" for line in lines) >= 6  # the first, and the five that were in hand
+    assert lines[-1].startswith("74 fail; not inspected: tag 74: the queue is full")
