@@ -11,12 +11,11 @@ void complete(torch::jit::Stack& stack) {
     stack.back() = std::move(future);
 }
 
-const torch::jit::RegisterOperators completed({
-    torch::jit::Operator("sconce::completed(t value) -> Future(t)", complete, c10::AliasAnalysisKind::CONSERVATIVE),
-});
-
 /// Other threads would have neither the lane's stream nor its pool. The future stays, because it may go into a list.
 void inline_forks(JitGraph& graph) {
+    static const torch::jit::RegisterOperators completed({
+        torch::jit::Operator("sconce::completed(t value) -> Future(t)", complete, c10::AliasAnalysisKind::CONSERVATIVE),
+    });
     for (Node* node : all_nodes(graph.block())) {
         if (node->kind() != c10::prim::fork) continue;
         JitGraph& forked = *node->g(c10::attr::Subgraph);

@@ -120,10 +120,6 @@ torch::jit::Operation operation_of(const Node* node) {
     };
 }
 
-const torch::jit::RegisterOperators registration({
-    torch::jit::Operator("sconce::fused(...) -> Tensor", operation_of, c10::AliasAnalysisKind::PURE_FUNCTION),
-});
-
 Operator operator_for(const Match& match, const Target& target, Layers& layers) {
     const auto make = [&]<class Kind>(const Kind& plan) {
         if constexpr (std::is_same_v<Kind, LayerPlan>) {
@@ -147,6 +143,9 @@ Operator operator_for(const Match& match, const Target& target, Layers& layers) 
 std::vector<std::pair<std::string, int>> rewrite(JitGraph& graph, c10::Device device, bool half,
                                                  std::span<const std::string> left_out) {
     using namespace rewrites;
+    static const torch::jit::RegisterOperators registration({
+        torch::jit::Operator("sconce::fused(...) -> Tensor", operation_of, c10::AliasAnalysisKind::PURE_FUNCTION),
+    });
     const Target target{half, device.is_cpu() && !half ? best_routines() : nullptr};
     const Outliner outliner(graph);
     const Found found = find_rewrites(outliner.outline(), target, left_out);
