@@ -18,7 +18,7 @@ thread_local bool on_cpu_stream = false;
 class PoolAllocator final : public c10::Allocator {
 public:
     c10::DataPtr allocate(std::size_t bytes) override {
-        void* data = on_cpu_stream && bytes > 0 ? take(bytes) : c10::alloc_cpu(bytes);
+        void* data = on_cpu_stream && bytes > 0 ? take(bytes, HostPool::User::network) : c10::alloc_cpu(bytes);
         return {data, data, &give_back, c10::Device(c10::kCPU)};
     }
 
@@ -28,8 +28,8 @@ public:
         default_copy_data(target, source, bytes);
     }
 
-    static void* take(std::uint64_t bytes) {
-        void* data = immortal<HostPool>().allocate(bytes);
+    static void* take(std::uint64_t bytes, HostPool::User user) {
+        void* data = immortal<HostPool>().allocate(bytes, user);
         if (data == nullptr) fail(SCONCE_ERROR_OUT_OF_MEMORY, out_of_memory_text(cpu_device()));
         if (checking_memory()) std::memset(data, 0xFF, bytes);
         return data;
@@ -49,7 +49,7 @@ public:
     void* native() const override { return nullptr; }
 
     std::shared_ptr<void> allocate(std::uint64_t bytes) override {
-        return {PoolAllocator::take(bytes), &PoolAllocator::give_back};
+        return {PoolAllocator::take(bytes, HostPool::User::lane), &PoolAllocator::give_back};
     }
 
     void upload(void* target, const Rows& rows) override {

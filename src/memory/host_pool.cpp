@@ -25,21 +25,21 @@ std::uint64_t round_up(std::uint64_t bytes, std::uint64_t step) { return (bytes 
 
 HostPool::~HostPool() { free_idle_segments(); }
 
-void* HostPool::allocate(std::uint64_t bytes) {
+void* HostPool::allocate(std::uint64_t bytes, User user) {
     if (bytes > UINT64_MAX / 2) return nullptr;
     const std::uint64_t size = round_up(bytes + 1, alignment);
     const std::lock_guard lock(mutex_);
-    auto fit = idle_.lower_bound({size, nullptr});
-    if (fit == idle_.end()) {
-        if (!add_segment(std::max(round_up(size, segment_granule), smallest_segment))) return nullptr;
-        fit = idle_.lower_bound({size, nullptr});
+    auto fit = idle_.lower_bound({user, size, nullptr});
+    if (fit == idle_.end() || std::get<User>(*fit) != user) {
+        if (!add_segment(std::max(round_up(size, segment_granule), smallest_segment), user)) return nullptr;
+        fit = idle_.lower_bound({user, size, nullptr});
     }
-    std::byte* start = fit->second;
+    std::byte* start = std::get<std::byte*>(*fit);
     Piece& piece = pieces_.at(start);
     idle_.erase(fit);
     if (piece.size > size) {
-        pieces_.emplace(start + size, Piece{piece.size - size, piece.segment, false});
-        idle_.emplace(piece.size - size, start + size);
+        pieces_.emplace(start + size, Piece{piece.size - size, piece.segment, false, user});
+        idle_.emplace(user, piece.size - size, start + size);
     }
     piece.size = size;
     piece.used = true;
@@ -58,10 +58,10 @@ bool HostPool::release(void* pointer) {
     absorb_next(piece);
     if (piece->first != piece->second.segment && !std::prev(piece)->second.used) {
         --piece;
-        idle_.erase({piece->second.size, piece->first});
+        idle_.erase({piece->second.user, piece->second.size, piece->first});
         absorb_next(piece);
     }
-    idle_.emplace(piece->second.size, piece->first);
+    idle_.emplace(piece->second.user, piece->second.size, piece->first);
     return true;
 }
 
@@ -80,7 +80,7 @@ PoolUsage HostPool::usage() {
     return usage_;
 }
 
-bool HostPool::add_segment(std::uint64_t bytes) {
+bool HostPool::add_segment(std::uint64_t bytes, User user) {
     // Linux promises more than it has, and then kills the process that takes it. A refusal is kinder.
     const std::uint64_t ceiling = usage_.limit != 0 ? usage_.limit : os::physical_memory_bytes() / 4 * 3;
     if (bytes > ceiling) return false;
@@ -89,8 +89,8 @@ bool HostPool::add_segment(std::uint64_t bytes) {
     std::byte* segment = os::take_pages(bytes);
     if (segment == nullptr) return false;
     ASAN_POISON_MEMORY_REGION(segment, bytes);
-    pieces_.emplace(segment, Piece{bytes, segment, false});
-    idle_.emplace(bytes, segment);
+    pieces_.emplace(segment, Piece{bytes, segment, false, user});
+    idle_.emplace(user, bytes, segment);
     usage_.bytes += bytes;
     usage_.peak = std::max(usage_.peak, usage_.bytes);
     ++usage_.allocations;
@@ -104,7 +104,7 @@ void HostPool::free_idle_segments() {
         const bool whole =
             piece->first == found.segment && (next == pieces_.end() || next->second.segment != found.segment);
         if (whole && !found.used) {
-            idle_.erase({found.size, found.segment});
+            idle_.erase({found.user, found.size, found.segment});
             pieces_.erase(piece);
             usage_.bytes -= found.size;
             ASAN_UNPOISON_MEMORY_REGION(found.segment, found.size);
@@ -117,7 +117,7 @@ void HostPool::free_idle_segments() {
 void HostPool::absorb_next(Pieces::iterator piece) {
     const auto next = std::next(piece);
     if (next == pieces_.end() || next->second.used || next->second.segment != piece->second.segment) return;
-    idle_.erase({next->second.size, next->first});
+    idle_.erase({next->second.user, next->second.size, next->first});
     piece->second.size += next->second.size;
     pieces_.erase(next);
 }

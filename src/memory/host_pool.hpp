@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 #include <set>
-#include <utility>
+#include <tuple>
 
 #include "base/blocks.hpp"
 
@@ -20,8 +20,12 @@ public:
     HostPool(const HostPool&) = delete;
     HostPool& operator=(const HostPool&) = delete;
 
+    /// Each has segments of its own. A buffer that a lane keeps would otherwise settle in the segment of a large
+    /// tensor that has just been freed, and the next frame would need another.
+    enum class User { network, lane };
+
     /// Aligned to 64 bytes. Null if the limit or the system refuses.
-    void* allocate(std::uint64_t bytes);
+    void* allocate(std::uint64_t bytes, User user = User::network);
 
     /// False if the pointer is not from this pool.
     bool release(void* pointer);
@@ -35,16 +39,17 @@ private:
         std::uint64_t size;
         std::byte* segment;
         bool used;
+        User user;
     };
     using Pieces = std::map<std::byte*, Piece>;
 
-    bool add_segment(std::uint64_t bytes);
+    bool add_segment(std::uint64_t bytes, User user);
     void free_idle_segments();
     void absorb_next(Pieces::iterator piece);
 
     std::mutex mutex_;
     Pieces pieces_;
-    std::set<std::pair<std::uint64_t, std::byte*>> idle_;
+    std::set<std::tuple<User, std::uint64_t, std::byte*>> idle_;
     PoolUsage usage_;
 };
 

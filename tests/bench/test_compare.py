@@ -12,7 +12,7 @@ from compare import chosen
 from driver import BUILD, ROOT
 from figures import Figure, Finding, table
 from ledger import Ledger
-from workbench import Workbench
+from workbench import PROGRAMS, Workbench
 
 FIGURE = Figure("Network alone", 1.5, "ms", "A <peer>", 1.25, most=1.1, charted=True)
 
@@ -33,7 +33,7 @@ def test_a_row_is_reused_only_by_the_same_build_and_settings(tmp_path):
     for name in (
         "lib/libsconce_engine.so",
         "lib/sconce-worker",
-        *(f"tools/bench/{n}" for n in ("baseline", "line", "timed")),
+        *(f"tools/bench/{n}" for n in PROGRAMS),
     ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("first")

@@ -47,6 +47,14 @@ TEST(HostPool, WhatALaneTrimsLeavesTheProcess) {
     }).join();
 }
 
+TEST(HostPool, WhatALaneKeepsDoesNotSplitTheSegmentOfALargeTensor) {
+    HostPool pool;
+    void* tensor = pool.allocate(8'000'000);
+    pool.release(tensor);
+    ASSERT_NE(pool.allocate(500'000, HostPool::User::lane), nullptr);
+    EXPECT_EQ(pool.allocate(8'000'000), tensor);
+}
+
 TEST(HostPool, GivesUpIdleMemoryBeforeItRefuses) {
     HostPool pool;
     pool.set_limit(10'000'000);
