@@ -131,7 +131,7 @@ def parser() -> argparse.ArgumentParser:
     add("--again", action="store_true", help="forget these rows first")
     add("--device", help="by default the first card, or else the CPU")
     add("--threads", type=int, default=torch.get_num_threads(), help="for both sides; by default one for each core")
-    add("--seconds", type=float, default=5, help="of timing, for each side of a comparison")
+    add("--seconds", type=float, default=5.0, help="of timing, for each side of a comparison")
     add("--folder", type=Path, help="for the rows, models and compiler's caches; by default BUILD/bench")
     add("--chart", type=Path, metavar="FILE", help="by default chart.svg in that folder")
     add("--here", action="store_true", help=argparse.SUPPRESS)
