@@ -163,7 +163,8 @@ def main() -> int:
     print()
     checks = {}
     for case, rates in reports.items():
-        of_slower = rates["sconce run"] / min(rates["Decoding alone"], rates["Inference alone"])
+        decoding = max(rate for name, rate in rates.items() if name.startswith("Decoding alone"))
+        of_slower = rates["sconce run"] / min(decoding, rates["Inference alone"])
         of_loader = rates["sconce run"] / max(rate for name, rate in rates.items() if name.startswith("DataLoader"))
         text = f"{case}: {of_slower:.2f} x the slower of decoding and inference, at least {LEAST_OF_THE_SLOWER}"
         checks[text] = of_slower >= LEAST_OF_THE_SLOWER
