@@ -58,7 +58,10 @@ File open_file(const fs::path& path, bool write) {
 void read_in_pieces(const fs::path& path, const std::function<void(std::span<const std::byte>)>& take) {
     const File file = open_to_read(path);
     std::vector<std::byte> piece(1 << 20);
-    while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) take({piece.data(), count});
+    while (std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+        const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get());
+        if (count > 0) take({piece.data(), count});
+    }
     if (std::ferror(file.get()) != 0) fail_to("read", path, why_it_failed());
 }
 

@@ -116,8 +116,8 @@ private:
                 refuse(
                     cat(network_diverged, "its output ", i, " is not of Python's shape, ", shape_text(sample->shape)));
             }
-            std::vector<float> found;
-            for (std::size_t at = 0; at < sample->values.size(); ++at) found.push_back(values[i][at * sample->step]);
+            std::vector<float> found(sample->values.size());
+            for (std::size_t at = 0; at < found.size(); ++at) found[at] = values[i][at * sample->step];
             const double share = relative_difference(sample->values, found);
             outcome_.network_difference = std::max(outcome_.network_difference.value_or(0), share);
             if (const double limit = is_rough() ? 5e-2 : 1e-3; share > limit) {

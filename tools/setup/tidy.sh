@@ -15,7 +15,7 @@ run_clang_tidy() (
             say "installing clang-tidy $tidy_version into $prefix"
             rm -rf "$prefix"
             micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
-                "clang-tools=$tidy_version" "clang-$tidy_version" >/dev/null && touch "$prefix/installed"
+                "clang-tools=$tidy_version" "clang-$tidy_version" "llvm-openmp=$tidy_version" >/dev/null && touch "$prefix/installed"
         ) 9>"$prefix.lock" || die "micromamba could not install clang-tools=$tidy_version"
         PATH=$prefix/bin:$PATH
     else

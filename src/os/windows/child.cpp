@@ -66,7 +66,8 @@ public:
         const std::unique_ptr<_PROC_THREAD_ATTRIBUTE_LIST, decltype(&DeleteProcThreadAttributeList)> deleted(
             startup.lpAttributeList, &DeleteProcThreadAttributeList);
         require(UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
-                                          inherited.data(), sizeof inherited, nullptr, nullptr) != 0);
+                                          static_cast<void*>(inherited.data()), sizeof inherited, nullptr,
+                                          nullptr) != 0);
 
         std::wstring line =
             to_path(cat("sconce-worker ", number_of(inherited[0]) << 32 | number_of(inherited[1]))).native();
