@@ -28,6 +28,8 @@ MONO8 = CODES["Mono8"]
 @functools.cache
 def library():
     """With the argument types that the header declares."""
+    if b"libasan" in (BUILD / "lib" / "libsconce.so").read_bytes():
+        pytest.skip("Python cannot load a library that is built with AddressSanitizer")
     loaded = ctypes.CDLL(str(BUILD.resolve() / "lib" / "libsconce_flat.so"))
     for name, listed in re.findall(r"\nSCONCE_FLAT (\w+)\((.*?)\);", HEADER, re.DOTALL):
         types = [argument.split()[-2] for argument in listed.split(",") if argument != "void"]

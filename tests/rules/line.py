@@ -1,6 +1,7 @@
 """The tests' end of station.py, and networks whose answers a test draws."""
 
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -57,8 +58,12 @@ class Host:
     """Has the methods of station.Station."""
 
     def __init__(self):
-        command = [sys.executable, Path(__file__).with_name("station.py"), BUILD / "lib" / "libsconce.so"]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        library, environment = BUILD / "lib" / "libsconce.so", dict(os.environ)
+        if b"libasan" in library.read_bytes():  # its runtime must come first, and Python's own leaks are not ours
+            environment["LD_PRELOAD"] = "libasan.so.8 libstdc++.so.6"
+            environment["ASAN_OPTIONS"] = environment.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+        command = [sys.executable, Path(__file__).with_name("station.py"), library]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
     def __getattr__(self, name):
         def remote(*arguments):

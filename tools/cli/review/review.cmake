@@ -14,5 +14,9 @@ add_custom_command(OUTPUT ${page_files} DEPENDS ${page_sources} ${CMAKE_CURRENT_
 # Debian keeps stb's headers in a folder of their own, which serves a cross compiler too.
 find_path(SCONCE_HEADER_stb stb_image_write.h HINTS ${SCONCE_DEPENDENCIES}/include /usr/include PATH_SUFFIXES stb REQUIRED)
 
+if(SCONCE_SANITIZE) # its JPEG writer shifts spent bits out of a signed int
+    set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/stb.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
+endif()
+
 target_sources(sconce_cli PRIVATE ${sources} ${page_files})
 target_include_directories(sconce_cli SYSTEM PRIVATE ${SCONCE_HEADER_stb} ${CMAKE_CURRENT_BINARY_DIR}/page)
