@@ -74,7 +74,8 @@ def test_a_full_disk_stops_the_run_and_blames_no_input(tmp_path, bright):
     if run.returncode == 77 or run.stderr.startswith("unshare:"):
         pytest.skip("this user cannot mount a small disk")
     assert (run.returncode, "No space left on device" in run.stderr) == (2, True), run.stderr
-    assert {row["status"] for row in rows_in(tmp_path / "out")} == {"ok"}
+    # There may be no row at all, if later images fill the disk while the first is still running.
+    assert {row["status"] for row in rows_in(tmp_path / "out")} <= {"ok"}
     assert not list(tmp_path.rglob("*.partial"))
     sconce("run", bright, "in", "--out", "out", "--resume", cwd=tmp_path)
     check_whole(tmp_path / "out", areas)
