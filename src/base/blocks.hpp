@@ -139,14 +139,13 @@ struct Settings {
     bool half = false, graphs = true, self_check = true, rewrites = true, deterministic = false;
     std::optional<bool> regions, mask;
     std::uint64_t batch_delay_us = 0, keep_warm_us = 0;
-    std::string tuning_cache;  ///< A folder's full path. Empty: none.
     std::uint32_t lanes = 1, batch = 1, threads = 0;
     Priority priority = Priority::normal;
     std::uint64_t memory_limit = 0;
     std::vector<std::string> operator_libraries;  ///< Full paths.
     void fields(auto& io) {
         io(device, half, graphs, self_check, rewrites, deterministic, regions, mask, batch_delay_us, keep_warm_us,
-           tuning_cache, lanes, batch, threads, priority, memory_limit, operator_libraries);
+           lanes, batch, threads, priority, memory_limit, operator_libraries);
     }
 };
 
