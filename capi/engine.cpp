@@ -128,9 +128,10 @@ private:
     bool host_has_isolated_ = false;
 };
 
-std::string why_to_leave(const Options& options) {
+/// Empty if the model is to run in the host's process.
+std::string why_a_worker(const Options& options) {
     if (options.isolate == Isolate::on || !options.worker.empty()) return "the options ask for it";
-    if (lower_case(trim(os::environment("SCONCE_ISOLATE"))) == "on") return "SCONCE_ISOLATE is on";
+    if (lower_case(trim(os::environment("SCONCE_ISOLATE"))) != "off") return "that is the default";
     return OwnProcess::instance()->is_loaded() ? "" : clash_in_host(os::find_engine_folder());
 }
 
@@ -156,8 +157,8 @@ std::string clash_in_host(const std::filesystem::path& engine_folder) {
 
 EngineChoice choose_engine(const Options& options) {
     if (options.isolate == Isolate::off) return {std::make_shared<InProcess>(), "the options ask for it"};
-    const std::string reason = why_to_leave(options);
-    if (reason.empty()) return {std::make_shared<InProcess>(), "nothing in the host stands against it"};
+    const std::string reason = why_a_worker(options);
+    if (reason.empty()) return {std::make_shared<InProcess>(), "SCONCE_ISOLATE is off"};
     return {immortal<Workers>().named(options.worker), reason};
 }
 

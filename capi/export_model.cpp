@@ -86,6 +86,10 @@ sconce_status sconce_swap_memory(sconce_model model, const void* bytes, uint64_t
     return guarded([&] { handles::get<Model>(model)->replace(or_none(options), from_memory(bytes, size, recipe)); });
 }
 
+sconce_status sconce_swap_product(sconce_model /*model*/, const sconce_product* /*product*/) {
+    return SCONCE_ERROR_UNSUPPORTED;
+}
+
 sconce_status sconce_set_rules(sconce_model model, const char* json, uint64_t* revision) {
     return guarded([&] {
         const std::uint64_t now = handles::get<Model>(model)->set_rules(json);

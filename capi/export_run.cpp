@@ -140,7 +140,7 @@ sconce_status sconce_submit(sconce_model model, const sconce_frame* frame, const
         const auto target = handles::get<Model>(model);
         const sconce_submission how =
             submission != nullptr ? read_struct(submission, "submission") : sconce_submission{};
-        if (how.flags > (SCONCE_SUBMIT_PROFILE | SCONCE_SUBMIT_KEEP_INPUT))
+        if (how.flags > (SCONCE_SUBMIT_PROFILE | SCONCE_SUBMIT_KEEP_INPUT | SCONCE_SUBMIT_BACKLOG))
             fail(SCONCE_ERROR_ARGUMENT, how.flags, " is not a set of SCONCE_SUBMIT_ flags");
         if (how.callback == nullptr) not_null(request, "request");
         const HostFrame checked = read_frame(frame, 0, 1);

@@ -47,13 +47,18 @@ Decoded in_place(const line::SavedFrame& saved) {
 
 Decoded decode(Connection& engine, const std::shared_ptr<Ticket>& ticket, const Span& file, std::uint32_t flags,
                const char* name) {
-    if (flags > SCONCE_DECODE_IGNORE_ORIENTATION)
+    if (flags > (SCONCE_DECODE_IGNORE_ORIENTATION | SCONCE_DECODE_GRAY))
         fail(SCONCE_ERROR_ARGUMENT, flags, " is not a set of SCONCE_DECODE_ flags");
     Decoded decoded;
     FrameBlock& block = decoded.block;
     try {
         if (const auto saved = line::read_frame_file(ticket->slice_of(file).bytes(), *ticket)) return in_place(*saved);
-        block = engine.call(message::Decode{{}, ticket->id(), file, flags == 0}, ticket, for_an_image);
+        block = engine.call(message::Decode{{},
+                                            ticket->id(),
+                                            file,
+                                            (flags & SCONCE_DECODE_IGNORE_ORIENTATION) == 0,
+                                            (flags & SCONCE_DECODE_GRAY) != 0},
+                            ticket, for_an_image);
         if (block.planes.size() != 1)
             fail(SCONCE_ERROR_INTERNAL, "the engine gives an image of ", block.planes.size(), " planes");
         decoded.pixels = ticket->slice_of(block.planes[0].pixels);

@@ -18,7 +18,7 @@ std::string folder_of(const std::filesystem::path& file) {
 void read_recipe(const std::filesystem::path& path, message::Open& open) {
     open.recipe = os::read_text(path, max_recipe_bytes);
     open.recipe_origin = os::to_utf8(path);
-    open.folder = folder_of(path);
+    open.recipe_folder = folder_of(path);
 }
 
 void apply(const Options& options, message::Open& open) {
@@ -50,7 +50,7 @@ void read_stage(const nlohmann::json& stage, const std::filesystem::path& folder
     if (!recipe.is_object()) return;
     open.recipe = recipe.dump();
     open.recipe_origin = "the stage's recipe";
-    open.folder = os::to_utf8(folder);
+    open.recipe_folder = os::to_utf8(folder);
 }
 
 /// Reads the files that its stages name. Saying what else is wrong with it is the engine's job.

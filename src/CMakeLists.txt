@@ -14,11 +14,8 @@ if(SCONCE_FRONT_ONLY)
     return()
 endif()
 
-sconce_unit(recipe SOURCES golden.cpp input.cpp labels.cpp output.cpp pipeline.cpp recipe.cpp section.cpp ultralytics.cpp
-            USES base PRIVATE dependency::json)
-
-sconce_unit(image SOURCES container.cpp decode.cpp draw.cpp jpeg.cpp tiff.cpp USES base
-            PRIVATE dependency::opencv $<TARGET_NAME_IF_EXISTS:dependency::jpeg>)
+include(recipe/recipe.cmake)
+include(image/image.cmake)
 
 sconce_unit(memory SOURCES cpu_device.cpp device.cpp host_pool.cpp launch.cpp CUDA cuda/device.cpp cuda/stream.cpp
             USES base os PRIVATE dependency::torch)
@@ -37,19 +34,10 @@ elseif(SCONCE_LINK_ENGINE)
     target_link_libraries(sconce_memory PRIVATE $<IF:$<BOOL:${torch_openmp}>,${torch_openmp},gomp>)
 endif()
 
-sconce_unit(preprocess SOURCES filters.cpp fit.cpp preprocessor.cpp reading.cpp CUDA kernels.cu mirror.cu
-            USES memory recipe)
-
+include(preprocess/preprocess.cmake)
 include(network/network.cmake)
-
-sconce_unit(task SOURCES anomaly.cpp box_masks.cpp box_merger.cpp classify.cpp detect.cpp layouts.cpp mapping.cpp
-                         outline.cpp outputs.cpp raw.cpp regions.cpp segment.cpp stitcher.cpp task.cpp
-            CUDA kernels.cu USES memory recipe)
-
-sconce_unit(runtime SOURCES chain.cpp crops.cpp description.cpp device_claim.cpp front.cpp golden_answer.cpp lane.cpp
-                            model.cpp nesting.cpp opening.cpp probe.cpp program.cpp queue.cpp recipe_choice.cpp
-                            runner.cpp self_check.cpp stages.cpp tiles.cpp tuning.cpp warm_up.cpp
-            USES image network preprocess task PRIVATE dependency::json)
+include(task/task.cmake)
+include(runtime/runtime.cmake)
 
 if(SCONCE_LINK_ENGINE)
     add_library(sconce_engine SHARED runtime/engine.cpp)

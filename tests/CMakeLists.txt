@@ -44,8 +44,8 @@ add_test(NAME api_isolated COMMAND api_tests --gtest_brief=1)
 add_test(NAME recovery COMMAND recovery_tests --gtest_brief=1)
 set_tests_properties(api_models PROPERTIES FIXTURES_SETUP models)
 set_tests_properties(api api_checking_memory api_isolated recovery PROPERTIES FIXTURES_REQUIRED models RESOURCE_LOCK gate)
-set_tests_properties(api_checking_memory PROPERTIES ENVIRONMENT SCONCE_CHECK_MEMORY=1)
-set_tests_properties(api_isolated PROPERTIES ENVIRONMENT SCONCE_ISOLATE=on)
+set_tests_properties(api PROPERTIES ENVIRONMENT SCONCE_ISOLATE=off)
+set_tests_properties(api_checking_memory PROPERTIES ENVIRONMENT "SCONCE_ISOLATE=off;SCONCE_CHECK_MEMORY=1")
 
 # Answers, beside those of Pillow, OpenCV and PyTorch.
 add_executable(driver harness/driver.cpp)
@@ -69,9 +69,9 @@ if(SCONCE_INSTALL AND NOT WIN32)
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(python_packaging PROPERTIES ENVIRONMENT SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR})
 endif()
-add_test(NAME python_isolated COMMAND ${SCONCE_PYTHON} -m pytest -q -k "not copying" tests/image tests/preprocess tests/task
+add_test(NAME python_in_process COMMAND ${SCONCE_PYTHON} -m pytest -q -k "not copying" tests/image tests/preprocess tests/task
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(python_isolated PROPERTIES ENVIRONMENT "SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR};SCONCE_ISOLATE=on")
+set_tests_properties(python_in_process PROPERTIES ENVIRONMENT "SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR};SCONCE_ISOLATE=off")
 
 # Shows as skipped in the summary where the tests above had no card.
 add_test(NAME gpu COMMAND api_tests --gtest_filter=*RunsWhereItWasAskedTo/cuda)

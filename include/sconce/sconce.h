@@ -29,7 +29,7 @@
 
 /* The minor version rises when something is added. A program keeps working with every later minor version. */
 #define SCONCE_ABI_MAJOR 1
-#define SCONCE_ABI_MINOR 3
+#define SCONCE_ABI_MINOR 4
 
 #if defined(_WIN32)
 #define SCONCE_CALL __cdecl
@@ -228,15 +228,32 @@ SCONCE_API sconce_status SCONCE_CALL sconce_open_memory(const void* bytes, uint6
                                                         const char* options, sconce_model* model);
 
 /* Replaces the model behind a handle while frames flow. The new one is loaded, checked and warmed first; if that fails,
- * the old one goes on. Requests keep their order, and none is dropped. Returns once the old one is unloaded.
- * The options in force stay, except for those in `options`, which may be NULL. "recipe=" clears that one. */
+ * the old one goes on. A request keeps the model and rules that were in force when its call began. Requests keep their
+ * order, and none is dropped. Returns once the old model is unloaded.
+ * The options in force stay, except for those in `options`, which may be NULL. But an earlier recipe file or earlier
+ * live rules stay only for a model that brings none of its own. "recipe=" and "rules=" clear them. */
 SCONCE_API sconce_status SCONCE_CALL sconce_swap(sconce_model model, const char* path, const char* options);
 
 SCONCE_API sconce_status SCONCE_CALL sconce_swap_memory(sconce_model model, const void* bytes, uint64_t size,
                                                         const char* recipe, const char* options);
 
+/* All that says how one product is inspected. */
+typedef struct sconce_product {
+    uint32_t struct_size;
+    uint32_t reserved;
+    uint64_t size;       /* of `bytes` */
+    const void* bytes;   /* the model in memory, or NULL */
+    const char* path;    /* else its file, or a pipeline's */
+    const char* recipe;  /* JSON that replaces the model's own, or NULL. For a file, use the option "recipe" */
+    const char* rules;   /* as for sconce_set_rules, or NULL. For a file, use the option "rules" */
+    const char* options; /* as for sconce_swap, or NULL */
+} sconce_product;
+
+/* A swap that changes the model, the recipe and the rules together. No frame meets a mix of the old and the new. */
+SCONCE_API sconce_status SCONCE_CALL sconce_swap_product(sconce_model model, const sconce_product* product);
+
 /* Replaces the rules for pass or fail, without a reload. `json` is what a recipe has under "rules"; NULL brings back
- * the recipe's own. A request is judged by the rules that were in force when it was submitted. If this fails, nothing
+ * the recipe's own. A request is judged by the rules that were in force when its call began. If this fails, nothing
  * changes. `revision` may be NULL. */
 SCONCE_API sconce_status SCONCE_CALL sconce_set_rules(sconce_model model, const char* json, uint64_t* revision);
 
@@ -283,7 +300,8 @@ enum {
     SCONCE_STATE_SERVING = 1,
     SCONCE_STATE_RESTARTING = 2,  /* requests wait for the new worker */
     SCONCE_STATE_BACKING_OFF = 3, /* requests fail as unavailable until a later restart works */
-    SCONCE_STATE_FAILED = 4       /* for good: the host's CUDA context is lost, or loading the model ends its worker */
+    SCONCE_STATE_FAILED = 4,      /* for good: the host's CUDA context is lost, or loading the model ends its worker */
+    SCONCE_STATE_STALLED = 5      /* requests are in flight, and the network or a callback has stopped ending them */
 };
 
 typedef struct sconce_health {
@@ -303,6 +321,13 @@ typedef struct sconce_health {
 
     /* Of the host and the worker together. On Windows, descriptors are handles. */
     uint32_t threads, descriptors;
+
+    /* The other ways in which a request ends without a result, as in sconce_statistics. */
+    uint64_t refused, dropped, expired, cancelled;
+
+    uint32_t waiting;           /* of those in flight: the requests that the engine does not have yet */
+    uint32_t callbacks_waiting; /* requests that have ended, and whose callback has not returned */
+    double oldest_ms;           /* since the call of the oldest request that waits or that the engine has, or 0 */
 } sconce_health;
 
 /* Neither this nor sconce_get_statistics waits for a restart, or over two seconds for a worker that is stuck.
@@ -323,7 +348,10 @@ SCONCE_API sconce_status SCONCE_CALL sconce_doctor(const char* model_path, const
  * model, so leave its pixels alone until the request has ended. Other pixels are free when the call returns. */
 SCONCE_API sconce_status SCONCE_CALL sconce_lend(sconce_model model, uint64_t size, sconce_buffer* buffer, void** data);
 
-enum { SCONCE_DECODE_IGNORE_ORIENTATION = 1 /* leave the pixels as stored, whatever EXIF says */ };
+enum {
+    SCONCE_DECODE_IGNORE_ORIENTATION = 1, /* leave the pixels as stored, whatever EXIF says */
+    SCONCE_DECODE_GRAY = 2 /* as OpenCV's IMREAD_GRAYSCALE. For a model whose description has "decode_gray": true */
+};
 
 /* Decodes a PNG, JPEG, BMP, TIFF or PNM file to Mono8, Mono16, BGR8 or BGR16. A frame that save_failed kept comes back
  * as it was run. `frame` then describes pixels that live until `buffer` is released. */
@@ -352,8 +380,9 @@ typedef void(SCONCE_CALL* sconce_completion)(void* user, uint64_t tag, sconce_st
                                              const char* message);
 
 enum {
-    SCONCE_SUBMIT_PROFILE = 1,   /* run operator by operator, and fill SCONCE_LIST_OPERATORS */
-    SCONCE_SUBMIT_KEEP_INPUT = 2 /* keep the input tensor, for sconce_result_input */
+    SCONCE_SUBMIT_PROFILE = 1,    /* run operator by operator, and fill SCONCE_LIST_OPERATORS */
+    SCONCE_SUBMIT_KEEP_INPUT = 2, /* keep the input tensor, for sconce_result_input */
+    SCONCE_SUBMIT_BACKLOG = 4     /* under when_full=block, wait in the backlog so that the call need not */
 };
 
 typedef struct sconce_submission {

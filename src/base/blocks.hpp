@@ -108,6 +108,14 @@ struct Timings {
     void fields(auto& io) { io(queue, upload, preprocess, network, postprocess); }
 };
 
+/// Part of a frame that a cap or a filter kept out of its result, and that rules therefore cannot have seen.
+struct Omission {
+    std::uint32_t stage = 0;  ///< Whose items are missing.
+    double best_score = 1;    ///< No missing item scores above it.
+    std::string text;         ///< What was left out, and the setting that did it.
+    void fields(auto& io) { io(stage, best_score, text); }
+};
+
 /// What is absent was not computed.
 struct ResultBlock {
     std::int32_t task = 0;
@@ -124,9 +132,10 @@ struct ResultBlock {
     std::optional<std::vector<OperatorTime>> operators;
     std::vector<StageBlock> stages;  ///< Empty unless it is a pipeline's.
     std::optional<WebBlock> web;
+    std::vector<Omission> omissions;
     void fields(auto& io) {
         io(task, width, height, tag, timings, classes, regions, boxes, box_masks, mask, background, anomaly_score,
-           heat_map, input, tensors, operators, stages, web);
+           heat_map, input, tensors, operators, stages, web, omissions);
     }
 };
 

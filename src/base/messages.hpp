@@ -93,11 +93,13 @@ struct Opened {
 
     std::vector<StageFacts> stages;
     std::string recipe_sha256;
+    std::string recipe_origin;
     std::string rules, rules_origin;  ///< JSON, not checked yet, and where it stands. Empty if there are none.
     std::string why_no_web;           ///< Empty if it takes strips.
+    bool decode_gray = false;         ///< Image files are to be decoded with SCONCE_DECODE_GRAY.
     void fields(auto& io) {
-        io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, rules, rules_origin,
-           why_no_web);
+        io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, recipe_origin, rules,
+           rules_origin, why_no_web, decode_gray);
     }
 };
 
@@ -108,12 +110,14 @@ struct Open : Message<Kind::open, Opened> {
     std::optional<std::string> recipe;
     std::string recipe_origin;
     bool recipe_is_beside = false;
-    std::string folder;               ///< Where a labels file is looked for: the recipe's, or else the model's.
-    std::vector<std::string> labels;  ///< Unless empty, in place of that file.
+    bool recipe_is_inherited = false;   ///< It is the last model's, so one inside this model comes first.
+    std::string folder, recipe_folder;  ///< The model's and that recipe's, where a labels file is looked for.
+    std::vector<std::string> labels;    ///< Unless empty, in place of that file.
     Settings settings;
     std::vector<Open> stages;  ///< Unless empty, `file` is a pipeline, and these are its stages' models in its order.
     void fields(auto& io) {
-        io(model, name, file, recipe, recipe_origin, recipe_is_beside, folder, labels, settings, stages);
+        io(model, name, file, recipe, recipe_origin, recipe_is_beside, recipe_is_inherited, folder, recipe_folder,
+           labels, settings, stages);
     }
 };
 
@@ -162,8 +166,8 @@ struct Trim : Message<Kind::trim> {
 struct Decode : Message<Kind::decode, FrameBlock> {
     std::uint64_t ticket = 0;
     Span file;
-    bool orient = true;
-    void fields(auto& io) { io(ticket, file, orient); }
+    bool orient = true, gray = false;
+    void fields(auto& io) { io(ticket, file, orient, gray); }
 };
 
 /// This and the next two reply with the bytes of a PNG file.

@@ -144,7 +144,7 @@ cv::Mat turn(cv::Mat pixels, int orientation) {
 
 }  // namespace
 
-Image decode_image(std::span<const std::byte> file, bool orient) {
+Image decode_image(std::span<const std::byte> file, bool orient, bool /*gray*/) {
     std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
     const Container container = read_container(bytes);
     std::string edited;

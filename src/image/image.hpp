@@ -18,8 +18,9 @@ struct Image {
     std::shared_ptr<void> pixels;
 };
 
-/// Tells the format from the content. With `orient`, turns the picture as its EXIF data says.
-Image decode_image(std::span<const std::byte> file, bool orient);
+/// Tells the format from the content. With `orient`, turns the picture as its EXIF data says. With `gray`,
+/// gives what OpenCV's IMREAD_GRAYSCALE does.
+Image decode_image(std::span<const std::byte> file, bool orient, bool gray = false);
 
 using Png = std::vector<std::uint8_t>;
 

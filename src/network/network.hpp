@@ -42,12 +42,27 @@ public:
     virtual std::vector<std::pair<std::string, int>> rewrites() const { return {}; }
 };
 
+/// What the graph alone proves about one output.
+struct OutputFacts {
+    /// The last operator that changes its values. Reshaping, casting, slicing and interpolation are looked through.
+    enum class Source { unknown, linear, softmax, log_softmax, sigmoid, argmax };
+
+    Source source = Source::unknown;  ///< `linear` is a convolution or a matrix product with no activation after it.
+};
+
 struct NetworkFacts {
     struct Input {
         std::string name, type;
     };
 
     std::vector<Input> inputs;
+
+    /// In the order in which Network::run() flattens them. Empty if the graph does not show that.
+    std::vector<OutputFacts> outputs;
+
+    /// The shape of the example that a trace was made with. Empty if it is not known.
+    Shape example;
+
     std::string cpu_only;          ///< Why, if it is.
     std::string card_only;         ///< Likewise.
     bool compiled = false;         ///< Its kernels are fixed, so there is nothing to tune.

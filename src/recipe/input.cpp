@@ -8,8 +8,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int max_input_side = 16384;
-
 enum class PerImage { min_max, percentile, z_score };
 
 constexpr std::array<Choice<Color>, 3> colors{{{"rgb", Color::rgb}, {"bgr", Color::bgr}, {"gray", Color::gray}}};
@@ -68,25 +66,6 @@ void read_levels(const Section& section, InputRecipe& input) {
         input.bounds = read_bounds(section, "percentiles", 0, 100)
                            .value_or(scale == PerImage::min_max ? std::array{0.0, 100.0} : std::array{1.0, 99.0});
     }
-}
-
-void read_tiling(const Section& section, InputRecipe& input, TaskKind task) {
-    if (task == TaskKind::classify || task == TaskKind::raw) {
-        fail(SCONCE_ERROR_RECIPE, R"("fit": "tile" is for the tasks segment, detect and anomaly, not )",
-             task_name(task));
-    }
-    if (section.find("scale") != nullptr) {
-        fail(SCONCE_ERROR_RECIPE,
-             "input.scale would give each tile levels of its own, and seams between them. Use input.window");
-    }
-    const int side = std::min(input.width, input.height);
-    input.overlap =
-        section.integer("overlap", task == TaskKind::detect ? 8 : 0, side - 1).value_or(std::clamp(side / 4, 8, 128));
-    input.stride = section.integer("stride", 1, max_input_side).value_or(32);
-    if (input.stride > side - input.overlap)
-        section.refuse("stride", cat("at most ", side - input.overlap, ", the tile's side less the overlap"));
-    // A detector would find a reflected object as well, and has been trained on grey borders.
-    input.mirror = task != TaskKind::detect && section.find("pad") == nullptr;
 }
 
 }  // namespace

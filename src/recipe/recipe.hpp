@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "recipe/output.hpp"
+
 namespace sconce {
 
 /// What two bytes of a mask can tell apart.
@@ -26,9 +28,6 @@ enum class Color { rgb, bgr, gray };
 enum class Fit { stretch, letterbox, crop, tile, none };
 enum class Resize { opencv_linear, opencv_area, pillow_bilinear, pillow_bicubic, torch_bilinear, nearest };
 enum class Scale { depth, window, percentile, z_score };
-enum class Activation { softmax, sigmoid, none };
-enum class Layout { yolov5, yolov8, end_to_end, torchvision, boxes };
-enum class Coordinates { xyxy, xywh, cxcywh };
 
 struct InputRecipe {
     int width = 0, height = 0;  ///< With Fit::none, the size to warm up at, or zero.
@@ -38,7 +37,8 @@ struct InputRecipe {
     int short_side = 0;
     int pad = 0;
     int overlap = 0, stride = 1;  ///< Of tiles: the least that two share, and the grid that their origins lie on.
-    bool mirror = false;          ///< A tile that reaches past the image is filled with its reflection, not `pad`.
+    bool overlap_given = false, stride_given = false;
+    bool mirror = false;  ///< A tile that reaches past the image is filled with its reflection, not `pad`.
     int pillow_version = 13;
     std::array<float, 3> mean{0, 0, 0}, std{1, 1, 1};
 
@@ -47,28 +47,9 @@ struct InputRecipe {
     std::array<double, 2> bounds{};  ///< The window's levels, or the percentiles. Min-max is 0 and 100.
     bool invert = false;
     bool video_range = false;  ///< Of YUV.
+    bool decode_gray = false;  ///< The codec makes a colour file grey, as with OpenCV's IMREAD_GRAYSCALE.
 
     int channels() const { return color == Color::gray ? 1 : 3; }
-};
-
-struct OutputRecipe {
-    std::string tensor;                    ///< Empty: the network's only output.
-    std::optional<Activation> activation;  ///< Absent: the task's default.
-    int top = 5;
-    std::optional<float> threshold;  ///< Absent: the task's or the layout's default.
-    bool regions = true, mask = true;
-    int min_area = 1;
-    int background = 0;  ///< -1: every class makes regions.
-    std::string score;   ///< The output that holds an anomaly score. Empty: the likeliest.
-
-    std::optional<Layout> layout;  ///< Absent: what the outputs can only be.
-    std::optional<double> iou;
-    int max_boxes = 300;
-    bool class_aware = true;
-    Coordinates coordinates = Coordinates::xyxy;
-    bool normalized = false;
-    bool masks = true;
-    float mask_threshold = 0.5F;
 };
 
 struct Recipe {

@@ -90,6 +90,13 @@ std::uint32_t Chain::lanes() const {
     return least;
 }
 
+bool Chain::decodes_gray() const {
+    const auto is_content = [](const Program& program) {
+        return program.recipe.input && program.recipe.input->decode_gray;
+    };
+    return !programs.empty() && std::all_of(programs.begin(), programs.end(), is_content);
+}
+
 std::pair<std::string, std::string> Chain::hashes() const {
     if (pipeline_sha256.empty() && !programs.empty()) return {programs[0].sha256, programs[0].recipe.sha256_of_text};
     std::string models;
@@ -111,9 +118,11 @@ message::Opened Chain::opened() const {
                            .device = device().index(),
                            .threads = first.settings.threads,
                            .recipe_sha256 = recipes,
+                           .recipe_origin = pipeline ? name : first.recipe_origin,
                            .rules = pipeline ? pipeline->rules : first.recipe.rules,
                            .rules_origin = pipeline ? name : first.recipe_origin,
-                           .why_no_web = pipeline ? name + " is a pipeline, and takes no strips" : first.why_no_web()};
+                           .why_no_web = pipeline ? name + " is a pipeline, and takes no strips" : first.why_no_web(),
+                           .decode_gray = decodes_gray()};
     for (std::size_t i = 0; i < programs.size(); ++i)
         opened.stages.push_back(programs[i].stage_facts(pipeline ? pipeline->stages[i].name : ""));
     return opened;

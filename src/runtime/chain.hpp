@@ -27,6 +27,9 @@ struct Chain {
     Device& device() const { return programs[0].device(); }
     std::uint32_t lanes() const;
 
+    /// Whether every network wants its image files decoded straight to grey.
+    bool decodes_gray() const;
+
     /// How many frames of separate requests may share a run.
     std::uint32_t shared_batch() const { return pipeline || programs[0].is_tiled() ? 1 : programs[0].settings.batch; }
 

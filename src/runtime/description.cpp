@@ -111,6 +111,10 @@ Json pipeline_json(const Chain& chain) {
 std::string describe(const Chain& chain) {
     const std::optional<Error>& problem = chain.problem;
     Json json = names_a_pipeline(chain.name) ? pipeline_json(chain) : program_json(chain.programs.at(0), !problem);
+    json["decode_gray"] = chain.decodes_gray();
+    json["keeps_state"] = std::any_of(chain.programs.begin(), chain.programs.end(), [](const Program& program) {
+        return program.facts.keeps_state && !program.facts.only_caches;
+    });
     json["problem"] = problem ? Json{{"status", status_name(problem->status())}, {"message", problem->what()}} : Json();
     return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

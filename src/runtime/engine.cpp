@@ -119,7 +119,7 @@ struct Engine {
     }
 
     static FrameBlock handle(const message::Decode& decode) {
-        const Image image = decode_image(front::bytes_of(decode.file), decode.orient);
+        const Image image = decode_image(front::bytes_of(decode.file), decode.orient, decode.gray);
         const Frame& frame = image.frame;
         const Rows& rows = frame.planes[0];
         const HostBuffer pixels = front::lease(decode.ticket, rows.packed_bytes(), Purpose::input);

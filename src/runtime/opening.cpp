@@ -8,11 +8,13 @@
 #include "os/process.hpp"
 #include "runtime/attempt.hpp"
 #include "runtime/front.hpp"
+#include "runtime/meaning.hpp"
 #include "runtime/probe.hpp"
 #include "runtime/recipe_choice.hpp"
 #include "runtime/self_check.hpp"
+#include "runtime/starter.hpp"
 #include "runtime/tuning.hpp"
-#include "task/outputs.hpp"
+#include "task/task.hpp"
 
 namespace sconce {
 namespace {
@@ -48,10 +50,8 @@ Values first_run(Program& program, Stream& stream) {
         return {};
     }
     program.note_shapes(inputs, outputs);
-    program.has_maps |= make_task(program.recipe.task, program.recipe, stream)->reduce(outputs, 1).size() > 1 &&
-                        program.recipe.task != TaskKind::raw;
     Values values = program.network->read(outputs);
-    for (const std::string& warning : review_outputs(outputs, values, program.recipe)) program.warn(warning);
+    settle_outputs(program, stream, outputs, values);
     return values;
 }
 

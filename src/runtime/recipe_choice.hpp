@@ -9,7 +9,4 @@ namespace sconce {
 /// Takes the first recipe that there is, with its labels. Fails if it is pinned to another model.
 void choose_recipe(const message::Open& open, const ModelFile& model, Program& program);
 
-/// Tries the network on images of the usual sizes, and guesses the task from what comes out.
-void suggest_recipe(Program& program, Stream& stream);
-
 }  // namespace sconce

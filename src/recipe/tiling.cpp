@@ -1,0 +1,28 @@
+#include <algorithm>
+
+#include "recipe/parts.hpp"
+
+namespace sconce {
+
+void read_tiling(const Section& section, InputRecipe& input, TaskKind task) {
+    if (task == TaskKind::classify || task == TaskKind::raw) {
+        fail(SCONCE_ERROR_RECIPE, R"("fit": "tile" is for the tasks segment, detect and anomaly, not )",
+             task_name(task));
+    }
+    if (section.find("scale") != nullptr) {
+        fail(SCONCE_ERROR_RECIPE,
+             "input.scale would give each tile levels of its own, and seams between them. Use input.window");
+    }
+    input.overlap_given = section.find("overlap") != nullptr;
+    input.stride_given = section.find("stride") != nullptr;
+    const int side = std::min(input.width, input.height);
+    input.overlap =
+        section.integer("overlap", task == TaskKind::detect ? 8 : 0, side - 1).value_or(std::clamp(side / 4, 8, 128));
+    input.stride = section.integer("stride", 1, max_input_side).value_or(32);
+    if (input.stride > side - input.overlap)
+        section.refuse("stride", cat("at most ", side - input.overlap, ", the tile's side less the overlap"));
+    // A detector would find a reflected object as well, and has been trained on grey borders.
+    input.mirror = task != TaskKind::detect && section.find("pad") == nullptr;
+}
+
+}  // namespace sconce
