@@ -130,6 +130,7 @@ enum {
     /* Packed. With a stride of 0 each row follows the last at once, even in the middle of a byte. */
     SCONCE_PIXEL_MONO10P = 0x010A0046,
     SCONCE_PIXEL_MONO12P = 0x010C0047,
+    SCONCE_PIXEL_MONO14P = 0x010E0104,
     SCONCE_PIXEL_MONO10_PACKED = 0x010C0004,
     SCONCE_PIXEL_MONO12_PACKED = 0x010C0006,
 
@@ -138,6 +139,18 @@ enum {
     SCONCE_PIXEL_BAYER_GR8 = 0x01080008,
     SCONCE_PIXEL_BAYER_GB8 = 0x0108000A,
     SCONCE_PIXEL_BAYER_BG8 = 0x0108000B,
+    SCONCE_PIXEL_BAYER_RG10 = 0x0110000D,
+    SCONCE_PIXEL_BAYER_GR10 = 0x0110000C,
+    SCONCE_PIXEL_BAYER_GB10 = 0x0110000E,
+    SCONCE_PIXEL_BAYER_BG10 = 0x0110000F,
+    SCONCE_PIXEL_BAYER_RG10P = 0x010A0058,
+    SCONCE_PIXEL_BAYER_GR10P = 0x010A0056,
+    SCONCE_PIXEL_BAYER_GB10P = 0x010A0054,
+    SCONCE_PIXEL_BAYER_BG10P = 0x010A0052,
+    SCONCE_PIXEL_BAYER_RG10_PACKED = 0x010C0027,
+    SCONCE_PIXEL_BAYER_GR10_PACKED = 0x010C0026,
+    SCONCE_PIXEL_BAYER_GB10_PACKED = 0x010C0028,
+    SCONCE_PIXEL_BAYER_BG10_PACKED = 0x010C0029,
     SCONCE_PIXEL_BAYER_RG12 = 0x01100011,
     SCONCE_PIXEL_BAYER_GR12 = 0x01100010,
     SCONCE_PIXEL_BAYER_GB12 = 0x01100012,
@@ -146,6 +159,18 @@ enum {
     SCONCE_PIXEL_BAYER_GR12P = 0x010C0057,
     SCONCE_PIXEL_BAYER_GB12P = 0x010C0055,
     SCONCE_PIXEL_BAYER_BG12P = 0x010C0053,
+    SCONCE_PIXEL_BAYER_RG12_PACKED = 0x010C002B,
+    SCONCE_PIXEL_BAYER_GR12_PACKED = 0x010C002A,
+    SCONCE_PIXEL_BAYER_GB12_PACKED = 0x010C002C,
+    SCONCE_PIXEL_BAYER_BG12_PACKED = 0x010C002D,
+    SCONCE_PIXEL_BAYER_RG14 = 0x0110010A,
+    SCONCE_PIXEL_BAYER_GR14 = 0x01100109,
+    SCONCE_PIXEL_BAYER_GB14 = 0x0110010B,
+    SCONCE_PIXEL_BAYER_BG14 = 0x0110010C,
+    SCONCE_PIXEL_BAYER_RG14P = 0x010E0106,
+    SCONCE_PIXEL_BAYER_GR14P = 0x010E0105,
+    SCONCE_PIXEL_BAYER_GB14P = 0x010E0107,
+    SCONCE_PIXEL_BAYER_BG14P = 0x010E0108,
     SCONCE_PIXEL_BAYER_RG16 = 0x0110002F,
     SCONCE_PIXEL_BAYER_GR16 = 0x0110002E,
     SCONCE_PIXEL_BAYER_GB16 = 0x01100030,
@@ -155,12 +180,42 @@ enum {
     SCONCE_PIXEL_BGR8 = 0x02180015,
     SCONCE_PIXEL_RGBA8 = 0x02200016,
     SCONCE_PIXEL_BGRA8 = 0x02200017,
+    SCONCE_PIXEL_RGB10 = 0x02300018,
+    SCONCE_PIXEL_BGR10 = 0x02300019,
+    SCONCE_PIXEL_RGB12 = 0x0230001A,
+    SCONCE_PIXEL_BGR12 = 0x0230001B,
+    SCONCE_PIXEL_RGB14 = 0x0230005E,
+    SCONCE_PIXEL_BGR14 = 0x0230004A,
     SCONCE_PIXEL_RGB16 = 0x02300033,
     SCONCE_PIXEL_BGR16 = 0x0230004B,
     SCONCE_PIXEL_RGB8_PLANAR = 0x02180021,
     SCONCE_PIXEL_RGB16_PLANAR = 0x02300024,
+
+    /* BT.601's colours, in the range that the recipe's yuv_range gives. */
     SCONCE_PIXEL_YUV422_8 = 0x02100032, /* Y, U, Y, V */
-    SCONCE_PIXEL_YUV422_8_UYVY = 0x0210001F
+    SCONCE_PIXEL_YUV422_8_UYVY = 0x0210001F,
+    SCONCE_PIXEL_YUV8_UYV = 0x02180020,
+    SCONCE_PIXEL_YUV411_8_UYYVYY = 0x020C001E,
+    SCONCE_PIXEL_YCBCR8 = 0x0218005B,
+    SCONCE_PIXEL_YCBCR8_CBYCR = 0x0218003A,
+    SCONCE_PIXEL_YCBCR422_8 = 0x0210003B, /* Y, Cb, Y, Cr */
+    SCONCE_PIXEL_YCBCR422_8_CBYCRY = 0x02100043,
+    SCONCE_PIXEL_YCBCR411_8 = 0x020C005A, /* Y, Y, Cb, Y, Y, Cr */
+    SCONCE_PIXEL_YCBCR411_8_CBYYCRYY = 0x020C003C,
+
+    /* Video range: black is 16 and white is 235. */
+    SCONCE_PIXEL_YCBCR601_8_CBYCR = 0x0218003D,
+    SCONCE_PIXEL_YCBCR601_422_8 = 0x0210003E,
+    SCONCE_PIXEL_YCBCR601_422_8_CBYCRY = 0x02100044,
+    SCONCE_PIXEL_YCBCR601_411_8_CBYYCRYY = 0x020C003F,
+    SCONCE_PIXEL_YCBCR709_8_CBYCR = 0x02180040,
+    SCONCE_PIXEL_YCBCR709_422_8 = 0x02100041,
+    SCONCE_PIXEL_YCBCR709_422_8_CBYCRY = 0x02100045,
+    SCONCE_PIXEL_YCBCR709_411_8_CBYYCRYY = 0x020C0042,
+
+    /* Little-endian floats. The recipe must say how to scale them, and each one must be finite. */
+    SCONCE_PIXEL_MONO32F = 0x012000BF, /* PFNC's Coord3D_C32f */
+    SCONCE_PIXEL_RGB32F = 0x026000C0   /* PFNC's Coord3D_ABC32f */
 };
 
 /* Sconce reads nothing outside the `size` bytes at `data`. */
@@ -174,7 +229,7 @@ typedef struct sconce_rect {
     uint32_t x, y, width, height;
 } sconce_rect;
 
-/* A 16-bit file whose values would also fit in fewer bits. It runs only if the recipe says how to scale it. */
+/* A 16-bit frame whose values would also fit in fewer bits. It runs only if the recipe says how to scale it. */
 #define SCONCE_BITS_UNKNOWN UINT32_MAX
 
 typedef struct sconce_frame {
@@ -185,7 +240,8 @@ typedef struct sconce_frame {
     sconce_rect roi;        /* all zero: the whole frame. Results are in the whole frame's pixels either way */
     uint64_t tag;           /* yours: it comes back in the result, in errors and in log lines */
 
-    /* For a 16-bit format: how many low bits hold the signal. 0: as the recipe says, or else all. */
+    /* For a 16-bit format: how many low bits hold the signal. 0: as the recipe says. If neither says, all 16 do, and a
+     * frame with no level above 16383 is refused, because it may be a signal of 10, 12 or 14 bits. */
     uint32_t significant_bits;
     uint32_t reserved;
 } sconce_frame;
@@ -353,8 +409,9 @@ enum {
     SCONCE_DECODE_GRAY = 2 /* as OpenCV's IMREAD_GRAYSCALE. For a model whose description has "decode_gray": true */
 };
 
-/* Decodes a PNG, JPEG, BMP, TIFF or PNM file to Mono8, Mono16, BGR8 or BGR16. A frame that save_failed kept comes back
- * as it was run. `frame` then describes pixels that live until `buffer` is released. */
+/* Decodes a PNG, JPEG, BMP, TIFF, WebP or PNM file to Mono8, Mono16, BGR8 or BGR16. A TIFF of floats, or of signed or
+ * 32-bit integers, gives MONO32F or RGB32F. A frame that save_failed kept comes back as it was run.
+ * `frame` then describes pixels that live until `buffer` is released. */
 SCONCE_API sconce_status SCONCE_CALL sconce_decode_file(const char* path, uint32_t flags, sconce_buffer* buffer,
                                                         sconce_frame* frame);
 
