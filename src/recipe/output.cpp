@@ -9,11 +9,14 @@ constexpr int most_boxes = 65536;
 
 constexpr std::array<Choice<Activation>, 3> activations{
     {{"softmax", Activation::softmax}, {"sigmoid", Activation::sigmoid}, {"none", Activation::none}}};
-constexpr std::array<Choice<Layout>, 5> layouts{{{"yolov5", Layout::yolov5},
+constexpr std::array<Choice<Layout>, 8> layouts{{{"yolov5", Layout::yolov5},
                                                  {"yolov8", Layout::yolov8},
+                                                 {"yolox", Layout::yolox},
                                                  {"end-to-end", Layout::end_to_end},
                                                  {"torchvision", Layout::torchvision},
-                                                 {"boxes", Layout::boxes}}};
+                                                 {"boxes", Layout::boxes},
+                                                 {"detr", Layout::detr},
+                                                 {"rt-detr", Layout::rt_detr}}};
 constexpr std::array<Choice<Coordinates>, 3> coordinates{
     {{"xyxy", Coordinates::xyxy}, {"xywh", Coordinates::xywh}, {"cxcywh", Coordinates::cxcywh}}};
 
@@ -22,15 +25,19 @@ Section output_section(const json& object, TaskKind task) {
         case TaskKind::classify:
             return {object, "output.", {"tensor", "activation", "top"}};
         case TaskKind::segment:
-            return {
-                object, "output.", {"tensor", "activation", "threshold", "regions", "mask", "min_area", "background"}};
+            return {object,
+                    "output.",
+                    {"tensor", "activation", "threshold", "regions", "mask", "min_area", "background", "class_ids",
+                     "channels_last", "multi_label", "margin", "ignore_border"}};
         case TaskKind::detect:
             return {object,
                     "output.",
-                    {"tensor", "layout", "threshold", "iou", "max_boxes", "class_aware", "coordinates", "normalized",
-                     "masks", "mask_threshold"}};
+                    {"tensor", "score", "classes", "layout", "activation", "decoded", "threshold", "iou", "max_boxes",
+                     "class_aware", "coordinates", "normalized", "masks", "mask_threshold"}};
         case TaskKind::anomaly:
-            return {object, "output.", {"tensor", "score", "threshold", "regions", "mask", "min_area"}};
+            return {object,
+                    "output.",
+                    {"tensor", "score", "threshold", "regions", "mask", "min_area", "margin", "ignore_border"}};
         default:
             return {object, "output.", {}};
     }
@@ -56,6 +63,26 @@ std::optional<double> read_threshold(const Section& section, TaskKind task) {
     return task == TaskKind::detect ? section.number("threshold", 0, 1) : read_probability(section, "threshold");
 }
 
+void read_maps(const Section& section, OutputRecipe& output) {
+    output.regions = section.flag("regions").value_or(output.regions);
+    output.mask = section.flag("mask").value_or(output.mask);
+    output.min_area = section.integer("min_area", 1, INT32_MAX).value_or(output.min_area);
+    const json* background = section.find("background");
+    output.background = background != nullptr && background->is_null()
+                            ? -1
+                            : section.integer("background", 0, max_classes - 1).value_or(0);
+    output.background_given = background != nullptr;
+    output.class_ids = section.flag("class_ids");
+    section.only_if(output.class_ids != true, "multi_label", R"(without "class_ids": true)");
+    output.multi_label = section.flag("multi_label");
+    if (output.multi_label == true && output.activation == Activation::softmax)
+        section.refuse("activation", R"("sigmoid" or "none" with "multi_label": true)");
+    output.channels_last = section.flag("channels_last");
+    if (const auto margin = section.integer("margin", 0, max_input_side))
+        output.margins = {*margin, *margin, *margin, *margin};
+    output.ignore_border = section.flag("ignore_border").value_or(output.ignore_border);
+}
+
 void read_detection(const Section& section, OutputRecipe& output) {
     output.layout = section.choice("layout", layouts, false);
     output.iou = section.number("iou", 0, 1);
@@ -63,7 +90,9 @@ void read_detection(const Section& section, OutputRecipe& output) {
     output.class_aware = section.flag("class_aware").value_or(output.class_aware);
     section.only_if(output.layout == Layout::boxes, "coordinates", R"(with "layout": "boxes")");
     output.coordinates = section.choice("coordinates", coordinates, false).value_or(output.coordinates);
-    output.normalized = section.flag("normalized").value_or(output.normalized);
+    output.normalized = section.flag("normalized");
+    section.only_if(output.layout == Layout::yolox, "decoded", R"(with "layout": "yolox")");
+    output.decoded = section.flag("decoded");
     output.masks = section.flag("masks").value_or(output.masks);
     output.mask_threshold =
         static_cast<float>(read_probability(section, "mask_threshold").value_or(output.mask_threshold));
@@ -76,16 +105,11 @@ OutputRecipe read_output(const json& object, TaskKind task) {
     OutputRecipe output;
     output.tensor = read_tensor_name(section, "tensor");
     output.score = read_tensor_name(section, "score");
+    output.classes = read_tensor_name(section, "classes");
     if (const auto threshold = read_threshold(section, task)) output.threshold = static_cast<float>(*threshold);
     output.activation = section.choice("activation", activations, false);
     output.top = section.integer("top", 1, max_classes).value_or(output.top);
-    output.regions = section.flag("regions").value_or(output.regions);
-    output.mask = section.flag("mask").value_or(output.mask);
-    output.min_area = section.integer("min_area", 1, INT32_MAX).value_or(output.min_area);
-    const json* background = section.find("background");
-    output.background = background != nullptr && background->is_null()
-                            ? -1
-                            : section.integer("background", 0, max_classes - 1).value_or(0);
+    read_maps(section, output);
     read_detection(section, output);
     return output;
 }

@@ -81,9 +81,11 @@ private:
                  ". Check output.layout and the labels in the recipe");
         }
         const auto across = [&](float x) {
-            return to_frame(x, recipe_.output.normalized, placement.x, placement.roi.x);
+            return to_frame(x, recipe_.output.normalized == true, placement.x, placement.roi.x);
         };
-        const auto down = [&](float y) { return to_frame(y, recipe_.output.normalized, placement.y, placement.roi.y); };
+        const auto down = [&](float y) {
+            return to_frame(y, recipe_.output.normalized == true, placement.y, placement.roi.y);
+        };
         std::vector<Item> boxes;
         for (const Detection& found : std::span(selected, static_cast<std::size_t>(selected->count))) {
             const double x = across(found.box.left);
