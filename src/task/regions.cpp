@@ -137,8 +137,10 @@ std::vector<Item> RegionTracer::take() {
 
 std::vector<Item> find_regions(const Painting& painting, std::uint64_t min_area) {
     RegionTracer tracer;
-    tracer.add(painting, 0, min_area);
-    tracer.close(painting, min_area, true);
+    for (const Painting& layer : painting.traced()) {
+        tracer.add(layer, 0, min_area);
+        tracer.close(layer, min_area, true);
+    }
     return tracer.take();
 }
 

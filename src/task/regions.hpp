@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "task/outline.hpp"
@@ -22,6 +23,12 @@ struct Painting {
     sconce_rect seen{};                         ///< In the canvas. The rest makes no regions.
     int background = 0;                         ///< -1 if there is none.
     std::function<std::string(int id)> label;
+
+    /// Where classes may overlap, one for each class. The regions are then theirs, and not those of `mask`.
+    std::vector<Painting> layers;
+
+    /// The paintings that make its regions.
+    std::span<const Painting> traced() const { return layers.empty() ? std::span(this, 1) : std::span(layers); }
 };
 
 /// Follows regions down a mask that comes in bands. It keeps only those that reach the last row so far.
