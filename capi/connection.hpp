@@ -76,7 +76,7 @@ protected:
     std::optional<Limit> charge(Limit time);
 
 private:
-    static constexpr std::int64_t leases_for_a_frame = 64;
+    static constexpr std::int64_t leases_for_a_frame = 160;
 
     struct Operation {
         std::shared_ptr<Ticket> ticket;

@@ -62,8 +62,11 @@ void Request::submit(const std::function<void(message::Run&)>& fill) {
         run.extras = {(submission_.flags & SCONCE_SUBMIT_PROFILE) != 0,
                       (submission_.flags & SCONCE_SUBMIT_KEEP_INPUT) != 0};
         fill(run);
-        for (const FrameBlock& frame : run.frames) asked_.push_back({frame.tag, frame.width, frame.height});
-        if (run.frames.empty() && !run.self_check) asked_.push_back({run.tag, 0, 0});
+        for (const FrameBlock& frame : run.frames)
+            asked_.push_back({frame.tag,
+                              {frame.format, frame.width, frame.height, frame.roi, run.web.has_value(), first_row_,
+                               run.web ? run.web->top : 0, web_counts_}});
+        if (run.frames.empty() && !run.self_check) asked_.push_back({run.tag, {}});
         {
             const std::lock_guard lock(mutex_);
             std::tie(generation_, use_, rules_) = model_->use_generation();
@@ -134,7 +137,7 @@ void Request::finished(message::Finished&& finished) {
     const Clock::time_point now = Clock::now();
     const std::chrono::duration<double, std::milli> total = now - started_;
     const auto is_for = [](const ResultBlock& block, const Asked& asked) {
-        return block.tag == asked.tag && block.width == asked.width && block.height == asked.height;
+        return block.tag == asked.tag && block.width == asked.frame.width && block.height == asked.frame.height;
     };
     if (finished.status != SCONCE_OK) {
         finished.results.clear();
@@ -147,7 +150,8 @@ void Request::finished(message::Finished&& finished) {
             std::make_shared<Result>(std::move(block), *this, generation_->identity(), total.count()));
         if (first_row_ != 0) result.move_down(first_row_);
         const bool is_of_tensors = result.block.width == 0 && !result.block.web;
-        if (rules_ && !is_of_tensors) result.judgement = line::judge(*rules_, result.block);
+        if (rules_ && !is_of_tensors)
+            result.judgement = line::judge(*rules_, result.block, asked_[results.size() - 1].frame);
     }
     const bool is_late = deadline_ && now > *deadline_;
     Failures failures = is_late ? Failures() : copy_failures(finished, results);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include "line/judge.hpp"
 #include "model.hpp"
 
 namespace sconce {
@@ -25,7 +26,13 @@ public:
     void add_frame(message::Run& run, const sconce_frame& given, FrameBlock staged);
 
     /// For a web, before submit(): what to add to each item's row, so that the rules see the web's own.
-    void count_rows_from(std::uint64_t first_row) { first_row_ = first_row; }
+    void count_rows_from(std::uint64_t first_row, std::shared_ptr<line::WebCounts> counts = nullptr) {
+        first_row_ = first_row;
+        web_counts_ = std::move(counts);
+    }
+
+    /// After submit(): those that judge it, or null.
+    std::shared_ptr<const line::Rules> rules() const { return rules_; }
 
     /// Throws the request's own error, or SCONCE_ERROR_TIMEOUT.
     Results wait(std::uint64_t timeout_us);
@@ -49,7 +56,7 @@ private:
     /// What a result must say of itself.
     struct Asked {
         std::uint64_t tag;
-        std::uint32_t width, height;
+        line::Inspected frame;
     };
 
     std::shared_ptr<Request> self() { return std::static_pointer_cast<Request>(shared_from_this()); }
@@ -72,6 +79,7 @@ private:
     std::vector<Asked> asked_;
     std::vector<std::optional<line::HeldFrame>> frames_;  ///< Only for save_failed. Empty where memory ran out.
     std::uint64_t first_row_ = 0;
+    std::shared_ptr<line::WebCounts> web_counts_;
     std::vector<std::uint64_t> tags_;
     sconce_submission submission_;
     Clock::time_point started_ = Clock::now();

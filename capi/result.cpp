@@ -27,6 +27,13 @@ bool is_measurable(const Item& item) {
            std::abs(item.height) <= INT32_MAX - 1 && std::all_of(item.contour.begin(), item.contour.end(), is_inside);
 }
 
+/// Null for those that it lacks.
+std::array<std::vector<Item>*, 4> lists_of(ResultBlock& block) {
+    const auto if_there = [](std::optional<std::vector<Item>>& items) { return items ? &*items : nullptr; };
+    return {if_there(block.classes), if_there(block.regions), if_there(block.boxes),
+            block.web ? &block.web->long_items : nullptr};
+}
+
 }  // namespace
 
 Result::Result(ResultBlock answer, const Ticket& ticket, std::shared_ptr<const Identity> maker, double total)
@@ -56,9 +63,9 @@ Result::Result(ResultBlock answer, const Ticket& ticket, std::shared_ptr<const I
     };
     keep_mask(block.mask);
     for (const StageBlock& stage : block.stages) keep_mask(stage.mask);
-    for (auto* items : {&block.classes, &block.regions, &block.boxes}) {
-        if (!*items) continue;
-        for (Item& item : **items) {
+    for (std::vector<Item>* items : lists_of(block)) {
+        if (items == nullptr) continue;
+        for (Item& item : *items) {
             require(item.parent == -1 ? item.parent_list == 0 : has_item(item.parent_list, item.parent), "parent");
             require(item.stage < std::max<std::size_t>(block.stages.size(), 1), "stage");
             require(item.y >= 0 && item.y < 0x1p53 && is_measurable(item), "item");
@@ -93,9 +100,9 @@ std::span<const std::byte> Result::bytes(const Span& span) const {
 }
 
 void Result::move_down(std::uint64_t rows) {
-    for (auto* items : {&block.regions, &block.boxes}) {
-        if (!*items) continue;
-        for (Item& item : **items) {
+    for (std::vector<Item>* items : lists_of(block)) {
+        if (items == nullptr) continue;
+        for (Item& item : *items) {
             item.y += static_cast<double>(rows);
             item.row += rows;
         }

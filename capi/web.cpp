@@ -83,7 +83,7 @@ std::shared_ptr<Result> Web::send(std::uint32_t rows, bool last, std::uint64_t t
     request->count_rows_from(first_row_);
     request->submit([&](message::Run& message) {
         message.frames.push_back(request->stage(check_frame(held)));
-        message.web = {position_.top, last, position_.state};
+        message.web = WebBlock{.top = position_.top, .last = last, .state = position_.state};
     });
     std::shared_ptr<Result> result = request->wait_and_take().at(0);
 

@@ -1,4 +1,6 @@
-sconce_unit(base SOURCES encoding.cpp error.cpp frame.cpp geometry.cpp letters.cpp pixel_format.cpp sha256.cpp tensor.cpp text.cpp USES header)
+sconce_unit(base SOURCES encoding.cpp error.cpp frame.cpp geometry.cpp json.cpp letters.cpp pixel_format.cpp sha256.cpp
+                         tensor.cpp text.cpp
+            USES header PRIVATE dependency::json)
 
 set(os_sources child.cpp installation.cpp library.cpp mapping.cpp pages.cpp private_folder.cpp process.cpp)
 if(WIN32)

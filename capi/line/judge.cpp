@@ -157,7 +157,7 @@ private:
 
 }  // namespace
 
-Judgement judge(const Rules& rules, const ResultBlock& block) {
+Judgement judge(const Rules& rules, const ResultBlock& block, const Inspected& /*inspected*/) {
     Judgement judgement{rules.revision, rules.sha256, {}};
     // Zones that were drawn for a larger frame may leave nothing of this one. A web's zone may well cover a strip.
     const Item frame{.width = static_cast<double>(block.width), .height = static_cast<double>(block.height)};

@@ -5,7 +5,23 @@
 
 namespace sconce::line {
 
+/// What the earlier pushes of a web have added to each rule's count.
+struct WebCounts {
+    std::string rules_sha256;
+    std::vector<std::uint64_t> of_rules;
+};
+
+/// The frame that a result is for, as its call gave it.
+struct Inspected {
+    std::uint32_t pixel_format = 0, width = 0, height = 0;
+    sconce_rect roi{};
+    bool is_web = false;          ///< Then the frame is the rows that the web still holds.
+    std::uint64_t first_row = 0;  ///< The number of a web's first row.
+    std::uint64_t top = 0;        ///< The web's row that the frame starts with.
+    std::shared_ptr<WebCounts> counts;
+};
+
 /// Whatever cannot be judged, such as NaN or a list that is missing, is a reason too.
-Judgement judge(const Rules& rules, const ResultBlock& block);
+Judgement judge(const Rules& rules, const ResultBlock& block, const Inspected& inspected);
 
 }  // namespace sconce::line

@@ -75,24 +75,52 @@ struct Item {
     std::vector<Corner> contour;
 
     std::uint64_t row = 0;  ///< Set by the front library.
+    bool is_part = false;   ///< Of a defect on a web that goes on, and is larger than this.
     void fields(auto& io) {
-        io(id, label, score, x, y, width, height, area, stage, parent, parent_list, centroid_x, centroid_y, contour);
+        io(id, label, score, x, y, width, height, area, stage, parent, parent_list, centroid_x, centroid_y, contour,
+           is_part);
     }
+};
+
+/// One image that a stage ran on.
+struct CropBlock {
+    std::int32_t parent = -1, parent_list = 0;  ///< As those of the items that were found in it.
+    sconce_rect area{};
+    void fields(auto& io) { io(parent, parent_list, area); }
 };
 
 /// What a pipeline's stage has besides its items.
 struct StageBlock {
     std::string name;
     std::optional<MaskBlock> mask;
-    void fields(auto& io) { io(name, mask); }
+    std::vector<CropBlock> crops;
+    void fields(auto& io) { io(name, mask, crops); }
 };
 
 /// Where a web stands. The front library keeps it and the rows, so the engine keeps nothing between two strips.
 struct WebBlock {
-    std::uint64_t top = 0;  ///< In a request the web's row that its frame starts with; in a result, the next one's.
+    std::uint64_t first_row = 0;  ///< The host's number for the web's row 0. The other rows here count from it.
+    std::uint64_t top = 0;        ///< In a request the row that its frame starts with; in a result, the next one's.
     bool last = false;
     std::string state;  ///< The engine's own. Empty at the start.
-    void fields(auto& io) { io(top, last, state); }
+
+    /// The pixels of long regions, which are too many to send with each strip. A request refers to all of the history.
+    /// Its result says how many of those bytes stay, and what to add after them.
+    Span history;
+    std::uint64_t history_kept = 0;
+    std::string history_added;
+
+    /// In a result: its tiles judged every column of the rows [judged_from, judged_to), which may be none.
+    std::uint64_t judged_from = 0, judged_to = 0;
+    std::uint64_t reported_to = 0;  ///< Every defect that starts above this row has been reported.
+
+    /// In a result: each region or box that is taller than a tile and still open, or whose last part this result
+    /// lists. It is measured from its first row, and has no contour.
+    std::vector<Item> long_items;
+    void fields(auto& io) {
+        io(first_row, top, last, state, history, history_kept, history_added, judged_from, judged_to, reported_to,
+           long_items);
+    }
 };
 
 struct OperatorTime {

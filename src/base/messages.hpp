@@ -25,7 +25,8 @@ enum class Kind : std::uint32_t {
     draw_overlay,  // to the engine
     lease,
     finished,
-    log,  // to the front library
+    log,
+    progress,  // to the front library
 };
 
 struct Nothing {
@@ -133,6 +134,13 @@ struct Close : Message<Kind::close> {
     void fields(auto& io) { io(model); }
 };
 
+/// Host memory that a request wants, or is given in advance.
+struct Allocation {
+    Span span;
+    Purpose purpose = Purpose::output;
+    void fields(auto& io) { io(span, purpose); }
+};
+
 /// Returns at once. Unless it fails, exactly one Finished follows.
 struct Run : Message<Kind::run> {
     std::uint64_t model = 0, ticket = 0;
@@ -140,9 +148,10 @@ struct Run : Message<Kind::run> {
     std::vector<TensorBlock> tensors;  ///< or tensors and their tag.
     std::uint64_t tag = 0;
     Extras extras;
-    bool self_check = false;      ///< In place of either, and with no result.
-    std::optional<WebBlock> web;  ///< The one frame is the rows of a web that are still needed.
-    void fields(auto& io) { io(model, ticket, frames, tensors, tag, extras, self_check, web); }
+    bool self_check = false;         ///< In place of either, and with no result.
+    std::optional<WebBlock> web;     ///< The one frame is the rows of a web that are still needed.
+    std::vector<Allocation> spares;  ///< Each saves a Lease, which costs a worker a round trip.
+    void fields(auto& io) { io(model, ticket, frames, tensors, tag, extras, self_check, web, spares); }
 };
 
 /// Finishes a request that still waits, with that status. Replies false if it has already left the queue.
@@ -204,7 +213,14 @@ struct Finished : Message<Kind::finished> {
     sconce_status status = SCONCE_OK;
     std::string error;
     std::vector<ResultBlock> results;
-    void fields(auto& io) { io(ticket, status, error, results); }
+    std::vector<Allocation> used;  ///< The sizes of the memory that it took, as a guess at the next request's.
+    void fields(auto& io) { io(ticket, status, error, results, used); }
+};
+
+/// A request of many tiles, crops or frames has finished another run of a network, so its watchdog starts again.
+struct Progress : Message<Kind::progress> {
+    std::uint64_t ticket = 0;
+    void fields(auto& io) { io(ticket); }
 };
 
 struct Log : Message<Kind::log> {

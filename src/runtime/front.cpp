@@ -1,6 +1,7 @@
 #include "runtime/front.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <unordered_map>
 
@@ -10,6 +11,9 @@ namespace sconce::front {
 namespace {
 
 std::atomic<SconcePort> front_port{nullptr};
+
+thread_local std::uint64_t current_ticket = 0;
+thread_local std::chrono::steady_clock::time_point last_progress;
 
 struct Attached {
     std::span<std::byte> memory;
@@ -50,6 +54,19 @@ void log(std::int32_t level, const std::string& text) noexcept {
 }
 
 void finish(const message::Finished& finished) { send(front_port.load(), finished); }
+
+void begin_request(std::uint64_t ticket) {
+    current_ticket = ticket;
+    last_progress = std::chrono::steady_clock::now();
+}
+
+void note_progress() {
+    constexpr std::chrono::milliseconds least_gap(50);
+    const auto now = std::chrono::steady_clock::now();
+    if (current_ticket == 0 || now - last_progress < least_gap) return;
+    last_progress = now;
+    send(front_port.load(), message::Progress{{}, current_ticket});
+}
 
 void attach(const message::Attach& buffer) {
     const auto attached = std::make_shared<Attached>();

@@ -12,6 +12,12 @@ void connect(SconcePort port);
 void log(std::int32_t level, const std::string& text) noexcept;
 void finish(const message::Finished& finished);
 
+/// Names the request that the calling lane works on from now.
+void begin_request(std::uint64_t ticket);
+
+/// Tells the watchdog, though not too often, that the calling lane's request has finished a run of a network.
+void note_progress();
+
 void attach(const message::Attach& buffer);
 void detach(std::uint64_t buffer);
 

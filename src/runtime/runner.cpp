@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "memory/launch.hpp"
 #include "preprocess/mirror.hpp"
+#include "runtime/front.hpp"
 #include "runtime/probe.hpp"
 
 namespace sconce {
@@ -101,6 +102,7 @@ std::vector<Outcome> Runner::run_some(std::span<const Shot> shots, const Wishes&
     });
     buffers_.preprocessor->check_depth();
     finish(steps, outcomes, !shots[0].is_tile);
+    front::note_progress();
     return outcomes;
 }
 

@@ -113,7 +113,8 @@ Outcome run_strip(Runner& runner, const Shot& shot, const WebBlock& web) {
     const std::int64_t reach = shot.frame.format->arrangement == Arrangement::bayer ? 2 : 0;
     Outcome outcome = tiling.run(top + shot.frame.height - (web.last ? 0 : reach), web.last, false);
     const std::int64_t needed = std::max<std::int64_t>(tiling.rows().needed_from() - reach, 0) / 2 * 2;
-    outcome.web = {static_cast<std::uint64_t>(needed), web.last, web.last ? "" : wire::pack(kind, tiling)};
+    outcome.web = WebBlock{
+        .top = static_cast<std::uint64_t>(needed), .last = web.last, .state = web.last ? "" : wire::pack(kind, tiling)};
     return outcome;
 }
 

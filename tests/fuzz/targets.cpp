@@ -99,7 +99,9 @@ bool run_rules(std::string_view bytes) {
     block.regions = {
         {{1, "pit", 0.9, 3, 4, 2, 1, 2, 1, 0, SCONCE_LIST_BOXES, 1, 0.5, {{0, 0}, {2, 0}, {2, 1}, {0, 1}}}}};
     block.classes = {{{1, "bad", 0.7, 0, 0, 0, 0, 0, 2, 0, SCONCE_LIST_REGIONS}, {0, "anomaly", 4, 0, 0, 0, 0, 0, 3}}};
-    for (const Reason& reason : line::judge(*rules, block).reasons)
+    for (const Reason& reason :
+         line::judge(*rules, block, {SCONCE_PIXEL_MONO8, block.width, block.height, {0, 0, block.width, block.height}})
+             .reasons)
         require(reason.rule < rules->fail_if.size() && !reason.text.empty(), "a reason has a rule and a text");
     return true;
 }
