@@ -24,8 +24,9 @@ void check_suits_format(const sconce_frame& frame, const PixelFormat& format) {
         fail(SCONCE_ERROR_FRAME, "a ", format.name, " frame must be at least 3 x 3, but is ", frame.width, " x ",
              frame.height);
     }
-    if (format.arrangement == Arrangement::yuv && frame.width % 2 != 0) {
-        fail(SCONCE_ERROR_FRAME, format.name, " holds pairs of pixels, but the width is ", frame.width);
+    if (frame.width % (1U << format.group_shift) != 0) {
+        fail(SCONCE_ERROR_FRAME, format.name, format.group_shift == 1 ? " holds pairs of" : " holds groups of four",
+             " pixels, but the width is ", frame.width);
     }
     const std::uint32_t bits = frame.significant_bits;
     const auto depth = static_cast<std::uint32_t>(format.depth);
@@ -46,6 +47,17 @@ Rows crop_plane(const Frame& frame, const sconce_plane& plane) {
     }
     const Rows all = rows_in(plane, format.bytes(width), frame.height, SCONCE_ERROR_FRAME);
     return {all.row(window.y) + format.bytes(window.x), all.stride, format.bytes(window.width), window.height};
+}
+
+/// Each bit that any word of the row has.
+unsigned bits_used(const std::byte* row, std::uint64_t bytes) {
+    std::uint16_t used = 0;
+    for (std::uint64_t at = 0; at < bytes; at += sizeof used) {
+        std::uint16_t word = 0;
+        std::memcpy(&word, row + at, sizeof word);
+        used |= word;
+    }
+    return used;
 }
 
 }  // namespace
@@ -95,7 +107,7 @@ sconce_rect Frame::window() const {
     // A pixel on the frame's edge takes its inner neighbour's colour, and so reads two pixels away.
     const std::uint32_t reach = format->arrangement == Arrangement::bayer ? 2 : 0;
     // Four pixels of any format fill whole bytes.
-    const std::uint32_t group = format->bits() % 8 != 0 || format->arrangement == Arrangement::yuv ? 4 : 1;
+    const std::uint32_t group = format->bits() % 8 != 0 || format->group_shift != 0 ? 4 : 1;
     const auto cover = [reach](std::uint32_t start, std::uint32_t size, std::uint32_t limit, std::uint32_t step) {
         const std::uint32_t begin = (start - std::min(start, reach)) / step * step;
         return std::pair(begin, std::min((start + size + reach + step - 1) / step * step, limit) - begin);
@@ -126,6 +138,28 @@ Frame check_frame(const sconce_frame& frame) {
         checked.planes[i] = crop_plane(checked, frame.planes[i]);
     }
     return checked;
+}
+
+Signal signal_in(const Frame& frame) {
+    if (frame.significant_bits == SCONCE_BITS_UNKNOWN) return Signal::shallow;
+    if (frame.significant_bits != 0 || frame.format->depth != 16) return Signal::certain;
+    // Rows that lie far apart come first, so a dark border takes few of them.
+    constexpr std::uint32_t step = 64;
+    unsigned used = 0;
+    for (std::uint32_t first = 0; first < step; ++first) {
+        for (const Rows& rows : frame.used_planes()) {
+            for (std::uint32_t y = first; y < rows.count; y += step) {
+                used |= bits_used(rows.row(y), rows.row_bytes);
+                if (used >= 1U << 14) return Signal::certain;
+            }
+        }
+    }
+    return used == 0 ? Signal::black : Signal::shallow;
+}
+
+bool has_unknown_bits(sconce_frame frame) {
+    frame.roi = {};
+    return signal_in(check_frame(frame)) == Signal::shallow;
 }
 
 }  // namespace sconce

@@ -57,4 +57,15 @@ struct Frame {
 
 Frame check_frame(const sconce_frame& frame);
 
+/// What the levels of a 16-bit frame show of its depth. Cameras send 10, 12 and 14 bits in 16 without saying so, and
+/// such a frame looks just like a dark one. A later value outweighs an earlier one.
+enum class Signal { black, shallow, certain };
+
+/// Reads the window, and stops at the first level that needs more than 14 bits. It is `certain` without any reading
+/// for other formats, and for a frame that states its bits.
+Signal signal_in(const Frame& frame);
+
+/// Whether the frame's bits are SCONCE_BITS_UNKNOWN. Pixels outside the region of interest count too.
+bool has_unknown_bits(sconce_frame frame);
+
 }  // namespace sconce

@@ -17,13 +17,45 @@ struct Histogram {
     std::uint32_t counts[block_levels * block_levels];
     Block blocks[block_levels];
     Levels levels;
+
+    /// The level at `rank` among all samples in order. It leaves in `rank` the place among the samples of that level.
+    SCONCE_HD int find(std::uint64_t& rank) const {
+        int block = 0;
+        for (; block < block_levels - 1 && rank >= blocks[block].count; ++block) rank -= blocks[block].count;
+        int level = block * block_levels;
+        for (; level < (block + 1) * block_levels - 1 && rank >= counts[level]; ++level) rank -= counts[level];
+        return level;
+    }
 };
 
+/// Lies between the two nearest ranks, as NumPy's default.
+struct Percentile {
+    std::uint64_t rank;
+    double fraction;  ///< Of the way to the next rank, which is there unless this is zero.
+
+    static Percentile of(double percent, std::uint64_t samples) {
+        const double place = percent / 100 * static_cast<double>(samples - 1);
+        return {static_cast<std::uint64_t>(place), place - std::floor(place)};
+    }
+
+    template <class Ranked>
+    SCONCE_HD double among(const Ranked& ranked) const {
+        const double below = ranked(rank);
+        return fraction == 0 ? below : below + fraction * (ranked(rank + 1) - below);
+    }
+};
+
+SCONCE_HD Levels levels_between(double low, double high) {
+    return {static_cast<float>(low), static_cast<float>(high - low)};
+}
+
 /// Each worker takes a short run of a row, so that a flat background is few additions to its one counter.
+/// A negative level is not counted.
+template <class Source>
 struct CountLevels {
     static constexpr int run = 16;
 
-    Camera camera;
+    Source source;
     int width, channels;
     Histogram* histogram;
 
@@ -31,15 +63,16 @@ struct CountLevels {
         int level = 0;
         std::uint32_t count = 0;
         for (int x = part * run; x < width && x < (part + 1) * run; ++x) {
-            const Pixel pixel = camera.at(x, y);
+            const Pixel pixel = source.at(x, y);
             for (int c = 0; c < 3; ++c) {
                 if (c == channels) break;
+                if (pixel.c[c] < 0) continue;
                 if (pixel.c[c] != level && count > 0) add_atomically(&histogram->counts[level], count);
                 count = pixel.c[c] == level ? count + 1 : 1;
                 level = pixel.c[c];
             }
         }
-        add_atomically(&histogram->counts[level], count);
+        if (count > 0) add_atomically(&histogram->counts[level], count);
     }
 };
 
@@ -62,32 +95,12 @@ struct ChooseLevels {
     Histogram* histogram;
     std::uint64_t samples;
     bool z_score;
-    double low, high;  ///< Otherwise these percentiles.
-
-    /// The level at `rank` among all samples in order.
-    SCONCE_HD double ranked(std::uint64_t rank) const {
-        int block = 0;
-        for (; block < block_levels - 1 && rank >= histogram->blocks[block].count; ++block)
-            rank -= histogram->blocks[block].count;
-        int level = block * block_levels;
-        for (; level < (block + 1) * block_levels - 1 && rank >= histogram->counts[level]; ++level)
-            rank -= histogram->counts[level];
-        return level;
-    }
-
-    /// Between the two nearest ranks, as NumPy's default.
-    SCONCE_HD double percentile(double percent) const {
-        const double place = percent / 100 * static_cast<double>(samples - 1);
-        const auto rank = static_cast<std::uint64_t>(place);
-        const double below = ranked(rank);
-        const double fraction = place - static_cast<double>(rank);
-        return fraction == 0 ? below : below + fraction * (ranked(rank + 1) - below);
-    }
+    Percentile low, high;  ///< Otherwise these.
 
     SCONCE_HD void operator()(int /*x*/, int /*y*/) const {
         if (!z_score) {
-            const double bottom = percentile(low);
-            histogram->levels = {static_cast<float>(bottom), static_cast<float>(percentile(high) - bottom)};
+            const auto ranked = [&](std::uint64_t rank) { return static_cast<double>(histogram->find(rank)); };
+            histogram->levels = levels_between(low.among(ranked), high.among(ranked));
             return;
         }
         std::uint64_t sum = 0;

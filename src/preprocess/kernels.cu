@@ -1,5 +1,5 @@
 #include "memory/cuda/launch.cuh"
-#include "preprocess/histogram.hpp"
+#include "preprocess/float_levels.hpp"
 #include "preprocess/kernels.hpp"
 
 namespace sconce {
@@ -18,8 +18,15 @@ SCONCE_GRID_KERNEL(Compose<Weighted<Scaled>>);
 SCONCE_GRID_KERNEL(FirstFloatPass);
 SCONCE_GRID_KERNEL(Compose<FloatPass<Floats, true>>);
 
-SCONCE_GRID_KERNEL(CountLevels);
+SCONCE_GRID_KERNEL(CountLevels<Camera>);
 SCONCE_GRID_KERNEL(SumBlocks);
 SCONCE_GRID_KERNEL(ChooseLevels);
+
+SCONCE_GRID_KERNEL(FlagNonFinite);
+SCONCE_GRID_KERNEL(CountLevels<KeyHalves>);
+SCONCE_GRID_KERNEL(SelectHalf);
+SCONCE_GRID_KERNEL(ChooseFloatLevels);
+SCONCE_GRID_KERNEL(SumRows);
+SCONCE_GRID_KERNEL(ChooseFloatZScore);
 
 }  // namespace sconce

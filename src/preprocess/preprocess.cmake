@@ -1,2 +1,2 @@
-sconce_unit(preprocess SOURCES filters.cpp fit.cpp preprocessor.cpp reading.cpp CUDA kernels.cu mirror.cu
-            USES memory recipe)
+sconce_unit(preprocess SOURCES filters.cpp fit.cpp measuring.cpp preprocessor.cpp reading.cpp
+            CUDA kernels.cu mirror.cu USES memory recipe)

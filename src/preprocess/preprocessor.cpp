@@ -4,7 +4,8 @@
 
 #include "base/error.hpp"
 #include "memory/launch.hpp"
-#include "preprocess/histogram.hpp"
+#include "preprocess/float_levels.hpp"
+#include "preprocess/measuring.hpp"
 #include "preprocess/reading.hpp"
 #include "preprocess/rows.hpp"
 
@@ -76,7 +77,14 @@ void Preprocessor::run(const Frame& frame, const Placement& placement, const Ten
     load_tables(placement, floats);
     Camera camera = camera_of(frame, input_);
     const Target target = target_of(image, placement, input_);
-    if (frame.format->packing == Packing::word && bits < 16) watch_depth(camera, bits);
+    if (frame.format->packing == Packing::word && bits < 16) {
+        camera.highest = (1 << bits) - 1;
+        camera.too_deep = &watch()->too_deep;
+        watched_bits_ = bits;
+    } else if (frame.format->is_float()) {
+        launch_grid(stream_, static_cast<int>(frame.roi.width), static_cast<int>(frame.roi.height),
+                    FlagNonFinite{camera, &watch()->non_finite});
+    }
     if (floats) {
         resize_floats(scale(camera, bits, frame), placement, target);
     } else if (frame.format->arrangement == Arrangement::interleaved) {
@@ -86,43 +94,41 @@ void Preprocessor::run(const Frame& frame, const Placement& placement, const Ten
     }
 }
 
-void Preprocessor::watch_depth(Camera& camera, int bits) {
-    camera.highest = (1 << bits) - 1;
-    camera.too_deep = too_deep_.reserve<std::uint32_t>(stream_, sizeof(std::uint32_t));
-    if (watched_bits_ == 0) stream_.clear(camera.too_deep, sizeof(std::uint32_t));
-    watched_bits_ = bits;
+Preprocessor::Flaws* Preprocessor::watch() {
+    auto* flaws = flaws_.reserve<Flaws>(stream_, sizeof(Flaws));
+    if (!watching_) stream_.clear(flaws, sizeof(Flaws));
+    watching_ = true;
+    return flaws;
 }
 
 void Preprocessor::check_depth() {
-    const int bits = std::exchange(watched_bits_, 0);
-    if (bits == 0) return;
-    std::uint32_t too_deep = 0;
-    stream_.download(&too_deep, too_deep_.reserve(stream_, sizeof too_deep), sizeof too_deep);
+    if (!std::exchange(watching_, false)) return;
+    Flaws flaws{};
+    stream_.download(&flaws, flaws_.reserve(stream_, sizeof flaws), sizeof flaws);
     stream_.wait();
-    if (too_deep == 0) return;
-    fail(SCONCE_ERROR_FRAME, "the frame has levels above ", (1 << bits) - 1, ", which is white in ", bits,
+    if (flaws.non_finite != 0) {
+        fail(SCONCE_ERROR_FRAME,
+             "the frame has pixels that are NaN or infinite, so it cannot be judged there. Fill them as training did, "
+             "or give a region of interest without them");
+    }
+    if (flaws.too_deep == 0) return;
+    fail(SCONCE_ERROR_FRAME, "the frame has levels above ", (1 << watched_bits_) - 1, ", which is white in ",
+         watched_bits_,
          " bits. If its signal is in the high bits, it is a 16-bit frame: check the pixel format and "
          "input.significant_bits");
 }
 
 Scaled Preprocessor::scale(const Camera& camera, int bits, const Frame& frame) {
-    Scaled scaled{
-        camera, {0, static_cast<float>((1 << bits) - 1)}, nullptr, input_.scale == Scale::z_score, input_.invert};
-    const auto [low, high] = input_.bounds;
-    if (input_.scale == Scale::window) scaled.fixed = {static_cast<float>(low), static_cast<float>(high - low)};
-    if (input_.scale == Scale::depth || input_.scale == Scale::window) return scaled;
-
-    auto* histogram = histogram_.reserve<Histogram>(stream_, sizeof(Histogram));
-    stream_.clear(histogram, sizeof(Histogram));
-    const sconce_rect& roi = frame.roi;
-    const auto width = static_cast<int>(roi.width);
-    const int channels = frame.format->is_grey() ? 1 : input_.channels();
-    launch_grid(stream_, (width + CountLevels::run - 1) / CountLevels::run, static_cast<int>(roi.height),
-                CountLevels{camera, width, channels, histogram});
-    launch_grid(stream_, block_levels, 1, SumBlocks{histogram});
-    const std::uint64_t samples = std::uint64_t{roi.width} * roi.height * unsigned_size(channels);
-    launch_grid(stream_, 1, 1, ChooseLevels{histogram, samples, scaled.centred, low, high});
-    scaled.measured = &histogram->levels;
+    Scaled scaled{camera, {}, nullptr, input_.scale == Scale::z_score, input_.invert};
+    if (input_.scale == Scale::depth) {
+        scaled.fixed = levels_between(0, (1 << bits) - 1);
+    } else if (input_.scale == Scale::window) {
+        scaled.fixed = levels_between(input_.bounds[0], input_.bounds[1]);
+    } else {
+        scaled.measured =
+            measure_levels(stream_, measures_, input_, camera, static_cast<int>(frame.roi.width),
+                           static_cast<int>(frame.roi.height), frame.format->is_grey() ? 1 : input_.channels());
+    }
     return scaled;
 }
 

@@ -20,15 +20,21 @@ public:
     /// `frame`'s pixels are on the device. `image` is one float or half image of shape [1, C, H, W], in any layout.
     void run(const Frame& frame, const Placement& placement, const Tensor& image);
 
-    /// Fails if a frame since the last call had levels beyond its bits. It may wait for the stream.
+    /// Fails if a frame since the last call had levels beyond its bits, or floats that are not finite. It may wait for
+    /// the stream.
     void check_depth();
 
     /// After an error, so that one request's frames are not held against the next.
-    void forget_frames() { watched_bits_ = 0; }
+    void forget_frames() { watching_ = false; }
 
 private:
+    /// Flags that kernels set on the device.
+    struct Flaws {
+        std::uint32_t too_deep, non_finite;
+    };
+
     void load_tables(const Placement& placement, bool floats);
-    void watch_depth(Camera& camera, int bits);
+    Flaws* watch();
     Scaled scale(const Camera& camera, int bits, const Frame& frame);
     void resize_floats(const Scaled& source, const Placement& placement, const Target& target);
 
@@ -42,8 +48,9 @@ private:
     bool loaded_floats_ = false;
     Filters filters_;
     Table columns_{}, rows_{};
+    bool watching_ = false;
     int watched_bits_ = 0;
-    Scratch tables_, between_passes_, histogram_, too_deep_;
+    Scratch tables_, between_passes_, measures_, flaws_;
 };
 
 }  // namespace sconce

@@ -1,17 +1,26 @@
 #include "preprocess/reading.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/error.hpp"
 
 namespace sconce {
 
 int signal_bits(const Frame& frame, const InputRecipe& input) {
+    if (frame.format->is_float()) {
+        if (input.scale != Scale::depth) return frame.format->depth;
+        fail(SCONCE_ERROR_FRAME,
+             "the image holds floats, or signed or 32-bit integers, so the levels of black and white are unknown. Add "
+             R"(to the recipe's input what training did: "window": [0, 1] with the values of black and white, or )"
+             R"("scale": "min-max")");
+    }
     const bool unknown = frame.significant_bits == SCONCE_BITS_UNKNOWN;
     if (unknown && input.significant_bits == 0 && input.scale == Scale::depth) {
         fail(SCONCE_ERROR_FRAME,
              "the image has 16 bits a channel but uses at most 14, so the level of white is unknown. Give "
-             "input.significant_bits in the recipe: 12 for a Mono12 camera, or 16 if the image is only dark");
+             "input.significant_bits in the recipe, or the frame's significant_bits: 12 for a Mono12 camera, or 16 if "
+             "the image is only dark");
     }
     int bits = frame.format->depth;
     if (bits == 16 && input.significant_bits != 0) bits = input.significant_bits;
@@ -41,7 +50,7 @@ Camera camera_of(const Frame& frame, const InputRecipe& input) {
                   .roi_y = static_cast<int>(frame.roi.y),
                   .width = static_cast<int>(frame.width),
                   .height = static_cast<int>(frame.height),
-                  .video_range = input.video_range,
+                  .video_range = input.video_range || frame.format->coding != YuvCoding::generic,
                   .reversed = input.color == Color::bgr,
                   .to_grey = input.color == Color::gray && !frame.format->is_grey(),
                   .luma = opencv ? opencv_luma : pillow_luma,
@@ -67,28 +76,30 @@ Bytes bytes_of(const Camera& camera) {
 }
 
 std::vector<std::uint8_t> preview(const Frame& frame) {
-    const Camera camera = camera_of(frame, {.color = Color::bgr});
+    const Scaled source{camera_of(frame, {.color = Color::bgr}), {}, nullptr, false, false};
     const auto each_level = [&](const auto& visit) {
         for (int y = 0; y < static_cast<int>(frame.roi.height); ++y) {
             for (int x = 0; x < static_cast<int>(frame.roi.width); ++x) {
-                for (const int level : camera.at(x, y).c) visit(level);
+                for (const float level : source.unscaled(x, y).c) visit(level);
             }
         }
     };
-    int low = 0;
-    int high = UINT8_MAX;
+    double low = 0;
+    double high = UINT8_MAX;
     if (frame.format->depth > 8) {
-        low = UINT16_MAX;
-        high = 0;
-        each_level([&](int level) {
-            low = std::min(low, level);
-            high = std::max(high, level);
+        low = std::numeric_limits<double>::max();
+        high = -low;
+        each_level([&](float level) {
+            if (!is_finite(level)) return;
+            low = std::min<double>(low, level);
+            high = std::max<double>(high, level);
         });
     }
+    const double range = high > low ? high - low : 1;
     std::vector<std::uint8_t> bgr;
     bgr.reserve(std::size_t{3} * frame.roi.width * frame.roi.height);
-    each_level([&](int level) {
-        bgr.push_back(static_cast<std::uint8_t>((level - low) * UINT8_MAX / std::max(high - low, 1)));
+    each_level([&](float level) {
+        bgr.push_back(is_finite(level) ? static_cast<std::uint8_t>((level - low) * UINT8_MAX / range) : 0);
     });
     return bgr;
 }

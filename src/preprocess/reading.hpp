@@ -21,7 +21,8 @@ Camera camera_of(const Frame& frame, const InputRecipe& input);
 /// For a frame of interleaved bytes.
 Bytes bytes_of(const Camera& camera);
 
-/// The region of interest as BGR8, to draw on. Deep pixels are stretched from their darkest to their brightest.
+/// The region of interest as BGR8, to draw on. Deep pixels and floats are stretched from their darkest to their
+/// brightest.
 std::vector<std::uint8_t> preview(const Frame& frame);
 
 }  // namespace sconce

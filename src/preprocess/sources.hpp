@@ -22,6 +22,12 @@ struct Luma {
         const int grey = static_cast<int>((part(0) * red + part(1) * green + part(2) * blue + 0x8000) >> 16);
         return {{grey, grey, grey}};
     }
+
+    SCONCE_HD Channels<float> operator()(const Channels<float>& rgb) const {
+        const auto part = [&](int c, std::uint32_t weight) { return rgb.c[c] * (static_cast<float>(weight) / 65536); };
+        const float grey = part(0, red) + part(1, green) + part(2, blue);
+        return {{grey, grey, grey}};
+    }
 };
 constexpr Luma pillow_luma{19595, 38470, 7471};
 constexpr Luma opencv_luma{2 * 9798, 2 * 19235, 2 * 3735};
@@ -61,10 +67,26 @@ struct Camera {
     int highest;  ///< A word above this sets `*too_deep`.
     std::uint32_t* too_deep;
 
-    SCONCE_HD Pixel at(int x, int y) const {
-        const Pixel pixel = rgb(x + roi_x, y + roi_y);
+    /// For any format but floats.
+    SCONCE_HD Pixel at(int x, int y) const { return for_network(rgb(x + roi_x, y + roi_y)); }
+
+    /// For floats.
+    SCONCE_HD Channels<float> floats_at(int x, int y) const {
+        const std::uint8_t* pixel =
+            row_of(planes[0], y + roi_y) + std::int64_t{x + roi_x - window_x} * layout.samples * 4;
+        Channels<float> values;
+        for (int c = 0; c < 3; ++c) memcpy(&values.c[c], pixel + layout.places[c] * 4, 4);
+        return for_network(values);
+    }
+
+    template <class T>
+    SCONCE_HD Channels<T> for_network(const Channels<T>& pixel) const {
         if (to_grey) return luma(pixel);
-        return reversed ? Pixel{{pixel.c[2], pixel.c[1], pixel.c[0]}} : pixel;
+        return reversed ? Channels<T>{{pixel.c[2], pixel.c[1], pixel.c[0]}} : pixel;
+    }
+
+    SCONCE_HD const std::uint8_t* row_of(const Plane& plane, int y) const {
+        return plane.top + (y - window_y) * plane.stride;
     }
 
     SCONCE_HD Pixel rgb(int x, int y) const {
@@ -81,7 +103,7 @@ struct Camera {
     /// Reads single bytes, because a row may start at any address.
     SCONCE_HD int sample(const Plane& plane, int x, int y, int place = 0) const {
         const std::int64_t line = y - window_y;
-        const std::uint8_t* row = plane.top + line * plane.stride;
+        const std::uint8_t* row = row_of(plane, y);
         const std::int64_t index = line * run_on + std::int64_t{x - window_x} * layout.samples + place;
         if (layout.packing == Packing::byte) return row[index];
         if (layout.packing == Packing::word) {
@@ -91,7 +113,9 @@ struct Camera {
         }
         if (layout.packing == Packing::stream) {
             const std::int64_t bit = index * layout.depth;
-            return (row[bit >> 3] | row[(bit >> 3) + 1] << 8) >> (bit & 7) & ((1 << layout.depth) - 1);
+            // A sample of 14 bits may reach a third byte. Otherwise the second is read again, and masked off.
+            const int bytes = row[bit >> 3] | row[(bit >> 3) + 1] << 8 | row[(bit + layout.depth - 1) >> 3] << 16;
+            return bytes >> (bit & 7) & ((1 << layout.depth) - 1);
         }
         const std::uint8_t* triple = row + (index >> 1) * 3;
         const std::int64_t second = index & 1;
@@ -117,19 +141,28 @@ struct Camera {
         return {{red_row ? of_row : other, green ? own : (across + upright + 2) >> 2, red_row ? other : of_row}};
     }
 
-    /// BT.601. Both pixels of a pair take its colour as it is.
+    /// Each pixel of a group takes its colour as it is.
     SCONCE_HD Pixel from_yuv(int x, int y) const {
+        const std::uint8_t* row = row_of(planes[0], y);
+        const int column = x - window_x;
+        const std::uint8_t* group = row + (column >> layout.group_shift) * layout.samples;
         const auto chroma = [&](int place) {
-            return static_cast<float>(sample(planes[0], x & ~1, y, place) - 128) * (video_range ? 255.0F / 224 : 1);
+            return static_cast<float>(group[place] - 128) * (video_range ? 255.0F / 224 : 1);
         };
         const auto level = [](float value) { return static_cast<int>(clamped(value + 0.5F, 0.0F, 255.0F)); };
-        const auto coded = static_cast<float>(sample(planes[0], x, y, layout.places[0]));
+        // In every order the Y bytes are spread as evenly as whole bytes allow.
+        const auto coded = static_cast<float>(row[layout.places[0] + (column * layout.samples >> layout.group_shift)]);
         const float grey = video_range ? fmaxf(coded - 16, 0) * (255.0F / 219) : coded;
         const float u = chroma(layout.places[1]);
         const float v = chroma(layout.places[2]);
-        return {{level(grey + 1.402F * v), level(grey - 0.344136F * u - 0.714136F * v), level(grey + 1.772F * u)}};
+        const bool bt709 = layout.coding == YuvCoding::video_709;
+        return {{level(grey + (bt709 ? 1.5748F : 1.402F) * v),
+                 level(grey - (bt709 ? 0.187324F : 0.344136F) * u - (bt709 ? 0.468124F : 0.714136F) * v),
+                 level(grey + (bt709 ? 1.8556F : 1.772F) * u)}};
     }
 };
+
+SCONCE_HD bool is_finite(float value) { return (same_bits<std::uint32_t>(value) & 0x7F800000U) != 0x7F800000U; }
 
 /// How levels become numbers, which for most recipes lie in 0..1.
 struct Levels {
@@ -145,14 +178,20 @@ struct Scaled {
 
     SCONCE_HD Channels<float> at(int x, int y) const {
         const Levels levels = measured != nullptr ? *measured : fixed;
-        const Pixel pixel = camera.at(x, y);
-        Channels<float> values{};
+        Channels<float> values = unscaled(x, y);
         for (int c = 0; c < 3; ++c) {
-            float value = levels.range > 0 ? (static_cast<float>(pixel.c[c]) - levels.low) / levels.range : 0;
+            float value = levels.range > 0 ? (values.c[c] - levels.low) / levels.range : 0;
+            if (!is_finite(values.c[c])) value = 0;  // the frame is refused, and the network should not fail first
             if (!centred) value = clamped(value, 0.0F, 1.0F);
             values.c[c] = invert ? (centred ? 0.0F : 1.0F) - value : value;
         }
         return values;
+    }
+
+    SCONCE_HD Channels<float> unscaled(int x, int y) const {
+        if (camera.layout.packing == Packing::real) return camera.floats_at(x, y);
+        const Pixel pixel = camera.at(x, y);
+        return {{static_cast<float>(pixel.c[0]), static_cast<float>(pixel.c[1]), static_cast<float>(pixel.c[2])}};
     }
 };
 
