@@ -113,6 +113,8 @@ constexpr std::array<PixelFormat, 84> formats{{
 
 }  // namespace
 
+std::span<const PixelFormat> pixel_formats() { return formats; }
+
 const PixelFormat& pixel_format(std::uint32_t code) {
     for (const PixelFormat& format : formats) {
         if (format.code == code) return format;

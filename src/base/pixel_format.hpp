@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace sconce {
 
@@ -50,6 +51,8 @@ struct PixelFormat : PixelLayout {
     std::uint64_t bits() const { return (code >> 16 & 0xFF) / planes(); }
     std::uint64_t bytes(std::uint64_t pixels) const { return (pixels * bits() + 7) / 8; }
 };
+
+std::span<const PixelFormat> pixel_formats();
 
 /// Fails for a code that is not in the table.
 const PixelFormat& pixel_format(std::uint32_t code);
