@@ -13,6 +13,14 @@ namespace sconce {
 struct AxisPlacement {
     std::int64_t source = 0, resized = 0, offset = 0, input = 0;
 
+    /// What the training tool scaled boxes by, if that is not resized / source. Otherwise zero.
+    double box_scale = 0;
+
+    /// The frame's pixels for each of the input's, in a box's coordinates.
+    double box_step() const {
+        return box_scale > 0 ? 1 / box_scale : static_cast<double>(source) / static_cast<double>(resized);
+    }
+
     /// The part of the input that shows the frame.
     int begin() const { return static_cast<int>(std::max<std::int64_t>(offset, 0)); }
     int end() const { return static_cast<int>(std::min(offset + resized, input)); }
@@ -20,10 +28,18 @@ struct AxisPlacement {
     bool operator==(const AxisPlacement&) const = default;
 };
 
+/// Where a tile's cells lie along one axis of the whole image: the cell at a pixel's centre is
+/// scale * (pixel - origin + 0.5) + offset. With a scale of zero the cells cover the network's input.
+struct CellGrid {
+    int origin = 0;
+    float scale = 0, offset = 0;
+};
+
 struct Placement {
     AxisPlacement x, y;  ///< Of the region of interest.
     sconce_rect roi{};
     sconce_rect canvas{};  ///< The part of the frame that a mask or a map covers.
+    CellGrid cell_columns{}, cell_rows{};
 };
 
 }  // namespace sconce

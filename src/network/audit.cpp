@@ -43,7 +43,31 @@ bool reads_values_on_the_host(const Node* node) {
            (is_any_of(node, {"aten::Bool"}) && node->input(0)->type()->cast<c10::TensorType>());
 }
 
+/// A trace holds a tensor that is no buffer as a constant, and writes to it all the same.
+bool is_written_constant(const Node* node) {
+    return node->kind() == c10::prim::Constant && node->output()->type()->cast<c10::TensorType>() &&
+           is_overwritten(node->output());
+}
+
 }  // namespace
+
+bool is_overwritten(const torch::jit::Value* value, const Node* except) {
+    std::vector<const torch::jit::Value*> views{value};
+    while (!views.empty()) {
+        const torch::jit::Value* view = views.back();
+        views.pop_back();
+        for (const auto& [user, place] : view->uses()) {
+            const c10::FunctionSchema* schema = user->maybeSchema();
+            const c10::AliasInfo* alias = schema != nullptr && place < schema->arguments().size()
+                                              ? schema->arguments()[place].alias_info()
+                                              : nullptr;
+            if (alias != nullptr && alias->isWrite() && user != except) return true;
+            if (alias != nullptr || user->kind() == c10::prim::ListUnpack)
+                views.insert(views.end(), user->outputs().begin(), user->outputs().end());
+        }
+    }
+    return false;
+}
 
 void refuse_training_mode(JitGraph& graph, const std::string& name) {
     for (const Node* node : all_nodes(graph.block())) {
@@ -64,9 +88,10 @@ void audit(JitGraph& graph, NetworkFacts& facts) {
         if (facts.capture_obstacle.empty() && reads_values_on_the_host(node)) {
             facts.capture_obstacle = cat("it reads a tensor's values on the host, in ", kind);
         }
-        if (!touches_state(node, graph.inputs()[0])) continue;
+        const bool in_attribute = touches_state(node, graph.inputs()[0]);
+        if (!in_attribute && !is_written_constant(node)) continue;
         facts.keeps_state = true;
-        facts.only_caches &= is_known_cache(node);
+        facts.only_caches &= in_attribute && is_known_cache(node);
     }
     if (facts.keeps_state && (facts.capture_obstacle.empty() || !facts.only_caches))
         facts.capture_obstacle = "it keeps state between calls";

@@ -44,6 +44,9 @@ inline bool is_traced_number(const at::Tensor& tensor) {
 
 // inlining.cpp
 
+/// Readies a graph for freezing, which computes all that is constant: on the CPU, and with PyTorch's executor's types.
+void prepare_for_freezing(JitGraph& graph);
+
 /// Makes a graph that was just frozen run wholly on the calling thread, and refer to no function but `forward`.
 void finish_inlining(JitGraph& graph, torch::jit::Function& forward);
 
@@ -55,7 +58,22 @@ void refuse_training_mode(JitGraph& graph, const std::string& name);
 /// Fills in cpu_only, capture_obstacle and keeps_state.
 void audit(JitGraph& graph, NetworkFacts& facts);
 
+/// Whether anything but `except` writes to the value, or to a view of it.
+bool is_overwritten(const torch::jit::Value* value, const Node* except = nullptr);
+
+// output_sources.cpp
+
+std::vector<OutputFacts> output_facts(JitGraph& graph);
+
+// built_in.cpp
+
+/// Fills in built_in_size and most_images. `facts` has its example.
+void find_built_in_shapes(JitGraph& graph, NetworkFacts& facts);
+
 // retarget.cpp
+
+/// Makes every device that the graph names `device`.
+void retarget_literals(JitGraph& graph, c10::Device device);
 
 /// A copy of `value` with every tensor in it mapped, however deeply it lies.
 c10::IValue map_tensors(const c10::IValue& value, const TensorMap& map);

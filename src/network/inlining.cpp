@@ -1,3 +1,4 @@
+#include <torch/csrc/jit/passes/inliner.h>
 #include <torch/csrc/jit/runtime/custom_operator.h>
 
 #include "network/graph.hpp"
@@ -28,7 +29,31 @@ void inline_forks(JitGraph& graph) {
     }
 }
 
+/// Saving turns a trace's Python numbers into tensors, which widen what they meet: integers times 0.5 become doubles.
+/// PyTorch's executor turns them back in these four operators, before it computes anything.
+void restore_numbers(JitGraph& graph) {
+    for (Node* node : all_nodes(graph.block())) {
+        const bool sums = is_any_of(node, {"aten::add", "aten::sub"}) && node->inputs().size() == 3;
+        const bool scales = is_any_of(node, {"aten::mul", "aten::div"}) && node->inputs().size() == 2;
+        if ((!sums && !scales) || !node->input(0)->type()->cast<c10::TensorType>()) continue;
+        const auto other = torch::jit::toIValue(node->input(1));
+        if (!other || !other->isTensor() || !is_traced_number(other->toTensor()) || is_overwritten(node->input(1)))
+            continue;
+        const torch::jit::WithInsertPoint before(node);
+        node->replaceInput(1, graph.insertConstant(other->toTensor().item()));
+    }
+}
+
 }  // namespace
+
+void prepare_for_freezing(JitGraph& graph) {
+    torch::jit::Inline(graph);
+    retarget_literals(graph, c10::kCPU);
+    restore_numbers(graph);
+    for (Node* node : all_nodes(graph.block())) {
+        if (node->kind() == c10::prim::fork) prepare_for_freezing(*node->g(c10::attr::Subgraph));
+    }
+}
 
 void finish_inlining(JitGraph& graph, torch::jit::Function& forward) {
     inline_forks(graph);

@@ -10,6 +10,14 @@ namespace sconce {
 
 c10::Device torch_device(const Device& device);
 
+c10::ScalarType torch_type(Type type);
+
+/// Nothing for a type that a Tensor cannot have.
+std::optional<Type> type_of(c10::ScalarType type);
+
+/// A Tensor that shares the memory. Fails for a type that it cannot have.
+Tensor share(const at::Tensor& tensor, const std::string& name);
+
 /// The one place where LibTorch borrows memory. The view shares ownership of it, so it cannot dangle.
 at::Tensor borrow(const Tensor& tensor, c10::Device device);
 

@@ -1,4 +1,5 @@
-sconce_unit(network SOURCES archive.cpp audit.cpp inlining.cpp libtorch.cpp model_file.cpp operators.cpp profile.cpp
+sconce_unit(network SOURCES archive.cpp audit.cpp built_in.cpp image_form.cpp inlining.cpp libtorch.cpp model_file.cpp
+                            operators.cpp output_sources.cpp profile.cpp
                             retarget.cpp tensors.cpp torchscript.cpp zip.cpp cpu/layer.cpp
                             rewrites/convolution.cpp rewrites/elementwise.cpp rewrites/endings.cpp rewrites/layers.cpp
                             rewrites/linear.cpp rewrites/max_pool.cpp rewrites/outline.cpp rewrites/pointwise.cpp

@@ -40,7 +40,35 @@ public:
 
     /// The name of each rewrite that changed it, and in how many places.
     virtual std::vector<std::pair<std::string, int>> rewrites() const { return {}; }
+
+    /// The network that takes tensors as its own code does, if this one is from adapt_images().
+    virtual const Network& unadapted() const { return *this; }
 };
+
+/// How a network takes its images, where that is not as floats of the shape [N, C, H, W].
+struct ImageForm {
+    /// What outputs without an axis for the image are, which decides whether they get one.
+    enum class Outputs { as_they_are, maps_or_scores, tables };
+
+    bool channels_last = false;  ///< The channels are the last axis of the shape.
+    bool unbatched = false;      ///< It has no axis for the image.
+    bool flat = false;           ///< It has no axis for its one channel.
+    Outputs outputs = Outputs::as_they_are;
+    std::int64_t batch = 0;    ///< If it takes only that many images. Fewer are filled up with copies.
+    std::optional<Type> type;  ///< If it takes whole numbers, or doubles.
+
+    /// If only images of one size give right answers, that size, and why. Others are refused.
+    std::int64_t width = 0, height = 0;
+    std::string why_size_is_fixed;
+
+    bool is_plain() const { return !channels_last && !unbatched && !flat && batch == 0 && !type; }
+
+    /// The shape that the network is given for images of the shape [N, C, H, W].
+    Shape shape_for(Shape images) const;
+};
+
+/// A network that takes [N, C, H, W] and hands it on as `form` says at the time. `form` must outlive it.
+std::unique_ptr<Network> adapt_images(std::unique_ptr<Network> network, const ImageForm& form, Device& device);
 
 /// What the graph alone proves about one output.
 struct OutputFacts {
@@ -62,6 +90,14 @@ struct NetworkFacts {
 
     /// The shape of the example that a trace was made with. Empty if it is not known.
     Shape example;
+    Type example_type = Type::float32;
+    bool example_in_levels = false;  ///< Its values look like levels of 255, which proves nothing.
+
+    /// Where the graph holds the example's height or width as a constant, if it does.
+    std::string built_in_size;
+
+    /// How many images of a batch it can serve, if the graph picks them by constant places. Otherwise zero.
+    std::int64_t most_images = 0;
 
     std::string cpu_only;          ///< Why, if it is.
     std::string card_only;         ///< Likewise.
@@ -69,6 +105,9 @@ struct NetworkFacts {
     std::string capture_obstacle;  ///< Why it cannot be a CUDA graph, if that is plain without trying.
     bool keeps_state = false;      ///< Between calls, so that only one thread may run it.
     bool only_caches = false;      ///< Its state is known to change no answer.
+
+    /// Whether one call may change the answers of later calls.
+    bool has_memory() const { return keeps_state && !only_caches; }
 };
 
 /// A model that has been read and checked, and is not on a device yet.

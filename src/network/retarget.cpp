@@ -21,13 +21,7 @@ bool is_convolution_weight(const Value* value) {
 }
 
 void move_constants(JitGraph& graph, c10::Device device, bool half, bool channels_last) {
-    for (Node* node : all_nodes(graph.block())) {
-        if (is_any_of(node, {"aten::cuda"})) node->output()->replaceAllUsesWith(node->input(0));
-        if (node->kind() == c10::prim::Constant && node->hasAttribute(c10::attr::value) &&
-            node->output()->type()->cast<c10::DeviceObjType>()) {
-            node->s_(c10::attr::value, device.str());
-        }
-    }
+    retarget_literals(graph, device);
     map_constants(graph, [&](const at::Tensor& tensor, const Value* value) {
         const bool reorder = channels_last && tensor.dim() == 4 && is_convolution_weight(value);
         return retarget(reorder ? tensor.contiguous(c10::MemoryFormat::ChannelsLast) : tensor, device, half);
@@ -59,6 +53,22 @@ void views_to_reshapes(JitGraph& graph) {
 }
 
 }  // namespace
+
+void retarget_literals(JitGraph& graph, c10::Device device) {
+    for (Node* node : all_nodes(graph.block())) {
+        if (is_any_of(node, {"aten::cuda"})) {
+            node->output()->replaceAllUsesWith(node->input(0));
+            node->destroy();
+        } else if (is_any_of(node, {"aten::device"})) {
+            const torch::jit::WithInsertPoint before(node);
+            node->output()->replaceAllUsesWith(graph.insertConstant(device));
+            node->destroy();
+        } else if (node->kind() == c10::prim::Constant && node->hasAttribute(c10::attr::value) &&
+                   node->output()->type()->cast<c10::DeviceObjType>()) {
+            node->s_(c10::attr::value, device.str());
+        }
+    }
+}
 
 void split_cudnn_convolutions(JitGraph& graph) {
     for (Node* node : all_nodes(graph.block())) {
@@ -136,8 +146,9 @@ void map_constants(JitGraph& graph, const std::function<at::Tensor(const at::Ten
 
 at::Tensor retarget(const at::Tensor& tensor, c10::Device device, bool half) {
     const c10::ScalarType own = tensor.scalar_type();
-    // Numbers mix with any tensor as they are, and half would lose 1e-12.
-    if (is_traced_number(tensor) || tensor.is_quantized() || tensor.layout() != c10::kStrided) return tensor;
+    // Numbers mix with any tensor as they are, and half would lose 1e-12. One may also be a network's counter.
+    if (is_traced_number(tensor)) return tensor.clone();
+    if (tensor.is_quantized() || tensor.layout() != c10::kStrided) return tensor;
     c10::ScalarType type = own;
     if (c10::isFloatingType(own) && (half || own != c10::kDouble)) type = half ? c10::kHalf : c10::kFloat;
     return tensor.detach().to(device, type, false, true);

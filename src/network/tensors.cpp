@@ -77,16 +77,7 @@ private:
         if (tensor.layout() != c10::kStrided) tensor = tensor.to_dense();
         tensor = tensor.to(device_, type_in(form_, tensor.scalar_type())).resolve_neg();
         if (form_ == OutputForm::dense) tensor = tensor.contiguous();
-
-        const auto* type = std::find_if(types.data(), types.data() + types.size(),
-                                        [&](const auto& pair) { return pair.second == tensor.scalar_type(); });
-        if (type == types.data() + types.size()) {
-            fail(SCONCE_ERROR_UNSUPPORTED, "the output \"", name, "\" has the type ",
-                 c10::toString(tensor.scalar_type()), ", which a result cannot hold");
-        }
-        const auto owner = std::make_shared<at::Tensor>(tensor);
-        tensors_.push_back(
-            {name, type->first, tensor.sizes().vec(), tensor.strides().vec(), {owner, tensor.data_ptr()}});
+        tensors_.push_back(share(tensor, name));
     }
 
     c10::Device device_;
@@ -101,14 +92,33 @@ c10::Device torch_device(const Device& device) {
                            : c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(device.index()));
 }
 
+c10::ScalarType torch_type(Type type) {
+    return std::find_if(types.begin(), types.end(), [&](const auto& pair) { return pair.first == type; })->second;
+}
+
+std::optional<Type> type_of(c10::ScalarType type) {
+    for (const auto& [own, torch] : types) {
+        if (torch == type) return own;
+    }
+    return std::nullopt;
+}
+
+Tensor share(const at::Tensor& tensor, const std::string& name) {
+    const std::optional<Type> type = type_of(tensor.scalar_type());
+    if (!type) {
+        fail(SCONCE_ERROR_UNSUPPORTED, "the output \"", name, "\" has the type ", c10::toString(tensor.scalar_type()),
+             ", which a result cannot hold");
+    }
+    const auto owner = std::make_shared<at::Tensor>(tensor);
+    return {name, *type, tensor.sizes().vec(), tensor.strides().vec(), {owner, tensor.data_ptr()}};
+}
+
 at::Tensor borrow(const Tensor& tensor, c10::Device device) {
-    const c10::ScalarType type =
-        std::find_if(types.begin(), types.end(), [&](const auto& pair) { return pair.first == tensor.type; })->second;
     // Naming the device spares a query of the pointer.
     return at::for_blob(tensor.data.get(), tensor.shape)
         .strides(tensor.strides)
         .deleter([owner = tensor.data](void* /*data*/) {})
-        .options(at::TensorOptions(device).dtype(type))
+        .options(at::TensorOptions(device).dtype(torch_type(tensor.type)))
         .target_device(device)
         .make_tensor();
 }

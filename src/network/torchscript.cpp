@@ -1,6 +1,7 @@
 #include "network/torchscript.hpp"
 
 #include <c10/core/InferenceMode.h>
+#include <caffe2/serialize/inline_container.h>
 #include <caffe2/serialize/read_adapter_interface.h>
 #include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/passes/dead_code_elimination.h>
@@ -8,6 +9,7 @@
 #include <torch/csrc/jit/passes/frozen_graph_optimizations.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
 #include <torch/csrc/jit/serialization/import.h>
+#include <torch/csrc/jit/serialization/import_read.h>
 
 #include "base/error.hpp"
 #include "network/archive.hpp"
@@ -31,6 +33,26 @@ public:
 private:
     std::string_view bytes_;
 };
+
+/// A trace of a module keeps its inputs, unless it was frozen or saved a second time.
+void read_example(std::string_view bytes, NetworkFacts& facts) try {
+    caffe2::serialize::PyTorchStreamReader reader(std::make_shared<BytesReader>(bytes));
+    if (!reader.hasRecord("traced_inputs.pkl")) return;
+    const c10::IValue all = torch::jit::readArchiveAndTensors("traced_inputs", "", "", std::nullopt, std::nullopt,
+                                                              c10::Device(c10::kCPU), reader);
+    const c10::IValue first = all.toGenericDict().at("forward").toList().get(0);
+    const at::Tensor example = (first.isList() ? first.toList().get(0) : first).toTensor();
+    const std::optional<Type> type = type_of(example.scalar_type());
+    if (example.numel() == 0) return;
+    const at::Tensor values = example.detach().to(c10::kFloat);
+    const auto most = values.max().item<float>();
+    facts.example_in_levels = values.min().item<float>() >= 0 && most > 16 && most <= 255;
+    facts.example_type = type.value_or(Type::float32);
+    facts.example = example.sizes().vec();
+    if (first.isList()) facts.example.insert(facts.example.begin(), std::ssize(first.toListRef()));
+} catch (const std::exception&) {
+    facts.example.clear();  // it is no tensor, and the network runs without it
+}
 
 Module map_module(const Module& module, const TensorMap& map) { return map_tensors(module._ivalue(), map).toObject(); }
 
@@ -140,6 +162,7 @@ public:
         const TensorMap widen = [](const at::Tensor& tensor) {
             return c10::isReducedFloatingType(tensor.scalar_type()) ? tensor.to(c10::kFloat) : tensor;
         };
+        prepare_for_freezing(*module.get_method("forward").graph());
         frozen_ = torch::jit::freeze_module(map_module(module, widen));
 
         auto graph = frozen_.get_method("forward").graph();
@@ -150,6 +173,9 @@ public:
                       [&](const at::Tensor& tensor, const torch::jit::Value* /*constant*/) { return widen(tensor); });
         torch::jit::OptimizeFrozenGraph(graph);
         audit(*graph, facts_);
+        facts_.outputs = output_facts(*graph);
+        read_example(bytes, facts_);
+        find_built_in_shapes(*graph, facts_);
 
         const auto& arguments = frozen_.get_method("forward").function().getSchema().arguments();
         for (const c10::Argument& argument : std::span(arguments).subspan(1)) {

@@ -10,10 +10,17 @@ std::int64_t round_even(double value) { return std::llrint(value); }
 
 double ratio(std::int64_t top, std::int64_t bottom) { return static_cast<double>(top) / static_cast<double>(bottom); }
 
-/// An odd pixel of padding goes to the right or the bottom.
-void letterbox(AxisPlacement& axis, double scale) {
-    axis.resized = std::max<std::int64_t>(1, round_even(static_cast<double>(axis.source) * scale));
-    axis.offset = (axis.input - axis.resized) / 2;
+/// Ultralytics rounds the size, and gives an odd pixel of padding to the right or the bottom. YOLOX cuts the size off
+/// to whole pixels, and scales boxes as if it had not.
+void letterbox(AxisPlacement& axis, double scale, const InputRecipe& input) {
+    const double exact = static_cast<double>(axis.source) * scale;
+    axis.resized = std::max<std::int64_t>(1, input.pad_at_end ? static_cast<std::int64_t>(exact) : round_even(exact));
+    if (input.pad_to_multiple > 0) axis.input = axis.resized + (axis.input - axis.resized) % input.pad_to_multiple;
+    if (input.pad_at_end) {
+        axis.box_scale = scale;
+    } else {
+        axis.offset = (axis.input - axis.resized) / 2;
+    }
 }
 
 /// torchvision's Resize and CenterCrop, which pads an image that is too small.
@@ -32,8 +39,8 @@ Placement place(const Frame& frame, const InputRecipe& input) {
     AxisPlacement y{frame.roi.height, height, 0, height};
     if (input.fit == Fit::letterbox) {
         const double scale = std::min(ratio(width, x.source), ratio(height, y.source));
-        letterbox(x, scale);
-        letterbox(y, scale);
+        letterbox(x, scale, input);
+        letterbox(y, scale, input);
     } else if (input.fit == Fit::crop) {
         crop(x, std::min(x.source, y.source), input.short_side);
         crop(y, std::min(x.source, y.source), input.short_side);

@@ -51,7 +51,7 @@ void read_answer(const json& answer, Golden& golden) {
 }  // namespace
 
 Golden parse_golden(std::string_view text) try {
-    const json object = parse_json(text);
+    const json object = read_json(text);
     if (const int format = whole<int>(object.at("format")); format > newest_format) {
         fail(SCONCE_ERROR_MODEL, "it has format ", format, ", which takes a newer Sconce");
     }

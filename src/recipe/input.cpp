@@ -24,6 +24,9 @@ constexpr std::array<Choice<Resize>, 6> resizes{{{"opencv-linear", Resize::openc
                                                  {"nearest", Resize::nearest}}};
 constexpr std::array<Choice<PerImage>, 3> scales{
     {{"min-max", PerImage::min_max}, {"percentile", PerImage::percentile}, {"z-score", PerImage::z_score}}};
+constexpr std::array<Choice<Axes>, 5> layouts{
+    {{"nchw", Axes::nchw}, {"nhwc", Axes::nhwc}, {"chw", Axes::chw}, {"hwc", Axes::hwc}, {"hw", Axes::hw}}};
+constexpr std::array<Choice<bool>, 2> pad_places{{{"both", false}, {"end", true}}};
 constexpr std::array<Choice<bool>, 2> yuv_ranges{{{"full", false}, {"video", true}}};
 
 void read_per_channel(const Section& section, const char* key, int channels, bool positive, std::array<float, 3>& out) {
@@ -68,13 +71,69 @@ void read_levels(const Section& section, InputRecipe& input) {
     }
 }
 
+/// The range that `mean` and `std` are meant for, where the recipe does not say. No data in 0..1 has a mean or a
+/// deviation of several units, so such numbers are levels.
+double implied_range(const InputRecipe& input) {
+    const float mean = std::ranges::max(input.mean);
+    const auto [least_std, most_std] = std::ranges::minmax(input.std);
+    const bool in_levels = mean > 4 || most_std > (mean > 1 ? 4.0F : 16.0F);
+    if (input.scale == Scale::z_score || !in_levels) return 1;
+    const bool is_deep = input.significant_bits > 8 || (input.scale == Scale::window && input.bounds[1] > UINT8_MAX);
+    // A mean of 0.5 or a std of 1/255 beside a number in levels was meant for 0..1.
+    const bool is_mixed = (mean > 0 && mean < 1) || least_std < 1;
+    if (!is_deep && !is_mixed && mean <= UINT8_MAX && most_std <= UINT8_MAX) return UINT8_MAX;
+    fail(SCONCE_ERROR_RECIPE, "input.mean is up to ", rounded(mean), " and input.std up to ", rounded(most_std),
+         R"(, which does not suit pixels in 0..1. Say what white is for both: add "range": 255 to "input" if they are )"
+         R"(levels of 255, "range": 4095 for levels of 12 bits, or "range": 1)");
+}
+
+void read_normalization(const Section& section, InputRecipe& input) {
+    read_per_channel(section, "mean", input.channels(), false, input.mean);
+    read_per_channel(section, "std", input.channels(), true, input.std);
+    const std::optional<double> given = section.number("range", 1, UINT16_MAX);
+    const double range = given ? *given : implied_range(input);
+    for (float& mean : input.mean) mean = static_cast<float>(mean / range);
+    for (float& deviation : input.std) deviation = static_cast<float>(deviation / range);
+}
+
+void read_form(const Section& section, InputRecipe& input) {
+    constexpr int max_batch = 1024;
+    const bool gray = input.color == Color::gray;
+    input.axes = section.choice("layout", layouts, false);
+    if (input.axes == Axes::hw && !gray) section.refuse("layout", "one with channels, because the input has colour");
+    input.batch = section.integer("batch", 1, max_batch).value_or(0);
+    section.only_if(gray, "decode_gray", R"(with "color": "gray")");
+    input.decode_gray = section.flag("decode_gray").value_or(false);
+}
+
 }  // namespace
 
 InputRecipe read_input(const json& object, TaskKind task) {
-    const Section section(
-        object, "input.",
-        {"width", "height", "color", "fit", "resize", "short_side", "pad", "pillow_version", "mean", "std",
-         "significant_bits", "window", "scale", "percentiles", "invert", "yuv_range", "overlap", "stride"});
+    const Section section(object, "input.",
+                          {"width",
+                           "height",
+                           "color",
+                           "fit",
+                           "resize",
+                           "short_side",
+                           "pad",
+                           "pad_at",
+                           "pad_to_multiple",
+                           "pillow_version",
+                           "mean",
+                           "std",
+                           "range",
+                           "layout",
+                           "batch",
+                           "decode_gray",
+                           "significant_bits",
+                           "window",
+                           "scale",
+                           "percentiles",
+                           "invert",
+                           "yuv_range",
+                           "overlap",
+                           "stride"});
     InputRecipe input;
     input.color = *section.choice("color", colors, true);
     input.fit = *section.choice("fit", fits, true);
@@ -94,9 +153,13 @@ InputRecipe read_input(const json& object, TaskKind task) {
     input.short_side = section.integer("short_side", 1, max_input_side).value_or(std::min(input.width, input.height));
     input.pad = section.integer("pad", 0, 255).value_or(padded ? 114 : 0);
     input.pillow_version = section.integer("pillow_version", 7, 99).value_or(input.pillow_version);
-    read_per_channel(section, "mean", input.channels(), false, input.mean);
-    read_per_channel(section, "std", input.channels(), true, input.std);
+    for (const char* key : {"pad_at", "pad_to_multiple"})
+        section.only_if(input.fit == Fit::letterbox, key, R"(with "fit": "letterbox")");
+    input.pad_at_end = section.choice("pad_at", pad_places, false).value_or(false);
+    input.pad_to_multiple = section.integer("pad_to_multiple", 1, max_input_side).value_or(0);
     read_levels(section, input);
+    read_normalization(section, input);
+    read_form(section, input);
     return input;
 }
 

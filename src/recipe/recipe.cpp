@@ -84,7 +84,7 @@ Recipe read_recipe(const json& object) {
 
 Recipe parse_recipe(std::string_view text, const std::string& origin) {
     try {
-        Recipe recipe = read_recipe(parse_json(text));
+        Recipe recipe = read_recipe(read_json(text));
         recipe.sha256_of_text = sha256(std::as_bytes(std::span(text)));
         return recipe;
     } catch (const Error& error) {

@@ -29,18 +29,27 @@ enum class Fit { stretch, letterbox, crop, tile, none };
 enum class Resize { opencv_linear, opencv_area, pillow_bilinear, pillow_bicubic, torch_bilinear, nearest };
 enum class Scale { depth, window, percentile, z_score };
 
+/// The order of the axes of the network's input: image, channel, height, width.
+enum class Axes { nchw, nhwc, chw, hwc, hw };
+
 struct InputRecipe {
-    int width = 0, height = 0;  ///< With Fit::none, the size to warm up at, or zero.
+    int width = 0, height = 0;     ///< With Fit::none, the size to warm up at, or zero.
+    bool size_is_guessed = false;  ///< With Fit::none: neither the recipe nor the model gives it.
     Color color = Color::rgb;
     Fit fit = Fit::none;
     std::optional<Resize> resize;  ///< Absent only with Fit::none and Fit::tile.
     int short_side = 0;
     int pad = 0;
+    bool pad_at_end = false;      ///< A letterbox has the image at the top left, and sizes it as YOLOX does.
+    int pad_to_multiple = 0;      ///< A letterbox sheds all whole multiples of this from its padding. Zero: none.
     int overlap = 0, stride = 1;  ///< Of tiles: the least that two share, and the grid that their origins lie on.
     bool overlap_given = false, stride_given = false;
     bool mirror = false;  ///< A tile that reaches past the image is filled with its reflection, not `pad`.
     int pillow_version = 13;
-    std::array<float, 3> mean{0, 0, 0}, std{1, 1, 1};
+    std::array<float, 3> mean{0, 0, 0}, std{1, 1, 1};  ///< For pixels in 0..1, whatever range the text gave them in.
+
+    std::optional<Axes> axes;  ///< Absent: as the network shows.
+    int batch = 0;             ///< The batch that the network was traced for, and cannot exceed. Zero: not given.
 
     int significant_bits = 0;  ///< Zero: not given.
     Scale scale = Scale::depth;

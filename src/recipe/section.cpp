@@ -2,10 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
-#include <vector>
-
-#include "base/limits.hpp"
 
 namespace sconce {
 namespace {
@@ -18,27 +14,6 @@ std::string shown(const json& value) {
 }
 
 }  // namespace
-
-json parse_json(std::string_view text) {
-    std::vector<std::set<std::string>> seen;
-    const json::parser_callback_t watch = [&](int depth, json::parse_event_t event, json& value) {
-        if (depth > max_recipe_depth) fail(SCONCE_ERROR_RECIPE, "it is nested more than ", max_recipe_depth, " deep");
-        if (event == json::parse_event_t::object_start) seen.emplace_back();
-        if (event == json::parse_event_t::object_end) seen.pop_back();
-        if (event == json::parse_event_t::key && !seen.back().insert(value.get<std::string>()).second) {
-            fail(SCONCE_ERROR_RECIPE, "the key ", shown(value), " is given twice");
-        }
-        return true;
-    };
-    try {
-        return json::parse(decode_text(text), watch, true, true);
-    } catch (const json::exception& error) {
-        // The library's message starts with an id, and may end with raw bytes of the input.
-        std::string_view reason = error.what();
-        reason.remove_prefix(reason.find("] ") + 2);
-        fail(SCONCE_ERROR_RECIPE, "it is not valid JSON: ", reason.substr(0, reason.find("; last read")));
-    }
-}
 
 void check_format(const json& object, int newest) {
     if (!object.is_object() || !object.contains("format") || !object["format"].is_number()) return;

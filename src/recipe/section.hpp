@@ -2,7 +2,6 @@
 #pragma once
 
 #include <initializer_list>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +10,7 @@
 
 #include "base/encoding.hpp"
 #include "base/error.hpp"
+#include "base/json.hpp"
 
 namespace sconce {
 
@@ -20,8 +20,7 @@ struct Choice {
     T value;
 };
 
-/// Parses text in UTF-8 or UTF-16, with comments allowed. Refuses a key that is given twice.
-nlohmann::json parse_json(std::string_view text);
+inline nlohmann::json parse_json(std::string_view text) { return read_json(text); }
 
 /// Call it before reading any key, because a newer format brings keys that are unknown here.
 void check_format(const nlohmann::json& object, int newest);

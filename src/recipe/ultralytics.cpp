@@ -17,17 +17,37 @@ json labels_of(const json& names) {
 
 bool is_true(const json& object, const char* key) { return object.contains(key) && object[key] == true; }
 
+bool has_argument(const json& metadata, const char* key) { return is_true(metadata.value("args", json()), key); }
+
+/// Exports older than the key "head" name their model in the description.
+bool is_rt_detr(const json& metadata) {
+    if (metadata.contains("head")) return metadata.value("head", "").starts_with("RTDETR");
+    const std::string description = lower_case(metadata.value("description", ""));
+    return description.starts_with("ultralytics rtdetr") || description.starts_with("ultralytics rt-detr");
+}
+
 json input_of(const json& metadata, bool classifies) {
     const json& size = metadata.at(metadata.contains("imgsz") ? "imgsz" : "shape");
     const json& height = size.is_array() ? size.at(size.size() - 2) : size;
     const json& width = size.is_array() ? size.at(size.size() - 1) : size;
+    const bool gray = metadata.value("channels", 3) == 1;
+    json input{{"width", width},
+               {"height", height},
+               {"color", gray ? "gray" : "rgb"},
+               {"fit", "stretch"},
+               {"resize", classifies ? "pillow-bilinear" : "opencv-linear"}};
+    if (gray) input["decode_gray"] = true;
+    const bool dynamic = has_argument(metadata, "dynamic");
     // An oblong classifier is trained on stretched images.
-    const char* fit = !classifies ? "letterbox" : (width == height ? "crop" : "stretch");
-    return {{"width", width},
-            {"height", height},
-            {"color", metadata.value("channels", 3) == 1 ? "gray" : "rgb"},
-            {"fit", fit},
-            {"resize", classifies ? "pillow-bilinear" : "opencv-linear"}};
+    if (classifies && width == height) input["fit"] = "crop";
+    if (!classifies && !is_rt_detr(metadata)) {
+        input["fit"] = "letterbox";
+        if (dynamic) input["pad_to_multiple"] = metadata.at("stride");
+    }
+    // Its suppression is a loop over the images, which the trace has unrolled.
+    const int batch = metadata.value("batch", 1);
+    if (has_argument(metadata, "nms") || (batch > 1 && !dynamic)) input["batch"] = batch;
+    return input;
 }
 
 ImportedRecipe translate(const json& metadata) {
@@ -35,13 +55,16 @@ ImportedRecipe translate(const json& metadata) {
     const bool is_v5 = !metadata.contains("task");
     const std::string task = metadata.value("task", "detect");
     json recipe{{"format", 1}, {"task", "raw"}, {"input", input_of(metadata, task == "classify")}};
+    if (const int channels = metadata.value("channels", 3); channels != 1 && channels != 3)
+        return {{}, cat("it takes ", channels, " channels, and a frame has one or three, so it takes only tensors")};
     if (task == "classify") {
         recipe["task"] = "classify";
         recipe["output"] = {{"activation", "none"}};  // the network ends in its softmax
     } else if (task == "detect" || task == "segment") {
-        const bool selects = is_true(metadata, "end2end") || is_true(metadata.value("args", json()), "nms");
+        const bool selects = is_true(metadata, "end2end") || has_argument(metadata, "nms");
         recipe["task"] = "detect";
-        recipe["output"] = {{"layout", is_v5 ? "yolov5" : (selects ? "end-to-end" : "yolov8")}};
+        const char* layout = is_v5 ? "yolov5" : (selects ? "end-to-end" : "yolov8");
+        recipe["output"] = {{"layout", is_rt_detr(metadata) ? "rt-detr" : layout}};
     } else {
         return {recipe.dump(),
                 cat("Sconce does not decode the Ultralytics task \"", task, "\", so results are its raw tensors")};
@@ -56,10 +79,7 @@ ImportedRecipe import_ultralytics(std::string_view metadata) {
     const std::string unread =
         cat("its ", ultralytics_metadata_name, " is not Ultralytics' metadata, and gives no recipe");
     try {
-        const json parsed = parse_json(metadata);
-        // Its transformer detectors are resized, and give their boxes, in ways of their own.
-        if (parsed.value("head", "").starts_with("RTDETR")) return {{}, "RT-DETR needs a recipe of its own"};
-        return translate(parsed);
+        return translate(read_json(metadata));
     } catch (const json::exception&) {
         return {{}, unread};
     } catch (const Error&) {

@@ -1,7 +1,6 @@
 #include "runtime/description.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.hpp"
 #include "base/pipeline_file.hpp"
 
 namespace sconce {
@@ -19,12 +18,14 @@ Json value_or_null(const std::optional<T>& value) {
 Json parsed_or_null(const std::string& json) { return json.empty() ? Json() : Json::parse(json); }
 
 Json program_json(const Program& program, bool opened) {
+    const ImageForm& form = program.image_form;
     Json input_list = Json::array();
     for (std::size_t i = 0; i < program.facts.inputs.size(); ++i) {
         const bool known = i < program.inputs.size();
-        input_list.push_back({{"name", program.facts.inputs[i].name},
-                              {"type", known ? type_name(program.inputs[i].type) : program.facts.inputs[i].type},
-                              {"shape", known ? Json(program.inputs[i].shape) : Json()}});
+        input_list.push_back(
+            {{"name", program.facts.inputs[i].name},
+             {"type", known ? type_name(form.type.value_or(program.inputs[i].type)) : program.facts.inputs[i].type},
+             {"shape", known ? Json(form.shape_for(program.inputs[i].shape)) : Json()}});
     }
     Json output_list = Json::array();
     for (const Tensor& output : program.outputs) {
@@ -55,6 +56,7 @@ Json program_json(const Program& program, bool opened) {
         {"rewrites", rewrites},
         {"graph",
          {{"captured", program.why_no_graph.empty() && opened}, {"reason", text_or_null(program.why_no_graph)}}},
+        {"background", program.recipe.output.background},
         {"labels", program.recipe.labels},
         {"recipe_sha256", program.recipe.sha256_of_text},
         {"recipe_origin", text_or_null(program.recipe_origin)},
@@ -112,9 +114,8 @@ std::string describe(const Chain& chain) {
     const std::optional<Error>& problem = chain.problem;
     Json json = names_a_pipeline(chain.name) ? pipeline_json(chain) : program_json(chain.programs.at(0), !problem);
     json["decode_gray"] = chain.decodes_gray();
-    json["keeps_state"] = std::any_of(chain.programs.begin(), chain.programs.end(), [](const Program& program) {
-        return program.facts.keeps_state && !program.facts.only_caches;
-    });
+    json["keeps_state"] = std::any_of(chain.programs.begin(), chain.programs.end(),
+                                      [](const Program& program) { return program.facts.has_memory(); });
     json["problem"] = problem ? Json{{"status", status_name(problem->status())}, {"message", problem->what()}} : Json();
     return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

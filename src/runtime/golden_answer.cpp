@@ -76,6 +76,11 @@ std::string points_difference(const Golden& golden, const ResultBlock& result, c
 
 Recipe recipe_to_compare(Recipe recipe, const Golden& golden) {
     OutputRecipe& output = recipe.output;
+    // Python's answer follows the recipe as it is written, and not as opening has completed it.
+    if (output.multi_label.value_or(false)) recipe.labels.clear();
+    output = parse_recipe(recipe.json, "").output;
+    output.multi_label = false;
+    output.normalized = output.normalized.value_or(false);
     output.top = 100;
     output.regions = output.masks = false;
     output.iou = 1;

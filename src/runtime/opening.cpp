@@ -1,20 +1,19 @@
 #include "runtime/opening.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/pipeline_file.hpp"
 #include "base/sha256.hpp"
 #include "os/process.hpp"
-#include "runtime/attempt.hpp"
+#include "runtime/batch_check.hpp"
 #include "runtime/front.hpp"
+#include "runtime/input_trial.hpp"
 #include "runtime/meaning.hpp"
 #include "runtime/probe.hpp"
 #include "runtime/recipe_choice.hpp"
 #include "runtime/self_check.hpp"
 #include "runtime/starter.hpp"
 #include "runtime/tuning.hpp"
-#include "task/task.hpp"
 
 namespace sconce {
 namespace {
@@ -29,54 +28,28 @@ std::unique_ptr<NetworkFile> load_network(const ModelFile& model, Program& progr
     }
 }
 
-bool size_is_guessed(const Recipe& recipe) { return recipe.input && probe_size(*recipe.input).guessed; }
-
-/// Runs the plain network once, and holds its outputs against the recipe.
+/// Runs the plain network, and holds its outputs against the recipe. Gives nothing if it could not be tried.
 Values first_run(Program& program, Stream& stream) {
-    const Tensors inputs = allocate_probe(program, stream, 1);
-    fill_probe(program, stream, inputs, probe_seed);
-    Tensors outputs;
-    const std::string problem = attempt(stream.device(), [&] {
-        outputs = program.network->run(inputs, program.form());
-        return "";
-    });
-    if (!problem.empty()) {
-        const std::string input =
-            cat("an input of shape ", shape_text(inputs[0].shape), program.settings.half ? " in fp16" : "");
-        if (!size_is_guessed(program.recipe)) {
-            fail(SCONCE_ERROR_RECIPE, program.recipe_origin, " asks for ", input, ", on which ", problem);
-        }
-        program.warn(cat("it is not warmed up. The recipe gives no width and height, and on ", input, ' ', problem));
-        return {};
+    if (program.recipe_origin.empty()) return {};
+    const bool can_probe = program.recipe.input || !program.recipe.warm_up.empty();
+    const Trial trial = can_probe ? settle_input(program, stream) : Trial();
+    if (!trial.problem.empty()) {
+        program.warn("it is not warmed up. The recipe gives no width and height, and no usual size suits it: " +
+                     trial.problem);
+    } else if (can_probe) {
+        program.note_shapes(trial.inputs, trial.outputs);
     }
-    program.note_shapes(inputs, outputs);
-    Values values = program.network->read(outputs);
-    settle_outputs(program, stream, outputs, values);
+    Values values = program.network->read(trial.outputs);
+    settle_outputs(program, stream, trial.outputs, values);
     return values;
-}
-
-/// A trace may have a batch of one built in, and a network may mix the images of a batch.
-void check_batch(Program& program, Stream& stream, const Values& single, int batch) {
-    const std::string problem = attempt(stream.device(), [&] {
-        const Tensors inputs = allocate_probe(program, stream, batch);
-        fill_probe(program, stream, inputs, probe_seed);
-        const Tensors outputs = program.network->run(inputs, program.form());
-        make_task(program.recipe.task, program.recipe, stream)->reduce(outputs, batch);
-        Values first = program.network->read(outputs);
-        for (std::vector<float>& values : first) values.resize(values.size() / static_cast<std::size_t>(batch));
-        return disagreement(single, first, program.settings.half);
-    });
-    if (problem.empty()) return;
-    program.warn(
-        cat("frames run one at a time, because a batch of ", batch, " does not match single frames: ", problem));
-    program.settings.batch = 1;
 }
 
 std::string graph_obstacle(const Program& program) {
     if (!program.facts.capture_obstacle.empty()) return program.facts.capture_obstacle;
     if (program.device().is_cpu()) return "it runs on the CPU";
     if (!program.settings.graphs) return "graphs=off";
-    const bool has_size = !program.recipe_origin.empty() && !program.inputs.empty() && !size_is_guessed(program.recipe);
+    const bool guessed = program.recipe.input && probe_size(*program.recipe.input).guessed;
+    const bool has_size = !program.recipe_origin.empty() && !program.inputs.empty() && !guessed;
     return has_size ? "" : "no recipe gives its input's size";
 }
 
@@ -139,26 +112,44 @@ void claim_device(Chain& chain) {
         chain.programs[0].warn("precision=fp16 is slower than fp32 on most CPUs");
 }
 
+/// Puts the plain network on the device, in the state in which it was saved.
+void build_plain(Program& program, const Loaded& loaded, Stream& stream) {
+    program.network.reset();
+    stream.wait();
+    program.set_network(loaded.file->build(stream.device(), program.settings.half, false));
+}
+
+/// Compiled code does not always show that it writes to its weights. Its answer to an image that it has seen does.
+void look_for_state(Program& program, Stream& stream, const Values& first) {
+    if (!program.facts.compiled || program.facts.keeps_state || first.empty()) return;
+    run_probe(program, stream, 1, probe_seed + 1);
+    if (disagreement(program, first, run_probe(program, stream, 1, probe_seed)).empty()) return;
+    program.facts.keeps_state = true;
+    program.facts.capture_obstacle = "it keeps state between calls";
+}
+
+void serve_in_turn(Program& program) {
+    if (program.settings.lanes > 1 || program.settings.batch > 1)
+        program.warn("it keeps state between calls, so it has one lane and takes no batches");
+    program.settings.lanes = program.settings.batch = 1;
+}
+
 void build(Program& program, const Loaded& loaded, Stream& stream, bool suggest) {
-    if (program.facts.keeps_state) {
-        if (!program.facts.only_caches || program.settings.lanes > 1 || program.settings.batch > 1) {
-            program.warn(
-                "it keeps state between calls, the warm-up's included, so it has one lane and takes no batches");
-        }
-        program.settings.lanes = program.settings.batch = 1;
-    }
-    program.network = loaded.file->build(stream.device(), program.settings.half, false);
+    build_plain(program, loaded, stream);
     if (suggest && program.recipe_origin.empty()) suggest_recipe(program, stream);
-    // Python's answer is that of a first call. Such a network is never tuned, so this is the one that will serve.
-    if (program.facts.keeps_state) check_golden_sample(*loaded.model, program, stream);
-    const bool can_probe = program.recipe.input || !program.recipe.warm_up.empty();
-    const Values plain = can_probe ? first_run(program, stream) : Values();
+    const Values plain = first_run(program, stream);
+    look_for_state(program, stream, plain);
+    if (program.facts.keeps_state) serve_in_turn(program);
     if (!plain.empty()) tune(program, *loaded.file, stream, plain);
-    if (!program.facts.keeps_state) check_golden_sample(*loaded.model, program, stream);
+
+    // Python's answer is that of a first call, and so is that for the first frame. Such a network is never tuned.
+    read_golden_sample(*loaded.model, program);
+    if (program.facts.keeps_state && program.golden) build_plain(program, loaded, stream);
+    check_golden_sample(program, stream);
+    if (program.facts.has_memory()) build_plain(program, loaded, stream);
+
     if (plain.empty() || !program.recipe.input) program.settings.batch = 1;
-    const std::vector<std::uint32_t> sizes = program.batch_sizes();
-    for (auto size = sizes.rbegin(); *size > 1 && program.settings.batch > 1; ++size)
-        check_batch(program, stream, plain, static_cast<int>(*size));
+    settle_batch(program, stream);
     program.why_no_graph = graph_obstacle(program);
 }
 
@@ -173,8 +164,6 @@ std::unique_ptr<Stream> prepare_chain(const message::Open& open, Chain& chain) {
         program.settings.threads = static_cast<std::uint32_t>(threads);
         loaded.push_back(
             chain.in_stage(stage, [&] { return load(chain.pipeline ? open.stages[stage] : open, program); }));
-        if (chain.pipeline && !program.recipe.rules.empty())
-            program.warn("its recipe's rules are not applied in a pipeline, which has rules of its own");
     }
     claim_device(chain);
     std::unique_ptr<Stream> stream = chain.device().make_stream(open.settings.priority);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -50,13 +51,27 @@ Tensors allocate_probe(const Program& program, Stream& stream, int batch);
 /// Image n of a batch gets what a single image gets with `seed` + n.
 void fill_probe(const Program& program, Stream& stream, const Tensors& inputs, int seed);
 
+/// `level` gives a pixel's level from 0 to 255, or beyond, which is then normalised as the recipe says.
+using Picture = std::function<float(std::int64_t x, std::int64_t y, std::int64_t channel, std::int64_t image)>;
+
+/// `images` are from Program::allocate_images().
+void fill_images(const Program& program, Stream& stream, const Tensor& images, const Picture& level);
+
+/// The same picture for every image. In a warm-up tensor, x is a value's index.
+using ProbeLevels = std::function<float(std::int64_t x, std::int64_t y, std::int64_t channel)>;
+void fill_probe(const Program& program, Stream& stream, const Tensors& inputs, const ProbeLevels& levels);
+
 /// The outputs of a plain run.
 Values run_probe(const Program& program, Stream& stream, int batch, int seed);
 
 /// The length of the difference, as a share of that of `expected`. Infinite if only one of a pair is finite.
-double relative_difference(const std::vector<float>& expected, const std::vector<float>& found);
+double relative_difference(std::span<const float> expected, std::span<const float> found);
 
 /// Empty if the two agree as well as rounding allows, and otherwise by how much they do not.
-std::string disagreement(const Values& expected, const Values& found, bool half);
+std::string disagreement(const Program& program, const Values& expected, const Values& found);
+
+/// Agreement proves nothing about outputs that are the same for any image, as a detector's are if it finds nothing.
+/// Empty if these outputs for two images show the network at work, and otherwise why they do not.
+std::string why_unproven(const Program& program, const Values& one, const Values& other);
 
 }  // namespace sconce

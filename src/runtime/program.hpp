@@ -30,7 +30,10 @@ struct Program {
 
     std::optional<DeviceClaim> claim;
     std::string device_reason;
+
+    /// It takes the images that allocate_images() gives, in whatever form the model's own code takes them.
     std::unique_ptr<Network> network;
+    ImageForm image_form;
 
     /// The inputs and outputs of one image at warm-up, without their data. Empty if it could not be warmed up.
     Tensors inputs, outputs;
@@ -54,6 +57,8 @@ struct Program {
 
     /// Logs it and keeps it for the description, once however many lanes meet it.
     void warn(const std::string& text);
+
+    void set_network(std::unique_ptr<Network> built) { network = adapt_images(std::move(built), image_form, device()); }
 
     /// After a failed open, so that frames of other models find the memory free as soon as that open has ended.
     void unload() { network.reset(); }

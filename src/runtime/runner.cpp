@@ -94,6 +94,7 @@ std::vector<Outcome> Runner::run_some(std::span<const Shot> shots, const Wishes&
 
     std::vector<Outcome> outcomes(count);
     prepare(shots, inputs, outcomes);
+    if (program_.facts.has_memory()) buffers_.preprocessor->check_depth();  // a refused frame must not reach it
     const Tensors reduced = infer(inputs, captured, wishes, outcomes);
     std::vector<Task::Finish> steps;
     stage(stream_, "sconce postprocess", downloaded, [&] {
@@ -183,15 +184,16 @@ Tensors Runner::upload_tensors(const Tensors& inputs, const Captured* captured) 
 }
 
 Outcome Runner::run(const Tensors& inputs, const HostMemory& memory) {
-    // A graph serves only if it gives the outputs as they are.
-    const Captured* captured = program_.recipe.task == TaskKind::raw ? find_graph(inputs) : nullptr;
+    // A graph serves only if it takes the inputs, and gives the outputs, as they are.
+    const bool is_bare = program_.recipe.task == TaskKind::raw && program_.image_form.is_plain();
+    const Captured* captured = is_bare ? find_graph(inputs) : nullptr;
     const Tensors on_device = upload_tensors(inputs, captured);
     Tensors outputs;
     stage(stream_, "sconce network", inferred, [&] {
         if (captured != nullptr) captured->graph->replay();
         outputs = captured != nullptr
                       ? captured->reduced
-                      : buffers_.raw_task->reduce(program_.network->run(on_device, OutputForm::dense), 1);
+                      : buffers_.raw_task->reduce(program_.network->unadapted().run(on_device, OutputForm::dense), 1);
     });
     Task::Finish step;
     stage(stream_, "sconce postprocess", downloaded, [&] { step = buffers_.raw_task->fetch(outputs, {}, memory); });
@@ -242,11 +244,12 @@ void Runner::capture(int batch) {
         entry.reduced = buffers_.task->reduce(entry.outputs, batch);
     });
     entry.graph->replay();
+    const std::string doubt = why_unproven(program_, program_.network->read(entry.outputs), expected);
     fill_probe(program_, stream_, entry.inputs, fresh_seed);
     entry.graph->replay();
-    const std::string difference =
-        disagreement(expected, program_.network->read(entry.outputs), program_.settings.half);
+    const std::string difference = disagreement(program_, expected, program_.network->read(entry.outputs));
     if (!difference.empty()) fail(SCONCE_ERROR_INFERENCE, "a replay does not match a plain run: ", difference);
+    if (!doubt.empty()) fail(SCONCE_ERROR_INFERENCE, "a replay cannot be checked: ", doubt);
     graphs_.push_back(std::move(entry));
 }
 

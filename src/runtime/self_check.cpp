@@ -156,9 +156,12 @@ private:
 
 }  // namespace
 
-void check_golden_sample(const ModelFile& model, Program& program, Stream& stream) {
+void read_golden_sample(const ModelFile& model, Program& program) {
     program.golden = model.attachment(golden_name, max_recipe_bytes);
     program.golden_image = model.attachment(golden_image_name, max_image_bytes);
+}
+
+void check_golden_sample(Program& program, Stream& stream) {
     const char*& status = program.self_check.status;
     if (!program.settings.self_check || !program.golden) {
         status = program.settings.self_check ? "no golden sample" : "off";
@@ -176,7 +179,7 @@ void check_again(const Chain& chain, Stream& stream) {
     for (std::size_t stage = 0; stage < chain.programs.size(); ++stage) {
         const Program& program = chain.programs[stage];
         if (!program.golden || !program.recipe.input) continue;
-        if (!program.facts.only_caches)
+        if (program.facts.has_memory())
             fail(SCONCE_ERROR_UNSUPPORTED, program.name,
                  " keeps state between calls, so only its first can be checked");
         SelfCheck outcome;

@@ -4,9 +4,12 @@
 
 namespace sconce {
 
-/// Takes the model's golden sample through preprocessing, the network and the task, and notes the outcome in
+/// Notes the model's golden sample in `program`, if it has one.
+void read_golden_sample(const ModelFile& model, Program& program);
+
+/// Takes that golden sample through preprocessing, the network and the task, and notes the outcome in
 /// `program`. Fails at the first of them that leaves Python's values.
-void check_golden_sample(const ModelFile& model, Program& program, Stream& stream);
+void check_golden_sample(Program& program, Stream& stream);
 
 /// The same for a model that is open, or each stage of a pipeline that has one. It also fails if there is nothing to
 /// check.

@@ -22,8 +22,8 @@ public:
     std::string try_without(const Names& rewrites) {
         return attempt(stream_.device(), [&] {
             clear();
-            program_.network = file_.build_without(stream_.device(), program_.settings.half, rewrites);
-            return disagreement(plain_, run_probe(program_, stream_, 1, probe_seed), program_.settings.half);
+            program_.set_network(file_.build_without(stream_.device(), program_.settings.half, rewrites));
+            return disagreement(program_, plain_, run_probe(program_, stream_, 1, probe_seed));
         });
     }
 
@@ -54,13 +54,13 @@ public:
         }
         if (problem.empty()) return;
         clear();
-        program_.network = file_.build_without(stream_.device(), program_.settings.half, left_out);
+        program_.set_network(file_.build_without(stream_.device(), program_.settings.half, left_out));
     }
 
     void give_up(const std::string& problem) {
         program_.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
         clear();
-        program_.network = file_.build(stream_.device(), program_.settings.half, false);
+        program_.set_network(file_.build(stream_.device(), program_.settings.half, false));
     }
 
 private:
@@ -81,6 +81,9 @@ private:
 
 void tune(Program& program, const NetworkFile& file, Stream& stream, const Values& plain) {
     if (!gains_from_tuning(program)) return;
+    const std::string doubt = attempt(
+        stream.device(), [&] { return why_unproven(program, plain, run_probe(program, stream, 1, probe_seed + 1)); });
+    if (!doubt.empty()) return program.warn("it runs plainly, because a faster form cannot be checked: " + doubt);
     Tuner tuner(program, file, stream, plain);
     std::string problem = tuner.try_without({});
     if (problem.empty()) return;

@@ -3,7 +3,6 @@
 #include "preprocess/fit.hpp"
 #include "runtime/attempt.hpp"
 #include "runtime/probe.hpp"
-#include "task/outputs.hpp"
 
 namespace sconce {
 namespace {
@@ -18,7 +17,7 @@ void capture_graphs(Runner& runner, Program& program) {
     program.warn("it runs without a CUDA graph: " + program.why_no_graph);
 }
 
-void run_probe_frames(Runner& runner, Program& program, OwnMemory& memory) {
+void run_probe_frames(Runner& runner, const Program& program, OwnMemory& memory) {
     const InputRecipe& input = *program.recipe.input;
     const ProbeSize size = probe_size(input);
     // A recipe for deep pixels may refuse bytes, and its own kernels are the ones to warm.
@@ -37,18 +36,15 @@ void run_probe_frames(Runner& runner, Program& program, OwnMemory& memory) {
                                      {{pixels.data(), pixels.size(), 0}}});
     const HostMemory lender = memory.lender();
     const std::vector<std::uint32_t> sizes = program.batch_sizes();
-    Outcome result;
     for (auto batch = sizes.rbegin(); batch != sizes.rend(); ++batch)
-        result = runner.run_some(std::vector(*batch, Shot{frame, place(frame, input), &lender}), {}).at(0);
-    if (const std::string warning = result.boxes ? review_boxes(*result.boxes) : ""; !warning.empty()) {
-        program.warn("on the warm-up image, " + warning);
-    }
+        runner.run_some(std::vector(*batch, Shot{frame, place(frame, input), &lender}), {});
 }
 
 }  // namespace
 
 void warm_up(Runner& runner, Program& program) {
-    if (program.inputs.empty() || program.recipe_origin.empty()) return;
+    // A network that keeps state has had its trials on this thread, and is as new again.
+    if (program.inputs.empty() || program.recipe_origin.empty() || program.facts.has_memory()) return;
     if (program.why_no_graph.empty()) capture_graphs(runner, program);
     if (!program.recipe.input) {
         if (!program.why_no_graph.empty()) run_probe(program, runner.stream(), 1, probe_seed);

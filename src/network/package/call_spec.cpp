@@ -1,7 +1,6 @@
 #include "network/package/call_spec.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "network/package/package.hpp"
 #include "os/file.hpp"

@@ -9,6 +9,16 @@
 namespace sconce {
 namespace {
 
+/// Sizes that are fixed tell what a trace's example does. The first may vary, as a batch does.
+void note_example(const CompiledInput& input, NetworkFacts& facts) {
+    for (const Type type : {Type::float64, Type::uint8, Type::int16, Type::int32, Type::int64}) {
+        if (input.type == type_name(type)) facts.example_type = type;
+    }
+    const auto is_fixed = [](const CompiledInput::Axis& axis) { return axis.is_fixed(); };
+    if (input.axes.empty() || !std::all_of(input.axes.begin() + 1, input.axes.end(), is_fixed)) return;
+    for (const CompiledInput::Axis& axis : input.axes) facts.example.push_back(axis.least);
+}
+
 class CompiledFile final : public NetworkFile {
 public:
     explicit CompiledFile(PackageContents package)
@@ -17,6 +27,7 @@ public:
             const std::string name = compiled_.inputs.size() == 1 ? "input" : cat("input", facts_.inputs.size());
             facts_.inputs.push_back({name, input.text()});
         }
+        if (!compiled_.inputs.empty()) note_example(compiled_.inputs[0], facts_);
         if (package_.note("AOTI_DEVICE_KEY") == "cpu") {
             facts_.cpu_only = "it was compiled for the CPU";
         } else {
