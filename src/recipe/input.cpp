@@ -61,7 +61,7 @@ void read_levels(const Section& section, InputRecipe& input) {
     const std::optional<PerImage> scale = section.choice("scale", scales, false);
     section.only_if(!scale, "window", "without \"scale\"");
     section.only_if(scale == PerImage::percentile, "percentiles", R"(with "scale": "percentile")");
-    if (const auto window = read_bounds(section, "window", -65536, 131072)) {
+    if (const auto window = read_bounds(section, "window", -1e30, 1e30)) {
         input.scale = Scale::window;
         input.bounds = *window;
     } else if (scale) {

@@ -10,6 +10,7 @@
 #include "network/network.hpp"
 #include "recipe/recipe.hpp"
 #include "runtime/device_claim.hpp"
+#include "runtime/tile_facts.hpp"
 
 namespace sconce {
 
@@ -40,6 +41,7 @@ struct Program {
     bool has_maps = false;     ///< Its task gives a mask, or one for each box.
     std::string why_no_graph;  ///< Empty if it replays as one.
     std::vector<std::string> warnings;
+    TileFacts tiles;  ///< What tiles do to its answer.
     SelfCheck self_check;
     std::optional<std::string> golden, golden_image;
 
