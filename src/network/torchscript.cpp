@@ -34,7 +34,8 @@ private:
     std::string_view bytes_;
 };
 
-/// A trace of a module keeps its inputs, unless it was frozen or saved a second time.
+/// A trace of a module keeps its inputs, unless it was frozen or saved a second time. Only their shapes and types are
+/// stored, so their values must never be read.
 void read_example(std::string_view bytes, NetworkFacts& facts) try {
     caffe2::serialize::PyTorchStreamReader reader(std::make_shared<BytesReader>(bytes));
     if (!reader.hasRecord("traced_inputs.pkl")) return;
@@ -42,12 +43,7 @@ void read_example(std::string_view bytes, NetworkFacts& facts) try {
                                                               c10::Device(c10::kCPU), reader);
     const c10::IValue first = all.toGenericDict().at("forward").toList().get(0);
     const at::Tensor example = (first.isList() ? first.toList().get(0) : first).toTensor();
-    const std::optional<Type> type = type_of(example.scalar_type());
-    if (example.numel() == 0) return;
-    const at::Tensor values = example.detach().to(c10::kFloat);
-    const auto most = values.max().item<float>();
-    facts.example_in_levels = values.min().item<float>() >= 0 && most > 16 && most <= 255;
-    facts.example_type = type.value_or(Type::float32);
+    facts.example_type = type_of(example.scalar_type()).value_or(Type::float32);
     facts.example = example.sizes().vec();
     if (first.isList()) facts.example.insert(facts.example.begin(), std::ssize(first.toListRef()));
 } catch (const std::exception&) {
