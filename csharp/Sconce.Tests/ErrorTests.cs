@@ -72,9 +72,7 @@ internal static class ErrorTests
 #if NETFRAMEWORK
     public static void AnExceptionCrossesFromAPluginsDomainWhichThenUnloads()
     {
-        AppDomain plugin = AppDomain.CreateDomain("plugin");
-        plugin.SetData("folder", Lab.PathOf(""));
-        plugin.SetData("isolated", Lab.Isolated);
+        AppDomain plugin = Lab.NewDomain();
         var error = Check.Throws<InferenceException>(() => plugin.DoCallBack(FailInPlugin));
         Check.Equal("Inference 255", $"{error.Status} {error.Tag}");
         AppDomain.Unload(plugin);
@@ -88,8 +86,7 @@ internal static class ErrorTests
     /// </summary>
     private static void FailInPlugin()
     {
-        AppDomain own = AppDomain.CurrentDomain;
-        Lab.Enter((string)own.GetData("folder"), (bool)own.GetData("isolated"));
+        Lab.EnterFromDomain();
         Lab.Open("fussy").Run(Lab.Grey(255));
     }
 #endif

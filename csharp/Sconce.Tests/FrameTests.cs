@@ -27,8 +27,55 @@ internal static class FrameTests
         CameraFrame As(FrameFormat format) => CameraFrame.FromArray(pixels, 3, 2, format, stride: 8, offset: 2);
         Shows(Share, model.Run(As(FrameFormat.Mono12)), 3, 2);
         Shows(Share, model.Run(As(FrameFormat.Mono16).WithSignificantBits(12)), 3, 2);
-        Shows((x, y, c) => Share(x, y, c) * 4095 / 65535, model.Run(As(FrameFormat.Mono16)), 3, 2);
-        Check.Throws<ArgumentException>(() => As(FrameFormat.Mono8));
+        Check.Throws<InvalidFrameException>(() => model.Run(As(FrameFormat.Mono16)));
+        Result dark = model.Run(As(FrameFormat.Mono16).WithSignificantBits(16));
+        Shows((x, y, c) => Share(x, y, c) * 4095 / 65535, dark, 3, 2);
+    }
+
+    /// <summary>The native check is the reference: it takes the right size, and none that is shorter.</summary>
+    public static void EveryFormatsBytesAreCountedAsTheLibraryCountsThem()
+    {
+        using Model model = Lab.Open("window");
+        foreach (FrameFormat format in typeof(FrameFormat).GetEnumValues())
+        {
+            foreach (int stride in (int[])[0, 160, -160])
+            {
+                byte[] exact = CameraFrame.FromArray(new byte[4000], 12, 6, format, stride).ToArray();
+                model.Run(CameraFrame.FromArray(exact, 12, 6, format, stride));
+                Check.Throws<InvalidFrameException>(
+                    () => model.Run(CameraFrame.FromArray(exact, 12, 6, format, stride, offset: 1)));
+            }
+        }
+
+        float[] heights = [9, 0, 25, 50, 100];
+        CameraFrame map = CameraFrame.FromArray(heights, 2, 2, FrameFormat.Mono32f, offset: 1);
+        Shows((x, y, channel) => heights[1 + 2 * y + x] / 100, model.Run(map), 2, 2);
+    }
+
+    public static void AGreyModelGetsTheGreyThatOpenCvReadsFromAColourFile()
+    {
+        string path = Lab.PathOf("speckled.jpg"), rewritten = Lab.NewPath(".jpg");
+        byte[] expected = File.ReadAllBytes(Lab.PathOf("speckled.grey"));
+        File.Copy(path, rewritten);
+        CameraFrame early = CameraFrame.FromFile(path).WithTag(3), changed = CameraFrame.FromFile(rewritten);
+        File.Copy(Lab.PathOf("turned.jpg"), rewritten, overwrite: true);
+        using Model model = Lab.Open("energy");
+        var keep = new RunOptions { KeepInput = true };
+        void IsRight(Result result) =>
+            Check.Same(expected, result.Input.ToArray<float>().Select(value => (byte)Math.Round(value * 255)));
+
+        IsRight(model.Run(early, keep));
+        Check.Equal(3, model.Run(early).Tag);
+        Check.Mentions("has changed", Check.Throws<SconceFileException>(() => model.Run(changed)).Message);
+        File.Copy(path, rewritten, overwrite: true);
+        CameraFrame deleted = CameraFrame.FromFile(rewritten);
+        File.Delete(rewritten);
+        IsRight(Check.Gives(model.RunAsync(deleted, keep)));
+        Check.Equal(FrameFormat.Bgr8, deleted.Format);
+        Check.Same(expected, CameraFrame.FromFile(path, DecodeOptions.Gray).ToArray());
+        double energy = Math.Sqrt(expected.Average(level => level * level)) / 255;
+        Check.Near(energy, model.RunEncoded(File.ReadAllBytes(path)).Boxes[0].Score);
+        Check.Near(energy, model.RunBatch([early])[0].Boxes[0].Score);
     }
 
     public static void PackedRowsFollowEachOtherInsideAByte()
@@ -126,8 +173,25 @@ internal static class FrameTests
         Check.Throws<InvalidFrameException>(
             () => model.Run(CameraFrame.FromArray(new byte[70], 8, 8, FrameFormat.Rgb8Planar)));
         Check.Throws<ArgumentException>(() => model.Run(default(CameraFrame)));
-        Check.Throws<ArgumentNullException>(() => CameraFrame.FromPointer(IntPtr.Zero, 8, 8, FrameFormat.Mono8));
-        Check.Throws<ArgumentOutOfRangeException>(() => CameraFrame.FromArray(new byte[64], -8, 8, FrameFormat.Mono8));
+    }
+
+    public static void AFrameThatCouldNotBeMadeThrowsWhereverItIsUsed()
+    {
+        using Model model = Lab.Open("echo");
+        CameraFrame missing = CameraFrame.FromFile(Lab.PathOf("没有.png")).WithTag(4);
+        foreach (Action use in (Action[])[
+            () => missing.ThrowIfFaulted(),
+            () => _ = missing.Width,
+            () => missing.ToArray(),
+            () => model.Run(missing),
+            () => model.RunAsync(missing),
+            () => model.RunNative(missing),
+            () => model.RunBatch([Lab.Grey(1), missing])])
+        {
+            Check.Equal(4, Check.Throws<SconceFileException>(use).Tag);
+        }
+
+        Check.Mentions("没有.png", missing.ToString());
     }
 
 #if NET

@@ -21,6 +21,7 @@ internal static class ModelTests
             options.Lanes = 2;
             options.Batch = 3;
             options.QueueLength = 4;
+            options.Backlog = 8;
             options.WhenFull = QueueFullMode.DropOldest;
             options.MemoryLimit = 123_000_000;
             options.PinnedLimit = 45_000_000;
@@ -50,6 +51,14 @@ internal static class ModelTests
         Check.Same([1, 4, 48, 64], second.Description.Outputs.Single().Shape!);
         Check.Fails<TaskCanceledException>(
             Model.OpenAsync(Lab.PathOf("levels.pt"), Lab.Options(), new CancellationToken(true)));
+    }
+
+    public static void AModelRunsInAWorkerUnlessItIsAskedNotTo()
+    {
+        using Model model = Lab.Open("counting", options => options.Isolation = null);
+        bool optedOut = Environment.GetEnvironmentVariable("SCONCE_ISOLATE") == "off";
+        Check.Equal(!optedOut, model.Description.IsIsolated);
+        Check.That(model.Description.KeepsState && !model.Description.DecodesGray, "it is described");
     }
 
     public static void InspectDescribesAFileThatDoesNotOpen()

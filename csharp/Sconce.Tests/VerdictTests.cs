@@ -38,11 +38,60 @@ internal static class VerdictTests
         using Model model = Lab.Open("levels");
         model.SetRules(NoLargeWhite);
         var result = new Result();
-        model.RunInto(Small.Frame(), result);
-        Check.That(result.Passed, "a small patch passes");
-        CameraFrame cut = CameraFrame.FromArray(new byte[1], 8, 8, FrameFormat.Mono8);
-        Check.Throws<InvalidFrameException>(() => model.RunInto(cut, result));
-        Check.Throws<NotComputedException>(() => _ = result.Passed);
+        void Empties<T>(Action call)
+            where T : Exception
+        {
+            model.RunInto(Small.Frame(), result);
+            Check.That(result.Passed, "a small patch passes");
+
+            // On another thread, as from a camera's callback.
+            Check.Fails<T>(Task.Run(call));
+            Check.Throws<NotComputedException>(() => _ = result.Passed);
+        }
+
+        void Refuses<T>(Func<CameraFrame> make)
+            where T : Exception => Empties<T>(() => model.RunInto(make().WithTag(5), result));
+
+        const FrameFormat Mono8 = FrameFormat.Mono8;
+        byte[] pixels = new byte[64];
+        var address = new IntPtr(64);
+        LentBuffer gone = model.Lend(64);
+        gone.Dispose();
+        Refuses<InvalidFrameException>(() => CameraFrame.FromArray(new byte[1], 8, 8, Mono8));
+        Refuses<ArgumentNullException>(() => CameraFrame.FromArray((byte[])null!, 8, 8, Mono8));
+        Refuses<ArgumentOutOfRangeException>(() => CameraFrame.FromArray(pixels, 0, 8, Mono8));
+        Refuses<ArgumentOutOfRangeException>(() => CameraFrame.FromArray(pixels, 8, 8, Mono8, offset: 65));
+        Refuses<ArgumentException>(() => CameraFrame.FromArray(new ushort[64], 8, 8, Mono8));
+        Refuses<ArgumentException>(() => CameraFrame.FromArray(new float[64], 8, 8, Mono8));
+        Refuses<ArgumentNullException>(() => CameraFrame.FromPointer(IntPtr.Zero, 8, 8, Mono8));
+        Refuses<ArgumentNullException>(() => CameraFrame.FromBuffer(IntPtr.Zero, 64, 8, 8, FrameFormat.Rgb8Planar));
+        Refuses<ArgumentOutOfRangeException>(() => CameraFrame.FromBuffer(address, -1, 8, 8, Mono8));
+        Refuses<ArgumentNullException>(() => CameraFrame.FromBuffer(null!, 8, 8, Mono8));
+        Refuses<ObjectDisposedException>(() => CameraFrame.FromBuffer(gone, 8, 8, Mono8));
+        Refuses<ArgumentException>(() => CameraFrame.FromPlanes(pixels, pixels, pixels, 8, 8, Mono8));
+        Refuses<ArgumentNullException>(() => CameraFrame.FromPlanes(address, address, IntPtr.Zero, 8, 8, Mono8));
+        Refuses<SconceFileException>(() => CameraFrame.FromFile(Lab.NewPath(".png")));
+        Refuses<InvalidImageException>(() => CameraFrame.FromFile(Lab.PathOf("levels.pt")));
+        Refuses<ArgumentNullException>(() => CameraFrame.FromFile(null!));
+        Refuses<ArgumentOutOfRangeException>(() => Small.Frame().WithSignificantBits(17));
+        Refuses<ArgumentOutOfRangeException>(() => Small.Frame().WithRegionOfInterest(new FrameRect(-1, 0, 4, 4)));
+        Refuses<ArgumentException>(() => Small.Frame().WithRegionOfInterest(new FrameRect(1, 1, 0, 4)));
+        Refuses<ArgumentException>(() => default);
+#if NET
+        Empties<ArgumentOutOfRangeException>(() => model.RunInto(CameraFrame.FromSpan(pixels, 8, 0, Mono8), result));
+#else
+        Refuses<ArgumentNullException>(() => CameraFrame.FromBitmap(null!));
+#endif
+        Empties<ArgumentOutOfRangeException>(
+            () => model.RunInto(Small.Frame(), result, new RunOptions { Deadline = TimeSpan.FromSeconds(-1) }));
+        NativeResult released = model.RunNative(Small.Frame());
+        released.Dispose();
+        Empties<ObjectDisposedException>(() => released.CopyTo(result));
+        Empties<ObjectDisposedException>(() =>
+        {
+            model.Dispose();
+            model.RunInto(Small.Frame(), result);
+        });
     }
 
     public static void AResultNamesWhatMadeItAcrossChangesAndSwaps()

@@ -5,8 +5,8 @@ namespace Sconce;
 public sealed unsafe partial class Model
 {
     /// <summary>
-    /// Replaces the rules for pass or fail, without a reload. They hold for the frames that are submitted from now on,
-    /// and stay through a swap.
+    /// Replaces the rules for pass or fail, without a reload. They hold for the frames whose calls begin from now on.
+    /// At a swap they stay only if the new model brings no rules of its own.
     /// </summary>
     /// <param name="json">What a recipe has under <c>"rules"</c>.</param>
     /// <returns>Their <see cref="Result.RulesRevision"/>, which stays if they are the same as before.</returns>

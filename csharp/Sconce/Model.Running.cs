@@ -17,7 +17,8 @@ public sealed unsafe partial class Model
     /// <remarks>
     /// This allocates nothing once <paramref name="result"/> has held as much and the model has given each label once,
     /// except for the text of a failed frame's <see cref="Result.Reasons"/>.
-    /// If it throws, the result is empty. No other thread may use the result meanwhile.
+    /// If it throws, the result is empty. That includes a frame that could not be made, since its fault is thrown here.
+    /// No other thread may use the result meanwhile.
     /// </remarks>
     /// <inheritdoc cref="Run(CameraFrame, RunOptions)" path="/exception"/>
     public void RunInto(CameraFrame frame, Result result, RunOptions? options = null)
@@ -30,9 +31,15 @@ public sealed unsafe partial class Model
     /// Queues a frame. No thread is held while it waits, and continuations never run on Sconce's threads.
     /// </summary>
     /// <remarks>
-    /// The pixels are free on return, unless they are lent. Frames start in the order of the calls. While the queue is
-    /// full under <see cref="QueueFullMode.Wait"/>, each further frame is kept as a copy, without limit. A cancelled
-    /// frame ends at once, even if it runs.
+    /// <para>
+    /// The pixels are free on return, unless they are lent. Frames start in the order of the calls, and each keeps the
+    /// model and rules that were in force at its call. A cancelled frame ends at once, even if it runs.
+    /// </para>
+    /// <para>
+    /// Under <see cref="QueueFullMode.Wait"/>, the call itself waits in two cases. While the queue and the
+    /// <see cref="ModelOptions.Backlog"/> are full, it waits for room. While 256 results wait for the thread pool, it
+    /// waits for its own result. The deadline and the token end both waits.
+    /// </para>
     /// </remarks>
     /// <inheritdoc cref="Run(CameraFrame, RunOptions)" path="/exception"/>
     public Task<Result> RunAsync(CameraFrame frame, CancellationToken cancellationToken = default) =>
@@ -105,12 +112,10 @@ public sealed unsafe partial class Model
         var results = new IntPtr[all.Length];
         try
         {
-            for (int i = 0; i < all.Length; i++) pins[i] = new PinnedFrame(all[i], out natives[i]);
+            for (int i = 0; i < all.Length; i++) pins[i] = new PinnedFrame(AsItReads(all[i]), out natives[i]);
             fixed (sconce_frame* first = natives)
             fixed (IntPtr* found = results)
-            {
-                using (Line.Block()) Imports.sconce_run_batch(handle, first, (uint)all.Length, found).Check();
-            }
+                Imports.sconce_run_batch(handle, first, (uint)all.Length, found).Check();
 
             ResultParts asked = ResultReader.OfFramesWith(include);
             return Array.ConvertAll(results, result => reader.Read(result, new Result(), asked, 0));
@@ -133,9 +138,7 @@ public sealed unsafe partial class Model
     {
         ulong size = (ulong)Require.NotNull(bytes, nameof(bytes)).Length;
         ResultReader reader = Reader;
-        IntPtr result;
-        using (Line.Block())
-            Imports.sconce_run_encoded(Handle, bytes, size, options, (ulong)tag, out result).Check(tag);
+        Imports.sconce_run_encoded(Handle, bytes, size, options, (ulong)tag, out IntPtr result).Check(tag);
         return reader.Take(result, new Result(), ResultReader.OfFramesWith(include));
     }
 
@@ -153,8 +156,7 @@ public sealed unsafe partial class Model
             fixed (sconce_tensor* natives = new sconce_tensor[all.Length])
             {
                 for (int i = 0; i < all.Length; i++) pins[i] = Require.NotNull(all[i], nameof(inputs)).Pin(natives + i);
-                using (Line.Block())
-                    Imports.sconce_run_tensors(Handle, natives, (uint)all.Length, (ulong)tag, out result).Check(tag);
+                Imports.sconce_run_tensors(Handle, natives, (uint)all.Length, (ulong)tag, out result).Check(tag);
             }
         }
         finally
@@ -179,17 +181,16 @@ public sealed unsafe partial class Model
 
     private IntPtr RunAndWait(in CameraFrame frame, in RunSettings settings)
     {
-        using var pinned = new PinnedFrame(frame, out sconce_frame native);
-        using WaitingLine.BlockingCall call = Line.Block();
-        IntPtr result;
+        using var pinned = new PinnedFrame(AsItReads(frame), out sconce_frame native);
+        IntPtr request, result;
         if (settings.Deadline is null && settings.Flags == 0)
         {
             Imports.sconce_run(Handle, &native, out result).Check(frame.Tag);
             return result;
         }
 
-        sconce_submission submission = settings.ToSubmission(TimeSpan.Zero);
-        Imports.sconce_submit(Handle, &native, &submission, out IntPtr request).Check(frame.Tag);
+        sconce_submission submission = settings.ToSubmission();
+        Imports.sconce_submit(Handle, &native, &submission, &request).Check(frame.Tag);
         try
         {
             Imports.sconce_wait(request, Imports.WaitForever, out result).Check(frame.Tag);

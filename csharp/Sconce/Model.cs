@@ -15,35 +15,38 @@ namespace Sconce;
 /// </example>
 public sealed partial class Model : IDisposable
 {
-    internal const string ReleasedMessage = "the model was released";
-
     private readonly ModelHandle _handle;
-    private readonly object _swapping = new();
     private volatile ResultReader _reader = new();
-    private volatile ModelDescription _description;
     private volatile bool _disposed;
-    private QueueSettings _queue;
+
+    /// <summary>Null during a swap, when only the native library knows which model serves.</summary>
+    private volatile ModelDescription? _description;
 
     private Model(ModelHandle handle, OptionList options)
     {
         _handle = handle;
-        _description = Describe();
-        _queue = QueueSettings.Default.With(options);
-        Line.Resize(_queue.PlacesThatNeverBlock(_description.Lanes));
+        try
+        {
+            handle.ReleaseWithDomain();
+            HandOver = new PoolHandOver(options.WhenFull);
+            _description = Describe();
+        }
+        catch
+        {
+            handle.Dispose();
+            throw;
+        }
     }
 
-    /// <summary>Raised after a swap has succeeded, on the thread that made it.</summary>
-    public event EventHandler<ModelSwappedEventArgs>? Swapped;
-
     /// <summary>What serves now: its identity, device, recipe, inputs, outputs and warnings.</summary>
-    public ModelDescription Description => _description;
+    public ModelDescription Description => _description ?? Describe();
 
     internal ModelHandle Handle => _disposed ? throw new ObjectDisposedException(nameof(Model)) : _handle;
 
     /// <summary>Read it before submitting a frame, and use it for that frame's result.</summary>
     internal ResultReader Reader => _reader;
 
-    internal WaitingLine Line { get; } = new();
+    internal PoolHandOver HandOver { get; }
 
     /// <summary>
     /// Loads a model or a pipeline's JSON file, finds its recipe, checks it on its golden sample, and warms it up.
@@ -71,7 +74,7 @@ public sealed partial class Model : IDisposable
         string path, ModelOptions? options = null, CancellationToken cancellationToken = default)
     {
         Func<Model> open = Opening(path, options);
-        return OnOwnThread(
+        return Task.Factory.StartNew(
             () =>
             {
                 Model model = open();
@@ -79,7 +82,9 @@ public sealed partial class Model : IDisposable
                 model.Dispose();
                 throw new OperationCanceledException(cancellationToken);
             },
-            cancellationToken);
+            cancellationToken,
+            TaskCreationOptions.LongRunning,
+            TaskScheduler.Default);
     }
 
     /// <summary>
@@ -91,39 +96,10 @@ public sealed partial class Model : IDisposable
         return new ModelDescription(FrontLibrary.Instance.Inspect(name, new OptionList(options).Encode()));
     }
 
-    /// <summary>
-    /// Replaces the network while frames flow. None is lost or overtaken, and on failure the old one goes on.
-    /// </summary>
-    /// <param name="path">The new TorchScript file. It is loaded, checked and warmed first.</param>
-    /// <param name="changes">Options to change. Those that are not set stay in force.</param>
-    public void Swap(string path, ModelOptions? changes = null) => Swapping(path, changes)();
-
-    /// <summary>The same from a file's bytes, which are free again on return.</summary>
-    /// <param name="bytes">The whole TorchScript file.</param>
-    /// <param name="changes">Options to change. Those that are not set stay in force.</param>
-    /// <param name="recipeJson">A recipe in place of the embedded one.</param>
-    public void Swap(byte[] bytes, ModelOptions? changes = null, string? recipeJson = null)
-    {
-        Require.NotNull(bytes, nameof(bytes));
-        byte[]? recipe = Utf8.EncodeOptional(recipeJson, nameof(recipeJson));
-        Replace(
-            new OptionList(changes),
-            text => Imports.sconce_swap_memory(Handle, bytes, (ulong)bytes.Length, recipe, text));
-    }
-
-    /// <summary>
-    /// Swaps on a thread of its own, since that takes seconds. The token counts only until the swap begins.
-    /// </summary>
-    public Task SwapAsync(string path, ModelOptions? changes = null, CancellationToken cancellationToken = default) =>
-        OnOwnThread(Swapping(path, changes), cancellationToken);
-
     /// <summary>Runs the golden sample again, in its turn among the frames.</summary>
     /// <exception cref="SelfCheckException">The answer is no longer Python's.</exception>
     /// <exception cref="NotComputedException">The model has no golden sample.</exception>
-    public void SelfCheck()
-    {
-        using (Line.Block()) Imports.sconce_self_check(Handle).Check();
-    }
+    public void SelfCheck() => Imports.sconce_self_check(Handle).Check();
 
     /// <summary>Returns idle memory to the system. The next frame allocates again.</summary>
     public void Trim() => Imports.sconce_trim(Handle).Check();
@@ -143,6 +119,7 @@ public sealed partial class Model : IDisposable
     {
         var health = new sconce_health { struct_size = (uint)sizeof(sconce_health) };
         Imports.sconce_get_health(Handle, &health).Check();
+        HandOver.AddTo(ref health);
         return new ModelHealth(health);
     }
 
@@ -153,6 +130,7 @@ public sealed partial class Model : IDisposable
     {
         var statistics = new sconce_statistics { struct_size = (uint)sizeof(sconce_statistics) };
         Imports.sconce_get_statistics(Handle, &statistics).Check();
+        HandOver.AddTurnedAway(ref statistics.submitted, ref statistics.refused, ref statistics.dropped);
         return new ModelStatistics(statistics);
     }
 
@@ -164,9 +142,12 @@ public sealed partial class Model : IDisposable
     public void Dispose()
     {
         _disposed = true;
-        foreach (PendingRun run in Line.Close()) run.TurnAway(SconceStatus.Cancelled, ReleasedMessage);
         _handle.ReleaseUnderCalls();
     }
+
+    /// <summary>A colour file, as this model's training read it. Any other frame stays as it is.</summary>
+    internal CameraFrame AsItReads(in CameraFrame frame) =>
+        frame.IsColorFile && Description.DecodesGray ? frame.DecodedAsGray() : frame;
 
     /// <summary>Reads the arguments now, for work that may be done later.</summary>
     private static Func<Model> Opening(string path, ModelOptions? options)
@@ -176,40 +157,11 @@ public sealed partial class Model : IDisposable
         return () => new Model(FrontLibrary.Instance.Open(name, list.Encode()), list);
     }
 
-    private Func<ModelDescription> Swapping(string path, ModelOptions? changes)
+    private unsafe ModelDescription Describe()
     {
-        byte[] name = Utf8.Encode(path, nameof(path));
-        var list = new OptionList(changes);
-        return () => Replace(list, text => Imports.sconce_swap(Handle, name, text));
+        var description = new ModelDescription(Utf8.Fetch((byte* json, ulong capacity, out ulong needed) =>
+            Imports.sconce_describe(Handle, json, capacity, out needed)));
+        if (description.DecodesGray) ColorFile.ExpectGrayModels();
+        return description;
     }
-
-    private static Task<T> OnOwnThread<T>(Func<T> work, CancellationToken token) =>
-        Task.Factory.StartNew(work, token, TaskCreationOptions.LongRunning, TaskScheduler.Default);
-
-    private ModelDescription Replace(OptionList changes, Func<byte[], SconceStatus> swap)
-    {
-        ModelSwappedEventArgs change;
-        lock (_swapping)
-        {
-            _reader.Retire();
-            try
-            {
-                swap(changes.Encode()).Check();
-            }
-            finally
-            {
-                _reader = new ResultReader();
-            }
-
-            change = new ModelSwappedEventArgs(_description, _description = Describe());
-            _queue = _queue.With(changes);
-            Line.Resize(_queue.PlacesThatNeverBlock(_description.Lanes));
-        }
-
-        Swapped?.Invoke(this, change);
-        return change.Current;
-    }
-
-    private unsafe ModelDescription Describe() => new(Utf8.Fetch(
-        (byte* json, ulong capacity, out ulong needed) => Imports.sconce_describe(Handle, json, capacity, out needed)));
 }

@@ -14,8 +14,12 @@ internal static class Require
 
     public static void InRange(long value, long lowest, long highest, string name)
     {
-        if (value < lowest || value > highest) throw OutOfRange(value, lowest, highest, name);
+        if (RangeFault(value, lowest, highest, name) is { } fault) throw fault;
     }
+
+    /// <summary>The same check, for a frame that carries its fault. Null if there is none.</summary>
+    public static Exception? RangeFault(long value, long lowest, long highest, string name) =>
+        value < lowest || value > highest ? OutOfRange(value, lowest, highest, name) : null;
 
     public static void Index(int index, int count, string name) => InRange(index, 0, count - 1, name);
 

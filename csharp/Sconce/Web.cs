@@ -36,9 +36,8 @@ public sealed unsafe class Web : IDisposable
     /// <exception cref="SconceException">The web is as it was, so the same strip can be pushed again.</exception>
     public Result Push(CameraFrame strip)
     {
-        using var pinned = new PinnedFrame(strip, out sconce_frame native);
-        IntPtr result;
-        using (_model.Line.Block()) Imports.sconce_web_push(_handle, &native, out result).Check(strip.Tag);
+        using var pinned = new PinnedFrame(_model.AsItReads(strip), out sconce_frame native);
+        Imports.sconce_web_push(_handle, &native, out IntPtr result).Check(strip.Tag);
         return _reader.Take(result, new Result(), _asked);
     }
 
@@ -48,8 +47,7 @@ public sealed unsafe class Web : IDisposable
     /// <exception cref="NotComputedException">No strip has been pushed since the last flush.</exception>
     public Result Flush()
     {
-        IntPtr result;
-        using (_model.Line.Block()) Imports.sconce_web_flush(_handle, out result).Check();
+        Imports.sconce_web_flush(_handle, out IntPtr result).Check();
         return _reader.Take(result, new Result(), _asked);
     }
 

@@ -10,6 +10,7 @@ from PIL import Image
 from torch import nn
 
 import api_models
+import grey_detector
 import marks
 import reference
 from fixed import Fixed
@@ -69,6 +70,7 @@ def write_models(folder):
         "corner": (api_models.Corner(), boxes),
         "glow": (nn.Identity(), reference.recipe("anomaly", color="gray")),
         "echo": (nn.Identity(), reference.recipe("raw")),
+        "window": (nn.Identity(), reference.recipe("raw", window=[0, 100])),
         "counting": (Counting(), reference.recipe("raw")),
         "pair": (Pair(), reference.recipe("raw")),
         "fine": (Fine(), reference.recipe("segment", width=13, height=7, color="gray")),
@@ -124,6 +126,7 @@ def write(folder):
     write_models(folder)
     write_pipeline(folder)
     write_pictures(folder)
+    (folder / "speckled.grey").write_bytes(grey_detector.write(folder).tobytes())
     return folder
 
 

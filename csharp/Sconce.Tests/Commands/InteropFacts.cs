@@ -2,6 +2,7 @@ using System.Globalization;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Text.RegularExpressions;
 using Sconce.Interop;
 
 namespace Sconce.Tests;
@@ -58,15 +59,14 @@ internal static class InteropFacts
         {
             object value = member.GetRawConstantValue()!;
             if (member.Name == "None" && value is 0) continue;
-            Fact(member.Name switch
-            {
-                nameof(SconceStatus.Ok) => "OK",
-                nameof(FrameFormat.Yuv422Yuyv) => "PIXELYUV4228",
-                nameof(FrameFormat.Yuv422Uyvy) => "PIXELYUV4228UYVY",
-                _ => group + member.Name.ToUpperInvariant(),
-            }, value);
+            string name = typeof(T) == typeof(FrameFormat) ? PfncName(member.Name) : member.Name;
+            Fact(name == nameof(SconceStatus.Ok) ? "OK" : group + name.ToUpperInvariant(), value);
         }
     }
+
+    /// <summary>PFNC names the bits, puts the standard behind YCbCr, and leaves out 444 and the order YUYV.</summary>
+    private static string PfncName(string name) => Regex.Replace(
+        name.Replace("444", "").Replace("Yuyv", ""), @"^(?:Bt(\d+))?(Yuv|YCbCr)(\d*)", "${2}${1}${3}8");
 
     private static string Signature(MethodInfo method, CallingConvention convention) =>
         $"{convention} {Spelled(method.ReturnType)}("

@@ -7,7 +7,7 @@ internal static class Leaving
     {
         SconceLog.Level = SconceLogLevel.Debug;
         SconceLog.Logged += (_, _) => Thread.Sleep(1);
-        Model model = Lab.Open("levels");
+        Model model = Lab.Open("levels", options => options.Backlog = 2000);
         _ = model.Lend(4096);
         _ = model.RunNative(Patch.Numbered(0).Frame());
         Task[] frames = [.. Enumerable.Range(1, 2000).Select(number => model.RunAsync(Patch.Numbered(number).Frame()))];

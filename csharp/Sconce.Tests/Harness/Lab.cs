@@ -13,6 +13,20 @@ internal static class Lab
         Isolated = isolated;
     }
 
+#if NETFRAMEWORK
+    /// <summary>Code that runs there starts with <see cref="EnterFromDomain"/>.</summary>
+    public static AppDomain NewDomain()
+    {
+        AppDomain plugin = AppDomain.CreateDomain("plugin");
+        plugin.SetData("folder", s_folder);
+        plugin.SetData("isolated", Isolated);
+        return plugin;
+    }
+
+    public static void EnterFromDomain() =>
+        Enter((string)AppDomain.CurrentDomain.GetData("folder"), (bool)AppDomain.CurrentDomain.GetData("isolated"));
+#endif
+
     public static string PathOf(string name) => Path.Combine(s_folder, name);
 
     /// <summary>A path at which there is nothing yet.</summary>

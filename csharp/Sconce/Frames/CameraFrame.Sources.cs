@@ -3,6 +3,8 @@ using Sconce.Interop;
 
 namespace Sconce;
 
+#pragma warning disable CA1031 // The frame carries the exception to the call that uses it.
+
 public readonly partial struct CameraFrame
 {
     /// <summary>Refers to pixels in an array.</summary>
@@ -20,13 +22,20 @@ public readonly partial struct CameraFrame
     /// <inheritdoc cref="FromArray(byte[], int, int, FrameFormat, int, int)" path="/param"/>
     [CLSCompliant(false)]
     public static CameraFrame FromArray(
-        ushort[] pixels, int width, int height, FrameFormat format, int stride = 0, int offset = 0)
-    {
-        var layout = new RowLayout(width, height, format, stride);
-        if (!HasWordSamples(format))
-            throw new ArgumentException($"{format} does not have samples of two bytes. Pass a byte[].", nameof(format));
-        return new(layout, InArray(pixels, sizeof(ushort), offset, nameof(pixels)));
-    }
+        ushort[] pixels, int width, int height, FrameFormat format, int stride = 0, int offset = 0) => new(
+        new RowLayout(width, height, format, stride),
+        HasWordSamples(format)
+            ? InArray(pixels, sizeof(ushort), offset, nameof(pixels))
+            : NotOf("samples of two bytes", format));
+
+    /// <summary>Refers to floats in an array, such as a height map. The stride is in bytes all the same.</summary>
+    /// <inheritdoc cref="FromArray(byte[], int, int, FrameFormat, int, int)" path="/param"/>
+    public static CameraFrame FromArray(
+        float[] pixels, int width, int height, FrameFormat format, int stride = 0, int offset = 0) => new(
+        new RowLayout(width, height, format, stride),
+        format is FrameFormat.Mono32f or FrameFormat.Rgb32f
+            ? InArray(pixels, sizeof(float), offset, nameof(pixels))
+            : NotOf("floats", format));
 
     /// <summary>
     /// Refers to pixels by their top row, as OpenCvSharp, HALCON and <c>BitmapData.Scan0</c> give it.
@@ -43,7 +52,7 @@ public readonly partial struct CameraFrame
     public static CameraFrame FromPointer(IntPtr topRow, int width, int height, FrameFormat format, int stride = 0)
     {
         var layout = new RowLayout(width, height, format, stride);
-        return new(layout, layout.At(Require.NotZero(topRow, nameof(topRow)), layout.TotalExtent));
+        return new(layout, layout.At(topRow, layout.TotalExtent, nameof(topRow)));
     }
 
     /// <summary>
@@ -58,8 +67,9 @@ public readonly partial struct CameraFrame
     public static CameraFrame FromBuffer(
         IntPtr start, long size, int width, int height, FrameFormat format, int stride = 0)
     {
-        Require.InRange(size, 0, long.MaxValue, nameof(size));
-        var all = new Plane(null, (long)Require.NotZero(start, nameof(start)), size);
+        Plane all = start == IntPtr.Zero ? Plane.Faulty(new ArgumentNullException(nameof(start)))
+            : Require.RangeFault(size, 0, long.MaxValue, nameof(size)) is { } fault ? Plane.Faulty(fault)
+            : new Plane(null, (long)start, size);
         return new(new RowLayout(width, height, format, stride), all);
     }
 
@@ -73,11 +83,8 @@ public readonly partial struct CameraFrame
     /// <param name="stride">Bytes from one row to the one below it. 0: no padding. Negative: bottom row first.</param>
     /// <param name="offset">The byte of the buffer at which they start.</param>
     public static CameraFrame FromBuffer(
-        LentBuffer buffer, int width, int height, FrameFormat format, int stride = 0, long offset = 0)
-    {
-        Require.InRange(offset, 0, Require.NotNull(buffer, nameof(buffer)).Size, nameof(offset));
-        return new(new RowLayout(width, height, format, stride), new Plane(buffer, offset, buffer.Size - offset));
-    }
+        LentBuffer buffer, int width, int height, FrameFormat format, int stride = 0, long offset = 0) =>
+        new(new RowLayout(width, height, format, stride), Plane.In(buffer, buffer?.Size, 1, offset, nameof(buffer)));
 
     /// <summary>Refers to three planes by their top rows, as HALCON's <c>GetImagePointer3</c> gives them.</summary>
     /// <param name="red">The red plane.</param>
@@ -90,44 +97,43 @@ public readonly partial struct CameraFrame
     public static CameraFrame FromPlanes(
         IntPtr red, IntPtr green, IntPtr blue, int width, int height, FrameFormat format, int stride = 0)
     {
-        RowLayout layout = Planar(width, height, format, stride);
+        var layout = new RowLayout(width, height, format, stride);
         return new(
             layout,
-            layout.At(Require.NotZero(red, nameof(red)), layout.Extent),
-            layout.At(Require.NotZero(green, nameof(green)), layout.Extent),
-            layout.At(Require.NotZero(blue, nameof(blue)), layout.Extent));
+            layout.At(red, layout.Extent, nameof(red)),
+            layout.At(green, layout.Extent, nameof(green)),
+            layout.At(blue, layout.Extent, nameof(blue)));
     }
 
     /// <summary>Refers to three planes in an array each.</summary>
     /// <inheritdoc cref="FromPlanes(IntPtr, IntPtr, IntPtr, int, int, FrameFormat, int)" path="/param"/>
     public static CameraFrame FromPlanes(
         byte[] red, byte[] green, byte[] blue, int width, int height, FrameFormat format, int stride = 0) => new(
-        Planar(width, height, format, stride),
+        new RowLayout(width, height, format, stride),
         InArray(red, sizeof(byte), 0, nameof(red)),
         InArray(green, sizeof(byte), 0, nameof(green)),
         InArray(blue, sizeof(byte), 0, nameof(blue)));
 
     /// <summary>
-    /// Decodes a PNG, JPEG, BMP, TIFF or PNM file at its full depth, to Mono8, Mono16, Bgr8 or Bgr16. A frame from
+    /// Decodes a PNG, JPEG, BMP, TIFF, WebP or PNM file at its full depth. A frame from
     /// <see cref="ModelOptions.SaveFailedFolder"/> comes back as it was run.
     /// </summary>
-    /// <remarks>The engine decodes: in a worker once a model is isolated, so open that model first.</remarks>
-    /// <exception cref="SconceFileException">The file cannot be read.</exception>
-    /// <exception cref="InvalidImageException">It cannot be decoded.</exception>
-    public static unsafe CameraFrame FromFile(string path, DecodeOptions options = DecodeOptions.None)
+    /// <remarks>
+    /// The frame carries a <see cref="SconceFileException"/> if the file cannot be read, and an
+    /// <see cref="InvalidImageException"/> if it cannot be decoded. A model with
+    /// <see cref="ModelDescription.DecodesGray"/> gets the file's own grey, as in Python.
+    /// </remarks>
+    public static CameraFrame FromFile(string path, DecodeOptions options = DecodeOptions.None)
     {
-        byte[] name = Utf8.Encode(path, nameof(path));
-        var found = new sconce_frame { struct_size = (uint)sizeof(sconce_frame) };
-        using (FrontLibrary.Instance.Decode(name, options, &found))
+        try
         {
-            sconce_plane plane = found.planes_0;
-            int width = (int)found.width, height = (int)found.height, stride = (int)plane.stride;
-            var format = (FrameFormat)found.pixel_format;
-            CameraFrame decoded = found.planes_1.data == IntPtr.Zero
-                ? FromBuffer(plane.data, (long)plane.size, width, height, format, stride)
-                : FromPlanes(plane.data, found.planes_1.data, found.planes_2.data, width, height, format, stride);
-            var region = new FrameRect(found.roi);
-            return new CameraFrame(decoded, (long)found.tag, region, (int)found.significant_bits).Detach();
+            CameraFrame frame = Decode(path, options);
+            bool isColor = (int)frame.Format >> 24 != 1 && (options & DecodeOptions.Gray) == 0;
+            return isColor ? new(frame, new ColorFile(path, options, frame)) : frame;
+        }
+        catch (Exception fault)
+        {
+            return new(fault);
         }
     }
 
@@ -137,8 +143,17 @@ public readonly partial struct CameraFrame
     /// A palette of greys gives Mono8, and any other is expanded. Alpha is ignored. To avoid the copy, lock the bits
     /// and use <see cref="FromPointer"/>.
     /// </remarks>
-    public static CameraFrame FromBitmap(System.Drawing.Bitmap bitmap) =>
-        BitmapPixels.Copy(Require.NotNull(bitmap, nameof(bitmap)));
+    public static CameraFrame FromBitmap(System.Drawing.Bitmap bitmap)
+    {
+        try
+        {
+            return BitmapPixels.Copy(Require.NotNull(bitmap, nameof(bitmap)));
+        }
+        catch (Exception fault)
+        {
+            return new(fault);
+        }
+    }
 #endif
 
 #if NET
@@ -149,20 +164,31 @@ public readonly partial struct CameraFrame
         new(pixels, new CameraFrame(new RowLayout(width, height, format, stride), default));
 
     internal CameraFrame MovedTo(IntPtr start, long size) =>
-        new(new CameraFrame(_layout, new Plane(null, start, size)), Tag, _region, _bits);
+        _fault is not null ? this : new(new CameraFrame(_layout, new Plane(null, start, size)), Tag, _region, _bits);
 #endif
 
-    private static Plane InArray(Array pixels, int elementBytes, int offset, string name)
+    internal static unsafe CameraFrame Decode(string path, DecodeOptions options)
     {
-        Require.InRange(offset, 0, Require.NotNull(pixels, name).Length, nameof(offset));
-        return new(pixels, (long)offset * elementBytes, (long)(pixels.Length - offset) * elementBytes);
+        byte[] name = Utf8.Encode(path, nameof(path));
+        var found = new sconce_frame { struct_size = (uint)sizeof(sconce_frame) };
+        using (FrontLibrary.Instance.Decode(name, options, &found))
+        {
+            sconce_plane plane = found.planes_0;
+            int width = (int)found.width, height = (int)found.height, stride = (int)plane.stride;
+            var format = (FrameFormat)found.pixel_format;
+            CameraFrame native = found.planes_1.data == IntPtr.Zero
+                ? FromBuffer(plane.data, (long)plane.size, width, height, format, stride)
+                : FromPlanes(plane.data, found.planes_1.data, found.planes_2.data, width, height, format, stride);
+            CameraFrame copy = FromArray(native.ToArray(), width, height, format, stride);
+            return new(copy, (long)found.tag, new FrameRect(found.roi), (int)found.significant_bits);
+        }
     }
 
-    private static RowLayout Planar(int width, int height, FrameFormat format, int stride)
-    {
-        var layout = new RowLayout(width, height, format, stride);
-        return layout.Planes == 3 ? layout : throw new ArgumentException($"{format} is not planar.", nameof(format));
-    }
+    private static Plane InArray(Array? pixels, int elementBytes, int offset, string name) =>
+        Plane.In(pixels, pixels?.Length, elementBytes, offset, name);
+
+    private static Plane NotOf(string samples, FrameFormat format) =>
+        Plane.Faulty(new ArgumentException($"{format} does not have {samples}. Pass a byte[].", nameof(format)));
 
     /// <summary>
     /// By the PFNC code, whose top byte is 1 for one sample a pixel, and whose third is the pixel's bits.

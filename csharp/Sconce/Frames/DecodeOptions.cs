@@ -11,4 +11,10 @@ public enum DecodeOptions
 
     /// <summary>The pixels stay as they are stored, whatever EXIF says.</summary>
     IgnoreOrientation = 1,
+
+    /// <summary>
+    /// Grey, as OpenCV's <c>IMREAD_GRAYSCALE</c> gives it. A model that needs this gets it without the option, which
+    /// only saves decoding the colours too.
+    /// </summary>
+    Gray = 2,
 }

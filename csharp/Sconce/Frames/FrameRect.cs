@@ -6,13 +6,9 @@ namespace Sconce;
 /// <summary>A rectangle of whole pixels, from a frame's top left.</summary>
 public readonly record struct FrameRect
 {
-    /// <summary>Creates one. No value may be negative.</summary>
+    /// <summary>Creates one. A frame takes none with a negative value.</summary>
     public FrameRect(int x, int y, int width, int height)
     {
-        Require.InRange(x, 0, int.MaxValue, nameof(x));
-        Require.InRange(y, 0, int.MaxValue, nameof(y));
-        Require.InRange(width, 0, int.MaxValue, nameof(width));
-        Require.InRange(height, 0, int.MaxValue, nameof(height));
         X = x;
         Y = y;
         Width = width;

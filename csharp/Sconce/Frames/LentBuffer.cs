@@ -22,6 +22,7 @@ public sealed class LentBuffer : IDisposable
         _handle = handle;
         _address = address;
         Size = size;
+        handle.AddMemoryPressure(size);
     }
 
     /// <summary>The first byte.</summary>

@@ -5,7 +5,7 @@ using Sconce.Interop;
 namespace Sconce;
 
 /// <summary>Bytes in an array, in a lent buffer or, without an owner, at an address.</summary>
-/// <param name="owner">An array of primitives, a <see cref="LentBuffer"/>, or null.</param>
+/// <param name="owner">An array of primitives, a <see cref="LentBuffer"/>, null, or else the fault.</param>
 /// <param name="start">Bytes from the owner's start, or the address.</param>
 /// <param name="size">How many bytes may be read.</param>
 internal readonly struct Plane(object? owner, long start, long size)
@@ -13,6 +13,16 @@ internal readonly struct Plane(object? owner, long start, long size)
     public object? Owner => owner;
 
     public long Size => size;
+
+    public Exception? Fault => owner as Exception;
+
+    public static Plane Faulty(Exception fault) => new(fault, 0, 0);
+
+    /// <summary>From the element <paramref name="offset"/> of an owner with <paramref name="length"/> on.</summary>
+    public static Plane In(object? owner, long? length, int elementBytes, long offset, string name) =>
+        length is not { } count ? Faulty(new ArgumentNullException(name))
+        : Require.RangeFault(offset, 0, count, nameof(offset)) is { } fault ? Faulty(fault)
+        : new(owner, offset * elementBytes, (count - offset) * elementBytes);
 
     public Plane Part(long offset, long length) => new(owner, start + offset, length);
 

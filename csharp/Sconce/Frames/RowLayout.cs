@@ -9,8 +9,6 @@ internal readonly struct RowLayout
 
     public RowLayout(int width, int height, FrameFormat format, int stride)
     {
-        Require.InRange(width, 1, int.MaxValue, nameof(width));
-        Require.InRange(height, 1, int.MaxValue, nameof(height));
         Width = width;
         Height = height;
         Format = format;
@@ -28,6 +26,9 @@ internal readonly struct RowLayout
 
     public int Stride { get; }
 
+    public Exception? Fault =>
+        Require.RangeFault(Width, 1, int.MaxValue, "width") ?? Require.RangeFault(Height, 1, int.MaxValue, "height");
+
     public int Planes => Format is FrameFormat.Rgb8Planar or FrameFormat.Rgb16Planar ? 3 : 1;
 
     /// <summary>From the lowest byte of one plane's pixels to the highest. The last row needs no padding.</summary>
@@ -41,6 +42,7 @@ internal readonly struct RowLayout
     private long Pitch => Math.Abs((long)Stride);
 
     /// <summary>The plane whose top row starts at that address.</summary>
-    public Plane At(IntPtr topRow, long size) =>
-        new(null, (long)topRow - (Stride < 0 ? Pitch * (Height - 1) : 0), size);
+    public Plane At(IntPtr topRow, long size, string name) => topRow == IntPtr.Zero
+        ? Plane.Faulty(new ArgumentNullException(name))
+        : new(null, (long)topRow - (Stride < 0 ? Pitch * (Height - 1) : 0), size);
 }

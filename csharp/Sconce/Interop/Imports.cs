@@ -16,7 +16,7 @@ internal static unsafe class Imports
 {
     public const string Library = "sconce_native.dll";
     public const int AbiMajor = 1;
-    public const int AbiMinor = 3;
+    public const int AbiMinor = 4;
     public const int MaxRank = 8;
     public const uint BitsUnknown = uint.MaxValue;
     public const ulong WaitForever = ulong.MaxValue;
@@ -58,6 +58,9 @@ internal static unsafe class Imports
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_swap_memory(
         ModelHandle model, byte[] bytes, ulong size, byte[]? recipe, byte[]? options);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_swap_product(ModelHandle model, sconce_product* product);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_set_rules(ModelHandle model, byte[]? json, out ulong revision);
@@ -113,7 +116,7 @@ internal static unsafe class Imports
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_submit(
-        ModelHandle model, sconce_frame* frame, sconce_submission* submission, out IntPtr request);
+        ModelHandle model, sconce_frame* frame, sconce_submission* submission, IntPtr* request);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_wait(IntPtr request, ulong timeout_us, out IntPtr result);

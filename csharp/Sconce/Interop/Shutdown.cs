@@ -11,6 +11,8 @@ internal static class Shutdown
     [ThreadStatic]
     private static bool t_excused;
 
+    private static bool HasDomains => typeof(object).Assembly.GetName().Name == "mscorlib";
+
     /// <summary>
     /// Every callback starts with this. At exit Mono waits for each thread that has ever run managed code, and Sconce's
     /// never end. It skips those with a flag for which it has no API. Other runtimes lack these fields.
@@ -32,9 +34,13 @@ internal static class Shutdown
     /// </summary>
     public static void BeforeCodeIsGone(Action stopCallbacks)
     {
-        if (typeof(object).Assembly.GetName().Name != "mscorlib") return;
-        AppDomain.CurrentDomain.ProcessExit += (_, _) => stopCallbacks();
-        AppDomain.CurrentDomain.DomainUnload += (_, _) => stopCallbacks();
+        if (HasDomains) AppDomain.CurrentDomain.ProcessExit += (_, _) => stopCallbacks();
+        BeforeDomainUnloads(stopCallbacks);
+    }
+
+    public static void BeforeDomainUnloads(Action action)
+    {
+        if (HasDomains) AppDomain.CurrentDomain.DomainUnload += (_, _) => action();
     }
 
     /// <summary>A static field is no root in a collectible load context, but a handle is.</summary>

@@ -20,6 +20,7 @@ internal enum SubmitFlags : uint
 {
     Profile = 1,
     KeepInput = 2,
+    Backlog = 4,
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -63,6 +64,19 @@ internal unsafe struct sconce_tensor
 }
 
 [StructLayout(LayoutKind.Sequential)]
+internal unsafe struct sconce_product
+{
+    public uint struct_size;
+    public uint reserved;
+    public ulong size;
+    public void* bytes;
+    public byte* path;
+    public byte* recipe;
+    public byte* rules;
+    public byte* options;
+}
+
+[StructLayout(LayoutKind.Sequential)]
 internal struct sconce_statistics
 {
     public uint struct_size;
@@ -88,6 +102,10 @@ internal struct sconce_health
     public ulong submitted, completed, failed, in_flight;
     public ulong pinned_bytes, pool_bytes, process_bytes, worker_bytes;
     public uint threads, descriptors;
+    public ulong refused, dropped, expired, cancelled;
+    public uint waiting;
+    public uint callbacks_waiting;
+    public double oldest_ms;
 }
 
 [StructLayout(LayoutKind.Sequential)]

@@ -1,4 +1,5 @@
 using System;
+using System.Diagnostics;
 using System.Threading;
 using Sconce.Interop;
 
@@ -83,6 +84,23 @@ public static unsafe class SconceLog
 
     /// <summary>Flushes and closes the file, if there is one.</summary>
     public static void CloseFile() => FrontLibrary.Instance.LogToFile(null, default, 0, 0);
+
+    /// <summary>For an exception that has no caller to go to. It never throws.</summary>
+    internal static void Report(string what, Exception error)
+    {
+        try
+        {
+            string line = $"{what}: {error}";
+            if (Debugger.IsLogging()) Debugger.Log(0, nameof(Sconce), line + "\n");
+            if (s_handlers is not null) Delivery.Post(SconceLogLevel.Error, line);
+        }
+#pragma warning disable CA1031 // The exception's own ToString may throw, or the memory may have run out.
+        catch (Exception)
+#pragma warning restore CA1031
+        {
+            // Only the line is lost.
+        }
+    }
 
     private static void OnLine(IntPtr user, SconceLogLevel level, byte* text)
     {

@@ -41,13 +41,13 @@ public enum ModelPrecision
 /// <summary>Which process the engine runs in.</summary>
 public enum IsolationMode
 {
-    /// <summary>This one, unless it is 32-bit, has a LibTorch of its own, or has <c>SCONCE_ISOLATE=on</c>.</summary>
+    /// <summary>A worker, unless the environment has <c>SCONCE_ISOLATE=off</c>.</summary>
     Auto,
 
-    /// <summary>This one. A native crash ends it.</summary>
+    /// <summary>This one. A native crash ends it, and no watchdog ends a network that is stuck.</summary>
     Off,
 
-    /// <summary>A worker that restarts by itself. This is the choice for production.</summary>
+    /// <summary>A worker that restarts by itself, whatever the environment says.</summary>
     On,
 }
 

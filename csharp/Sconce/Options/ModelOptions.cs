@@ -16,7 +16,7 @@ public sealed class ModelOptions
     /// <summary>By default <see cref="ModelPrecision.Fp32"/>.</summary>
     public ModelPrecision? Precision { get; set; }
 
-    /// <summary>By default <see cref="IsolationMode.Auto"/>. A swap cannot change it.</summary>
+    /// <summary>By default <see cref="IsolationMode.Auto"/>, which is a worker. A swap cannot change it.</summary>
     public IsolationMode? Isolation { get; set; }
 
     /// <summary>A name for a worker apart from the one that models share. A swap cannot change it.</summary>
@@ -67,6 +67,11 @@ public sealed class ModelOptions
 
     /// <summary>How many frames may wait, beyond those that run. By default 16.</summary>
     public int? QueueLength { get; set; }
+
+    /// <summary>
+    /// How many frames of <c>RunAsync</c> may wait for a full queue, as copies. By default 256, and 1 GB of pixels.
+    /// </summary>
+    public int? Backlog { get; set; }
 
     /// <summary>By default <see cref="QueueFullMode.Wait"/>. A swap cannot change it.</summary>
     public QueueFullMode? WhenFull { get; set; }

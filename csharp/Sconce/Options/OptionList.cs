@@ -33,6 +33,7 @@ internal sealed class OptionList
         Add("keep_warm", ShortTime(options.KeepWarm));
         Add("rewrites", Switch(options.Rewrites));
         Add("queue", Number(options.QueueLength));
+        Add("backlog", Number(options.Backlog));
         Add("when_full", Word((int?)options.WhenFull, "block", "refuse", "drop-oldest"));
         Add("memory_limit", Number(options.MemoryLimit));
         Add("pinned_limit", Number(options.PinnedLimit));
@@ -50,8 +51,15 @@ internal sealed class OptionList
         }
     }
 
-    public string? this[string key] =>
-        _entries.Find(entry => entry.Key.Equals(key, StringComparison.OrdinalIgnoreCase)).Value;
+    /// <summary>For options that the library has accepted. It does not report this one.</summary>
+    public QueueFullMode WhenFull =>
+        _entries.Find(entry => entry.Key.Equals("when_full", StringComparison.OrdinalIgnoreCase)).Value
+            ?.ToUpperInvariant() switch
+        {
+            "REFUSE" => QueueFullMode.Refuse,
+            "DROP-OLDEST" => QueueFullMode.DropOldest,
+            _ => QueueFullMode.Wait,
+        };
 
     public byte[] Encode() => Utf8.Encode(ToString(), "options");
 

@@ -20,6 +20,8 @@ public sealed class ModelDescription
         Threads = (int)(all["threads"].Number ?? 0);
         IsIsolated = all["isolation"]["isolated"].IsTrue;
         IsolationReason = all["isolation"]["reason"].Text ?? "";
+        DecodesGray = all["decode_gray"].IsTrue;
+        KeepsState = all["keeps_state"].IsTrue;
         Inputs = all["inputs"].Select(input => new TensorDescription(input));
         Outputs = all["outputs"].Select(output => new TensorDescription(output));
         Stages = all["stages"].Select(stage => stage["name"].Text ?? "");
@@ -67,6 +69,12 @@ public sealed class ModelDescription
 
     /// <summary>Why it does, or does not.</summary>
     public string IsolationReason { get; }
+
+    /// <summary>Whether it gets a colour file as <see cref="DecodeOptions.Gray"/> reads it.</summary>
+    public bool DecodesGray { get; }
+
+    /// <summary>Whether the network's answer depends on earlier frames, so that their order matters.</summary>
+    public bool KeepsState { get; }
 
     /// <summary>What the network was given at warm-up.</summary>
     public IReadOnlyList<TensorDescription> Inputs { get; }

@@ -19,6 +19,9 @@ public enum ModelState
     /// This process's CUDA context is lost, or loading the model ends its worker. A swap mends the latter.
     /// </summary>
     Failed = 4,
+
+    /// <summary>Frames are in flight, and the network, a callback or the thread pool has stopped ending them.</summary>
+    Stalled = 5,
 }
 
 /// <summary>A model's condition at one moment.</summary>
@@ -38,7 +41,14 @@ public sealed class ModelHealth
         Submitted = (long)health.submitted;
         Completed = (long)health.completed;
         Failed = (long)health.failed;
+        Refused = (long)health.refused;
+        Dropped = (long)health.dropped;
+        Expired = (long)health.expired;
+        Cancelled = (long)health.cancelled;
         InFlight = (long)health.in_flight;
+        Waiting = health.waiting;
+        ResultsWaiting = health.callbacks_waiting;
+        OldestAge = StageTimes.FromMilliseconds(health.oldest_ms);
         PinnedBytes = (long)health.pinned_bytes;
         PoolBytes = (long)health.pool_bytes;
         ProcessBytes = (long)health.process_bytes;
@@ -83,8 +93,29 @@ public sealed class ModelHealth
     /// <inheritdoc cref="ModelStatistics.Failed"/>
     public long Failed { get; }
 
+    /// <inheritdoc cref="ModelStatistics.Refused"/>
+    public long Refused { get; }
+
+    /// <inheritdoc cref="ModelStatistics.Dropped"/>
+    public long Dropped { get; }
+
+    /// <inheritdoc cref="ModelStatistics.Expired"/>
+    public long Expired { get; }
+
+    /// <inheritdoc cref="ModelStatistics.Cancelled"/>
+    public long Cancelled { get; }
+
     /// <inheritdoc cref="ModelStatistics.InFlight"/>
     public long InFlight { get; }
+
+    /// <summary>Of those in flight, the requests that the engine does not have yet.</summary>
+    public long Waiting { get; }
+
+    /// <summary>Frames that have ended, and whose tasks still wait for a callback or for the thread pool.</summary>
+    public long ResultsWaiting { get; }
+
+    /// <summary>The time since the call of the oldest request that waits or runs, or zero.</summary>
+    public TimeSpan OldestAge { get; }
 
     /// <inheritdoc cref="ModelStatistics.PinnedBytes"/>
     public long PinnedBytes { get; }
@@ -105,6 +136,9 @@ public sealed class ModelHealth
     public int Descriptors { get; }
 
     /// <inheritdoc/>
-    public override string ToString() => FormattableString.Invariant(
-        $"{State}: {Completed} done, {Failed} failed, {Restarts} restarts, p99 {LatencyP99.TotalMilliseconds:0.##} ms");
+    public override string ToString() =>
+        FormattableString.Invariant($"{State}: {Completed} done, {Failed} failed, {Expired} expired, ")
+        + FormattableString.Invariant($"{Refused} refused, {Dropped} dropped, {Cancelled} cancelled, ")
+        + FormattableString.Invariant($"{InFlight} in flight, {ResultsWaiting} results waiting, {Restarts} restarts, ")
+        + FormattableString.Invariant($"p99 {LatencyP99.TotalMilliseconds:0.##} ms");
 }

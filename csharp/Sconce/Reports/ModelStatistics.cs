@@ -31,10 +31,10 @@ public sealed class ModelStatistics
         WorkerBytes = (long)statistics.worker_bytes;
     }
 
-    /// <summary>Requests that reached the native library.</summary>
+    /// <summary>Requests that were made with a valid frame.</summary>
     public long Submitted { get; }
 
-    /// <summary>Those that wait there or run.</summary>
+    /// <summary>Those that wait or run.</summary>
     public long InFlight { get; }
 
     /// <summary>Those that gave a result.</summary>

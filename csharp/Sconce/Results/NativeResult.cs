@@ -18,6 +18,7 @@ public sealed class NativeResult : IDisposable
     internal NativeResult(IntPtr result, ResultReader reader, RunSettings settings)
     {
         _handle.Adopt(result);
+        _handle.AddMemoryPressure(ResultSize.Of(result, settings));
         _reader = reader;
         _settings = settings;
     }

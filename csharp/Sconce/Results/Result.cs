@@ -148,9 +148,10 @@ public sealed partial class Result
         Task == 0 ? "empty" : FormattableString.Invariant($"{ModelName}, tag {Tag}: {Parts}");
 
     /// <summary>
-    /// Keeps the memory. A run that fails must not leave the last part's answer to be read as this one's.
+    /// Empties it, and keeps the memory. <c>RunInto</c> does this first. Call it yourself before code of your own
+    /// that may throw on the way there, such as a camera's grab.
     /// </summary>
-    internal void Clear() => Complete(default, Provenance.None, ResultParts.None, ResultParts.None);
+    public void Clear() => Complete(default, Provenance.None, ResultParts.None, ResultParts.None);
 
     internal void Complete(in sconce_result_info info, Provenance provenance, ResultParts parts, ResultParts skipped)
     {

@@ -6,20 +6,12 @@ namespace Sconce;
 /// <summary>How one frame is run. A call reads it once, so it may be shared and reused.</summary>
 public sealed class RunOptions
 {
-    private TimeSpan? _deadline;
-
     /// <summary>
     /// How long after the call the answer is still of use, up to 24 days, or null for ever. Then the frame ends with
     /// <see cref="DeadlineExpiredException"/>, whether it waits or runs.
     /// </summary>
-    public TimeSpan? Deadline
-    {
-        get => _deadline;
-        set => _deadline = value <= TimeSpan.Zero || value?.TotalMilliseconds > int.MaxValue
-            ? throw new ArgumentOutOfRangeException(
-                nameof(value), value, "A deadline is above zero and at most 24 days.")
-            : value;
-    }
+    /// <remarks>The call that uses it throws <see cref="ArgumentOutOfRangeException"/> for zero or less.</remarks>
+    public TimeSpan? Deadline { get; set; }
 
     /// <summary>Runs operator by operator, which is slower, and fills <see cref="Result.Operators"/>.</summary>
     public bool Profile { get; set; }
@@ -42,7 +34,7 @@ public sealed class RunOptions
 /// <summary><see cref="RunOptions"/> as they were at the call.</summary>
 internal readonly struct RunSettings(RunOptions? options)
 {
-    public TimeSpan? Deadline { get; } = options?.Deadline;
+    public TimeSpan? Deadline { get; } = Checked(options?.Deadline);
 
     public ResultParts Skipped { get; } = options?.Skip ?? ResultParts.None;
 
@@ -55,11 +47,18 @@ internal readonly struct RunSettings(RunOptions? options)
         | ((Flags & SubmitFlags.Profile) != 0 ? ResultParts.Operators : 0)
         | ((Flags & SubmitFlags.KeepInput) != 0 ? ResultParts.Input : 0);
 
-    /// <summary>For a frame that has already spent <paramref name="waited"/>. To C, a deadline of 0 is none.</summary>
-    public unsafe sconce_submission ToSubmission(TimeSpan waited) => new()
+    /// <summary>To C, a deadline of 0 is none.</summary>
+    public unsafe sconce_submission ToSubmission() => new()
     {
         struct_size = (uint)sizeof(sconce_submission),
         flags = Flags,
-        deadline_us = Deadline is { } deadline ? (ulong)Math.Max(1, (deadline - waited).Ticks / 10) : 0,
+        deadline_us = Deadline is { } deadline ? (ulong)Math.Max(1, deadline.Ticks / 10) : 0,
     };
+
+    /// <summary>Here and not in the setter, which would throw before a reused result is emptied.</summary>
+    private static TimeSpan? Checked(TimeSpan? deadline) =>
+        deadline <= TimeSpan.Zero || deadline?.TotalMilliseconds > int.MaxValue
+            ? throw new ArgumentOutOfRangeException(
+                nameof(deadline), deadline, "A deadline is above zero and at most 24 days.")
+            : deadline;
 }

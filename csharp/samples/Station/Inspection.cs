@@ -9,14 +9,14 @@ using Sconce;
 namespace Station;
 
 /// <summary>The decision on one part. It touches no control, and so runs away from the window's thread.</summary>
-internal sealed class Inspection(IReadOnlyList<string> faults, Bitmap? picture, TimeSpan? latency)
+internal sealed class Inspection(bool passed, IReadOnlyList<string> faults, Bitmap? picture, TimeSpan? latency)
 {
     /// <summary>For a model whose recipe has no rules: a smaller region, in pixels, is no defect.</summary>
     public const string UsualRules = """{"fail_if": [{"name": "defect", "area": {"at_least": 10}}]}""";
 
     private static readonly RunOptions InTime = new() { Deadline = TimeSpan.FromSeconds(10) };
 
-    public bool Passed => faults.Count == 0;
+    public bool Passed => passed;
 
     public IReadOnlyList<string> Faults => faults;
 
@@ -34,6 +34,7 @@ internal sealed class Inspection(IReadOnlyList<string> faults, Bitmap? picture, 
             MaskRegion[] defects =
                 [.. result.Regions.Where(region => result.Reasons.Any(reason => reason.Item == region.Key))];
             return new Inspection(
+                result.Passed,
                 [
                     .. defects.Select(defect => $"{defect.Label}, {defect.Area} pixels"),
                     .. result.Reasons.Where(reason => reason.Item?.Kind != ItemKind.Region).Select(why => why.Text),
@@ -44,7 +45,7 @@ internal sealed class Inspection(IReadOnlyList<string> faults, Bitmap? picture, 
         catch (SconceException error)
         {
             // A part without an answer never passes. After a lost worker, the next part runs in a new one.
-            return new Inspection(["Not inspected: " + error.Message], null, null);
+            return new Inspection(false, ["Not inspected: " + error.Message], null, null);
         }
     }
 }

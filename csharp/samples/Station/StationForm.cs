@@ -60,10 +60,9 @@ internal sealed class StationForm : Form
         try
         {
             var camera = new FolderCamera(folder);
-            using Model model =
-                await Model.OpenAsync(modelPath, new ModelOptions { Isolation = IsolationMode.On }, token);
+            using Model model = await Model.OpenAsync(modelPath, null, token);
             if (model.GetRules() is null) model.SetRules(Inspection.UsualRules);
-            _state = $"{model.Description.Name} on {model.Description.Device}, in a worker";
+            _state = $"{model.Description.Name} on {model.Description.Device}";
             while (true)
             {
                 while (!_running.Checked) await Task.Delay(100, token);
