@@ -2,9 +2,8 @@
 
 #include <stddef.h>
 
-/* With when_full=refuse a full queue turns a frame away at once, where the default would hold up the SDK's thread.
- * In a worker, a model that crashes costs frames and not the program. */
-static const char options[] = "when_full=refuse;queue=4;isolate=on";
+/* With when_full=refuse a full queue turns a frame away at once, where the default would hold up the SDK's thread. */
+static const char options[] = "when_full=refuse;queue=4";
 
 static void SCONCE_CALL on_completion(void* user, uint64_t tag, sconce_status status, sconce_result result,
                                       const char* message) {

@@ -10,7 +10,10 @@ namespace CameraCallback;
 /// <summary>How one frame ended. It has a result, or else an error.</summary>
 internal sealed class FrameReport(long frameNumber, Result? result, string? error)
 {
-    public long FrameNumber => frameNumber;
+    public long FrameNumber { get; } = frameNumber;
+
+    /// <summary>Frames that came while too many reports were unread share one report, up to this frame.</summary>
+    public long LastFrameNumber { get; set; } = frameNumber;
 
     public Result? Result => result;
 
@@ -26,11 +29,14 @@ internal sealed class FrameReport(long frameNumber, Result? result, string? erro
 /// </summary>
 internal sealed class CameraInspection(string modelPath) : IDisposable
 {
-    // With Refuse, a full queue turns a frame away at once. The default would keep a copy of each, without limit.
-    private static readonly ModelOptions Options =
-        new() { WhenFull = QueueFullMode.Refuse, QueueLength = 4, Isolation = IsolationMode.On };
+    private const int MostUnreadReports = 256;
+
+    // With Refuse, a full queue turns a frame away at once. The default would hold up the SDK's thread in the end.
+    private static readonly ModelOptions Options = new() { WhenFull = QueueFullMode.Refuse, QueueLength = 4 };
 
     private readonly BlockingCollection<Task<FrameReport>> _frames = [];
+    private readonly object _gate = new();
+    private FrameReport? _skipped;
 
     public Model Model { get; } = Model.Open(modelPath, Options);
 
@@ -38,9 +44,22 @@ internal sealed class CameraInspection(string modelPath) : IDisposable
     /// Call this from the SDK's callback. It copies the pixels, and returns without waiting for the network. A bad
     /// frame is reported like any other, since an exception would end the SDK's thread.
     /// </summary>
-    public void OnFrame(IntPtr pixels, long bytes, int width, int height, int stride, int pfncCode, long frameNumber) =>
-        _frames.Add(Inspect(
-            () => CameraFrame.FromBuffer(pixels, bytes, width, height, (FrameFormat)pfncCode, stride), frameNumber));
+    public void OnFrame(IntPtr pixels, long bytes, int width, int height, int stride, int pfncCode, long frameNumber)
+    {
+        lock (_gate)
+        {
+            if (_frames.Count >= MostUnreadReports)
+            {
+                _skipped ??= new FrameReport(frameNumber, null, "too many earlier reports were unread");
+                _skipped.LastFrameNumber = frameNumber;
+                return;
+            }
+
+            ReportSkipped();
+            CameraFrame frame = CameraFrame.FromBuffer(pixels, bytes, width, height, (FrameFormat)pfncCode, stride);
+            _frames.Add(Inspect(frame.WithTag(frameNumber)));
+        }
+    }
 
     /// <summary>For one thread of your own: a report for each frame, in the camera's order.</summary>
     public IEnumerable<FrameReport> Reports()
@@ -50,7 +69,11 @@ internal sealed class CameraInspection(string modelPath) : IDisposable
     }
 
     /// <summary>Call this once the camera has stopped. <see cref="Reports"/> ends after the last frame.</summary>
-    public void Finish() => _frames.CompleteAdding();
+    public void Finish()
+    {
+        lock (_gate) ReportSkipped();
+        _frames.CompleteAdding();
+    }
 
     public void Dispose()
     {
@@ -58,17 +81,23 @@ internal sealed class CameraInspection(string modelPath) : IDisposable
         _frames.Dispose();
     }
 
+    private void ReportSkipped()
+    {
+        if (_skipped is not null) _frames.Add(Task.FromResult(_skipped));
+        _skipped = null;
+    }
+
     /// <summary>All up to the await runs on the SDK's thread, while the pixels are still there.</summary>
-    private async Task<FrameReport> Inspect(Func<CameraFrame> borrowed, long number)
+    private async Task<FrameReport> Inspect(CameraFrame frame)
     {
         try
         {
-            Result result = await Model.RunAsync(borrowed().WithTag(number)).ConfigureAwait(false);
-            return new FrameReport(number, result, null);
+            Result result = await Model.RunAsync(frame).ConfigureAwait(false);
+            return new FrameReport(frame.Tag, result, null);
         }
         catch (Exception error) when (error is SconceException or ArgumentException or ObjectDisposedException)
         {
-            return new FrameReport(number, null, error.Message);
+            return new FrameReport(frame.Tag, null, error.Message);
         }
     }
 }

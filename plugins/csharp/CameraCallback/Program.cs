@@ -25,7 +25,11 @@ try
 
     // A real station would drive its reject gate from here.
     foreach (FrameReport report in inspection.Reports())
-        Console.WriteLine($"{report.FrameNumber} {(report.Passed ? "pass" : "fail")}{Details(report)}");
+    {
+        string more = report.LastFrameNumber == report.FrameNumber ? "" : $"-{report.LastFrameNumber}";
+        Console.WriteLine($"{report.FrameNumber}{more} {(report.Passed ? "pass" : "fail")}{Details(report)}");
+    }
+
     return 0;
 }
 catch (Exception error) when (error is SconceException or IOException)

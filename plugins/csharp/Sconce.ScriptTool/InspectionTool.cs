@@ -16,14 +16,21 @@ namespace Sconce.ScriptTool;
 /// free of <c>RunAsync</c> and <see cref="SconceLog"/> handlers for the same reason.
 /// </para>
 /// </remarks>
-/// <param name="name">One that no other tool in the job has.</param>
-public sealed class InspectionTool(string name) : IDisposable
+public sealed class InspectionTool : IDisposable
 {
     private static readonly RunOptions Everything =
         new() { Include = ResultParts.Shapes | ResultParts.StageMasks | ResultParts.Json };
 
-    private readonly KeptModel _kept = KeptModel.Named(name ?? throw new ArgumentNullException(nameof(name)));
+    private readonly KeptModel _kept;
     private bool _hasRun;
+
+    /// <summary>Creates the tool, and opens nothing yet.</summary>
+    /// <param name="name">One that no other tool in the job has.</param>
+    public InspectionTool(string name)
+    {
+        _kept = KeptModel.Named(name ?? throw new ArgumentNullException(nameof(name)));
+        Parameters.Refused = Inputs.Refused = error => Outputs = ToolOutputs.Failure(error.Message);
+    }
 
     /// <summary>Settings, which may change between any two runs.</summary>
     public ToolParameters Parameters { get; } = new();

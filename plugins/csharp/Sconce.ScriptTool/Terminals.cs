@@ -15,16 +15,31 @@ public abstract class Terminals
         get => Find(name).GetValue(this);
         set
         {
-            PropertyInfo property = Find(name);
-            if (property.GetSetMethod() is null) throw new ArgumentException($"{name} is an output.", nameof(name));
-            Type type = property.PropertyType;
-            bool suits = value is null || type.IsInstanceOfType(value);
-            property.SetValue(this, suits ? value : Convert.ChangeType(value, type, CultureInfo.InvariantCulture));
+            try
+            {
+                Set(Find(name), value);
+            }
+            catch (SystemException error)
+            {
+                Refused?.Invoke(error);
+                throw;
+            }
         }
     }
 
+    /// <summary>The script then never comes to its run, and the host may still read the outputs.</summary>
+    internal Action<Exception>? Refused { get; set; }
+
     /// <summary>Every name.</summary>
     public string[] GetNames() => [.. Properties().Select(property => property.Name)];
+
+    private void Set(PropertyInfo property, object? value)
+    {
+        if (property.GetSetMethod() is null) throw new ArgumentException($"{property.Name} is an output.");
+        Type type = property.PropertyType;
+        bool suits = value is null || type.IsInstanceOfType(value);
+        property.SetValue(this, suits ? value : Convert.ChangeType(value, type, CultureInfo.InvariantCulture));
+    }
 
     private PropertyInfo[] Properties() =>
         GetType().GetProperties(BindingFlags.Public | BindingFlags.Instance | BindingFlags.DeclaredOnly);

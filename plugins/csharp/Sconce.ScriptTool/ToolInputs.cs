@@ -32,6 +32,9 @@ public sealed class ToolInputs : Terminals
     /// <summary>A GenICam PFNC code. By default Mono8.</summary>
     public int PixelFormat { get; set; } = (int)FrameFormat.Mono8;
 
+    /// <summary>For a 16-bit format or file: how many low bits hold the signal. 0: as the recipe says.</summary>
+    public int SignificantBits { get; set; }
+
     /// <summary>Yours, such as the part's number. It comes back in the JSON and in errors.</summary>
     public long Tag { get; set; }
 
@@ -46,7 +49,7 @@ public sealed class ToolInputs : Terminals
             : TopRow != IntPtr.Zero ? CameraFrame.FromPointer(TopRow, Width, Height, format, Stride)
             : Planes is { } rgb ? CameraFrame.FromPlanes(rgb[0], rgb[1], rgb[2], Width, Height, format, Stride)
             : CameraFrame.FromFile(ImagePath!);
-        return frame.WithTag(Tag);
+        return (SignificantBits == 0 ? frame : frame.WithSignificantBits(SignificantBits)).WithTag(Tag);
     }
 
     internal void ForgetImage()

@@ -7,7 +7,9 @@ import subprocess
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import stations
 from cameras import CODES
@@ -154,6 +156,58 @@ def test_the_manuals_script_judges_parts_and_a_new_script_takes_up_a_changed_fil
     assert host.ask("load", SCRIPTS / "InspectFile.cs") == "loaded"
     assert "scratch" in host.ask("run", model, SAMPLES / "pitted.png")  # which is no label of that model
     host.end()
+
+
+def test_the_last_products_recipe_and_rules_reach_only_a_model_without_its_own(host, folder, products):
+    def judged_by(model, **values):
+        labels, reasons = host.run(
+            "Labels", "Reasons", ModelPath=folder / model, ImagePath=SAMPLES / "good.png", **values
+        )
+        return labels.split(",")[0], reasons.split(":")[0]
+
+    text = json.dumps({"fail_if": [{"name": "text", "score": {"at_least": 0}}]})
+    assert judged_by("bare.pt", Options=products) == ("r", "file")
+    assert judged_by("means.pt") == ("red", "file")
+    assert judged_by("strict.pt") == ("red", "own")
+    assert judged_by("strict.pt", Options=products, Rules=text) == ("r", "text")
+    assert judged_by("strict.pt", Rules="") == ("r", "file")
+    assert judged_by("means.pt", Options="", Rules=text) == ("red", "text")
+    assert judged_by("inverse.pt") == ("red", "text")
+    assert judged_by("strict.pt") == ("red", "own")
+    host.end()
+
+
+def test_a_new_script_takes_up_a_changed_rules_file(host, folder, tmp_path):
+    settings = {"ModelPath": folder / "means.pt", "Options": f"rules={tmp_path / 'rules'}"}
+    for limit, passed in [(0.999, "True"), (0.0, "False")]:
+        (tmp_path / "rules").write_text(json.dumps({"fail_if": [{"score": {"above": limit}}]}))
+        assert host.ask("load", SCRIPTS / "ByName.cs") == "loaded"
+        assert host.run("Inspected", "Passed", ImagePath=SAMPLES / "good.png", **settings) == ["True", passed]
+    host.end()
+
+
+def test_significant_bits_are_an_input_and_a_refused_input_leaves_no_pass(host, folder, tmp_path):
+    (tmp_path / "pixels").write_bytes(np.full(16, 819, "<u2").tobytes())
+    rules = json.dumps({"fail_if": [{"score": {"above": 0.5}}]})
+    image = {"Pixels": tmp_path / "pixels", "Width": 4, "Height": 4, "PixelFormat": CODES["Mono16"]}
+    assert host.run("Inspected", ModelPath=folder / "means.pt", Rules=rules, **image) == ["False"]
+    passed, scores = host.run("Passed", "Scores", SignificantBits=12, **image)
+    assert (passed, float(scores.split(",")[0])) == ("True", pytest.approx(819 / 4095))
+    assert host.run("Passed", Width="wide")[0].startswith("the script threw")
+    assert host.ask("run", "?Passed") == "False"
+    host.end()
+
+
+def test_the_camera_sample_gives_one_failing_report_for_frames_behind_too_many_unread(start, folder, barrier, tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "dark.png")
+    rules = json.dumps({"fail_if": [{"score": {"above": 0.99}}]})
+    program = start("CameraCallback", folder / "gate.pt", rules, "5", *[tmp_path / "dark.png"] * 600)
+    program.stdout.readline()
+    barrier.shut()  # the reader then waits for the frame that runs
+    assert program.stderr.readline() == "The camera has stopped.\n"
+    barrier.open()
+    *_, single, shared = program.stdout.read().splitlines()
+    assert shared == f"{int(single.split()[0]) + 1}-599 fail; not inspected: too many earlier reports were unread"
 
 
 def test_the_camera_sample_copies_each_borrowed_frame_and_reports_in_order(start):

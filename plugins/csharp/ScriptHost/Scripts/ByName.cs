@@ -1,5 +1,6 @@
 // Wires the tool by name, as a host's table of terminals would. NAME=VALUE sets a parameter or an input, and a bare
 // NAME asks for that output. Pixels and TopRow take a file of raw bytes, and Planes three, with commas between.
+// ?NAME alone reads an output without a run.
 using System;
 using System.Collections.Generic;
 using System.Globalization;
@@ -14,6 +15,7 @@ public class Script
 
     public string Run(string[] arguments)
     {
+        if (arguments.Length == 1 && arguments[0][0] == '?') return Text(_tool.Outputs[arguments[0].Substring(1)]);
         var wanted = new List<string>();
         foreach (string argument in arguments)
         {
