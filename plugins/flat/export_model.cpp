@@ -6,6 +6,12 @@
 
 using namespace sconce::flat;
 
+namespace {
+
+const char* null_if_empty(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
+}  // namespace
+
 int32_t sconce_flat_open(const char* path, const char* options, int32_t* handle) {
     return guarded([&] {
         *required(handle, "handle") = 0;
@@ -18,7 +24,7 @@ int32_t sconce_flat_share(int32_t handle, int32_t* other) {
     give(other, 0);
     return with_session(handle, [&](Session& session) {
         required(other, "other");
-        *other = sessions::add(session.model);
+        *other = sessions::add(session.model, session.significant_bits);
     });
 }
 
@@ -38,9 +44,20 @@ int32_t sconce_flat_set_code_page(int32_t code_page) {
 }
 
 int32_t sconce_flat_swap(int32_t handle, const char* path, const char* options) {
+    return sconce_flat_swap_product(handle, path, nullptr, nullptr, options);
+}
+
+int32_t sconce_flat_swap_product(int32_t handle, const char* path, const char* recipe, const char* rules,
+                                 const char* options) {
     return with_session(handle, [&](Session& session) {
-        const std::string file = read_text(required(path, "path"));
-        check(front().swap(session.model.get(), file.c_str(), read_text(options).c_str()));
+        const std::string file = read_text(required(path, "path")), recipe_json = read_text(recipe),
+                          rules_json = read_text(rules), changes = read_text(options);
+        sconce_product product{sizeof product};
+        product.path = file.c_str();
+        product.recipe = null_if_empty(recipe_json);
+        product.rules = null_if_empty(rules_json);
+        product.options = changes.c_str();
+        check(front().swap_product(session.model.get(), &product));
     });
 }
 
@@ -48,7 +65,7 @@ int32_t sconce_flat_set_rules(int32_t handle, const char* json, uint64_t* revisi
     give(revision, 0);
     return with_session(handle, [&](Session& session) {
         const std::string rules = read_text(json);
-        check(front().set_rules(session.model.get(), rules.empty() ? nullptr : rules.c_str(), revision));
+        check(front().set_rules(session.model.get(), null_if_empty(rules), revision));
     });
 }
 
@@ -56,6 +73,14 @@ int32_t sconce_flat_get_rules(int32_t handle, char* json, int32_t capacity, int3
     clear_text(json, capacity, needed);
     return with_session(handle, [&](Session& session) {
         write_text(fetch_text(front().get_rules, session.model.get()), json, capacity, needed);
+    });
+}
+
+int32_t sconce_flat_set_significant_bits(int32_t handle, int32_t bits) {
+    return with_session(handle, [&](Session& session) {
+        if (bits < 0 || bits > 16)
+            throw Failure(SCONCE_ERROR_ARGUMENT, "bits is " + std::to_string(bits) + ", but must be from 0 to 16");
+        session.significant_bits = static_cast<std::uint32_t>(bits);
     });
 }
 

@@ -1,6 +1,8 @@
 // The exports that replace a handle's result.
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "arguments.hpp"
 #include "sconce_flat.h"
@@ -10,11 +12,12 @@ using namespace sconce::flat;
 
 namespace {
 
-sconce_frame frame_of(const void* pixels, std::int32_t bytes, std::int32_t width, std::int32_t height,
-                      std::int32_t stride, std::uint32_t format, std::uint64_t tag) {
+sconce_frame frame_of(const Session& session, const void* pixels, std::int32_t bytes, std::int32_t width,
+                      std::int32_t height, std::int32_t stride, std::uint32_t format, std::uint64_t tag) {
     sconce_frame frame{sizeof frame, format, not_negative(width, "width"), not_negative(height, "height")};
     frame.planes[0] = {required(pixels, "pixels"), not_negative(bytes, "bytes"), stride};
     frame.tag = tag;
+    frame.significant_bits = session.significant_bits;
     if (format == SCONCE_PIXEL_RGB8_PLANAR || format == SCONCE_PIXEL_RGB16_PLANAR) {
         const std::uint64_t row = std::uint64_t{frame.width} * (format == SCONCE_PIXEL_RGB8_PLANAR ? 1 : 2);
         const std::uint64_t plane = (stride == 0 ? row : static_cast<std::uint64_t>(std::llabs(stride))) * frame.height;
@@ -25,6 +28,19 @@ sconce_frame frame_of(const void* pixels, std::int32_t bytes, std::int32_t width
         }
     }
     return frame;
+}
+
+std::string read_file(const std::string& utf8_path) {
+    const std::filesystem::path path(std::u8string(utf8_path.begin(), utf8_path.end()));
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    if (error) throw Failure(SCONCE_ERROR_FILE, "cannot read it: " + error.message());
+    if (size > INT32_MAX)
+        throw Failure(SCONCE_ERROR_IMAGE, "it holds " + std::to_string(size) + " bytes, above the limit of 2 GiB");
+    std::string bytes(static_cast<std::size_t>(size), '\0');
+    if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size)))
+        throw Failure(SCONCE_ERROR_FILE, "cannot read it. Check its permissions, and that it is written to its end");
+    return bytes;
 }
 
 template <class Run>
@@ -45,7 +61,7 @@ Shared<sconce_web> web_of(const Session& session) {
 int32_t sconce_flat_segment(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
                             int32_t stride, uint32_t format, uint8_t* mask, int32_t capacity) {
     return replace_result(handle, [&](Session& session) {
-        const sconce_frame frame = frame_of(pixels, bytes, width, height, stride, format, 0);
+        const sconce_frame frame = frame_of(session, pixels, bytes, width, height, stride, format, 0);
         check_room(mask, capacity, std::uint64_t{frame.width} * frame.height, "the mask");
         Shared<sconce_result> result = make<sconce_result>(front().run, session.model.get(), &frame);
         write_mask(result.get(), -1, mask, capacity);
@@ -56,7 +72,7 @@ int32_t sconce_flat_segment(int32_t handle, const void* pixels, int32_t bytes, i
 int32_t sconce_flat_run(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
                         int32_t stride, uint32_t format, uint64_t tag) {
     return replace_result(handle, [&](Session& session) {
-        const sconce_frame frame = frame_of(pixels, bytes, width, height, stride, format, tag);
+        const sconce_frame frame = frame_of(session, pixels, bytes, width, height, stride, format, tag);
         return make<sconce_result>(front().run, session.model.get(), &frame);
     });
 }
@@ -64,11 +80,13 @@ int32_t sconce_flat_run(int32_t handle, const void* pixels, int32_t bytes, int32
 int32_t sconce_flat_run_file(int32_t handle, const char* path, uint64_t tag) {
     return replace_result(handle, [&](Session& session) {
         const std::string file = read_text(required(path, "path"));
-        sconce_frame frame{sizeof frame};
-        const Shared<sconce_buffer> pixels = make<sconce_buffer>(
-            [&](sconce_buffer* buffer) { return front().decode_file(file.c_str(), 0, buffer, &frame); });
-        frame.tag = tag;
-        return make<sconce_result>(front().run, session.model.get(), &frame);
+        try {
+            // One call decodes and runs, so the model in force says how to decode, and no swap comes between.
+            const std::string bytes = read_file(file);
+            return make<sconce_result>(front().run_encoded, session.model.get(), bytes.data(), bytes.size(), 0U, tag);
+        } catch (const Failure& failure) {
+            throw Failure(failure.status, file + ": " + failure.what());
+        }
     });
 }
 
@@ -83,7 +101,7 @@ int32_t sconce_flat_web_start(int32_t handle, uint64_t first_row) {
 int32_t sconce_flat_web_push(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
                              int32_t stride, uint32_t format, uint64_t tag) {
     return replace_result(handle, [&](Session& session) {
-        const sconce_frame strip = frame_of(pixels, bytes, width, height, stride, format, tag);
+        const sconce_frame strip = frame_of(session, pixels, bytes, width, height, stride, format, tag);
         return make<sconce_result>(front().web_push, web_of(session).get(), &strip);
     });
 }

@@ -12,8 +12,8 @@ namespace sconce::flat {
 
 // clang-format off
 #define SCONCE_FLAT_IMPORTS(EACH)                                                                                   \
-    EACH(last_error) EACH(release) EACH(open) EACH(swap) EACH(set_rules) EACH(get_rules) EACH(describe)             \
-    EACH(decode_file) EACH(run) EACH(web_open) EACH(web_push) EACH(web_flush) EACH(result_get_info)                 \
+    EACH(last_error) EACH(release) EACH(open) EACH(swap_product) EACH(set_rules) EACH(get_rules) EACH(describe)     \
+    EACH(run) EACH(run_encoded) EACH(web_open) EACH(web_push) EACH(web_flush) EACH(result_get_info)                 \
     EACH(result_count) EACH(result_item) EACH(result_shape) EACH(result_copy_contour) EACH(result_verdict)          \
     EACH(result_reason) EACH(result_json) EACH(result_mask) EACH(result_stage_mask) EACH(result_box_mask)           \
     EACH(result_anomaly_score) EACH(result_heat_map) EACH(result_tensor)

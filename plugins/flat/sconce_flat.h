@@ -1,7 +1,7 @@
 /* Sconce for hosts that can call only flat C functions: numbers, strings and arrays that the caller owns.
  * There is no struct, callback or pointer to keep. Every function is __cdecl, and alike in 32 and 64 bits.
  *
- *     sconce_flat_open("scratch.pt", "isolate=on", &handle);
+ *     sconce_flat_open("scratch.pt", "", &handle);
  *     sconce_flat_segment(handle, pixels, bytes, width, height, stride, 0x01080001, mask, width * height);
  *     sconce_flat_verdict(handle, &passed);
  *     sconce_flat_close(handle);
@@ -39,7 +39,8 @@ extern "C" {
 /* Opens a model or a pipeline. `options` are those of sconce_open, or "". On failure `handle` is 0. */
 SCONCE_FLAT sconce_flat_open(const char* path, const char* options, int32_t* handle);
 
-/* Gives another handle to the same model and rules, with a result, a web and a message of its own. */
+/* Gives another handle to the same model and rules, with a result, a web and a message of its own.
+ * It starts with this handle's significant bits. */
 SCONCE_FLAT sconce_flat_share(int32_t handle, int32_t* other);
 
 /* The model is unloaded with its last handle. */
@@ -55,12 +56,22 @@ SCONCE_FLAT sconce_flat_message(int32_t handle, char* text, int32_t capacity);
 /* Text is UTF-8 (65001) until this names another Windows code page, for the whole process. 0 is the system's. */
 SCONCE_FLAT sconce_flat_set_code_page(int32_t code_page);
 
-/* Replaces the model while frames flow. If that fails, the old one goes on. */
+/* Replaces the model while frames flow. If that fails, the old one goes on. A frame keeps the model and rules that were
+ * in force when its call began. An earlier recipe file or earlier rules stay only for a model that brings none. */
 SCONCE_FLAT sconce_flat_swap(int32_t handle, const char* path, const char* options);
+
+/* A swap that changes the model, the recipe and the rules together. `recipe` and `rules` are JSON, or "" for the
+ * model's own. For files, put "recipe=FILE" or "rules=FILE" in `options`. */
+SCONCE_FLAT sconce_flat_swap_product(int32_t handle, const char* path, const char* recipe, const char* rules,
+                                     const char* options);
 
 /* Replaces the rules for pass or fail. "" brings back the recipe's. `revision` may be NULL. */
 SCONCE_FLAT sconce_flat_set_rules(int32_t handle, const char* json, uint64_t* revision);
 SCONCE_FLAT sconce_flat_get_rules(int32_t handle, char* json, int32_t capacity, int32_t* needed);
+
+/* How many low bits hold the signal in this handle's pixels of a 16-bit format, such as 12 for a 12-bit camera that
+ * sends Mono16. 0, the default: as the recipe says. A file always takes the recipe's. */
+SCONCE_FLAT sconce_flat_set_significant_bits(int32_t handle, int32_t bits);
 
 SCONCE_FLAT sconce_flat_describe(int32_t handle, char* json, int32_t capacity, int32_t* needed);
 

@@ -39,8 +39,9 @@ sconce_status keep(Session* session, sconce_status status, const char* text) noe
 
 }  // namespace
 
-std::int32_t add(Shared<sconce_model> model) {
+std::int32_t add(Shared<sconce_model> model, std::uint32_t significant_bits) {
     const auto session = std::make_shared<Session>(std::move(model));
+    session->significant_bits = significant_bits;
     const std::lock_guard lock(table().mutex);
     if (table().last == INT32_MAX) throw Failure(SCONCE_ERROR_HANDLE, "every handle has been used. Restart the host");
     table().open.emplace(++table().last, session);

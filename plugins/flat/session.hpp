@@ -1,6 +1,7 @@
 // What a flat handle stands for, and the one place where a failure becomes a status.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "front.hpp"
@@ -34,12 +35,13 @@ struct Session {
     Slot<Shared<sconce_web>> web;
     Slot<Shared<sconce_result>> result;
     Slot<std::string> message;
+    std::atomic<std::uint32_t> significant_bits{0};
 };
 
 namespace sessions {
 
 /// Numbers start at 1, and a closed one is not given out again.
-std::int32_t add(Shared<sconce_model> model);
+std::int32_t add(Shared<sconce_model> model, std::uint32_t significant_bits = 0);
 std::shared_ptr<Session> get(std::int32_t handle);
 void remove(std::int32_t handle);
 void clear();

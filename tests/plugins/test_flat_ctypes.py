@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import grey_detector
 import stations
 from cameras import CODES, Shot
 from command import DEMO, SAMPLES
@@ -146,6 +147,49 @@ def test_a_cameras_format_and_stride_pass_through(opened, rng, name, padding, up
     handle.call("run", pixels, len(pixels) - 1, 11, 6, fields["stride"], fields["format"], 0, status=4)
 
 
+def test_one_call_changes_the_product_and_the_next_model_keeps_its_own(opened, folder, products):
+    handle, grey = opened("levels.pt"), np.full((4, 4), 51, np.uint8)
+    recipe, rules = (folder / "given; recipe.json").read_bytes(), b'{"fail_if": [{"name": "text", "label": "r"}]}'
+
+    def found():
+        handle.run(grey)
+        return handle.text("label", CLASSES, 0), handle.text("reasons").split(":")[0]
+
+    handle.call("swap_product", bytes(folder / "means.pt"), recipe, rules, b"")
+    assert found() == ("r", "text")
+    handle.call("swap_product", bytes(folder / "strict.pt"), b"", rules, b"", status=8)
+    assert found() == ("r", "text")
+    handle.call("swap_product", bytes(folder / "strict.pt"), b"", None, products.encode())
+    assert found() == ("r", "file")
+    handle.call("swap", bytes(folder / "strict.pt"), b"")
+    assert found() == ("red", "own")
+
+
+def test_twelve_bits_in_mono16_run_once_the_handle_says_so(opened):
+    first, levels = opened("echo.pt"), np.array([[0, 1000, 4095]], "<u2")
+    frame = (levels, levels.nbytes, 3, 1, 0, CODES["Mono16"], 0)
+    first.call("run", *frame, status=4)
+    first.call("set_significant_bits", 12)
+    for handle in (first, Handle("share", first.number)):
+        handle.call("run", *frame)
+        seen = np.empty((3, 3), np.float32)
+        handle.value("tensor", 0, seen, seen.nbytes)
+        assert seen[0] == pytest.approx(levels[0] / 4095, abs=1e-6)
+
+
+def test_a_file_is_read_as_the_model_needs_and_a_bad_one_is_named_and_leaves_no_pass(opened, folder):
+    grey = grey_detector.write(folder) / 255
+    handle = opened("energy.pt")
+    handle.call("set_rules", b'{"fail_if": [{"score": {"above": 0.99}}]}', None)
+    for path, status in [(folder / "absent.png", 5), (folder, 5), (folder / "nested.json", 6)]:
+        handle.call("run_file", bytes(folder / "speckled.jpg"), 0)
+        assert handle.items(BOXES)[0]["score"] == pytest.approx(np.sqrt((grey**2).mean()), abs=1e-6)
+        assert handle.value("verdict") == 1
+        handle.call("run_file", bytes(path), 0, status=status)
+        assert handle.value("verdict", status=13) == 0
+        assert str(path) in message(handle.number)
+
+
 def test_a_pipelines_items_have_their_stage_parent_shape_and_mask(opened):
     handle, grey = opened("nested.json"), stations.two_trays()
     handle.run(grey)
@@ -232,6 +276,7 @@ def test_nulls_and_wrong_numbers_are_errors_in_every_function(opened):
     for name, listed in re.findall(r"SCONCE_FLAT sconce_flat_(\w+)\(int32_t handle,(.*?)\);", HEADER, re.DOTALL):
         for number in (-2, 0, 2**31 - 1):
             arguments = [None if "*" in argument else number for argument in listed.split(",")]
+            takes_that = name == "set_rules" or (name, number) == ("set_significant_bits", 0)
             handle.run(stations.two_trays())
-            assert status_of(name, handle.number, *arguments) != 0 or name == "set_rules", (name, number)
+            assert status_of(name, handle.number, *arguments) != 0 or takes_that, (name, number)
             assert status_of(name, -1, *arguments) == 2 or name == "message"
