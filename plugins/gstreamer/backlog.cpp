@@ -3,10 +3,14 @@
 #include <utility>
 
 namespace sconce::gst {
+namespace {
 
-Backlog::Room Backlog::find_room(std::size_t most, bool wait) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return !wait || flushing_ || frames_ < most; });
+constexpr std::size_t most_entries = 1024;
+
+}  // namespace
+
+Backlog::Room Backlog::find_room(std::size_t most) {
+    const std::lock_guard lock(mutex_);
     if (flushing_) return Room::flushing;
     return frames_ < most ? Room::found : Room::full;
 }
@@ -15,6 +19,12 @@ void Backlog::add(Entry entry) {
     const std::lock_guard lock(mutex_);
     if (entries_.emplace_back(std::move(entry)).buffer) ++frames_;
     changed_.notify_all();
+}
+
+bool Backlog::wait_for_room(std::size_t most_frames) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return flushing_ || (frames_ <= most_frames && entries_.size() <= most_entries); });
+    return !flushing_;
 }
 
 std::optional<Entry> Backlog::take() {

@@ -25,9 +25,12 @@ public:
     enum class Room { found, full, flushing };
 
     /// Whether fewer than `most` frames are here, the one in hand included.
-    Room find_room(std::size_t most, bool wait);
+    Room find_room(std::size_t most);
 
     void add(Entry entry);
+
+    /// Waits until at most `most_frames` are here, and not too many events. False when flushing.
+    bool wait_for_room(std::size_t most_frames);
 
     /// Waits for an entry, which counts as in hand until done(). Empty when flushing.
     std::optional<Entry> take();

@@ -21,10 +21,12 @@ enum class Property : guint {
     overlay,
     when_behind,
     max_frames,
+    max_messages,
     significant_bits,
     inspected,
     errors,
-    dropped
+    dropped,
+    unposted
 };
 
 enum WhenBehind : gint { block, drop };
@@ -53,9 +55,20 @@ GType when_behind_type() {
     return type;
 }
 
-std::string text_of(const GValue* value) {
-    const gchar* text = g_value_get_string(value);
-    return text != nullptr ? text : "";
+std::string text_of(const gchar* text) { return text != nullptr ? text : ""; }
+
+std::string text_of(const GValue* value) { return text_of(g_value_get_string(value)); }
+
+void require_ready(GObject* object) {
+    if (GST_STATE(object) > GST_STATE_READY) throw std::runtime_error("set the element to READY first");
+}
+
+gboolean change_product(GstElement* element, const gchar* model, const gchar* recipe, const gchar* rules) try {
+    parts_of(element).choice.set_product(text_of(model), text_of(recipe), text_of(rules));
+    return TRUE;
+} catch (const std::exception& error) {
+    GST_ELEMENT_WARNING(element, LIBRARY, SETTINGS, ("the product stays as it was: %s", error.what()), (nullptr));
+    return FALSE;
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) try {
@@ -63,19 +76,22 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* sp
     Stream::Settings& settings = parts_of(object).stream.settings;
     switch (static_cast<Property>(id)) {
         case Property::model:
-            return choice.set_path(text_of(value));
+            return choice.set_product(text_of(value));
         case Property::options:
             return choice.set_options(text_of(value));
         case Property::rules:
             return choice.set_rules(text_of(value));
         case Property::overlay:
-            if (GST_STATE(object) > GST_STATE_READY) throw std::runtime_error("set the element to READY first");
+            require_ready(object);
             return settings.overlay.store(g_value_get_boolean(value));
         case Property::when_behind:
             return settings.drop.store(g_value_get_enum(value) == drop);
         case Property::max_frames:
             return settings.max_frames.store(g_value_get_uint(value));
+        case Property::max_messages:
+            return settings.max_messages.store(g_value_get_uint(value));
         case Property::significant_bits:
+            require_ready(object);
             return settings.significant_bits.store(g_value_get_uint(value));
         default:
             G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
@@ -99,6 +115,8 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) tr
             return g_value_set_enum(value, stream.settings.drop ? drop : block);
         case Property::max_frames:
             return g_value_set_uint(value, stream.settings.max_frames);
+        case Property::max_messages:
+            return g_value_set_uint(value, stream.settings.max_messages);
         case Property::significant_bits:
             return g_value_set_uint(value, stream.settings.significant_bits);
         case Property::inspected:
@@ -107,6 +125,8 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) tr
             return g_value_set_uint64(value, stream.counts.errors);
         case Property::dropped:
             return g_value_set_uint64(value, stream.counts.dropped);
+        case Property::unposted:
+            return g_value_set_uint64(value, stream.counts.unposted);
         default:
             G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
     }
@@ -146,7 +166,7 @@ void install_properties(GObjectClass* type) {
 
     add(Property::model, g_param_spec_string("model", "Model", "The path of a model or a pipeline", "", live));
     add(Property::options,
-        g_param_spec_string("options", "Options", "Sconce's options, such as device=cuda:0;isolate=on", "", when_null));
+        g_param_spec_string("options", "Options", "Sconce's options, such as device=cuda:0;lanes=2", "", when_null));
     add(Property::rules,
         g_param_spec_string("rules", "Rules", "Rules for pass or fail as JSON. Empty: the recipe's", "", live));
     add(Property::overlay, g_param_spec_boolean("overlay", "Overlay", "Give BGRx with the result drawn on it",
@@ -156,6 +176,9 @@ void install_properties(GObjectClass* type) {
                           block, live));
     add(Property::max_frames, g_param_spec_uint("max-frames", "Most frames", "The most frames that the element holds",
                                                 1, sconces_default_queue, defaults.max_frames, live));
+    add(Property::max_messages,
+        g_param_spec_uint("max-messages", "Most messages", "The most results that may wait on the bus", 1, G_MAXINT,
+                          defaults.max_messages, live));
     add(Property::significant_bits,
         g_param_spec_uint("significant-bits", "Significant bits",
                           "How many low bits of a 16-bit sample hold the signal. 0: as the recipe says", 0, 16,
@@ -163,6 +186,7 @@ void install_properties(GObjectClass* type) {
     add(Property::inspected, count("inspected", "Inspected", "Frames that gave a result"));
     add(Property::errors, count("errors", "Errors", "Frames that gave an error"));
     add(Property::dropped, count("dropped", "Dropped", "Frames that were dropped or flushed"));
+    add(Property::unposted, count("unposted", "Unposted", "Frames whose message was left out, beyond max-messages"));
 }
 
 gboolean register_element(GstPlugin* plugin) {
@@ -177,6 +201,9 @@ static void gst_sconce_infer_class_init(GstSconceInferClass* klass) {
     object->get_property = get_property;
     object->finalize = finalize;
     install_properties(object);
+    g_signal_new_class_handler("change-product", G_TYPE_FROM_CLASS(klass),
+                               GSignalFlags(G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION), G_CALLBACK(change_product), nullptr,
+                               nullptr, nullptr, G_TYPE_BOOLEAN, 3, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_STRING);
     register_result_meta();
 
     GstElementClass* element = &klass->element_class;

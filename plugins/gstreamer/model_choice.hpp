@@ -9,58 +9,35 @@ namespace sconce::gst {
 /// A call that throws changes nothing.
 class ModelChoice {
 public:
-    void open() {
-        const std::lock_guard lock(mutex_);
-        if (path_.empty())
-            throw Exception(SCONCE_ERROR_ARGUMENT, "no model is named. Set the property model to its path");
-        auto opened = std::make_shared<const Model>(path_, options_);
-        if (!rules_.empty()) opened->set_rules(rules_.c_str());
-        model_ = std::move(opened);
-    }
+    void open();
+    void close();
 
-    void close() {
-        const std::lock_guard lock(mutex_);
-        model_.reset();
-    }
-
-    void set_path(const std::string& path) {
-        const std::lock_guard lock(mutex_);
-        if (model_) model_->swap_to(path);
-        path_ = path;
-    }
-
-    void set_options(const std::string& options) {
-        const std::lock_guard lock(mutex_);
-        if (model_) throw Exception(SCONCE_ERROR_OPTION, "the model is open. Set the element to NULL first");
-        options_ = options;
-    }
+    /// Changes all three together. A recipe's path or rules that are "" are not given.
+    void set_product(const std::string& path, const std::string& recipe_path = "", const std::string& rules = "");
+    void set_options(const std::string& options);
 
     /// "" brings back the recipe's.
-    void set_rules(const std::string& json) {
-        const std::lock_guard lock(mutex_);
-        if (model_) model_->set_rules(json.empty() ? nullptr : json.c_str());
-        rules_ = json;
-    }
+    void set_rules(const std::string& json);
 
-    std::shared_ptr<const Model> model() const { return read(model_); }
-    std::string path() const { return read(path_); }
-    std::string options() const { return read(options_); }
+    std::shared_ptr<const Model> model() const;
+    std::string path() const;
+    std::string options() const;
 
     /// Those in force, once the model is open.
-    std::string rules() const {
-        const std::shared_ptr<const Model> opened = model();
-        return opened ? opened->rules() : read(rules_);
-    }
+    std::string rules() const;
 
 private:
-    template <class T>
-    T read(const T& member) const {
-        const std::lock_guard lock(mutex_);
-        return member;
-    }
+    /// It belongs to the first model that is open with it. A later model gets it only if it brings none of its own.
+    struct Override {
+        std::string text;
+        bool is_used = false, is_inherited = false;
+    };
+
+    void mark_overrides_used();
 
     mutable std::mutex mutex_;
-    std::string path_, options_, rules_;
+    std::string path_, other_options_;
+    Override recipe_option_, rules_option_, rules_;
     std::shared_ptr<const Model> model_;
 };
 

@@ -82,6 +82,8 @@ gboolean copy_field(GQuark field, const GValue* value, gpointer target) {
     return TRUE;
 }
 
+bool fails(const GstStructure* fields) { return g_strcmp0(gst_structure_get_string(fields, "verdict"), "fail") == 0; }
+
 }  // namespace
 
 std::optional<bool> Outcome::passed() const {
@@ -130,8 +132,16 @@ Structure describe(const Outcome& outcome, GstBuffer* buffer) {
 }
 
 void annotate(GstBuffer* writable, const Outcome& outcome, const GstStructure* description) {
-    GstCustomMeta* meta = gst_buffer_add_custom_meta(writable, result_meta);
-    gst_structure_foreach(description, copy_field, gst_custom_meta_get_structure(meta));
+    GstCustomMeta* earlier = gst_buffer_get_custom_meta(writable, result_meta);
+    GstStructure* fields = gst_custom_meta_get_structure(gst_buffer_add_custom_meta(writable, result_meta));
+    // Readers look at the first meta, so an earlier element's pass must not stand in front of this one's fail.
+    if (GstStructure* first = earlier != nullptr ? gst_custom_meta_get_structure(earlier) : nullptr;
+        first != nullptr && fails(description) && !fails(first)) {
+        gst_structure_foreach(first, copy_field, fields);
+        gst_structure_remove_all_fields(first);
+        fields = first;
+    }
+    gst_structure_foreach(description, copy_field, fields);
     add_items(writable, outcome);
 }
 

@@ -44,7 +44,7 @@ Stream::Stream(GstElement* element)
 void Stream::start(std::shared_ptr<const Model> model) {
     model_ = std::move(model);
     draws_ = settings.overlay;
-    counts.inspected = counts.errors = counts.dropped = next_frame_ = 0;
+    counts.inspected = counts.errors = counts.dropped = counts.unposted = next_frame_ = 0;
     has_dropped_ = false;
 }
 
@@ -66,16 +66,19 @@ gboolean Stream::set_running(bool running) {
 GstFlowReturn Stream::receive(GstBuffer* buffer) try {
     Entry frame{.buffer = BufferRef(buffer), .format = format_};
     if (!format_) return GST_FLOW_NOT_NEGOTIATED;
-    const Backlog::Room room = backlog_.find_room(settings.max_frames, !settings.drop);
+    const bool drops = settings.drop;
+    const Backlog::Room room = backlog_.find_room(settings.max_frames);
     if (room == Backlog::Room::flushing) return GST_FLOW_FLUSHING;
     frame.outcome.frame = next_frame_++;
-    frame.follows_a_gap = std::exchange(has_dropped_, room == Backlog::Room::full);
+    frame.follows_a_gap = std::exchange(has_dropped_, drops && room == Backlog::Room::full);
     if (has_dropped_) {
         frame.outcome.fail(SCONCE_ERROR_DROPPED, "not inspected: the element already held max-frames");
         report(frame.outcome, describe(frame.outcome, buffer));
     } else {
+        // Submitted before the wait, so that a changeover during the wait does not reach this frame.
         submit(frame);
         backlog_.add(std::move(frame));
+        if (!drops && !backlog_.wait_for_room(settings.max_frames)) return GST_FLOW_FLUSHING;
     }
     return downstream_;
 } catch (const std::exception& error) {
@@ -84,10 +87,12 @@ GstFlowReturn Stream::receive(GstBuffer* buffer) try {
 }
 
 void Stream::submit(Entry& frame) try {
+    if (GST_BUFFER_FLAG_IS_SET(frame.buffer.get(), GST_BUFFER_FLAG_CORRUPTED))
+        throw Exception(SCONCE_ERROR_FRAME, "not inspected: the source marked this buffer as corrupted");
     const Pixels pixels(*format_, frame.buffer.get());
     sconce_frame view = pixels.frame(converted_);
     view.tag = frame.outcome.frame;
-    frame.request = model_->submit(view);
+    frame.request = model_->submit(view, {}, {}, SCONCE_SUBMIT_BACKLOG);
 } catch (const Exception& error) {
     frame.outcome.fail(error.status(), error.what());
 }
@@ -123,6 +128,7 @@ gboolean Stream::receive_event(GstEvent* event) try {
             if (!GST_EVENT_IS_SERIALIZED(event)) return gst_pad_push_event(source_, owned.release());
     }
     backlog_.add({.event = std::move(owned)});
+    backlog_.wait_for_room(SIZE_MAX);  // after a flush, discard_backlog() deals with the event
     return TRUE;
 } catch (const std::exception& error) {
     post_failure(error);
@@ -196,16 +202,27 @@ GstFlowReturn Stream::pass_on_frame(Entry& frame) {
 }
 
 void Stream::report(const Outcome& outcome, Structure description) {
-    if (outcome.status == SCONCE_OK) {
-        ++counts.inspected;
-    } else if (outcome.status == SCONCE_ERROR_DROPPED || outcome.status == SCONCE_ERROR_CANCELLED) {
-        ++counts.dropped;
-    } else {
-        ++counts.errors;
+    const bool is_dropped = outcome.status == SCONCE_ERROR_DROPPED || outcome.status == SCONCE_ERROR_CANCELLED;
+    const bool is_error = outcome.status != SCONCE_OK && !is_dropped;
+    ++(is_error ? counts.errors : is_dropped ? counts.dropped : counts.inspected);
+
+    // A bus keeps every message until the application takes it, and some applications never do.
+    if (static_cast<guint>(unread_.use_count()) > settings.max_messages) {
+        if (counts.unposted++ > 0) return;
+        GST_ELEMENT_WARNING(element_, STREAM, FAILED,
+                            ("max-messages results are unread, so later ones are not posted. Read the bus"), (nullptr));
+        return;
+    }
+    if (is_error) {
         GST_ELEMENT_WARNING(element_, STREAM, FAILED, ("%s", gst_structure_get_string(description.get(), "error")),
                             (nullptr));
     }
-    gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), description.release()));
+    auto share = std::make_unique<Unread>(unread_);
+    GstMessage* message = gst_message_new_element(GST_OBJECT(element_), description.release());
+    gst_mini_object_weak_ref(
+        GST_MINI_OBJECT_CAST(message), [](gpointer held, GstMiniObject*) { delete static_cast<Unread*>(held); },
+        share.release());
+    gst_element_post_message(element_, message);
 }
 
 void Stream::discard_backlog() {

@@ -19,12 +19,12 @@ public:
 
     struct Settings {
         std::atomic<bool> overlay{false}, drop{false};
-        std::atomic<guint> max_frames{4}, significant_bits{0};
+        std::atomic<guint> max_frames{4}, max_messages{10000}, significant_bits{0};
     } settings;
 
-    /// Each frame that has ended is in one of these.
+    /// Each frame that has ended is in one of the first three.
     struct Counts {
-        std::atomic<guint64> inspected{0}, errors{0}, dropped{0};
+        std::atomic<guint64> inspected{0}, errors{0}, dropped{0}, unposted{0};
     } counts;
 
 private:
@@ -48,6 +48,10 @@ private:
     bool draws_ = false;  // the overlay, as it was at the start: the caps depend on it
     Backlog backlog_;
     std::atomic<GstFlowReturn> downstream_{GST_FLOW_OK};
+
+    /// Each message that is still alive holds a copy, which may outlive the element.
+    using Unread = std::shared_ptr<char>;
+    const Unread unread_ = std::make_shared<char>();
 
     // The upstream thread's.
     std::shared_ptr<const VideoFormat> format_;

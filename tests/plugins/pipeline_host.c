@@ -9,6 +9,8 @@
 #endif
 
 static GstElement* pipeline = NULL;
+static guint next_flags = 0;
+static gint leaves_messages = FALSE; /* on the bus, as an application that never reads it */
 
 static void add_text(GString* json, const char* text) {
     g_string_append_c(json, '"');
@@ -55,6 +57,7 @@ static GstBusSyncReply on_message(GstBus* bus G_GNUC_UNUSED, GstMessage* message
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ELEMENT) add_structure(json, gst_message_get_structure(message));
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS) g_string_append(json, "null");
     if (json->len > 0) print(GST_MESSAGE_TYPE_NAME(message), json);
+    if (g_atomic_int_get(&leaves_messages)) return GST_BUS_PASS;
     gst_message_unref(message);
     return GST_BUS_DROP;
 }
@@ -118,6 +121,8 @@ static void push(char** words) {
                                        format != GST_VIDEO_FORMAT_UNKNOWN ? format : GST_VIDEO_FORMAT_ENCODED, width,
                                        height, planes, offsets, strides);
     }
+    GST_BUFFER_FLAG_SET(buffer, next_flags);
+    next_flags = 0;
     g_object_set(source, "caps", caps, NULL);
     g_signal_emit_by_name(source, "push-buffer", buffer, &flow);
 }
@@ -135,12 +140,23 @@ static void obey(char** words, GString* answer) {
         gst_clear_object(&pipeline);
     } else if (strcmp(command, "set") == 0) {
         gst_util_set_object_arg(G_OBJECT(infer), words[1], words[2]);
+    } else if (strcmp(command, "change") == 0) {
+        gboolean changed = FALSE;
+        g_signal_emit_by_name(infer, "change-product", words[1], words[2], words[3], &changed);
+        g_string_append(answer, changed ? "true" : "false");
+    } else if (strcmp(command, "leave-messages") == 0) {
+        g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+        g_atomic_int_set(&leaves_messages, *words[1] == '1');
+        gst_bus_set_flushing(bus, TRUE);
+        gst_bus_set_flushing(bus, FALSE);
     } else if (strcmp(command, "get") == 0) {
         g_auto(GValue) value = G_VALUE_INIT;
         g_object_get_property(G_OBJECT(infer), words[1], &value);
         add_value(answer, &value);
     } else if (strcmp(command, "push") == 0) {
         push(words + 1);
+    } else if (strcmp(command, "corrupt-next") == 0) {
+        next_flags = GST_BUFFER_FLAG_CORRUPTED;
     } else if (strcmp(command, "end") == 0) {
         gst_element_send_event(pipeline, gst_event_new_eos());
     } else {

@@ -1,6 +1,7 @@
 """sconceinfer in real pipelines."""
 
 import json
+import time
 
 import cv2
 import numpy as np
@@ -132,7 +133,7 @@ def test_the_fake_cameras_frames_give_opencvs_pixels(host, folder, name):
     if not host.has_camera:
         pytest.skip("Aravis is not installed")
     caps = f"video/x-{'bayer' if name in ORDERS else 'raw'},format={name},width=102,height=60,framerate=100/1"
-    host.launch(folder / "means.pt", f"aravissrc camera-name=Fake_1 num-buffers=3 ! {caps}")
+    host.launch(folder / "means.pt", f"aravissrc camera-name=Fake_1 num-buffers=3 ! {caps}", significant_bits=16)
     host.wait("eos")
     assert len(set(host.pictures())) == 3  # its pattern moves
     for picture, result in zip(host.pictures(), host.seen["element"], strict=True):
@@ -269,6 +270,82 @@ def test_rules_and_the_model_change_while_it_plays_and_wrong_ones_are_refused(ho
     assert [text.split(": ")[0] for text in host.seen["warning"]] == [
         f"{name} stays as it was" for name in ("rules", "model", "overlay")
     ]
+
+
+def test_a_frame_that_waits_for_room_keeps_the_rules_of_its_arrival(host, folder, barrier):
+    host.launch(folder / "gate.pt", max_frames=1, rules=json.dumps({"fail_if": [{"score": {"below": 0.5}}]}))
+    barrier.shut()
+    for _ in range(2):
+        host.push_pixels(DARK)
+    barrier.wait_for_a_frame()
+    time.sleep(0.5)  # for the second frame to reach the element
+    host.ask("set", "rules", json.dumps({"fail_if": [{"score": {"above": 0.5}}]}))
+    host.push_pixels(DARK)
+    barrier.open()
+    assert [result["verdict"] for result in host.finish()] == ["fail", "fail", "pass"]
+
+
+def judged_by(host):
+    """The best label of the next frame, and its first reason's rule."""
+    count = len(host.seen["element"]) + 1
+    host.push_pixels(DARK + np.array([200, 0, 0], np.uint8))
+    result = host.wait("element", count)[-1]
+    return json.loads(result["json"])["classes"][0]["label"], result["reasons"].split(":")[0]
+
+
+def test_one_signal_changes_the_product_and_says_whether_it_did(host, folder, products):
+    host.launch(folder / "strict.pt")
+    recipe, rules = folder / "given; recipe.json", json.dumps({"fail_if": [{"name": "text", "label": "r"}]})
+    assert host.ask("change", folder / "means.pt", "", rules) is False
+    assert judged_by(host) == ("red", "own")
+    assert host.ask("change", folder / "means.pt", recipe, rules) is True
+    assert judged_by(host) == ("r", "text")
+    for expected in [("r", "text"), ("red", "own")]:
+        host.ask("state", NULL)
+        host.ask("state", PLAYING)
+        assert judged_by(host) == expected
+        host.ask("set", "model", folder / "strict.pt")
+        assert judged_by(host) == ("red", "own")
+
+
+def test_a_stopped_element_gives_the_last_products_files_only_to_a_model_without_its_own(host, folder, products):
+    host.launch(folder / "strict.pt", options=products)
+    assert judged_by(host) == ("r", "file")
+    for model, expected in [("means", ("red", "file")), ("strict", ("red", "own")), ("bare", ("r", "file"))]:
+        host.ask("state", NULL)
+        host.ask("set", "model", folder / f"{model}.pt")
+        host.ask("state", PLAYING)
+        assert judged_by(host) == expected
+    assert host.ask("get", "options") == f"device=cpu;threads=1;{products}"
+
+
+def test_a_later_elements_fail_stands_in_front_of_an_earlier_pass(host, folder, products):
+    strict = f'sconceinfer model={quoted(folder / "strict.pt")} options="device=cpu;threads=1" !'
+    host.launch(folder / "means.pt", after=strict, rules=json.dumps({"fail_if": [{"score": {"above": 0.5}}]}))
+    host.push_pixels(DARK)
+    assert [result["verdict"] for result in host.finish()] == ["pass", "fail"]
+    assert host.seen["buffer"][0]["result"]["verdict"] == "fail"
+
+
+def test_a_buffer_that_its_source_calls_corrupted_fails(host, folder):
+    host.launch(folder / "means.pt", rules=json.dumps({"fail_if": [{"score": {"above": 0.5}}]}))
+    host.ask("corrupt-next")
+    for _ in range(2):
+        host.push_pixels(DARK)
+    assert [(result["status"], result["verdict"]) for result in host.finish()] == [("frame", "fail"), ("ok", "pass")]
+
+
+def test_messages_that_nobody_reads_are_bounded_and_the_buffers_keep_their_results(host, folder):
+    host.launch(folder / "means.pt", max_messages=3)
+    host.ask("leave-messages", 1)
+    for _ in range(8):
+        host.push_pixels(DARK)
+    host.wait("buffer", 8)
+    host.ask("leave-messages", 0)
+    host.push_pixels(DARK)
+    assert [result["frame"] for result in host.finish()] == [0, 1, 2, 8]
+    assert [buffer["result"]["frame"] for buffer in host.seen["buffer"]] == list(range(9))
+    assert (host.ask("get", "unposted"), len(host.seen["warning"])) == (5, 1)
 
 
 def test_a_frame_that_the_network_refuses_fails_and_the_next_runs(host, folder):
