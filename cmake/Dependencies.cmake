@@ -40,11 +40,10 @@ sconce_dependency(zlib HEADERS zlib.h LIBRARIES z VCPKG ZLIB ZLIB::ZLIB)
 set(modules opencv_imgcodecs opencv_imgproc opencv_core)
 sconce_dependency(opencv HEADERS opencv2/imgcodecs.hpp LIBRARIES ${modules} VCPKG OpenCV ${modules})
 
-# Debian's and Ubuntu's OpenCV 4.6 decodes colour JPEGs slowly. The libjpeg that it uses comes with it.
-if(NOT WIN32)
-    sconce_dependency(jpeg HEADERS jpeglib.h LIBRARIES jpeg)
-    target_compile_definitions(dependency::jpeg INTERFACE SCONCE_LIBJPEG)
-endif()
+sconce_dependency(jpeg HEADERS jpeglib.h LIBRARIES jpeg VCPKG JPEG JPEG::JPEG) # libjpeg-turbo
+sconce_dependency(png HEADERS png.h zlib.h LIBRARIES png VCPKG PNG PNG::PNG)
+sconce_dependency(tiff HEADERS tiffio.h LIBRARIES tiff VCPKG TIFF TIFF::TIFF) # 4.5 or later
+sconce_dependency(webp HEADERS webp/decode.h LIBRARIES webp VCPKG WebP WebP::webp)
 
 if(SCONCE_TESTS AND SCONCE_LINK_ENGINE)
     sconce_dependency(gtest HEADERS gtest/gtest.h gmock/gmock.h LIBRARIES gtest_main gmock gtest

@@ -1,6 +1,6 @@
 #include "image/container.hpp"
 
-#include "image/tiff.hpp"
+#include <algorithm>
 
 namespace sconce {
 namespace {
@@ -8,17 +8,29 @@ namespace {
 using namespace std::string_view_literals;
 using Format = Container::Format;
 
-int exif_orientation(std::string_view exif) {
-    try {
-        return read_orientation(exif);
-    } catch (const Error&) {
-        return 1;  // broken metadata does not spoil the pixels
+constexpr std::string_view exif_mark = "Exif\0\0"sv;
+
+int exif_orientation(std::string_view bytes) try {
+    constexpr std::uint64_t orientation_tag = 274, long_type = 4, entry_bytes = 12;
+    if (bytes.starts_with(exif_mark)) bytes.remove_prefix(exif_mark.size());
+    const FileView exif(bytes, bytes.starts_with("MM"));
+    const std::uint64_t first = exif.number(4, 4) + 2;
+    for (std::uint64_t at = first; at < first + entry_bytes * exif.number(first - 2, 2); at += entry_bytes) {
+        if (exif.number(at, 2) != orientation_tag) continue;
+        const std::uint64_t given = exif.number(at + 8, exif.number(at + 2, 2) == long_type ? 4 : 2);
+        if (given >= 1 && given <= 8) return static_cast<int>(given);
     }
+    return 1;
+} catch (const Error&) {
+    return 1;  // broken metadata does not spoil the pixels
+}
+
+[[noreturn]] void refuse_animation() {
+    fail(SCONCE_ERROR_UNSUPPORTED, "the image is an animation. Save each of its frames as a file of its own");
 }
 
 /// Walks to the end marker. Inside compressed data 0xFF is followed only by 0 or a restart marker.
 Container read_jpeg(std::string_view bytes) {
-    constexpr std::string_view exif = "Exif\0\0"sv;
     const FileView file(bytes, true);
     Container container{Format::jpeg};
     for (std::size_t at = 2;;) {
@@ -30,9 +42,8 @@ Container read_jpeg(std::string_view bytes) {
             continue;
         }
         const std::string_view segment = file.part(at + 2, std::max<std::uint64_t>(file.number(at + 2, 2), 2));
-        if (marker == 0xE1 && segment.substr(2).starts_with(exif)) {
-            container.orientation = exif_orientation(segment.substr(2 + exif.size()));
-        }
+        if (marker == 0xE1 && segment.substr(2).starts_with(exif_mark))
+            container.orientation = exif_orientation(segment.substr(2));
         at += 2 + segment.size();
     }
 }
@@ -43,6 +54,19 @@ Container read_png(std::string_view bytes) {
     for (std::uint64_t at = 8; file.part(at + 4, 4) != "IEND"; at += 12 + file.number(at, 4)) {
         if (file.part(at + 4, 4) == "eXIf")
             container.orientation = exif_orientation(file.part(at + 8, file.number(at, 4)));
+        if (file.part(at + 4, 4) == "acTL" && file.number(at + 8, 4) > 1) refuse_animation();
+    }
+    return container;
+}
+
+Container read_webp(std::string_view bytes) {
+    const FileView file(bytes, false);
+    const std::uint64_t end = file.part(0, 8 + file.number(4, 4)).size();
+    Container container{Format::webp};
+    for (std::uint64_t at = 12; at + 8 <= end; at += 8 + (file.number(at + 4, 4) + 1) / 2 * 2) {
+        if (file.part(at, 4) == "EXIF")
+            container.orientation = exif_orientation(file.part(at + 8, file.number(at + 4, 4)));
+        if (file.part(at, 4) == "ANMF") refuse_animation();
     }
     return container;
 }
@@ -59,11 +83,13 @@ Container read_container(std::string_view file) {
     if (file.starts_with("\x89PNG\r\n\x1A\n")) return read_png(file);
     if (file.starts_with("\xFF\xD8\xFF")) return read_jpeg(file);
     for (const std::string_view start : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-        if (file.starts_with(start)) return read_tiff(file);
+        if (file.starts_with(start)) return {Format::tiff};
     }
+    if (file.size() >= 12 && file.starts_with("RIFF") && file.substr(8, 4) == "WEBP") return read_webp(file);
     if (file.starts_with("BM")) return {Format::bmp};
     if (file.size() > 2 && file[0] == 'P' && file[1] >= '1' && file[1] <= '6') return {Format::pnm};
-    fail(SCONCE_ERROR_IMAGE, file.empty() ? "the file is empty" : "it is not a PNG, JPEG, BMP, TIFF or PNM image");
+    fail(SCONCE_ERROR_IMAGE,
+         file.empty() ? "the file is empty" : "it is not a PNG, JPEG, BMP, TIFF, WebP or PNM image");
 }
 
 }  // namespace sconce

@@ -1,11 +1,8 @@
-// What an image file's structure says, read without decoding it. OpenCV misses or mishandles each of these facts.
+// What an image file's structure says, read without decoding it.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "base/error.hpp"
 
@@ -38,25 +35,13 @@ private:
 };
 
 struct Container {
-    enum class Format { png, jpeg, bmp, tiff, pnm };
-
-    /// A TIFF's uncompressed tiles of grey or RGB bytes, in reading order. OpenCV reads only some sizes of them.
-    struct PlainTiles {
-        int width, height, tile_width, tile_height, samples;
-        std::vector<std::string_view> tiles;
-    };
+    enum class Format { png, jpeg, bmp, tiff, webp, pnm };
 
     Format format = Format::png;
-    int orientation = 1;  ///< EXIF's, from 1 to 8.
-
-    int sample_bits = 8;  ///< Of a TIFF.
-    std::optional<PlainTiles> plain_tiles;
-
-    /// Bytes to set to 1 before decoding: they turn off what OpenCV would otherwise do to a TIFF unasked.
-    std::vector<std::uint64_t> bytes_to_reset;
+    int orientation = 1;  ///< EXIF's, from 1 to 8. A TIFF's is left to its codec.
 };
 
-/// Fails for other formats, for a file that is cut off, and for a TIFF that would not be read rightly.
+/// Fails for other formats, for an animation, and for a PNG, JPEG or WebP file that is cut off.
 Container read_container(std::string_view file);
 
 }  // namespace sconce

@@ -1,2 +1,3 @@
-sconce_unit(image SOURCES container.cpp decode.cpp draw.cpp jpeg.cpp tiff.cpp USES base
-            PRIVATE dependency::opencv $<TARGET_NAME_IF_EXISTS:dependency::jpeg>)
+sconce_unit(image SOURCES bmp.cpp captions.cpp container.cpp decode.cpp draw.cpp jpeg.cpp png.cpp pnm.cpp tiff.cpp
+                          tiff_file.cpp tiff_samples.cpp webp.cpp
+            USES base PRIVATE dependency::opencv dependency::jpeg dependency::png dependency::tiff dependency::webp)

@@ -14,7 +14,7 @@
 namespace sconce {
 
 struct Image {
-    Frame frame;  ///< Mono8, Mono16, BGR8 or BGR16.
+    Frame frame;  ///< Mono8, Mono16, Mono32f, BGR8, BGR16 or RGB32f.
     std::shared_ptr<void> pixels;
 };
 

@@ -1,134 +1,148 @@
-#include "image/tiff.hpp"
+// What a TIFF's samples mean.
+#include <algorithm>
+#include <limits>
+#include <opencv2/imgproc.hpp>
+#include <span>
 
-#include <map>
-
-#include "base/frame.hpp"
+#include "image/codecs.hpp"
+#include "image/tiff_samples.hpp"
 
 namespace sconce {
 namespace {
 
-enum Tag : std::uint64_t {
-    image_width = 256,
-    image_height = 257,
-    bits_per_sample = 258,
-    compression = 259,
-    photometric = 262,
-    orientation = 274,
-    samples_per_pixel = 277,
-    planar_configuration = 284,
-    tile_width = 322,
-    tile_height = 323,
-    tile_offsets = 324,
-    extra_samples = 338,
-    sample_format = 339,
-};
+/// Far more than colour and alpha take.
+constexpr int most_samples = 8;
 
-constexpr std::uint64_t black_is_zero = 1, rgb = 2;
-
-/// The whole numbers in the first directory of a TIFF or BigTIFF file.
-class Directory {
-public:
-    explicit Directory(std::string_view bytes)
-        : big_endian_(bytes.starts_with("MM")), file_(bytes, big_endian_), word_(file_.number(2, 2) == 43 ? 8 : 4) {
-        const std::map<std::uint64_t, std::size_t> size_of_type{{3, 2}, {4, 4}, {16, 8}};
-        const std::size_t count_bytes = word_ == 8 ? 8 : 2;
-        end_ = file_.number(word_, word_) + count_bytes;
-        for (std::uint64_t left = file_.number(end_ - count_bytes, count_bytes); left > 0;
-             --left, end_ += 4 + 2 * word_) {
-            const auto size = size_of_type.find(file_.number(end_ + 2, 2));
-            const std::uint64_t count = file_.number(end_ + 4, word_);
-            if (size == size_of_type.end()) continue;
-            const std::uint64_t field = end_ + 4 + word_;
-            entries_[file_.number(end_, 2)] = {count <= word_ / size->second ? field : file_.number(field, word_),
-                                               count, size->second};
-        }
-    }
-
-    std::uint64_t value(Tag tag, std::uint64_t absent, std::uint64_t index = 0) const {
-        const auto found = entries_.find(tag);
-        if (found == entries_.end() || index >= found->second.count) return absent;
-        return file_.number(found->second.at + index * found->second.size, found->second.size);
-    }
-
-    std::uint64_t low_byte(Tag tag) const {
-        return entries_.at(tag).at + (big_endian_ ? entries_.at(tag).size - 1 : 0);
-    }
-    bool has_next() const { return file_.number(end_, word_) != 0; }
-
-    int turn() const {
-        const std::uint64_t given = value(orientation, 1);
-        return given >= 2 && given <= 8 ? static_cast<int>(given) : 1;
-    }
-
-private:
-    struct Entry {
-        std::uint64_t at, count;
-        std::size_t size;
-    };
-
-    bool big_endian_;
-    FileView file_;
-    std::size_t word_;
-    std::uint64_t end_ = 0;
-    std::map<std::uint64_t, Entry> entries_;
-};
-
-void check_samples(const Directory& tags) {
-    const std::uint64_t bits = tags.value(bits_per_sample, 1);
-    const std::uint64_t kind = tags.value(sample_format, 1);
-    if (bits > 16 || kind == 2 || kind == 3) {
-        fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has ", bits, "-bit ",
-             kind == 3 ? "floating-point" : (kind == 2 ? "signed" : "unsigned"),
-             " samples. Save it with unsigned ones of up to 16 bits");
-    }
-    // OpenCV reads these at 8 bits, or with the planes mixed up.
-    const std::uint64_t samples = tags.value(samples_per_pixel, 1);
-    if (bits > 8 && (tags.value(photometric, black_is_zero) > rgb || samples == 2 ||
-                     (samples > 1 && tags.value(planar_configuration, 1) != 1))) {
-        fail(SCONCE_ERROR_UNSUPPORTED, "a TIFF of ", bits,
-             " bits must be plain grey, or interleaved RGB or RGBA. Save it as one of those");
-    }
+[[noreturn]] void refuse_bands(std::size_t count) {
+    fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has ", count,
+         " bands, but a model's frames have one or three. Save the bands that the model takes as a file of their own, "
+         "or pass them all as a tensor");
 }
 
-std::optional<Container::PlainTiles> find_plain_tiles(const Directory& tags, std::string_view bytes) {
-    const std::uint64_t samples = tags.value(samples_per_pixel, 1);
-    const std::uint64_t across = tags.value(tile_width, 0);
-    const std::uint64_t down = tags.value(tile_height, 0);
-    if (across == 0 || tags.value(compression, 1) != 1 || tags.value(bits_per_sample, 1) != 8 || samples == 0 ||
-        samples > 4 || (samples > 1 && tags.value(planar_configuration, 1) != 1) ||
-        tags.value(photometric, 0) != (samples > 2 ? rgb : black_is_zero)) {
-        return std::nullopt;
+/// The samples that are not marked as alpha.
+std::vector<int> bands_of(const TiffFile& file, const TiffSamples& samples) {
+    std::uint16_t count = 0;
+    const std::uint16_t* kinds = nullptr;
+    TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    std::vector<int> bands;
+    for (int sample = 0; sample < samples.per_pixel; ++sample) {
+        const int extra = sample - (samples.per_pixel - count);
+        if (sample == 0 || extra < 0 || kinds[extra] == EXTRASAMPLE_UNSPECIFIED) bands.push_back(sample);
     }
-    const std::uint64_t width = tags.value(image_width, 0);
-    const std::uint64_t height = tags.value(image_height, 0);
-    check_size(width, height, SCONCE_ERROR_IMAGE);
-    check_size(across, down, SCONCE_ERROR_IMAGE);
-    Container::PlainTiles plain{static_cast<int>(width), static_cast<int>(height),  static_cast<int>(across),
-                                static_cast<int>(down),  static_cast<int>(samples), {}};
-    for (std::uint64_t tile = 0; tile < ((width + across - 1) / across) * ((height + down - 1) / down); ++tile) {
-        plain.tiles.push_back(
-            FileView(bytes, false).part(tags.value(tile_offsets, bytes.size(), tile), across * down * samples));
+    if (samples.per_pixel > most_samples) refuse_bands(static_cast<std::size_t>(samples.per_pixel));
+    return bands;
+}
+
+/// Brings levels of under 8 bits to 0..255.
+Stored at_own_depth(const cv::Mat& pixels, int bits) {
+    if (bits < 8) pixels.convertTo(pixels, CV_8U, 255.0 / ((1 << bits) - 1));
+    return {pixels, bits > 8 && bits < 16 ? static_cast<std::uint32_t>(bits) : 0};
+}
+
+/// A fourth sample of RGB that has no stated kind is padding if it never changes, and otherwise a band.
+void check_is_padding(const TiffFile& file, const TiffSamples& samples, int sample) {
+    double low = 0;
+    double high = 0;
+    cv::minMaxIdx(read_bands(file, samples, {sample}), &low, &high);
+    if (low != high) refuse_bands(4);
+}
+
+Stored read_grey_or_rgb(const TiffFile& file, const TiffSamples& samples, int photometric) {
+    std::vector<int> bands = bands_of(file, samples);
+    // A writer that names no extra sample at all, as OpenCV's, means alpha.
+    if (photometric == PHOTOMETRIC_RGB && bands.size() == 4) {
+        if (!file.lacks_extra_samples()) check_is_padding(file, samples, bands[3]);
+        bands.pop_back();
     }
-    return plain;
+    if (bands.size() != 1 && bands.size() != 3) refuse_bands(bands.size());
+    if (samples.depth() != CV_32F) std::reverse(bands.begin(), bands.end());
+    Stored stored = at_own_depth(read_bands(file, samples, bands), samples.bits);
+    // Python's libraries leave deeper samples as they are.
+    if (photometric == PHOTOMETRIC_MINISWHITE && samples.depth() == CV_8U)
+        cv::bitwise_not(stored.pixels, stored.pixels);
+    return stored;
+}
+
+Stored read_palette(const TiffFile& file, const TiffSamples& samples) {
+    std::array<const std::uint16_t*, 3> bgr{};
+    file.check(TIFFGetField(file.get(), TIFFTAG_COLORMAP, &bgr[2], &bgr[1], &bgr[0]) != 0);
+    std::vector<cv::Vec3b> palette(std::size_t{1} << samples.bits);
+    // Some writers give colours of 8 bits, where the standard has 16.
+    const bool is_deep = std::ranges::any_of(bgr, [&](const std::uint16_t* levels) {
+        return std::ranges::max(std::span(levels, palette.size())) > UINT8_MAX;
+    });
+    for (std::size_t id = 0; id < palette.size(); ++id) {
+        const auto level = [&](const std::uint16_t* levels) {
+            return static_cast<uchar>(levels[id] >> (is_deep ? 8 : 0));
+        };
+        palette[id] = {level(bgr[0]), level(bgr[1]), level(bgr[2])};
+    }
+    const cv::Mat ids = read_bands(file, samples, {0});
+    cv::Mat_<cv::Vec3b> pixels(ids.size());
+    for (int y = 0; y < ids.rows; ++y) {
+        for (int x = 0; x < ids.cols; ++x)
+            pixels(y, x) = palette[ids.depth() == CV_8U ? ids.at<uchar>(y, x) : ids.at<ushort>(y, x)];
+    }
+    return {pixels};
+}
+
+/// With no colour profile, and rounded as Pillow rounds.
+template <class T>
+Stored read_cmyk(const TiffFile& file, const TiffSamples& samples) {
+    constexpr std::uint32_t white = std::numeric_limits<T>::max();
+    const cv::Mat_<cv::Vec<T, 4>> inks = read_bands(file, samples, {2, 1, 0, 3});
+    cv::Mat_<cv::Vec<T, 3>> pixels(inks.size());
+    std::transform(inks.begin(), inks.end(), pixels.begin(), [](const cv::Vec<T, 4>& ink) {
+        const std::uint32_t light = white - ink[3];
+        const auto left = [&](int c) { return static_cast<T>(light - (ink[c] * light + white / 2) / white); };
+        return cv::Vec<T, 3>(left(0), left(1), left(2));
+    });
+    return {pixels, 8 * sizeof(T)};
+}
+
+/// YCbCr, Lab and the like, which libtiff itself converts.
+Stored read_converted(const TiffFile& file, const TiffSamples& samples, int photometric) {
+    std::array<char, 1024> why_not{};  // the size that libtiff takes
+    if (samples.depth() != CV_8U || TIFFRGBAImageOK(file.get(), why_not.data()) == 0) {
+        fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has colour space ", photometric, " with ", samples.per_pixel,
+             " samples of ", samples.bits, " bits, which Sconce does not read. Save it as grey or RGB");
+    }
+    cv::Mat pixels(samples.size, CV_8UC4);
+    // Asking for the file's own orientation leaves the rows as they are stored.
+    file.check(TIFFReadRGBAImageOriented(file.get(), static_cast<std::uint32_t>(pixels.cols),
+                                         static_cast<std::uint32_t>(pixels.rows), pixels.ptr<std::uint32_t>(),
+                                         file.tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT), 1) != 0);
+    cv::cvtColor(pixels, pixels, cv::COLOR_RGBA2BGR);
+    return {pixels};
+}
+
+Stored read_pixels(const TiffFile& file) {
+    const TiffSamples samples(file);
+    const auto compression = file.tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    if (TIFFIsCODECConfigured(compression) == 0) {
+        fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has compression ", compression,
+             ", which this libtiff does not read. Save it with Deflate or LZW");
+    }
+    const int photometric = file.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    if (photometric <= PHOTOMETRIC_RGB) return read_grey_or_rgb(file, samples, photometric);
+    if (photometric == PHOTOMETRIC_PALETTE && samples.depth() != CV_32F) return read_palette(file, samples);
+    if (photometric == PHOTOMETRIC_SEPARATED && samples.format == SAMPLEFORMAT_UINT &&
+        file.tag<std::uint16_t>(TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK) {
+        const std::vector<int> bands = bands_of(file, samples);
+        if (bands.size() != 4) refuse_bands(bands.size());
+        if (samples.bits == 8) return read_cmyk<uchar>(file, samples);
+        if (samples.bits == 16) return read_cmyk<ushort>(file, samples);
+    }
+    return read_converted(file, samples, photometric);
 }
 
 }  // namespace
 
-Container read_tiff(std::string_view bytes) {
-    constexpr std::uint64_t straight_alpha = 2;
-    const Directory tags(bytes);
-    if (tags.has_next())
-        fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has several pages. Save each page as a file of its own");
-    check_samples(tags);
-    Container container{Container::Format::tiff, tags.turn(), static_cast<int>(tags.value(bits_per_sample, 1)),
-                        find_plain_tiles(tags, bytes)};
-    if (tags.turn() != 1) container.bytes_to_reset.push_back(tags.low_byte(orientation));
-    // Alpha that is marked as already multiplied in is not multiplied in again.
-    if (tags.value(extra_samples, 0) == straight_alpha)
-        container.bytes_to_reset.push_back(tags.low_byte(extra_samples));
-    return container;
+Stored decode_tiff(std::string_view bytes) {
+    const TiffFile file(bytes);
+    Stored stored = read_pixels(file);
+    stored.orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+    return stored;
 }
-
-int read_orientation(std::string_view exif) { return Directory(exif).turn(); }
 
 }  // namespace sconce

@@ -33,7 +33,8 @@ MODES = {
     "PNG": ["1", "L", "LA", "P", "RGB", "RGBA"],
     "JPEG": ["L", "RGB"],
     "BMP": ["1", "L", "P", "RGB", "RGBA"],
-    "TIFF": ["1", "L", "LA", "P", "RGB", "RGBA"],
+    "TIFF": ["1", "L", "LA", "P", "PA", "RGB", "RGBA", "RGBX", "CMYK"],
+    "WEBP": ["RGB", "RGBA"],
     "PPM": ["1", "L", "RGB"],
 }
 
@@ -43,6 +44,8 @@ def test_pixels_equal_pillows(decode, picture, kind, mode):
     image = picture.convert(mode)
     if mode.endswith("A"):
         image.putalpha(picture.getchannel(0))
+    if mode == "CMYK":
+        image = Image.merge(mode, [*image.split()[:3], picture.getchannel(0)])
     content = encoded(image, kind)
     np.testing.assert_array_equal(decode(content), as_pillow_reads(io.BytesIO(content)))
 
@@ -55,7 +58,7 @@ def test_a_pnm_is_scaled_by_its_largest_value(decode, content):
     np.testing.assert_array_equal(decode(content), as_pillow_reads(io.BytesIO(content)))
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_orientation_is_applied_once_unless_it_is_turned_off(decode, picture, kind, orientation):
     exif = Image.Exif()
@@ -83,7 +86,7 @@ def test_damage_is_an_error_or_a_picture(decode, picture, rng, kind):
             outcomes.add(str(decode(content).dtype))
         except SconceError as error:
             outcomes.add(str(error).split(":")[0])
-    assert outcomes <= {"uint8", "uint16", "image", "unsupported"}
+    assert outcomes <= {"uint8", "uint16", "float32", "image", "unsupported"}
 
 
 def test_what_cannot_be_read_rightly_is_refused(decode, picture):
@@ -91,6 +94,9 @@ def test_what_cannot_be_read_rightly_is_refused(decode, picture):
         decode(b"II*\0".ljust(128, b"\0") + b"DICM\2\0\0\0UL")
     with pytest.raises(SconceError, match=r"^unsupported: .*several pages"):
         decode(encoded(picture, "TIFF", save_all=True, append_images=[picture]))
+    for kind in ("WEBP", "PNG"):
+        with pytest.raises(SconceError, match=r"^unsupported: .*an animation"):
+            decode(encoded(picture, kind, save_all=True, append_images=[picture.rotate(180)]))
     with pytest.raises(SconceError, match=r"^image: .*not a PNG, JPEG"):
         decode(encoded(picture, "GIF"))
 
@@ -101,6 +107,54 @@ def test_each_kind_of_jpeg_equals_pillows(decode, picture, more):
     np.testing.assert_array_equal(decode(content), as_pillow_reads(io.BytesIO(content)))
 
 
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_jpeg_that_has_lost_part_of_its_data_fails(decode, picture, mode):
+    content = encoded(picture.convert(mode), "JPEG", quality=95)
+    with pytest.raises(SconceError, match=r"^image: .*damaged.*premature end"):
+        decode(content[:-500] + content[-2:])
+    np.testing.assert_array_equal(decode(content[:-2] + bytes(40) + content[-2:]), decode(content))
+
+
+def test_a_lossless_webp_keeps_every_level_under_its_alpha(decode, picture):
+    image = Image.merge("RGBA", [*picture.split(), picture.getchannel(0).point(lambda level: level // 128)])
+    np.testing.assert_array_equal(decode(encoded(image, "WEBP", lossless=True, exact=True)), np.asarray(picture))
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [("JPEG", "CMYK"), ("PNG", "P"), ("PNG", "RGBA"), ("BMP", "P"), ("JPEG", "L"), *((kind, "RGB") for kind in MODES)],
+)
+def test_grey_is_what_opencvs_flag_gives(decode, rng, kind, mode):
+    content = encoded(Image.fromarray(rng.integers(0, 256, (64, 96, 3), dtype=np.uint8)).convert(mode), kind)
+    expected = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE)
+    np.testing.assert_array_equal(decode(content, flags=2), np.dstack([expected] * 3))
+
+
+@pytest.mark.parametrize("ending", [".png", ".tif"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_deep_grey_is_opencvs_high_byte_unless_that_would_be_black(decode, rng, ending, channels):
+    pixels = rng.integers(0, 65536, (64, 96, channels), dtype=np.uint16)
+    content = cv2.imencode(ending, pixels)[1]
+    found, expected = decode(content.tobytes(), flags=2)[..., 0], cv2.imdecode(content, cv2.IMREAD_GRAYSCALE)
+    np.testing.assert_allclose(found.astype(int), expected, atol=int((ending, channels) == (".tif", 3)))
+    assert decode(cv2.imencode(ending, pixels >> 4)[1].tobytes(), flags=2).max() > 3000
+
+
+@pytest.mark.parametrize("kind", ["PNG", "BMP", "TIFF", "PPM"])
+@pytest.mark.parametrize("shape", [(2, 2**20), (2**20, 2)])
+def test_the_longest_side_is_read(decode, rng, kind, shape):
+    pixels = rng.integers(0, 256, shape, dtype=np.uint8)
+    assert np.array_equal(decode(encoded(Image.fromarray(pixels), kind))[..., 0], pixels)
+
+
+@pytest.mark.parametrize("top_first", [False, True])
+def test_a_large_bitmap_keeps_the_order_of_its_rows(decode, rng, top_first):
+    pixels = rng.integers(0, 256, (4200, 1), dtype=np.uint8).repeat(4100, axis=1)
+    content = bytearray(encoded(Image.fromarray(pixels[::-1] if top_first else pixels), "BMP"))
+    content[22:26] = struct.pack("<i", -4200 if top_first else 4200)
+    assert np.array_equal(decode(content)[..., 0], pixels)
+
+
 def test_a_cmyk_jpeg_equals_opencvs_which_rounds_otherwise_than_pillow(decode, picture):
     inks = Image.merge("CMYK", [*picture.split(), picture.convert("L").point(lambda level: level // 2)])
     content = encoded(inks, "JPEG")
@@ -108,7 +162,7 @@ def test_a_cmyk_jpeg_equals_opencvs_which_rounds_otherwise_than_pillow(decode, p
     np.testing.assert_allclose(decode(content).astype(int), as_pillow_reads(io.BytesIO(content)), atol=2)
 
 
-@pytest.mark.parametrize("kind", ["PNG", "BMP", "PPM"])
+@pytest.mark.parametrize("kind", ["PNG", "BMP", "PPM", "TIFF"])
 def test_a_size_above_the_limit_is_refused_from_the_header(decode, picture, kind):
     content = bytearray(encoded(picture, kind))
     if kind == "PNG":
@@ -116,6 +170,8 @@ def test_a_size_above_the_limit_is_refused_from_the_header(decode, picture, kind
         content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     elif kind == "BMP":
         content[18:26] = struct.pack("<II", 40000, 40000)
+    elif kind == "TIFF":
+        content[18:22] = content[30:34] = struct.pack("<I", 40000)
     else:
         content = content.replace(b"61 35", b"40000 40000")
     with pytest.raises(SconceError, match=r"^image: .*above the limit of 1048576 pixels a side and 1073741824 in all"):

@@ -59,7 +59,7 @@ def test_a_damaged_tiled_tiff_is_an_error_or_a_picture(decode, rng, bits):
             outcomes.add(decode(content).dtype.kind)
         except SconceError as error:
             outcomes.add(str(error).split(":")[0])
-    assert {"u", "image"} <= outcomes <= {"u", "image", "unsupported"}
+    assert {"u", "image"} <= outcomes <= {"u", "f", "image", "unsupported"}
 
 
 @pytest.mark.parametrize("bits", [10, 12, 14])
@@ -90,22 +90,6 @@ def test_deep_files_keep_every_bit_and_fail_if_they_are_cut_off(decode, rng, end
 def test_a_deep_pgm_with_an_odd_largest_value_is_scaled_as_pillow_scales_it(decode):
     for content in (b"P5 3 1 1000\n\0\0\1\0\3\xe8", b"P2 3 1 1000\n0 256 1000\n"):
         np.testing.assert_array_equal(decode(content), rgb_of(Image.open(io.BytesIO(content))))
-
-
-@pytest.mark.parametrize(
-    ("dtype", "samples", "more", "message"),
-    [
-        ("f4", 1, {339: [3]}, "32-bit floating-point"),
-        ("i2", 1, {339: [2]}, "16-bit signed"),
-        ("u4", 1, {}, "32-bit unsigned"),
-        ("u2", 2, {}, "must be plain grey"),
-        ("u2", 3, {284: [2]}, "interleaved RGB"),
-    ],
-)
-def test_a_tiff_that_would_be_read_wrongly_is_refused(decode, dtype, samples, more, message):
-    pixels = np.ones((4, 4, samples), dtype)
-    with pytest.raises(SconceError, match=f"^unsupported: .*{message}"):
-        decode(tiff(pixels, bits=8 * pixels.itemsize, more=more))
 
 
 def test_the_deep_files_of_the_format_suites_keep_every_bit(driver, data):

@@ -82,7 +82,7 @@ csharp_bench() {
     home=$(realpath "${SCONCE_TEST_BUILD:-build/release}")
     csharp_build
     need_python test
-    PYTHONPATH=tests/harness "${python:?}" tests/csharp/networks.py build/csharp/models
+    PYTHONPATH=tests/harness:models "${python:?}" tests/csharp/networks.py build/csharp/models
     SCONCE_HOME=$home "$dotnet" $program/release_net8.0/Sconce.Benchmark.dll build/csharp/models/levels.pt
     SCONCE_HOME=$home mono $program/release_net462/Sconce.Benchmark.exe build/csharp/models/levels.pt
 }

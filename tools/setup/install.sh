@@ -2,8 +2,9 @@
 # Installs what is missing, on Debian 12 or Ubuntu 24.04. Sourced by tools/dev, which sets $cache.
 : "${cache:?}"
 
-build_packages=(g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libjpeg-dev libopencv-imgcodecs-dev
-    libspdlog-dev libcli11-dev nlohmann-json3-dev libstb-dev libgtest-dev libgmock-dev)
+build_packages=(g++ cmake ninja-build ccache python3 python3-venv zlib1g-dev libjpeg-dev libpng-dev libtiff-dev
+    libwebp-dev libopencv-imgcodecs-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libstb-dev libgtest-dev
+    libgmock-dev)
 # Without these the GStreamer element is left out.
 gstreamer_packages=(pkg-config libgstreamer-plugins-base1.0-dev libpango1.0-dev)
 # shellcheck disable=SC2034 # tools/dev installs them
@@ -79,15 +80,16 @@ need_build_tools() {
 # gather_headers FOLDER: the small libraries' headers without the rest of /usr/include, for another system.
 gather_headers() {
     mkdir -p "$1/include"
-    cp -RLup /usr/include/{spdlog,fmt,CLI,nlohmann,stb,gtest,gmock,opencv4/opencv2,zlib.h,zconf.h} "$1/include"
-    cp -Lup /usr/include/{jpeglib.h,jmorecfg.h} /usr/include/*-linux-gnu/jconfig.h "$1/include"
+    cp -RLup /usr/include/{spdlog,fmt,CLI,nlohmann,stb,gtest,gmock,opencv4/opencv2,webp,zlib.h,zconf.h} "$1/include"
+    cp -Lup /usr/include/{jpeglib.h,jerror.h,jmorecfg.h,png.h,pngconf.h,pnglibconf.h} "$1/include"
+    cp -Lup /usr/include/*-linux-gnu/{jconfig.h,tiff.h,tiffconf.h,tiffio.h,tiffvers.h} "$1/include"
 }
 
-# gather_libraries FOLDER: OpenCV with all that it loads, less what every Linux has, and GoogleTest.
+# gather_libraries FOLDER: OpenCV and the codecs with all that they load, less what every Linux has, and GoogleTest.
 gather_libraries() {
     local file name
     mkdir -p "$1/lib"
-    for name in libopencv_imgcodecs libopencv_imgproc libopencv_core libjpeg libz; do
+    for name in libopencv_imgcodecs libopencv_imgproc libopencv_core libjpeg libpng libtiff libwebp libz; do
         file=$(g++ -print-file-name=$name.so)
         name=$name.so:$(objdump -p "$file" | awk '$1 == "SONAME" {print $2}')
         cp -L "$file" "$1/lib/${name#*:}"

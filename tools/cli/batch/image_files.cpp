@@ -25,14 +25,15 @@ bool starts_like_an_image(const fs::path& file) {
     const bool bmp = start.starts_with("BM") && start.substr(15, 3) == "\0\0\0"sv;
     const bool pnm = start[0] == 'P' && start[1] >= '1' && start[1] <= '6' && start.find_first_of(" \r\n", 2) == 2 &&
                      start.find_first_of("#0123456789", 2) == start.find_first_not_of(" \r\n", 2);
-    return bmp || pnm || start.ends_with("DICM");
+    const bool webp = start.starts_with("RIFF") && start.substr(8, 4) == "WEBP";
+    return bmp || pnm || webp || start.ends_with("DICM");
 }
 
 }  // namespace
 
 bool is_an_image(const fs::path& file) {
-    static const std::set<std::string> endings{".png", ".jpg",  ".jpeg", ".jpe", ".jfif", ".bmp", ".dib",
-                                               ".tif", ".tiff", ".pbm",  ".pgm", ".ppm",  ".pnm"};
+    static const std::set<std::string> endings{".png",  ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp",  ".dib", ".tif",
+                                               ".tiff", ".pbm", ".pgm",  ".ppm", ".pnm",  ".webp", ".btf", ".tf8"};
     // macOS leaves a "._" file of metadata beside each file that it copies.
     if (to_utf8(file.filename()).starts_with("._")) return false;
     return endings.contains(lower_case(to_utf8(file.extension()))) || starts_like_an_image(file);

@@ -1,0 +1,29 @@
+// The labels of an overlay.
+#pragma once
+
+#include <opencv2/core.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sconce {
+
+/// All that is said about one object, as lines one above another.
+struct Caption {
+    struct Line {
+        std::string text;  ///< In ASCII, which is all that the built-in font has.
+        cv::Vec3b colour;
+    };
+
+    std::optional<cv::Rect> subject;  ///< Without one it is about the frame, and goes in the top left corner.
+    std::vector<Line> lines;
+};
+
+/// How many pixels thick the lines on a picture of this size are.
+int line_weight(const cv::Size& picture);
+
+/// Each caption touches its subject, or has a line to it. None covers another, so one that finds no room is left out.
+/// Earlier captions get the better places.
+void draw_captions(cv::Mat& picture, const std::vector<Caption>& captions);
+
+}  // namespace sconce
