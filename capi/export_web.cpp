@@ -15,13 +15,13 @@ sconce_status sconce_web_push(sconce_web web, const sconce_frame* strip, sconce_
     return guarded([&] {
         sconce_result& handle = cleared(result, "result");
         const auto target = handles::get<Web>(web);
-        handle = static_cast<sconce_result>(handles::add(target->push(check_frame(read_struct(strip, "strip")))));
+        handle = static_cast<sconce_result>(target->push(check_frame(read_struct(strip, "strip"))));
     });
 }
 
 sconce_status sconce_web_flush(sconce_web web, sconce_result* result) {
     return guarded([&] {
         sconce_result& handle = cleared(result, "result");
-        handle = static_cast<sconce_result>(handles::add(handles::get<Web>(web)->flush()));
+        handle = static_cast<sconce_result>(handles::get<Web>(web)->flush());
     });
 }

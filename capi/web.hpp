@@ -1,5 +1,6 @@
 #pragma once
 
+#include "line/judge.hpp"
 #include "loan.hpp"
 #include "model.hpp"
 
@@ -14,22 +15,43 @@ public:
 
     Web(std::shared_ptr<Model> model, std::uint64_t first_row);
 
-    std::shared_ptr<Result> push(const Frame& strip);
-    std::shared_ptr<Result> flush();
+    /// Logs the rows that no result has been given for.
+    ~Web() override;
+    Web(const Web&) = delete;
+    Web& operator=(const Web&) = delete;
+
+    /// Each gives a result's handle, since nothing may fail once the web has moved on.
+    void* push(const Frame& strip);
+    void* flush();
 
 private:
+    /// The rules that were in force when the rows before `end` were pushed.
+    struct EarlierRules {
+        std::shared_ptr<const line::Rules> rules;
+        std::uint64_t end = 0;
+    };
+
     void check(const Frame& strip) const;
     void make_room(std::uint64_t rows);
     std::byte* row(std::size_t plane, std::uint64_t y) const;
+    std::string unreported_rows() const;
 
-    /// Sends the first `rows` rows, and forgets those that the engine no longer needs.
-    std::shared_ptr<Result> send(std::uint32_t rows, bool last, std::uint64_t tag);
+    /// Sends the rows that it holds and `added` more, or with none ends the web.
+    void* send(std::uint32_t added, std::uint64_t tag);
+    void judge_by_earlier_rules(Result& result, const std::shared_ptr<const line::Rules>& rules,
+                                std::uint32_t rows) const;
+    Slice room_for_history(const WebBlock& next) const;
+
+    /// Forgets the rows that the engine no longer needs, of the `rows` that it was sent.
+    void move_on(WebBlock& next, std::uint32_t rows, Slice history) noexcept;
 
     std::shared_ptr<Model> model_;
     std::mutex mutex_;
-    std::uint64_t first_row_;
     WebBlock position_;
-    Frame like_;  ///< A strip of this web, less its pixels.
+    Slice history_;  ///< Its span is the part in use.
+    Frame like_;     ///< A strip of this web, less its pixels.
+    std::shared_ptr<line::WebCounts> counts_ = std::make_shared<line::WebCounts>();
+    std::vector<EarlierRules> rules_;  ///< For the rows that have not been reported, oldest first.
 
     /// Each plane has room for `capacity_` rows.
     Slice buffer_;

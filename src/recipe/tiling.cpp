@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "recipe/parts.hpp"
 
@@ -16,11 +17,13 @@ void read_tiling(const Section& section, InputRecipe& input, TaskKind task) {
     input.overlap_given = section.find("overlap") != nullptr;
     input.stride_given = section.find("stride") != nullptr;
     const int side = std::min(input.width, input.height);
-    input.overlap =
-        section.integer("overlap", task == TaskKind::detect ? 8 : 0, side - 1).value_or(std::clamp(side / 4, 8, 128));
-    input.stride = section.integer("stride", 1, max_input_side).value_or(32);
-    if (input.stride > side - input.overlap)
-        section.refuse("stride", cat("at most ", side - input.overlap, ", the tile's side less the overlap"));
+    // Opening replaces these defaults by what it measures, if the network gives a map.
+    const int usual_overlap = std::min(std::clamp(side / 4, 8, 128), side - 1);
+    input.overlap = section.integer("overlap", task == TaskKind::detect ? 8 : 0, side - 1).value_or(usual_overlap);
+    const int room = side - input.overlap;
+    input.stride = section.integer("stride", 1, max_input_side)
+                       .value_or(std::min(static_cast<int>(std::bit_floor(static_cast<unsigned>(room))), 32));
+    if (input.stride > room) section.refuse("stride", cat("at most ", room, ", the tile's side less the overlap"));
     // A detector would find a reflected object as well, and has been trained on grey borders.
     input.mirror = task != TaskKind::detect && section.find("pad") == nullptr;
 }

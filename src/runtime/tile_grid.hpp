@@ -18,27 +18,41 @@ struct TileGrid {
     TileGrid(std::int64_t side, std::int64_t overlap, std::int64_t grid)
         : tile(side), stride(grid), step((side - overlap) / grid * grid) {}
 
+    /// What a tile gives up on each side.
+    std::int64_t margin() const { return (tile - step) / 2; }
+
+    /// The last tile moves back until it ends with the image, and so is shorter by less than a stride.
+    std::int64_t last_begin(std::int64_t size) const { return on_grid(std::max<std::int64_t>(size - tile, 0)); }
+
     /// The tiles that fit in the first `size` pixels, and have not been given yet. `ended` says that no more follow.
     std::vector<TileSpan> advance(std::int64_t size, bool ended) {
         std::vector<TileSpan> spans;
         for (; size > origin + tile; origin += step) {
             spans.push_back({origin, origin + tile, kept, origin + (tile + step) / 2});
             kept = spans.back().keep_end;
+            needed_from = origin;
         }
-        // The last moves back to the image's end, or past it by less than a stride.
-        if (ended)
-            spans.push_back(
-                {(std::max<std::int64_t>(size - tile, 0) + stride - 1) / stride * stride, size, kept, size});
+        if (ended) {
+            spans.push_back({last_begin(size), size, kept, size});
+            kept = size;
+        }
         return spans;
     }
 
-    /// No tile that is still to come starts before it.
-    std::int64_t needed_from() const { return std::max<std::int64_t>(origin - step, 0); }
+    /// Goes on from the place of a grid with another overlap or stride. False if no tile of this one can follow there.
+    bool realign() {
+        origin = std::max(std::max<std::int64_t>(kept - margin(), 0) / stride * stride, on_grid(needed_from));
+        return origin <= kept;
+    }
 
-    void fields(auto& io) { io(origin, kept); }
+    void fields(auto& io) { io(origin, kept, needed_from); }
 
     std::int64_t tile, stride, step;
     std::int64_t origin = 0, kept = 0;
+    std::int64_t needed_from = 0;  ///< No tile that is still to come starts before it.
+
+private:
+    std::int64_t on_grid(std::int64_t place) const { return (place + stride - 1) / stride * stride; }
 };
 
 }  // namespace sconce

@@ -10,13 +10,11 @@ namespace {
 
 Bounds bounds_of(const Item& box) { return {box.x, box.y, box.x + box.width, box.y + box.height}; }
 
-/// Whether the box touches an edge of its tile that `wider` reaches beyond. A detector's box stops a little short.
-bool is_cut(const Bounds& box, const Bounds& tile, const Bounds& wider) {
-    const double near = std::max(2.0, (tile.right - tile.left) / 64);
-    return (wider.left < tile.left && box.left < tile.left + near) ||
-           (wider.top < tile.top && box.top < tile.top + near) ||
-           (wider.right > tile.right && box.right > tile.right - near) ||
-           (wider.bottom > tile.bottom && box.bottom > tile.bottom - near);
+void set_bounds(Item& box, const Bounds& bounds) {
+    box.x = bounds.left;
+    box.y = bounds.top;
+    box.width = bounds.right - bounds.left;
+    box.height = bounds.bottom - bounds.top;
 }
 
 /// The tile, and a pixel more on each side where the image goes on.
@@ -27,99 +25,87 @@ Bounds with_neighbours(const BoxMerger::Tile& tile) {
             seen.right + more(seen.right, kept.right), seen.bottom + more(seen.bottom, kept.bottom)};
 }
 
-void paste(const FoundObject& part, FoundObject& whole) {
-    const auto count = [](double pixels) { return static_cast<std::size_t>(pixels); };
-    const Bounds& from = part.mask_bounds;
-    const Bounds& to = whole.mask_bounds;
-    const std::size_t width = count(from.right - from.left);
-    for (std::size_t at = 0; at < part.mask.size(); ++at) {
-        if (part.mask[at] == 0) continue;
-        whole.mask[(count(from.top - to.top) + at / width) * count(to.right - to.left) + count(from.left - to.left) +
-                   at % width] = 1;
-    }
+/// A box may have no area, so its centre counts too.
+bool touches(const Bounds& box, const Bounds& part) {
+    const double x = (box.left + box.right) / 2;
+    const double y = (box.top + box.bottom) / 2;
+    return (box & part).area() > 0 || (x >= part.left && x <= part.right && y >= part.top && y <= part.bottom);
 }
 
-/// Two parts as one, with the class and the score of the first.
-FoundObject joined(const FoundObject& a, const FoundObject& b) {
-    FoundObject both{a.box};
-    const Bounds box = bounds_of(a.box) | bounds_of(b.box);
-    both.box.x = box.left;
-    both.box.y = box.top;
-    both.box.width = box.right - box.left;
-    both.box.height = box.bottom - box.top;
-    both.mask_bounds =
-        a.mask.empty() ? b.mask_bounds : (b.mask.empty() ? a.mask_bounds : a.mask_bounds | b.mask_bounds);
-    both.mask.resize(static_cast<std::size_t>(both.mask_bounds.area()));
-    paste(a, both);
-    paste(b, both);
-    both.box.area = static_cast<std::uint64_t>(std::count(both.mask.begin(), both.mask.end(), 1));
-    return both;
+std::uint64_t area_of(std::string_view pixels) {
+    return pixels.size() - static_cast<std::size_t>(std::count(pixels.begin(), pixels.end(), 0));
+}
+
+BoxMask union_of(std::vector<BoxMask> parts) {
+    if (parts.size() > 1) std::erase_if(parts, [](const BoxMask& part) { return part.pixels.empty(); });
+    if (parts.size() < 2) return parts.empty() ? BoxMask{} : std::move(parts[0]);
+    BoxMask whole{parts[0].bounds};
+    for (const BoxMask& part : parts) whole.bounds = whole.bounds | part.bounds;
+    whole.pixels.resize(static_cast<std::size_t>(whole.bounds.area()));
+    for (const auto& [bounds, pixels] : parts) {
+        const auto width = static_cast<std::size_t>(bounds.right - bounds.left);
+        for (std::size_t y = 0; y * width < pixels.size(); ++y) {
+            char* row = &whole.pixels[whole.index(bounds.left, bounds.top + static_cast<double>(y))];
+            for (std::size_t x = 0; x < width; ++x) row[x] = static_cast<char>(row[x] | pixels[y * width + x]);
+        }
+    }
+    return whole;
+}
+
+/// Joins the object's masks, and sets its area. It lets go of their rows above `row`, which `area_above` then counts.
+void join_masks(FoundObject& object, double row, std::uint64_t& area_above) {
+    if (object.masks.empty()) return;
+    BoxMask mask = union_of(std::exchange(object.masks, {}));
+    object.box.area = area_above + area_of(mask.pixels);
+    const double top = std::clamp(row, mask.bounds.top, mask.bounds.bottom);
+    const std::size_t above = mask.pixels.empty() ? 0 : mask.index(mask.bounds.left, top);
+    area_above += area_of(std::string_view(mask.pixels).substr(0, above));
+    mask.pixels.erase(0, above);
+    mask.bounds.top = top;
+    object.masks.push_back(std::move(mask));
 }
 
 }  // namespace
 
-double Bounds::area() const { return std::max(right - left, 0.0) * std::max(bottom - top, 0.0); }
-
-Bounds Bounds::operator&(const Bounds& other) const {
-    return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
-            std::min(bottom, other.bottom)};
+Item BoxMerger::Group::all() const {
+    Item item = best.box;
+    if (!reported) return item;
+    Bounds bounds = bounds_of(item) | bounds_of(*reported);
+    bounds.top = std::max(bounds.top, bounds.bottom - tallest_item);
+    set_bounds(item, bounds);
+    item.area += reported->area;
+    return item;
 }
 
-Bounds Bounds::operator|(const Bounds& other) const {
-    return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
-            std::max(bottom, other.bottom)};
+Item BoxMerger::Group::cut_at(double row) {
+    const Bounds box = bounds_of(best.box);
+    Item rest = best.box;
+    set_bounds(rest, {box.left, row, box.right, std::max(box.bottom, row)});
+    rest.area -= area_above;
+    best.box.height = row - box.top;
+    best.box.area = std::exchange(area_above, 0);
+    reported = all();
+    return std::exchange(best.box, rest);
 }
 
 void BoxMerger::add(const Tile& tile, std::vector<FoundObject> objects, bool class_aware) {
-    View view{tile, {}};
+    TileView view{tile.seen, {}};
     for (FoundObject& object : objects) {
         const Bounds box = bounds_of(object.box);
         const auto group = static_cast<std::uint32_t>(groups_.size());
-        view.sightings.push_back({box, object.box.id, group});
-        groups_.push_back({std::move(object), !is_cut(box, tile.seen, with_neighbours(tile)),
-                           (box & tile.kept).area() > 0, box, group});
+        view.sightings.push_back({box, object.masks.empty() ? BoxMask{} : object.masks[0], object.box.id, group});
+        groups_.push_back({.best = std::move(object),
+                           .whole = !is_cut(box, tile.seen, with_neighbours(tile)),
+                           .kept = touches(box, tile.kept),
+                           .reach = box,
+                           .parent = group});
     }
     if (view.sightings.empty()) return;
-    for (const View& earlier : views_) match(earlier, view, class_aware);
+    for (const TileView& earlier : views_) {
+        for (const BoxPair& pair : pair_boxes(earlier, view, class_aware))
+            unite(root(earlier.sightings[pair.earlier].group), root(view.sightings[pair.later].group), pair.disputed);
+    }
     views_.push_back(std::move(view));
-}
-
-/// Two boxes are of one object if they agree on the pixels that both tiles see.
-void BoxMerger::match(const View& earlier, const View& later, bool class_aware) {
-    const Bounds shared = earlier.tile.seen & later.tile.seen;
-    if (shared.area() == 0) return;
-    struct Pair {
-        double overlap;
-        std::size_t a, b;
-        bool a_cut, b_cut;
-    };
-    std::vector<Pair> pairs;
-    for (std::size_t i = 0; i < earlier.sightings.size(); ++i) {
-        const Sighting& first = earlier.sightings[i];
-        const Bounds a = first.box & shared;
-        for (std::size_t j = 0; a.area() > 0 && j < later.sightings.size(); ++j) {
-            const Sighting& second = later.sightings[j];
-            const Bounds b = second.box & shared;
-            const double both = (a & b).area();
-            if (both == 0 || (class_aware && first.id != second.id)) continue;
-            const Pair pair{both / (a.area() + b.area() - both), i, j,
-                            is_cut(first.box, earlier.tile.seen, later.tile.seen),
-                            is_cut(second.box, later.tile.seen, earlier.tile.seen)};
-            // The halves of a slanting scratch share only a corner. A stub lies inside the box of the whole.
-            const bool agree = (pair.a_cut && pair.b_cut) || pair.overlap > 0.5 ||
-                               (pair.a_cut && both > a.area() / 2) || (pair.b_cut && both > b.area() / 2);
-            if (agree) pairs.push_back(pair);
-        }
-    }
-    std::stable_sort(pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) { return a.overlap > b.overlap; });
-    std::vector<bool> a_taken(earlier.sightings.size());
-    std::vector<bool> b_taken(later.sightings.size());
-    for (const Pair& pair : pairs) {
-        // Each has one partner, but a bent object may cross the seam in several stubs.
-        if ((a_taken[pair.a] && (b_taken[pair.b] || !pair.b_cut)) || (b_taken[pair.b] && !pair.a_cut)) continue;
-        a_taken[pair.a] = b_taken[pair.b] = true;
-        unite(root(earlier.sightings[pair.a].group), root(later.sightings[pair.b].group));
-    }
 }
 
 std::uint32_t BoxMerger::root(std::uint32_t group) {
@@ -127,41 +113,64 @@ std::uint32_t BoxMerger::root(std::uint32_t group) {
     return group;
 }
 
-void BoxMerger::unite(std::uint32_t a, std::uint32_t b) {
+/// The class and the score are those of the better sighting. So are the box and the mask, if it saw the whole.
+void BoxMerger::unite(std::uint32_t a, std::uint32_t b, bool disputed) {
     if (a == b) return;
     const auto rank = [&](std::uint32_t group) {
         return std::pair(groups_[group].whole, groups_[group].best.box.score);
     };
     if (rank(b) > rank(a)) std::swap(a, b);
     Group& into = groups_[a];
-    const Group from = std::exchange(groups_[b], {.parent = a});
-    if (!into.whole) into.best = joined(into.best, from.best);
+    Group from = std::exchange(groups_[b], {.parent = a});
     into.kept |= from.kept;
+    into.disputed |= from.disputed || disputed;
     into.reach = into.reach | from.reach;
+    if (!into.reported) into.reported = std::move(from.reported);
+    if (into.whole && !into.disputed) return;
+    set_bounds(into.best.box, bounds_of(into.best.box) | bounds_of(from.best.box));
+    into.area_above += from.area_above;
+    for (BoxMask& mask : from.best.masks) into.best.masks.push_back(std::move(mask));
 }
 
-std::vector<FoundObject> BoxMerger::take(double row, bool in_a_web) {
+void BoxMerger::take(double row, bool in_a_web, Ended& ended) {
     constexpr std::uint32_t gone = UINT32_MAX;
-    std::vector<FoundObject> ended;
     std::vector<Group> open;
     std::vector<std::uint32_t> places(groups_.size(), gone);
     for (std::uint32_t i = 0; i < groups_.size(); ++i) {
         Group& group = groups_[i];
         if (group.parent != i) continue;
-        if (group.reach.bottom > row && (!in_a_web || group.reach.bottom - group.reach.top < longest_in_a_web)) {
+        const bool goes_on = group.reach.bottom > row;
+        if (in_a_web || !goes_on) join_masks(group.best, in_a_web ? row : 0, group.area_above);
+        if (goes_on) {
+            if (in_a_web && row - group.best.box.y >= longest_in_a_web) ended.objects.push_back({group.cut_at(row)});
             places[i] = static_cast<std::uint32_t>(open.size());
-            open.push_back({std::move(group.best), group.whole, group.kept, group.reach, places[i]});
+            open.push_back(std::exchange(group, {.parent = i}));
+            open.back().parent = places[i];
         } else if (group.kept) {
-            ended.push_back(std::move(group.best));
+            if (group.reported) ended.in_parts.push_back(group.all());
+            ended.objects.push_back(std::move(group.best));
+        } else if (group.whole) {
+            ended.unconfirmed.push_back(group.best.box);
         }
     }
-    for (View& view : views_) {
+    for (TileView& view : views_) {
         for (Sighting& sighting : view.sightings) sighting.group = places[root(sighting.group)];
         std::erase_if(view.sightings, [](const Sighting& sighting) { return sighting.group == gone; });
     }
-    std::erase_if(views_, [row](const View& view) { return view.tile.seen.bottom <= row || view.sightings.empty(); });
+    std::erase_if(views_, [row](const TileView& view) { return view.seen.bottom <= row || view.sightings.empty(); });
     groups_ = std::move(open);
-    return ended;
+}
+
+void BoxMerger::list_long(double rows, std::vector<Item>& items) const {
+    for (const Group& group : groups_) {
+        if (Item item = group.all(); item.height > rows) items.push_back(std::move(item));
+    }
+}
+
+double BoxMerger::first_open_row() const {
+    double row = INFINITY;
+    for (const Group& group : groups_) row = std::min(row, group.best.box.y);
+    return row;
 }
 
 }  // namespace sconce

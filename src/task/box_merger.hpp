@@ -1,27 +1,15 @@
 // Makes one box of what several overlapping tiles have seen of an object.
 #pragma once
 
-#include <span>
-
-#include "base/blocks.hpp"
+#include "task/box_pairing.hpp"
 
 namespace sconce {
-
-struct Bounds {
-    double left = 0, top = 0, right = 0, bottom = 0;
-
-    double area() const;
-    Bounds operator&(const Bounds& other) const;
-    Bounds operator|(const Bounds& other) const;
-    void fields(auto& io) { io(left, top, right, bottom); }
-};
 
 /// A box, and its mask if the network gives one.
 struct FoundObject {
     Item box;
-    Bounds mask_bounds;
-    std::string mask;
-    void fields(auto& io) { io(box, mask_bounds, mask); }
+    std::vector<BoxMask> masks;  ///< One from each tile. They are joined when the object ends.
+    void fields(auto& io) { io(box, masks); }
 };
 
 class BoxMerger {
@@ -29,14 +17,23 @@ public:
     struct Tile {
         Bounds seen;
         Bounds kept;  ///< Where no other tile sees better. It reaches the edge of `seen` only where the image ends.
-        void fields(auto& io) { io(seen, kept); }
+    };
+
+    struct Ended {
+        std::vector<FoundObject> objects;
+        std::vector<Item> unconfirmed;  ///< Whole in a tile's margin, and not found by the tile that sees better there.
+        std::vector<Item> in_parts;     ///< The whole of each object whose last part is among `objects`.
     };
 
     void add(const Tile& tile, std::vector<FoundObject> objects, bool class_aware);
 
-    /// Gives the objects that end above `row`, and in a web those that have grown too long. No later tile may start
-    /// above that row.
-    std::vector<FoundObject> take(double row, bool in_a_web);
+    /// Adds the objects that end above `row`, and in a web a part of each that has grown too long. No later tile may
+    /// start above that row.
+    void take(double row, bool in_a_web, Ended& ended);
+
+    /// Adds the open objects that are taller than `rows`.
+    void list_long(double rows, std::vector<Item>& items) const;
+    double first_open_row() const;
 
     void fields(auto& io) { io(groups_, views_); }
 
@@ -44,32 +41,26 @@ private:
     /// One object.
     struct Group {
         FoundObject best;
-        bool whole = false;  ///< One tile saw all of it.
-        bool kept = false;   ///< One saw it outside its margins.
-        Bounds reach;        ///< Of all its sightings.
+        bool whole = false;     ///< One tile saw all of it,
+        bool disputed = false;  ///< but another saw more.
+        bool kept = false;      ///< One saw it outside its margins.
+        Bounds reach;           ///< Of all its sightings.
         std::uint32_t parent = 0;
-        void fields(auto& io) { io(best, whole, kept, reach, parent); }
+        std::uint64_t area_above = 0;  ///< Of the rows of its masks that a web has let go.
+        std::optional<Item> reported;  ///< All its parts so far.
+
+        Item all() const;
+
+        /// Gives its part above the row, down to which its masks have been let go.
+        Item cut_at(double row);
+        void fields(auto& io) { io(best, whole, disputed, kept, reach, parent, area_above, reported); }
     };
 
-    struct Sighting {
-        Bounds box;
-        std::int32_t id = 0;
-        std::uint32_t group = 0;
-        void fields(auto& io) { io(box, id, group); }
-    };
-
-    struct View {
-        Tile tile;
-        std::vector<Sighting> sightings;
-        void fields(auto& io) { io(tile, sightings); }
-    };
-
-    void match(const View& earlier, const View& later, bool class_aware);
     std::uint32_t root(std::uint32_t group);
-    void unite(std::uint32_t a, std::uint32_t b);
+    void unite(std::uint32_t a, std::uint32_t b, bool disputed);
 
     std::vector<Group> groups_;
-    std::vector<View> views_;
+    std::vector<TileView> views_;
 };
 
 }  // namespace sconce

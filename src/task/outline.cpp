@@ -53,29 +53,21 @@ std::vector<Corner> walk_around(const Pixels& pixels, Corner start) {
 
 }  // namespace
 
-Item measure(std::vector<PixelRun> runs) {
-    std::sort(runs.begin(), runs.end(),
-              [](const PixelRun& a, const PixelRun& b) { return std::tie(a.y, a.begin) < std::tie(b.y, b.begin); });
+void measure(std::vector<PixelRun> runs, Item& region) {
+    const auto before = [](const PixelRun& a, const PixelRun& b) {
+        return std::tie(a.y, a.begin) < std::tie(b.y, b.begin);
+    };
+    if (!std::is_sorted(runs.begin(), runs.end(), before)) std::sort(runs.begin(), runs.end(), before);
     const std::int64_t top = runs.front().y;
-    std::uint32_t left = UINT32_MAX;
-    std::uint32_t right = 0;
-    Item region;
+    const auto left = static_cast<std::uint32_t>(region.x);
     for (const PixelRun& run : runs) {
-        left = std::min(left, run.begin);
-        right = std::max(right, run.end);
         const double length = run.end - run.begin;
-        region.area += run.end - run.begin;
         region.centroid_x += length * (run.begin + length / 2);
         region.centroid_y += length * (static_cast<double>(run.y - top) + 0.5);
     }
-    region.x = left;
-    region.y = static_cast<double>(top);
-    region.width = right - left;
-    region.height = static_cast<double>(runs.back().y + 1 - top);
     region.centroid_x = region.centroid_x / static_cast<double>(region.area) - left;
     region.centroid_y /= static_cast<double>(region.area);
     region.contour = walk_around({runs, left}, {static_cast<std::int32_t>(runs.front().begin - left), 0});
-    return region;
 }
 
 }  // namespace sconce

@@ -11,7 +11,8 @@ struct PixelRun {
     void fields(auto& io) { io(y, begin, end); }
 };
 
-/// The bounds, area, centroid and outer contour of one 8-connected region, whose runs may come in any order.
-Item measure(std::vector<PixelRun> runs);
+/// Adds the centroid and the outer contour to an 8-connected region that has its bounds and area. Its runs may come in
+/// any order.
+void measure(std::vector<PixelRun> runs, Item& region);
 
 }  // namespace sconce

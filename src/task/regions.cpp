@@ -26,6 +26,35 @@ std::uint32_t run_end(const Id* ids, std::uint32_t at, std::uint32_t limit) {
 
 }  // namespace
 
+void RegionTracer::Extent::add(const Extent& other) {
+    top = std::min(top, other.top);
+    bottom = std::max(bottom, other.bottom);
+    left = std::min(left, other.left);
+    right = std::max(right, other.right);
+    area += other.area;
+    runs += other.runs;
+    confidence += other.confidence;
+    peak = std::max(peak, other.peak);
+}
+
+Item RegionTracer::Extent::item(std::int32_t id, const Painting& band) const {
+    const double mean = static_cast<double>(confidence) / static_cast<double>(area) / full_confidence;
+    return {.id = id,
+            .label = band.label(id),
+            .score = band.heat != nullptr ? peak : mean,
+            .x = static_cast<double>(left),
+            .y = static_cast<double>(std::max(top, bottom - tallest_item)),
+            .width = static_cast<double>(right - left),
+            .height = static_cast<double>(std::min(bottom - top, tallest_item)),
+            .area = area};
+}
+
+RegionTracer::Extent RegionTracer::Piece::whole() const {
+    Extent all = part;
+    all.add(reported);
+    return all;
+}
+
 void RegionTracer::add(const Painting& band, std::int64_t first_row, std::uint64_t min_area) {
     for (std::uint32_t y = band.seen.y; y < band.seen.y + band.seen.height; ++y) {
         parents_.resize(pieces_.size());
@@ -54,16 +83,17 @@ void RegionTracer::add_row(const Painting& band, std::uint32_t y, std::int64_t f
         }
         if (own == none) {
             parents_.push_back(own = static_cast<std::uint32_t>(pieces_.size()));
-            pieces_.push_back({.id = id, .top = run.y, .peak = -INFINITY});
+            pieces_.push_back({.id = id});
         }
-        Piece& piece = pieces_[own];
-        piece.runs.push_back(run);
+        Extent extent{run.y, run.y + 1, run.begin, run.end, end - begin, 1};
         if (band.heat != nullptr) {
-            piece.peak = std::max(piece.peak, *std::max_element(band.heat + row + begin, band.heat + row + end));
+            extent.peak = *std::max_element(band.heat + row + begin, band.heat + row + end);
         } else {
-            piece.confidence =
-                std::accumulate(band.confidence + row + begin, band.confidence + row + end, piece.confidence);
+            extent.confidence =
+                std::accumulate(band.confidence + row + begin, band.confidence + row + end, std::uint64_t{0});
         }
+        pieces_[own].runs.push_back(run);
+        pieces_[own].part.add(extent);
         next_edge_.push_back({run.begin, run.end, own, id});
     }
 }
@@ -79,9 +109,10 @@ std::uint32_t RegionTracer::unite(std::uint32_t a, std::uint32_t b) {
     if (pieces_[a].runs.size() < pieces_[b].runs.size()) std::swap(a, b);
     Piece& into = pieces_[a];
     const Piece from = std::exchange(pieces_[b], {});
-    into.top = std::min(into.top, from.top);
-    into.confidence += from.confidence;
-    into.peak = std::max(into.peak, from.peak);
+    into.part.add(from.part);
+    // Two branches of one region have the same reported parts, which must not count twice.
+    if (from.reported.area > into.reported.area) into.reported = from.reported;
+    into.stored.insert(into.stored.end(), from.stored.begin(), from.stored.end());
     into.runs.insert(into.runs.end(), from.runs.begin(), from.runs.end());
     return parents_[b] = a;
 }
@@ -104,44 +135,97 @@ void RegionTracer::end_row(const Painting& band, std::uint64_t min_area) {
     next_edge_.clear();
 }
 
-void RegionTracer::end(Piece& piece, const Painting& band, std::uint64_t min_area) {
-    std::vector<PixelRun> runs = std::exchange(piece.runs, {});
-    std::uint64_t area = 0;
-    for (const PixelRun& run : runs) area += run.end - run.begin;
-    if (area == 0 || area < min_area) return;
-    Item& region = ended_.emplace_back(measure(std::move(runs)));
-    region.id = piece.id;
-    region.label = band.label(piece.id);
-    region.score = band.heat != nullptr
-                       ? piece.peak
-                       : static_cast<double>(piece.confidence) / static_cast<double>(area) / full_confidence;
-}
-
-void RegionTracer::close(const Painting& band, std::uint64_t min_area, bool all) {
-    constexpr std::size_t most_runs = 1U << 18;
-    for (Piece& piece : pieces_) {
-        if (piece.runs.empty()) continue;
-        if (all || piece.runs.size() > most_runs || piece.runs.back().y - piece.top >= longest_in_a_web)
-            end(piece, band, min_area);
+void RegionTracer::report_part(Piece& piece, const Painting& band, std::uint64_t min_area) {
+    if (piece.part.area > 0 && piece.whole().area >= min_area) {
+        if (!piece.stored.empty()) history_->read(piece.stored, piece.runs);
+        measure(std::move(piece.runs), ended_.emplace_back(piece.part.item(piece.id, band)));
     }
-    std::erase_if(edge_, [&](const Edge& run) { return pieces_[run.piece].runs.empty(); });
+    piece = {.id = piece.id, .reported = piece.whole()};
 }
 
-std::vector<Item> RegionTracer::take() {
+void RegionTracer::end(Piece& piece, const Painting& band, std::uint64_t min_area) {
+    const bool has_parts = piece.reported.area > 0;
+    if (piece.part.area > 0) report_part(piece, band, min_area);
+    if (has_parts && piece.reported.area >= min_area) ended_in_parts_.push_back(piece.reported.item(piece.id, band));
+}
+
+void RegionTracer::close(const Painting& band, std::uint64_t min_area) {
+    for (Piece& piece : pieces_) end(piece, band, min_area);
+    pieces_.clear();
+    edge_.clear();
+}
+
+void RegionTracer::cut(const Painting& band, std::uint64_t min_area, std::uint64_t most_runs) {
+    // What follows each run of the last row is a piece of its own, since a part must be connected.
+    std::vector<bool> is_cut(pieces_.size());
+    for (Edge& run : edge_) {
+        Piece& piece = pieces_[run.piece];
+        if (is_cut[run.piece]) {
+            run.piece = static_cast<std::uint32_t>(pieces_.size());
+            pieces_.push_back(Piece(piece));
+        } else if (piece.part.runs > most_runs || piece.part.bottom - piece.part.top > longest_in_a_web) {
+            report_part(piece, band, min_area);
+            is_cut[run.piece] = true;
+        }
+    }
+}
+
+void RegionTracer::take(std::vector<Item>& regions) {
+    regions.insert(regions.end(), std::move_iterator(ended_.begin()), std::move_iterator(ended_.end()));
+    ended_.clear();
+}
+
+void RegionTracer::list_long(const Painting& band, std::uint64_t min_area, std::int64_t rows,
+                             std::vector<Item>& items) const {
+    items.insert(items.end(), ended_in_parts_.begin(), ended_in_parts_.end());
+    for (const Piece& piece : pieces_) {
+        const Extent whole = piece.whole();
+        if (whole.bottom - whole.top > rows && whole.area >= min_area) items.push_back(whole.item(piece.id, band));
+    }
+}
+
+std::uint64_t RegionTracer::open_runs() const {
+    std::uint64_t runs = 0;
+    for (const Piece& piece : pieces_) runs += piece.part.runs;
+    return runs;
+}
+
+std::int64_t RegionTracer::first_open_row() const {
+    std::int64_t row = INT64_MAX;
+    for (const Piece& piece : pieces_) row = std::min(row, piece.part.top);
+    return row;
+}
+
+void RegionTracer::store(RunHistory& target) {
+    constexpr std::size_t fewest_runs = 64;
+    for (Piece& piece : pieces_) {
+        if (piece.runs.size() < fewest_runs) continue;
+        piece.stored = {target.add(piece.stored, piece.runs)};
+        piece.runs.clear();
+    }
+}
+
+void RegionTracer::recall() {
+    for (Piece& piece : pieces_) history_->read(std::exchange(piece.stored, {}), piece.runs);
+}
+
+void sort_regions(std::vector<Item>& regions) {
     const auto rank = [](const Item& region) {
-        return std::tuple(UINT64_MAX - region.area, region.y, region.x + region.contour[0].x);
+        return std::tuple(UINT64_MAX - region.area, region.y, region.x + region.contour[0].x, region.id);
     };
-    std::sort(ended_.begin(), ended_.end(), [&](const Item& a, const Item& b) { return rank(a) < rank(b); });
-    return std::exchange(ended_, {});
+    std::sort(regions.begin(), regions.end(), [&](const Item& a, const Item& b) { return rank(a) < rank(b); });
 }
 
 std::vector<Item> find_regions(const Painting& painting, std::uint64_t min_area) {
     RegionTracer tracer;
     for (const Painting& layer : painting.traced()) {
         tracer.add(layer, 0, min_area);
-        tracer.close(layer, min_area, true);
+        tracer.close(layer, min_area);
     }
-    return tracer.take();
+    std::vector<Item> regions;
+    tracer.take(regions);
+    sort_regions(regions);
+    return regions;
 }
 
 }  // namespace sconce

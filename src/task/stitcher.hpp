@@ -8,13 +8,14 @@ namespace sconce {
 /// Joins the findings of tiles, which come band after band, into those of one image.
 class Stitcher {
 public:
-    /// The tiles cover `area` of the frame. `first_row` is added to the rows of all that it finds.
-    Stitcher(const Recipe& recipe, const sconce_rect& area, std::int64_t first_row)
-        : recipe_(recipe), area_(area), first_row_(first_row) {}
+    /// The tiles cover `area` of the frame.
+    Stitcher(const Recipe& recipe, const sconce_rect& area) : recipe_(recipe), area_(area) {}
 
     /// Boxes then come with their masks, and with a `canvas` there is a mask and a heat map that cover it.
-    /// A stitcher without memory is a web's.
     void keep_masks(const HostMemory& memory, std::optional<sconce_rect> canvas);
+
+    /// The frame is then that part of a web, and the rows of all that it finds are the web's.
+    void continue_web(const WebBlock& web, std::string_view history);
 
     using BytesOf = std::function<std::span<const std::byte>(const Span&)>;
     void add(const Findings& tile, const Placement& placement, const BytesOf& bytes_of);
@@ -23,27 +24,46 @@ public:
     /// Gives all that no later tile can change. `has_maps` is as in Program.
     void finish(Findings& whole, bool has_maps);
 
-    void fields(auto& io) { io(tracer_, merger_); }
+    /// Fills in what is still open of a web whose rows have been judged. Call it before its fields are saved.
+    void finish_strip(WebBlock& web);
+
+    void fields(auto& io) { io(tracers_, merger_); }
 
 private:
+    /// The rows that one band of tiles keeps of a painting.
+    struct Band {
+        Painting painting;
+        std::vector<std::byte> mask, scores;
+    };
+
     void add_painting(const Painting& tile);
+    void add_to_band(const Painting& tile, Band& band) const;
     void lease_canvas(const Painting& like);
+    void trace_bands(bool last);
+    void omit(const Omission& omission);
     Bounds bounds_of(const sconce_rect& rect) const;
     void give_boxes(Findings& whole, bool with_masks);
+    std::uint64_t open_runs() const;
+    std::uint64_t min_area() const { return static_cast<std::uint64_t>(recipe_.output.min_area); }
 
     const Recipe& recipe_;
     sconce_rect area_;
-    std::int64_t first_row_;
     const HostMemory* memory_ = nullptr;
     std::optional<sconce_rect> canvas_;
 
-    RegionTracer tracer_;
-    BoxMerger merger_;
-    std::vector<FoundObject> objects_;
-    std::optional<double> anomaly_score_;
+    bool is_web_ = false;
+    std::int64_t top_ = 0;         ///< The web's row that the frame starts with,
+    std::uint64_t first_row_ = 0;  ///< and the host's number for the web's first.
+    RunHistory history_;
 
-    std::optional<Painting> band_;
-    std::vector<std::byte> band_mask_, band_scores_;
+    std::vector<Band> bands_;  ///< These two have one for each layer.
+    std::vector<RegionTracer> tracers_;
+    BoxMerger merger_;
+    BoxMerger::Ended boxes_;
+    std::optional<double> anomaly_score_;
+    std::vector<Omission> omissions_;
+
+    std::optional<Painting> whole_;
     HostBuffer mask_, heat_;
 };
 

@@ -1,0 +1,104 @@
+#include "runtime/tile_edges.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "runtime/tile_grid.hpp"
+
+namespace sconce {
+
+/// The lanes share it. It has at most two plans for each length up to a tile's.
+struct EdgeTrials {
+    MapSample tile;
+    std::mutex mutex;
+    std::map<std::tuple<std::size_t, int, bool>, AxisPlan> plans;
+};
+
+namespace {
+
+class SizeTrial {
+public:
+    SizeTrial(const Program& program, Stream& stream, const MapSample& tile, std::size_t axis)
+        : program_(program),
+          stream_(stream),
+          input_(*program.recipe.input),
+          tile_(tile),
+          axis_(axis),
+          side_(tile.window.size[axis]),
+          cell_(program.tiles.cell[axis]) {}
+
+    /// Empty unless the network takes that length, and its map's size follows it.
+    std::optional<MapSample> sample(int length, int start = 0) const {
+        Window window = tile_.window;
+        window.size[axis_] = length;
+        window.start[axis_] = start;
+        std::optional<MapSample> map = try_window(program_, stream_, window);
+        if (!map || map->cells[1 - axis_] != tile_.cells[1 - axis_]) return std::nullopt;
+        const int excess = (map->cells[axis_] - tile_.cells[axis_]) * cell_ - (length - side_);
+        return std::abs(excess) < std::max(input_.stride, cell_) ? std::move(map) : std::nullopt;
+    }
+
+    AxisPlan plan(int length, bool is_alone) const {
+        if (const std::optional<MapSample> map = sample(length)) {
+            if (is_alone || agree(tile_, *map, 0)) return {side_, length, map->cells[axis_]};
+            // Such as a U-Net that scales to the size of each skip. Its grid depends on the size's remainder.
+            const int shift = std::max((length - input_.overlap) / 2 / input_.stride, 1) * input_.stride;
+            const std::optional<MapSample> next =
+                shift <= length - input_.overlap ? sample(length, shift) : std::nullopt;
+            if (next && agree(*map, *next, input_.stride)) return {length, length, map->cells[axis_]};
+        }
+        const int rounded_up = side_ - (side_ - length) / input_.stride * input_.stride;
+        return {side_, rounded_up != side_ && rounded_up != length && sample(rounded_up) ? rounded_up : side_, 0};
+    }
+
+private:
+    /// On the cells that two tiles would keep. The network may have been tuned since the first was sampled.
+    bool agree(const MapSample& earlier, const MapSample& later, int slack) const {
+        const int margin = static_cast<int>(TileGrid(side_, input_.overlap, input_.stride).margin()) -
+                           border_of(program_.recipe, axis_)[0] + slack;
+        const double limit =
+            std::max({1e-3 * tile_.spread, tile_.rounding * (tile_.is_whole_numbers || program_.settings.half ? 4 : 50),
+                      2 * program_.tiles.seam * tile_.swing});
+        return largest_inside(differences(earlier, later, program_.tiles.cell, axis_), margin / cell_ + 1) <= limit;
+    }
+
+    const Program& program_;
+    Stream& stream_;
+    const InputRecipe& input_;
+    const MapSample& tile_;
+    std::size_t axis_;
+    int side_, cell_;
+};
+
+}  // namespace
+
+std::shared_ptr<EdgeTrials> begin_edge_trials(const Program& program, Stream& stream, MapSample tile) {
+    // A trace may have its output's size built in, which only a size that is shorter by whole strides shows.
+    const int stride = program.recipe.input->stride;
+    if (tile.window.size[0] <= stride || !SizeTrial(program, stream, tile, 0).sample(tile.window.size[0] - stride))
+        return nullptr;
+    auto trials = std::make_shared<EdgeTrials>();
+    trials->tile = std::move(tile);
+    return trials;
+}
+
+AxisPlan plan_axis(const Program& program, Stream& stream, std::size_t axis, std::int64_t length) {
+    const InputRecipe& input = *program.recipe.input;
+    const int side = axis == 0 ? input.width : input.height;
+    if (!program.tiles.edges) return {side, side, 0};
+    EdgeTrials& trials = *program.tiles.edges;
+    const auto last = static_cast<int>(length - TileGrid(side, input.overlap, input.stride).last_begin(length));
+    if (last == side) return {side, side, trials.tile.cells[axis]};
+
+    const std::tuple key(axis, last, length <= side);
+    std::unique_lock lock(trials.mutex);
+    if (const auto known = trials.plans.find(key); known != trials.plans.end()) return known->second;
+    lock.unlock();
+    const AxisPlan plan = SizeTrial(program, stream, trials.tile, axis).plan(last, length <= side);
+    lock.lock();
+    return trials.plans.emplace(key, plan).first->second;
+}
+
+}  // namespace sconce
