@@ -44,7 +44,7 @@ def test_the_demo_models_mask_is_that_of_an_untiled_run_and_each_defect_is_liste
     result = open_model(DEMO, options=f"recipe={tmp_path}/tiles.json;batch=4").run(image)
     wanted = untiled(torch.jit.load(DEMO), image, recipe)[0].argmax(0).numpy()
     mask = result["mask"]
-    assert ((mask == wanted) & (wanted > 0)).sum() / ((mask > 0) | (wanted > 0)).sum() >= 0.995
+    np.testing.assert_array_equal(mask, wanted)
     assert listed(result["regions"]) == opencv_regions(mask)
     assert len(result["regions"]) == len(opencv_regions(wanted))
     seam = 232
@@ -59,7 +59,7 @@ def test_a_coarse_anomaly_map_has_no_seams(open_model, rng, size):
     wanted = untiled(network, image, recipe)
     np.testing.assert_allclose(result["heat_map"], reference.upscale(wanted, image.shape)[0], atol=1e-5)
     assert listed(result["regions"]) == opencv_regions(result["mask"])
-    assert result["anomaly_score"] >= wanted.max() - 1e-5
+    assert result["anomaly_score"] == pytest.approx(float(wanted.max()), abs=1e-5)
 
 
 @pytest.mark.parametrize("size", [(301, 203), (65, 49), (7, 300), (1, 1)])
@@ -83,11 +83,10 @@ def test_only_the_region_of_interest_is_tiled_whatever_the_stride(open_model, rn
     assert listed(result["regions"]) == opencv_regions(wanted)
 
 
-@pytest.mark.parametrize(("pad", "mode"), [({}, {"mode": "reflect"}), ({"pad": 9}, {"constant_values": 9})])
-def test_a_tile_that_reaches_past_the_image_is_filled_as_numpy_pads(open_model, rng, pad, mode):
-    network, recipe = strided(1), tiled("anomaly", **pad)
+def test_with_pad_a_tile_that_reaches_past_the_image_is_filled_with_that_level(open_model, rng):
+    network, recipe = strided(1), tiled("anomaly", {"threshold": 0.0}, pad=9, overlap=24)
     image = reference.scene(rng, 21, 30)[..., 0]
-    wanted = untiled(network, np.pad(image, ((0, 18), (0, 43)), **mode), recipe)
+    wanted = untiled(network, np.pad(image, ((0, 18), (0, 43)), constant_values=9), recipe)
     found = open_model(network, recipe).run(image)["heat_map"]
     # The last cells that show the image are not blended with those beyond it.
     np.testing.assert_allclose(found[:28, :20], reference.upscale(wanted, (48, 64))[0, :28, :20], atol=1e-5)
@@ -118,6 +117,38 @@ def test_neighbours_of_one_class_on_a_seam_stay_apart(open_model):
     image[4:14, 30:90], image[14:24, 40:100], image[28:44, 50:62], image[30:42, 52:60] = 1, 3, 5, 7
     found = open_model(marks.MarkFinder(), tiled("detect", {"layout": "boxes"})).run(image)["boxes"]
     assert [box["bounds"] for box in found] == marks.true_boxes(image)
+
+
+@pytest.mark.parametrize("network", [marks.MarkFinder, marks.MarkCutter])
+@pytest.mark.parametrize("turned", [False, True])
+def test_slanting_scratches_side_by_side_keep_a_box_each(open_model, network, turned):
+    model = open_model(
+        network(), tiled("detect", {"layout": "boxes" if network is marks.MarkFinder else "torchvision"})
+    )
+    for gap, rise in [(4, 30), (3, 90), (7, 60), (9, 130)]:
+        image = np.zeros((190, 200), np.uint8)
+        for number in range(3):
+            cv2.line(image, (10, 5 + number * gap), (180, 5 + number * gap + rise), 1 + 2 * number)
+        image = np.ascontiguousarray(image.T) if turned else image
+        assert [box["bounds"] for box in model.run(image)["boxes"]] == marks.true_boxes(image)
+
+
+def test_masks_keep_two_scratches_apart_that_cross_in_an_overlap(open_model):
+    image = np.zeros((48, 112), np.uint8)
+    cv2.line(image, (20, 4), (100, 44), 1, 2)
+    cv2.line(image, (10, 40), (90, 8), 3, 2)
+    found = open_model(marks.MarkCutter(), tiled("detect", {"layout": "torchvision"})).run(image)["boxes"]
+    assert [box["bounds"] for box in found] == marks.true_boxes(image)
+
+
+def test_a_pipeline_of_as_many_tiled_stages_as_are_allowed_runs(open_model, rng, tmp_path):
+    reference.save(nn.ReLU(), tmp_path / "one.pt", tiled("anomaly", {"threshold": 0.001}, width=256, height=256))
+    stages = [{"name": f"look{number}", "model": "one.pt"} for number in range(32)]
+    (tmp_path / "all.json").write_text(json.dumps({"stages": stages}))
+    image = np.zeros((300, 300), np.uint8)
+    image[230:270, 235:260] = 200
+    regions = open_model(tmp_path / "all.json").run(image)["regions"]
+    assert [region["bounds"] for region in regions] == [[235, 230, 25, 40]] * 32
 
 
 def test_an_objects_mask_is_joined_across_tiles(open_model, rng):

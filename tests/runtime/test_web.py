@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -90,6 +91,56 @@ def test_memory_stays_flat_and_a_defect_without_end_comes_in_parts(open_model):
     assert ends[-1] == 70 * 2048
 
 
+def test_long_regions_are_exact_while_others_come_and_go(open_model, rng):
+    model = open_model(marks.Levels(), tiled("segment"))
+    image = marks.blobs(rng, 64, 9000)
+    image[:, :40] = 0
+    for x in range(1, 36, 2):
+        for top in range(int(rng.integers(300)), 8000, 1500):
+            image[top : top + int(rng.integers(900, 1400)), x] = 1 + x // 2 % 2
+    image[100:8900, 38] = image[4000, 30:39] = 1
+    assert in_order(run_web(model, in_strips(rng, image, [30, 200]))) == in_order(model.examine(image)["regions"])
+
+
+def test_a_push_takes_no_longer_for_long_open_streaks(open_model):
+    model = open_model(marks.Levels(), tiled("segment", overlap=0))
+    model.call("web", first_row=0)
+    strip = np.zeros((48, 64), np.uint8)
+    strip[:, ::2] = 1
+
+    def quickest():
+        ends = [time.perf_counter() for _ in range(20) if model.push(strip)]
+        return np.diff(ends).min()
+
+    early = quickest()
+    model.push(np.tile(strip, (500, 1)))
+    assert quickest() < 3 * early + 0.002
+
+
+def test_a_box_without_end_comes_in_parts_that_add_up(open_model):
+    model = open_model(marks.MarkCutter(), tiled("detect", {"layout": "torchvision"}, width=24, height=1024, overlap=8))
+    strip = np.zeros((7000, 24), np.uint8)
+    strip[:, 5:8] = 1
+    first, second = run_web(model, [strip] * 10, "boxes")
+    assert (first["row"], second["row"]) == (0, first["bounds"][3])
+    assert (first["bounds"][3] + second["bounds"][3], first["area"] + second["area"]) == (70_000, 210_000)
+
+
+def test_a_web_goes_on_through_a_swap_to_a_network_that_needs_another_overlap(open_model, rng, tmp_path):
+    recipe = reference.recipe("anomaly", {"threshold": 0.001}, color="gray") | {
+        "input": {"color": "gray", "fit": "tile", "width": 64, "height": 64}
+    }
+    wider = torch.nn.Sequential(torch.nn.MaxPool2d(9, 1, 4), torch.nn.ReLU())
+    model = open_model(torch.nn.ReLU(), recipe)
+    model.call("web", first_row=0)
+    image = np.zeros((400, 100), np.uint8)
+    image[20:30, 10:20] = image[200:330, 50:70] = 255
+    found = model.push(image[:150])["regions"]
+    model.call("swap", path=str(reference.save(wider, tmp_path / "wider.pt", recipe)), options="")
+    found += model.push(image[150:])["regions"] + model.flush()["regions"]
+    assert [region["bounds"] for region in found] == [[10, 20, 10, 10], [46, 196, 28, 138]]
+
+
 class Redder(torch.nn.Module):
     def forward(self, image):
         return (image[:, :1] - image[:, 2:]) * 50
@@ -118,7 +169,7 @@ def test_a_strip_that_is_refused_or_fails_leaves_the_web_as_it_was(open_model, r
         model.flush()
     found = model.push(image[:90])["regions"]
     for strip, message in [
-        (np.full((90, 100), 255, np.uint8), "inference: .*NaN"),
+        (np.full((90, 100), 255, np.uint8), r"inference: .*NaN.* rows \d+ to 89 are not fully inspected"),
         (image[:, :99], "frame: the strip is Mono8 and 99 wide, but the web is Mono8 and 100 wide"),
         (Frame(image, roi=(0, 0, 50, 50)), "frame: a strip takes no region of interest"),
     ]:
