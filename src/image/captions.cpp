@@ -14,13 +14,20 @@ cv::Point nearest_in(const cv::Rect& area, const cv::Point& to) {
             std::clamp(to.y, area.y, std::max(area.y, area.br().y - 1))};
 }
 
-/// The shortest way from a caption to its subject.
+bool overlap(const cv::Rect& a, const cv::Rect& b) { return !(a & b).empty(); }
+
+/// The line from a caption toward the middle of its subject, as far as the subject's edge.
 struct Leader {
-    Leader(const cv::Rect& box, const cv::Rect& subject)
-        : to(nearest_in(subject, nearest_in(box, (subject.tl() + subject.br()) / 2))), from(nearest_in(box, to)) {}
+    Leader(const cv::Rect& box, const cv::Rect& subject) {
+        // A corner that meets only a corner does not show which object is meant.
+        if ((widened(box, 1) & subject).area() > 1) return;
+        cv::Point middle = (subject.tl() + subject.br()) / 2;
+        to = from = nearest_in(box, middle);
+        if (!cv::clipLine(subject, to, middle)) to = subject.tl();
+    }
 
     double length() const { return cv::norm(to - from); }
-    bool is_needed() const { return length() > 1; }
+    bool is_needed() const { return to != from; }
 
     bool crosses(const cv::Rect& area) const {
         cv::Point start = from;
@@ -36,8 +43,6 @@ struct Placed {
     cv::Rect box;
     Leader leader;
 };
-
-bool overlap(const cv::Rect& a, const cv::Rect& b) { return !(a & b).empty(); }
 
 class Layout {
 public:
@@ -89,8 +94,8 @@ private:
     }
 
     bool is_taken(const cv::Rect& box) const {
-        const cv::Rect spaced = box - cv::Point(gap_, gap_) + cv::Size(2 * gap_, 2 * gap_);
-        return std::ranges::any_of(placed_, [&](const Placed& other) { return overlap(spaced, other.box); });
+        return std::ranges::any_of(placed_,
+                                   [&](const Placed& other) { return overlap(widened(box, gap_), other.box); });
     }
 
     /// What the place hides or confuses, as the length of a line that would be as bad.
@@ -98,13 +103,19 @@ private:
         const cv::Rect& box = place.box;
         double count = 0;
         for (const Caption& other : captions_) {
+            if (!other.subject) continue;
+            const bool is_own = &other == place.caption;
             // A caption hides a small object, but only a corner of a large one.
-            if (other.subject && overlap(box, *other.subject))
-                count += other.subject->area() / 16 < box.area() ? 20 : 0.5 * (&other == place.caption);
+            const bool is_small = other.subject->area() / 16 < box.area();
+            if (overlap(box, *other.subject)) count += is_small ? 30 : (is_own ? 0.5 : 0);
+            if (is_own || !is_small) continue;
+            if (overlap(widened(box, 3 * gap_), *other.subject)) count += 10;
+            if (place.leader.crosses(*other.subject)) count += 2;
         }
-        for (const Placed& other : placed_)
-            count +=
-                3 * (static_cast<int>(place.leader.crosses(other.box)) + static_cast<int>(other.leader.crosses(box)));
+        for (const Placed& other : placed_) {
+            if (place.leader.crosses(widened(other.box, gap_ / 2))) count += 15;
+            if (other.leader.crosses(widened(box, gap_ / 2))) count += 15;
+        }
         return count * box.height;
     }
 
@@ -116,6 +127,8 @@ private:
 
 }  // namespace
 
+cv::Rect widened(const cv::Rect& area, int by) { return area - cv::Point(by, by) + cv::Size(2 * by, 2 * by); }
+
 int line_weight(const cv::Size& picture) { return std::clamp(std::min(picture.width, picture.height) / 500, 1, 8); }
 
 void draw_captions(cv::Mat& picture, const std::vector<Caption>& captions) {
@@ -123,7 +136,7 @@ void draw_captions(cv::Mat& picture, const std::vector<Caption>& captions) {
     const double scale = 0.42 * weight;
     const int margin = 3 * weight;
     const int line_height = cv::getTextSize("0", font, scale, weight, nullptr).height + 2 * margin;
-    Layout layout(picture.size(), captions, weight);
+    Layout layout(picture.size(), captions, margin);
     for (const Caption& caption : captions) {
         cv::Size size(0, line_height * static_cast<int>(caption.lines.size()));
         for (const Caption::Line& line : caption.lines)
@@ -141,8 +154,8 @@ void draw_captions(cv::Mat& picture, const std::vector<Caption>& captions) {
         for (const Caption::Line& line : caption->lines) {
             if (cv::Mat inside = picture(row & cv::Rect({}, picture.size())); !inside.empty()) {
                 inside.setTo(line.colour);
-                cv::putText(inside, line.text, {margin, line_height - margin - weight}, font, scale, {0, 0, 0}, weight,
-                            cv::LINE_AA);
+                cv::putText(inside, line.text, {margin, line_height - margin - weight}, font, scale, {16, 16, 16},
+                            weight, cv::LINE_AA);
             }
             row.y += line_height;
         }

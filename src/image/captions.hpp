@@ -19,6 +19,9 @@ struct Caption {
     std::vector<Line> lines;
 };
 
+/// On every side.
+cv::Rect widened(const cv::Rect& area, int by);
+
 /// How many pixels thick the lines on a picture of this size are.
 int line_weight(const cv::Size& picture);
 

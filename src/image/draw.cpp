@@ -104,8 +104,7 @@ std::string text_of(const Item& item) {
 }
 
 cv::Rect box_around(const Item& region, int gap) {
-    const cv::Rect bounds(cv::Rect2d(region.x, region.y, region.width, region.height));
-    return bounds - cv::Point(gap, gap) + cv::Size(2 * gap, 2 * gap);
+    return widened(cv::Rect2d(region.x, region.y, region.width, region.height), gap);
 }
 
 template <class T>

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import reference
-from cameras import BAYER, CODES, YUV, Shot, depth_of
+from cameras import BAYER, CODES, EVERY_CODE, YCBCR, YUV, Shot, depth_of
 from driver import SconceError
 
 
@@ -19,7 +19,8 @@ def echo(open_model):
 
 def random_shot(rng, name):
     width, height = (int(side) for side in rng.integers(3, 40, 2))
-    shot = Shot.random(rng, name, width + width % 2 * (name in YUV), height)
+    shot = Shot.random(rng, name, width + -width % (4 if name in YCBCR else 2 if name in YUV else 1), height)
+    shot.significant_bits = depth_of(name)
     shot.padding, shot.upward = [None, None, 0, 1, 7][rng.integers(5)], bool(rng.integers(2))
     if rng.integers(3):
         x, y = int(rng.integers(width)), int(rng.integers(height))
@@ -29,18 +30,19 @@ def random_shot(rng, name):
 
 def test_every_level_of_every_format_reaches_the_tensor(echo, rng):
     run = echo()
-    for name in CODES:
-        for _ in range(25):
+    for name in [*CODES, *YCBCR]:
+        for _ in range(12):
             shot = random_shot(rng, name)
             levels = run(shot, lent=bool(rng.integers(2))).transpose(1, 2, 0) * (2 ** depth_of(name) - 1)
             expected = np.broadcast_to(np.atleast_3d(shot.seen()), levels.shape)
             # OpenCV's colour coefficients are rounded to three places.
-            np.testing.assert_allclose(levels, expected, rtol=0, atol=1.01 if name in YUV else 0.01, err_msg=str(shot))
+            most = 1.01 if name in YUV else 0.51 if name in YCBCR else 0.01
+            np.testing.assert_allclose(levels, expected, rtol=0, atol=most, err_msg=str(shot))
 
 
 class Literal:
     def __init__(self, name, width, content):
-        self.fields = {"format": CODES[name], "width": width, "height": 1, "stride": 0, "roi": (0, 0, 0, 0)}
+        self.fields = {"format": EVERY_CODE[name], "width": width, "height": 1, "stride": 0, "roi": (0, 0, 0, 0)}
         self.content = bytes.fromhex(content)
 
     def pack(self):
@@ -54,6 +56,9 @@ class Literal:
         ("Mono12p", "BC 3A 12", [0xABC, 0x123]),
         ("Mono12Packed", "AB 3C 12", [0xABC, 0x123]),
         ("Mono10p", "FF 07 00 20 40", [0x3FF, 0x001, 0x200, 0x100]),
+        ("Mono14p", "FF 7F 00 00 00 02 40", [0x3FFF, 0x0001, 0x2000, 0x1000]),
+        ("YCbCr411_8", "01 02 80 03 04 80", [1, 2, 3, 4]),
+        ("YCbCr709_411_8_CbYYCrYY", "80 10 EB 80 7E 00", [0, 255, 128, 0]),
         ("Mono10Packed", "80 21 01", [0x201, 0x006]),
     ],
 )
@@ -69,11 +74,19 @@ def test_a_bayer_order_is_named_by_the_frames_first_two_pixels(echo, order):
     np.testing.assert_allclose(found.reshape(3, -1).T, [[1, 0.4, 0.2]] * 20, atol=1e-6)
 
 
-@pytest.mark.parametrize(("name", "code"), zip(YUV, [cv2.COLOR_YUV2RGB_YUYV, cv2.COLOR_YUV2RGB_UYVY], strict=True))
+@pytest.mark.parametrize(
+    ("name", "code"), [("YUV422_8", cv2.COLOR_YUV2RGB_YUYV), ("YUV422_8_UYVY", cv2.COLOR_YUV2RGB_UYVY)]
+)
 def test_video_range_yuv_is_opencvs(echo, rng, name, code):
     shot = Shot.random(rng, name, 40, 30)
     found = echo(yuv_range="video")(shot).transpose(1, 2, 0) * 255
     np.testing.assert_allclose(found, cv2.cvtColor(shot.samples, code), atol=1.01)
+
+
+def test_the_colour_bars_of_bt_709_and_bt_601_are_pure(echo):
+    run = echo(yuv_range="full")
+    for name, bars in [("YCbCr709_8_CbYCr", "663FF0 2AAD1A F02076"), ("YCbCr601_8_CbYCr", "5A51F0 369122 F0296E")]:
+        np.testing.assert_allclose(run(Literal(name, 3, bars))[:, 0], np.eye(3), atol=1.01 / 255)
 
 
 @pytest.mark.parametrize("resize", [*reference.PILLOW, *reference.OPENCV])
@@ -90,6 +103,7 @@ def test_a_camera_frame_of_bytes_is_resized_as_its_rgb_picture_is(echo, rng, res
     [
         (Shot(np.zeros((2, 8)), "BayerRG8"), "at least 3 x 3"),
         (Shot(np.zeros((2, 3, 2)), "YUV422_8"), "pairs of pixels, but the width is 3"),
+        (Shot(np.zeros((2, 6, 3)), "YCbCr411_8"), "groups of four pixels, but the width is 6"),
         (Shot(np.zeros((2, 2)), "Mono12", significant_bits=10), "must be 0 or 12 for Mono12"),
         (Shot(np.zeros((2, 2)), "Mono16", significant_bits=17), "must be from 0 to 16"),
         (Shot(np.zeros((2, 2)), "RGB16"), "the buffer holds 8 bytes"),

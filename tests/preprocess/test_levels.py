@@ -30,6 +30,7 @@ def test_deep_pixels_are_resized_without_rounding(open_model, rng, resize):
     model = open_model(ECHO, recipe)
     for size in [(31, 24), (62, 48), (100, 77), (9, 5), (20, 90), (1, 1)]:
         shot = Shot.random(rng, "Mono16", *size)
+        shot.significant_bits = 16
         expected = resized(shot.samples / np.float32(65535), (31, 24), resize)
         # Within one level of 16 bits.
         np.testing.assert_allclose(tensor(model, shot)[0] * 0.5 + 0.25, expected, rtol=0, atol=1 / 65535)
