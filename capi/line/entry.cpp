@@ -1,10 +1,7 @@
 #include "line/entry.hpp"
 
 #include <algorithm>
-#include <set>
-
-#include "base/encoding.hpp"
-#include "base/limits.hpp"
+#include <cmath>
 
 namespace sconce::line {
 namespace {
@@ -21,27 +18,6 @@ std::string shortened(const Json& value) {
 }
 
 }  // namespace
-
-Json parse_json(std::string_view text) {
-    std::vector<std::set<Json>> keys;
-    const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
-        if (depth > max_recipe_depth)
-            fail(SCONCE_ERROR_RECIPE, "the rules are nested more than ", max_recipe_depth, " deep");
-        if (event == Json::parse_event_t::object_start) keys.emplace_back();
-        if (event == Json::parse_event_t::object_end) keys.pop_back();
-        if (event == Json::parse_event_t::key && !keys.back().insert(value).second)
-            fail(SCONCE_ERROR_RECIPE, "the key ", shortened(value), " is given twice");
-        return true;
-    };
-    try {
-        return Json::parse(decode_text(text), watch, true, true);
-    } catch (const Json::exception& error) {
-        // The library's message starts with an id, and may end with raw bytes of the input.
-        std::string_view reason = error.what();
-        reason.remove_prefix(reason.find("] ") + 2);
-        fail(SCONCE_ERROR_RECIPE, "the rules are not valid JSON: ", reason.substr(0, reason.find("; last read")));
-    }
-}
 
 void Entry::allow(std::initializer_list<std::string_view> keys) const {
     if (!value_->is_object()) refuse("must be a JSON object with some of: ", join(keys));
@@ -72,10 +48,25 @@ std::vector<Entry> Entry::list(std::size_t least, std::size_t most, const char* 
     return entries;
 }
 
+std::vector<Entry> Entry::one_or_more(std::size_t most, const char* of_what) const {
+    return value_->is_array() ? list(1, most, of_what) : std::vector{*this};
+}
+
 double Entry::number(double low, double high) const {
     if (!value_->is_number() || value_->get<double>() < low || value_->get<double>() > high)
         refuse("must be a number from ", low, " to ", high);
     return value_->get<double>();
+}
+
+std::uint32_t Entry::whole_number(std::uint32_t low, std::uint32_t high) const {
+    const double value = number(low, high);
+    if (value != std::floor(value)) refuse("must be a whole number");
+    return static_cast<std::uint32_t>(value);
+}
+
+bool Entry::flag() const {
+    if (!value_->is_boolean()) refuse("must be true or false");
+    return value_->get<bool>();
 }
 
 std::string Entry::text() const {
@@ -93,6 +84,11 @@ std::size_t Entry::one_of(std::span<const std::string_view> known, const char* k
                known.size() > most_shown ? "" : cat(" The choice is: ", join(known)));
     }
     return static_cast<std::size_t>(found - known.begin());
+}
+
+std::size_t Entry::choice(std::span<const std::string_view> known, const char* kind) const {
+    const auto found = std::ranges::find(known, lower_case(text()), lower_case);
+    return found != known.end() ? static_cast<std::size_t>(found - known.begin()) : one_of(known, kind);
 }
 
 std::string Entry::shown() const { return shortened(*value_); }

@@ -2,15 +2,12 @@
 #pragma once
 
 #include <initializer_list>
-#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 
 namespace sconce::line {
-
-/// Allows comments and UTF-16, as a recipe does. Refuses a key that is given twice.
-nlohmann::json parse_json(std::string_view text);
 
 class Entry {
 public:
@@ -25,11 +22,20 @@ public:
     Entry at(const char* key, const char* wanted) const;
 
     std::vector<Entry> list(std::size_t least, std::size_t most, const char* of_what) const;
+
+    /// This value, or each of its elements if it is a list.
+    std::vector<Entry> one_or_more(std::size_t most, const char* of_what) const;
+
     double number(double low, double high) const;
+    std::uint32_t whole_number(std::uint32_t low, std::uint32_t high) const;
+    bool flag() const;
     std::string text() const;
 
     /// The place of this text among `known`, which are the `kind`s that there are.
     std::size_t one_of(std::span<const std::string_view> known, const char* kind) const;
+
+    /// The same for Sconce's own words, which may be in any letter case.
+    std::size_t choice(std::span<const std::string_view> known, const char* kind) const;
 
     /// Fails with the path, the value, and then `why`.
     template <class... Parts>

@@ -1,176 +1,103 @@
 #include "line/judge.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
 
-#include "base/geometry.hpp"
 #include "base/text.hpp"
+#include "line/gaps.hpp"
+#include "line/trial.hpp"
 
 namespace sconce::line {
 namespace {
 
-/// One more then says how many were left out.
-constexpr std::size_t most_reasons_for_a_rule = 16;
+/// Zones may hide a web's leader or a splice, but no stretch as long as this.
+constexpr std::uint64_t longest_ignored_rows = 65536;
 
-struct Wording {
-    const char *name, *unit;
-};
+/// A frame that is this many times smaller than the network's input, both ways, is not what it was trained on.
+constexpr std::int64_t most_enlargement = 32;
 
-/// In the order of Measure.
-constexpr std::array<Wording, 6> wordings{
-    {{"anomaly score", ""}, {"score", ""}, {"area", " px"}, {"area", " mm2"}, {"length", " px"}, {"length", " mm"}}};
+std::string extent_text(const Inspected& frame) {
+    const bool is_whole = frame.roi.width == frame.width && frame.roi.height == frame.height;
+    return cat(frame.roi.width, " x ", frame.roi.height, is_whole ? " frame" : " region of interest");
+}
 
-const Wording& wording(const Condition& condition) { return wordings.at(static_cast<std::size_t>(condition.measure)); }
+bool is_implausibly_small(const Rules& rules, const Inspected& frame) {
+    const auto is_stated = [&](const ExpectedFrame& expected) { return expected.states_size_of(frame); };
+    if (frame.is_web || std::ranges::any_of(rules.frames, is_stated)) return false;
+    const auto dwarfs_it = [&](const Subject& subject) {
+        return !subject.input && frame.roi.width * most_enlargement < subject.size.width &&
+               frame.roi.height * most_enlargement < subject.size.height;
+    };
+    return (frame.roi.width == 1 && frame.roi.height == 1) || std::ranges::any_of(rules.subjects, dwarfs_it);
+}
 
-/// One rule, held against one result.
-class Trial {
-public:
-    Trial(const Rules& rules, std::uint32_t number, const ResultBlock& block, std::vector<Reason>& reasons)
-        : rules_(rules), rule_(rules.fail_if[number]), number_(number), block_(block), reasons_(reasons) {}
-
-    void hold() {
-        if (block_.stages.empty() && is_about_anomaly() && block_.anomaly_score) {
-            weigh({.score = *block_.anomaly_score}, -1);
-        } else if (const auto& items = list(rule_.list); !items || (is_about_classes() && lacks_a_class(*items))) {
-            return add(-1, "the result does not hold what this rule is about");
-        } else {
-            weigh_all(*items);
-        }
-        if (given_ > most_reasons_for_a_rule) add(-1, cat("and ", given_ - most_reasons_for_a_rule, " more"));
-        const auto matches = static_cast<double>(matches_);
-        if (rule_.count && rule_.count->holds(matches))
-            add(-1, cat("the count of ", wanted(), " is ", matches_, ", which is ", rule_.count->text("")));
-        if (rule_.if_absent && !is_about_classes() && matches_ == 0) add(-1, cat("there is no ", wanted()));
+void check_frame_suits(const Rules& rules, const Inspected& frame, std::vector<Reason>& reasons) {
+    for (const ExpectedFrame& expected : rules.frames) {
+        if (std::string text = expected.mismatch(frame); !text.empty())
+            reasons.push_back({0, 0, -1, "wrong frame", std::move(text)});
     }
+    if (!is_implausibly_small(rules, frame)) return;
+    reasons.push_back({0, 0, -1, "wrong frame",
+                       cat("a ", extent_text(frame),
+                           R"( is too small to inspect. If that size is right, state it under "frame" in the rules)")});
+}
 
-private:
-    bool is_about_classes() const { return rule_.list == SCONCE_LIST_CLASSES; }
-    bool is_about_anomaly() const {
-        return !rule_.conditions.empty() && rule_.conditions[0].measure == Measure::anomaly_score;
-    }
+/// What the zones cover all of, or nothing.
+std::string covered_whole(ZoneRows& zones, const ResultBlock& block, const Inspected& frame) {
+    if (!block.web) return zones.cover(area_as_item(frame.roi)) ? cat("the whole ", extent_text(frame)) : "";
+    const auto cover_rows = [&](std::uint64_t first, std::uint64_t rows) {
+        return zones.cover({.y = static_cast<double>(frame.first_row + first),
+                            .width = static_cast<double>(frame.width),
+                            .height = static_cast<double>(std::min(rows, longest_ignored_rows))});
+    };
+    if (block.web->last && cover_rows(0, frame.top + frame.height)) return "the whole web";
+    const std::uint64_t next = block.web->judged_from;
+    if (!cover_rows(next, longest_ignored_rows)) return "";
+    return cat("the web's whole width for ", longest_ignored_rows, " rows from row ", frame.first_row + next);
+}
 
-    /// A pipeline's classifier may have had no crops.
-    bool lacks_a_class(const std::vector<Item>& classes) const { return classes.empty() && block_.stages.empty(); }
-
-    const std::optional<std::vector<Item>>& list(std::int32_t which) const {
-        return which == SCONCE_LIST_CLASSES ? block_.classes
-                                            : (which == SCONCE_LIST_BOXES ? block_.boxes : block_.regions);
-    }
-
-    /// Null for a class of the whole frame.
-    const Item* place_of(const Item& item) const {
-        if (!is_about_classes()) return &item;
-        return item.parent < 0 ? nullptr : &list(item.parent_list)->at(static_cast<std::size_t>(item.parent));
-    }
-
-    void weigh_all(const std::vector<Item>& items) {
-        const Item* last = nullptr;
-        for (std::size_t i = 0; i < items.size(); ++i) {
-            if (items[i].stage != rule_.stage) continue;
-            // Each parent's classes stand together, the best first.
-            const bool runner_up = is_about_classes() && last != nullptr && last->parent == items[i].parent;
-            last = &items[i];
-            if (!runner_up) weigh(items[i], static_cast<std::int32_t>(i));
-        }
-    }
-
-    void weigh(const Item& item, std::int32_t index) {
-        const bool is_labelled = rule_.labels.empty() || is_about_anomaly() ||
-                                 std::find(rule_.labels.begin(), rule_.labels.end(), item.label) != rule_.labels.end();
-        const auto is_met = [&](const Condition& condition) { return condition.range.holds(value(item, condition)); };
-        if (std::isnan(item.score)) return blame(index, [&] { return cat(name(item), ": its score is NaN"); });
-        const bool matches = is_labelled && std::all_of(rule_.conditions.begin(), rule_.conditions.end(), is_met);
-        const bool falls_short = !matches && rule_.if_absent && is_about_classes();
-        if (!matches && !falls_short) return;
-        const Item* place = place_of(item);
-        if (place != nullptr && (rules_.ignored.cover(*place) || rule_.ignored.cover(*place))) return;
-        if (falls_short) return blame(index, [&] { return shortfall(item); });
-        ++matches_;
-        if (!rule_.if_absent && !rule_.count) blame(index, [&] { return fault(item); });
-    }
-
-    double value(const Item& item, const Condition& condition) const {
-        const Measure measure = condition.measure;
-        if (measure == Measure::score || measure == Measure::anomaly_score) return item.score;
-        const bool in_mm = measure == Measure::area_mm2 || measure == Measure::length_mm;
-        const Point pixel = in_mm ? *rules_.pixel_mm : Point{1, 1};
-        if (measure == Measure::area || measure == Measure::area_mm2)
-            return (item.area > 0 ? static_cast<double>(item.area) : item.width * item.height) * pixel.x * pixel.y;
-        if (item.contour.empty()) return std::max(item.width * pixel.x, item.height * pixel.y);
-        return smallest_box(item.contour, pixel.x, pixel.y).length;
-    }
-
-    std::string name(const Item& item) const {
-        const Item* place = place_of(item);
-        std::string where = place != nullptr
-                                ? cat(place->label, " at (", std::llround(std::floor(place->x)), ", ", place->row, ')')
-                                : "the frame";
-        return !is_about_classes() || is_about_anomaly() ? where : cat(where, " is classed as ", item.label);
-    }
-
-    std::string fault(const Item& item) const {
-        std::vector<std::string> parts;
-        parts.reserve(rule_.conditions.size());
-        for (const Condition& condition : rule_.conditions) {
-            const auto& [measure, unit] = wording(condition);
-            parts.push_back(cat(measure, ' ', condition.range.show(value(item, condition)), unit, " is ",
-                                condition.range.text(unit)));
-        }
-        if (!parts.empty()) return cat(name(item), ": ", join(parts));
-        return cat(name(item), ", with score ", rounded(item.score), ", and none is allowed");
-    }
-
-    std::string shortfall(const Item& item) const {
-        const std::string score = (rule_.conditions.empty() ? Range{} : rule_.conditions[0].range).show(item.score);
-        return cat(name(item), ", with score ", score, ", but must be ", wanted());
-    }
-
-    /// "pit or dent with area above 10 px".
-    std::string wanted() const {
-        std::string text = join(rule_.labels, " or ");
-        if (text.empty()) text = is_about_classes() ? "one" : (rule_.list == SCONCE_LIST_BOXES ? "box" : "region");
-        const char* before = " with ";
-        for (const Condition& condition : rule_.conditions) {
-            const auto& [measure, unit] = wording(condition);
-            text += cat(std::exchange(before, " and "), measure, ' ', condition.range.text(unit));
-        }
-        return text;
-    }
-
-    template <class Text>
-    void blame(std::int32_t index, const Text& text) {
-        if (++given_ <= most_reasons_for_a_rule) add(index, text());
-    }
-
-    void add(std::int32_t index, std::string text) {
-        reasons_.push_back({number_, index < 0 ? 0 : rule_.list, index, rule_.name, std::move(text)});
-    }
-
-    const Rules& rules_;
-    const Rule& rule_;
-    std::uint32_t number_;
-    const ResultBlock& block_;
-    std::vector<Reason>& reasons_;
-    std::size_t matches_ = 0, given_ = 0;
-};
+/// Null unless it is a web's. Other rules start from nothing.
+std::vector<std::uint64_t>* counts_so_far(const Rules& rules, const Inspected& frame) {
+    if (!frame.counts) return nullptr;
+    if (frame.counts->rules_sha256 != rules.sha256) *frame.counts = {rules.sha256, {}};
+    frame.counts->of_rules.resize(rules.fail_if.size());
+    return &frame.counts->of_rules;
+}
 
 }  // namespace
 
-Judgement judge(const Rules& rules, const ResultBlock& block, const Inspected& /*inspected*/) {
+Judgement judge(const Rules& rules, const ResultBlock& block, const Inspected& inspected) {
     Judgement judgement{rules.revision, rules.sha256, {}};
-    // Zones that were drawn for a larger frame may leave nothing of this one. A web's zone may well cover a strip.
-    const Item frame{.width = static_cast<double>(block.width), .height = static_cast<double>(block.height)};
-    const bool sees_nothing = !block.web && rules.ignored.cover(frame);
+    std::vector<Reason>& reasons = judgement.reasons;
+    check_frame_suits(rules, inspected, reasons);
+
+    Evidence evidence(rules, block);
+    std::vector<Gap> gaps = find_gaps(evidence, inspected);
+    std::vector<Reason> unseen;
+    std::vector<std::uint64_t>* counts = counts_so_far(rules, inspected);
+    const std::string covered_for_all = covered_whole(evidence.zones(), block, inspected);
     for (std::uint32_t number = 0; number < rules.fail_if.size(); ++number) {
         const Rule& rule = rules.fail_if[number];
-        if (sees_nothing || (!block.web && rule.ignored.cover(frame))) {
-            judgement.reasons.push_back(
-                {number, 0, -1, rule.name,
-                 cat("the zones to ignore cover the whole ", block.width, " x ", block.height, " frame")});
-        } else {
-            Trial(rules, number, block, judgement.reasons).hold();
+        ZoneRows zones(rule.ignored, &evidence.zones());
+        const std::string covered = rule.ignored.empty() ? covered_for_all : covered_whole(zones, block, inspected);
+        if (!covered.empty()) {
+            reasons.push_back({number, 0, -1, rule.name, cat("the zones to ignore cover ", covered)});
+            continue;
         }
+        const std::uint64_t picked =
+            try_rule(number, evidence, zones, counts != nullptr ? (*counts)[number] : 0, reasons);
+        if (counts != nullptr) (*counts)[number] += picked;
+        // Each gap is told of once, for the first rule that it matters to.
+        std::erase_if(gaps, [&](const Gap& gap) {
+            std::optional<Reason> reason = weigh_gap(gap, number, picked, evidence, zones);
+            if (reason) unseen.push_back(std::move(*reason));
+            return reason.has_value();
+        });
+    }
+    reasons.insert(reasons.end(), unseen.begin(), unseen.end());
+
+    // A rule that guards against an empty frame has already said so in its own words.
+    if (reasons.empty()) {
+        if (std::optional<Reason> reason = weigh_emptiness(evidence)) reasons.push_back(std::move(*reason));
     }
     return judgement;
 }

@@ -21,7 +21,8 @@ struct Inspected {
     std::shared_ptr<WebCounts> counts;
 };
 
-/// Whatever cannot be judged, such as NaN or a list that is missing, is a reason too.
+/// The only place that can say "pass". That takes a frame that the rules were written for, in which no rule fires, and
+/// of which nothing that a rule could fail went unseen. All else, such as NaN or a box that a cap dropped, is a reason.
 Judgement judge(const Rules& rules, const ResultBlock& block, const Inspected& inspected);
 
 }  // namespace sconce::line

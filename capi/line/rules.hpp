@@ -1,35 +1,22 @@
 // The rules for pass or fail, once they are known to suit a model. docs/rules.md gives their JSON.
 #pragma once
 
-#include "line/subject.hpp"
-#include "line/zones.hpp"
+#include "line/expected_frame.hpp"
+#include "line/rule.hpp"
 
 namespace sconce::line {
 
-enum class Measure { anomaly_score, score, area, area_mm2, length, length_mm };
-
-struct Condition {
-    Measure measure;
-    Range range;
-};
-
-struct Rule {
-    std::string name;
-    std::uint32_t stage = 0;
-    std::int32_t list = 0;              ///< A stage's anomaly scores are among the classes.
-    std::vector<std::string> labels;    ///< Empty: any.
-    std::vector<Condition> conditions;  ///< An item matches if it meets them all.
-    Zones ignored;
-
-    /// With neither of these, each item that matches is a reason.
-    bool if_absent = false;
-    std::optional<Range> count;
-};
-
 struct Rules {
-    std::vector<Rule> fail_if;
+    std::vector<Rule> fail_if;  ///< In a pipeline, those of its stages' recipes come last.
     Zones ignored;
-    std::optional<Point> pixel_mm;
+    std::vector<ExpectedFrame> frames;  ///< A frame must suit them all.
+    bool allows_empty = false, allows_top = false;
+
+    std::vector<Subject> subjects;
+
+    /// For each stage, the first rule that is about it or about a stage that it feeds.
+    std::vector<std::optional<std::uint32_t>> first_rule;
+
     std::string json;  ///< Without comments and layout, and with the keys in order.
     std::string sha256;
     std::uint64_t revision = 0;

@@ -11,9 +11,6 @@ namespace {
 /// Past the last row of any web.
 constexpr double endless = 1e20;
 
-/// The first pixel whose centre is not before that place.
-double pixel_from(double place) { return std::ceil(place - 0.5); }
-
 std::vector<Point> read_rectangle(const Entry& zone) {
     const auto number = [&](const char* key, double low, double usual) {
         const std::optional<Entry> given = zone.find(key);
@@ -49,58 +46,82 @@ std::vector<std::pair<std::int32_t, std::int32_t>> crossings_of(const std::vecto
 
 }  // namespace
 
+double pixel_from(double place) { return std::ceil(place - 0.5); }
+
 void Zones::read(const Entry& list) {
     for (const Entry& zone : list.list(0, 256, "zones")) {
         zone.allow({"x", "y", "width", "height", "polygon"});
         const std::optional<Entry> polygon = zone.find("polygon");
         if (polygon && zone.json().size() > 1) zone.refuse("must be either a rectangle or a polygon");
-        polygons_.push_back(polygon ? read_polygon(*polygon) : read_rectangle(zone));
+        std::vector<Point> corners = polygon ? read_polygon(*polygon) : read_rectangle(zone);
+        const auto [top, bottom] = std::ranges::minmax(corners, {}, &Point::y);
+        polygons_.push_back({std::move(corners), top.y, bottom.y});
     }
 }
 
-std::vector<Zones::Stretch> Zones::stretches_at(double y) const {
-    std::vector<Stretch> all;
+void Zones::add_to(ZoneRow& found, double row) const {
+    const double y = row + 0.5;
     std::vector<double> edges;
-    for (const std::vector<Point>& polygon : polygons_) {
+    for (const Polygon& polygon : polygons_) {
+        if (y < polygon.top) found.until = std::min(found.until, pixel_from(polygon.top));
+        if (y < polygon.top || y >= polygon.bottom) continue;
         edges.clear();
-        for (std::size_t i = 0; i < polygon.size(); ++i) {
+        const Point* last = &polygon.corners.back();
+        for (const Point& corner : polygon.corners) {
             // From its upper end, so that an edge that two zones share is the same to the last bit.
-            const auto [top, bottom] = std::minmax(polygon[i], polygon[(i + 1) % polygon.size()],
-                                                   [](const Point& a, const Point& b) { return a.y < b.y; });
-            if (top.y <= y && y < bottom.y)
-                edges.push_back(pixel_from(top.x + (y - top.y) * (bottom.x - top.x) / (bottom.y - top.y)));
+            const Point& top = last->y < corner.y ? *last : corner;
+            const Point& bottom = last->y < corner.y ? corner : *last;
+            last = &corner;
+            if (corner.y > y) found.until = std::min(found.until, pixel_from(corner.y));
+            if (y < top.y || y >= bottom.y) continue;
+            edges.push_back(pixel_from(top.x + (y - top.y) * (bottom.x - top.x) / (bottom.y - top.y)));
+            if (top.x != bottom.x) found.until = row + 1;
         }
         std::sort(edges.begin(), edges.end());
-        for (std::size_t i = 0; i + 1 < edges.size(); i += 2) all.push_back({edges[i], edges[i + 1]});
+        for (std::size_t i = 0; i + 1 < edges.size(); i += 2) found.stretches.push_back({edges[i], edges[i + 1]});
     }
-    std::sort(all.begin(), all.end(), [](const Stretch& a, const Stretch& b) { return a.begin < b.begin; });
+}
+
+bool ZoneRow::covers(Stretch columns) const {
+    const auto found = std::ranges::lower_bound(stretches, columns.end, {}, &Stretch::end);
+    return found != stretches.end() && found->begin <= columns.begin;
+}
+
+const ZoneRow& ZoneRows::at(double row) {
+    if (const auto known = rows_.find(row); known != rows_.end()) return known->second;
+    ZoneRow all = shared_ != nullptr ? shared_->at(row) : ZoneRow();
+    zones_.add_to(all, row);
+    std::ranges::sort(all.stretches, {}, &Stretch::begin);
     std::vector<Stretch> joined;
-    for (const Stretch& stretch : all) {
+    for (const Stretch& stretch : all.stretches) {
         if (joined.empty() || joined.back().end < stretch.begin) joined.push_back(stretch);
         joined.back().end = std::max(joined.back().end, stretch.end);
     }
-    return joined;
+    return rows_.emplace(row, ZoneRow{std::move(joined), all.until}).first->second;
 }
 
-bool Zones::cover(const Item& item) const {
+bool ZoneRows::cover(const Item& item) {
     if (empty()) return false;
     // A box that holds no pixel's centre is taken as one pixel.
     const double left = pixel_from(item.x);
-    const double right = std::max(pixel_from(item.x + item.width), left + 1);
+    const Stretch columns{left, std::max(pixel_from(item.x + item.width), left + 1)};
     const double top = pixel_from(item.y);
-    const auto rows = static_cast<std::int32_t>(std::max(pixel_from(item.y + item.height) - top, 1.0));
+    const double rows = std::max(pixel_from(item.y + item.height) - top, 1.0);
+    // Zones mostly lie along edges, so one look at the middle settles most items.
+    if (at(top + std::floor(rows / 2)).covers(columns)) {
+        double done = 0;
+        while (done < rows && at(top + done).covers(columns)) done = std::max(at(top + done).until - top, done + 1);
+        if (done >= rows) return true;
+    }
+    if (item.contour.empty()) return false;
+
+    // A contour starts at the top left corner of its first pixel.
+    const double first = left + item.contour[0].x;
+    if (!at(top + item.contour[0].y).covers({first, first + 1})) return false;
     const auto crossings = crossings_of(item.contour);
-    std::size_t next = 0;
-    for (std::int32_t row = 0; row < rows; ++row) {
-        const std::vector<Stretch> stretches = stretches_at(top + row + 0.5);
-        const auto is_covered = [&](double begin, double end) {
-            return std::any_of(stretches.begin(), stretches.end(),
-                               [&](const Stretch& stretch) { return stretch.begin <= begin && end <= stretch.end; });
-        };
-        if (crossings.empty() && !is_covered(left, right)) return false;
-        for (; next + 1 < crossings.size() && crossings[next].first == row; next += 2) {
-            if (!is_covered(left + crossings[next].second, left + crossings[next + 1].second)) return false;
-        }
+    for (std::size_t i = 0; i + 1 < crossings.size(); i += 2) {
+        const auto [row, begin] = crossings[i];
+        if (!at(top + row).covers({left + begin, left + crossings[i + 1].second})) return false;
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json.hpp"
 #include "base/pipeline_file.hpp"
 #include "recipe/section.hpp"
 
@@ -43,6 +44,7 @@ void read_filter(const Section& section, Stage& stage) {
         if (!labels->is_array() || labels->empty() || !std::all_of(labels->begin(), labels->end(), is_text))
             section.refuse("labels", "a list of one or more labels");
         stage.labels = labels->get<std::vector<std::string>>();
+        std::sort(stage.labels.begin(), stage.labels.end());
     }
     stage.min_score = section.number("min_score", -1e30, 1e30);
     stage.top = section.integer("top", 1, INT32_MAX);
@@ -134,7 +136,7 @@ Pipeline read_pipeline(const json& object) {
 
 Pipeline parse_pipeline(std::string_view text, const std::string& origin) {
     try {
-        return read_pipeline(parse_json(text));
+        return read_pipeline(read_json(text));
     } catch (const Error& error) {
         fail(error.status(), origin, ": ", error.what());
     }

@@ -17,7 +17,7 @@ struct Stage {
     std::size_t from = 0;      ///< The stage that it takes them from, unless it takes the frame.
     std::optional<int> batch;  ///< Absent: as the options say.
 
-    std::vector<std::string> labels;  ///< Empty: all.
+    std::vector<std::string> labels;  ///< Sorted. Empty: all.
     std::optional<double> min_score;
     std::optional<int> top;               ///< How many of each parent's items, from the head of their list.
     double margin = 0, margin_share = 0;  ///< In pixels, and as a share of the item's width or height.

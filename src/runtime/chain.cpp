@@ -1,6 +1,7 @@
 #include "runtime/chain.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/sha256.hpp"
 #include "runtime/description.hpp"
@@ -9,16 +10,43 @@
 namespace sconce {
 namespace {
 
-void check_labels_exist(const Stage& stage, const Program& source) {
+/// How many classes a segmenter's output has room for, if its shape tells.
+std::int64_t most_classes(const Program& source) {
+    if (source.recipe.task != TaskKind::segment || source.outputs.empty()) return max_classes;
+    return max_classes;
+}
+
+void check_class_number(const std::string& label, const Program& source) {
+    std::int64_t id = -1;
+    std::from_chars(label.data(), label.data() + label.size(), id);
+    if (id < 0 || id >= most_classes(source) || cat(id) != label) {
+        fail(SCONCE_ERROR_RECIPE, source.name, " has no labels, so \"", label,
+             "\" must be a class's number, from 0 to ", most_classes(source) - 1);
+    }
+}
+
+/// A filter that can never match would switch off the stage, and every rule about it.
+void check_filter(const Stage& stage, const Program& source) {
+    const Recipe& recipe = source.recipe;
+    if (recipe.task != TaskKind::anomaly && stage.min_score > 1) {
+        fail(SCONCE_ERROR_RECIPE, "its min_score is ", *stage.min_score, ", but the scores of ", source.name,
+             " are at most 1, so it would never run");
+    }
     const std::vector<std::string> labels = source.stage_facts("").labels;
-    const std::vector<std::string_view> known(labels.begin(), labels.end());
+    const std::multiset<std::string_view> known(labels.begin(), labels.end());
+    const bool has_background = recipe.task == TaskKind::segment && recipe.output.background >= 0;
+    // A single label is that of class 1.
+    const bool is_named = has_background && (labels.size() != 1 || recipe.output.background == 1);
     for (const std::string& label : stage.labels) {
-        const bool is_id = !label.empty() && label.find_first_not_of("0123456789") == std::string::npos;
-        if (known.empty() && !is_id)
-            fail(SCONCE_ERROR_RECIPE, source.name, " has no labels, so \"", label, "\" must be a class's number");
-        if (!known.empty() && std::find(known.begin(), known.end(), label) == known.end()) {
+        if (known.empty()) {
+            check_class_number(label, source);
+        } else if (!known.contains(label)) {
             fail(SCONCE_ERROR_RECIPE, source.name, " has no label \"", label, "\". Did you mean \"",
-                 nearest(label, known), "\"?");
+                 nearest(label, std::vector(known.begin(), known.end())), "\"?");
+        }
+        if (is_named && label == label_of(recipe, recipe.output.background) && known.count(label) <= 1) {
+            fail(SCONCE_ERROR_RECIPE, '"', label, "\" is the background of ", source.name,
+                 ", which makes no regions and is never shown. Take it out of the stage's labels");
         }
     }
 }
@@ -38,23 +66,62 @@ void check_source(const Stage& stage, const Program& source, const std::string& 
     } else if (stage.take == Take::mask) {
         need(source.has_maps && task != TaskKind::detect, "a mask",
              R"(the task "segment" or "anomaly". For a detector's masks, take "boxes" with "as": "mask")");
+        // Without them there is only the best class of each pixel, which may hide the one that is wanted.
+        need(stage.labels.empty() || source.recipe.output.regions || !source.recipe.output.multi_label.value_or(false),
+             "the masks of single classes", "a multi-label segmenter with regions on");
     } else {
         need(!source.is_tiled() && !source.outputs.empty(), "a tensor",
              "a network that is not tiled, and has been warmed up");
     }
-    check_labels_exist(stage, source);
+    check_filter(stage, source);
+}
+
+/// A network may take other heights and widths than it was warmed up with.
+bool could_take(const Program& program, const Tensor& given) {
+    const Shape& wanted = program.inputs.empty() ? given.shape : program.inputs[0].shape;
+    return wanted.size() == given.shape.size() && (wanted.size() <= 1 || wanted[1] == given.shape[1]);
+}
+
+/// No task reads the outputs of a raw network, so only a name or a shape can tell which of them is meant.
+std::size_t output_to_take(const Stage& stage, const Program& program, const Program& source) {
+    const Tensors& outputs = source.outputs;
+    if (!stage.tensor.empty()) return named_output(outputs, stage.tensor, "tensor");
+    if (source.recipe.task != TaskKind::raw) return select_output(outputs, source.recipe);
+    for (const char* usual : {"out", "logits"}) {
+        if (const Tensor* named = output_called(outputs, usual))
+            return static_cast<std::size_t>(named - outputs.data());
+    }
+    std::vector<std::string> suiting;
+    for (const Tensor& output : outputs) {
+        if (could_take(program, output)) suiting.push_back(output.name);
+    }
+    if (suiting.size() > 1) {
+        fail(SCONCE_ERROR_RECIPE, "several outputs of ", source.name, " would suit it: ", join(suiting),
+             R"(. Name one in the stage, as "tensor": ")", suiting[0], '"');
+    }
+    return suiting.empty() ? 0 : named_output(outputs, suiting[0], "tensor");
 }
 
 void check_tensor_suits(const Program& program, const Tensor& given) {
     if (program.recipe_origin.empty() || program.is_tiled())
         fail(SCONCE_ERROR_RECIPE, program.name, R"( needs a recipe with its "task" and "warm_up" to take a tensor)");
-    const Shape wanted = program.inputs.empty() ? given.shape : program.inputs[0].shape;
-    // A network may take other heights and widths than it was warmed up with.
-    if (program.inputs.size() > 1 || wanted.size() != given.shape.size() ||
-        (wanted.size() > 1 && wanted[1] != given.shape[1])) {
+    if (program.inputs.size() > 1 || !could_take(program, given)) {
         fail(SCONCE_ERROR_RECIPE, "it would be given \"", given.name, "\" of shape ", shape_text(given.shape), ", but ",
-             program.name, " takes ", program.inputs.size() > 1 ? "several tensors" : shape_text(wanted));
+             program.name, " takes ",
+             program.inputs.size() > 1 ? "several tensors" : shape_text(program.inputs[0].shape));
     }
+}
+
+/// With what opening has settled, which the recipe's text may not state.
+message::StageFacts facts_for_rules(const Program& program, const std::string& stage) {
+    constexpr float usual_threshold = 0.5F;
+    const Recipe& recipe = program.recipe;
+    message::StageFacts facts = program.stage_facts(stage);
+    const bool has_threshold = recipe.labels.size() == 1 || recipe.output.multi_label.value_or(false);
+    if (recipe.task == TaskKind::anomaly ||
+        (recipe.task == TaskKind::segment && (has_threshold || recipe.output.threshold)))
+        facts.least_score = recipe.output.threshold.value_or(usual_threshold);
+    return facts;
 }
 
 std::string sha256_of(const std::string& text) { return sha256(std::as_bytes(std::span(text))); }
@@ -75,8 +142,7 @@ void connect_stages(Chain& chain) {
                 if (!program.recipe.input) fail(SCONCE_ERROR_RECIPE, program.why_no_frames());
                 return;
             }
-            const std::size_t output = stage.tensor.empty() ? select_output(source.outputs, source.recipe)
-                                                            : named_output(source.outputs, stage.tensor, "tensor");
+            const std::size_t output = output_to_take(stage, program, source);
             check_tensor_suits(program, source.outputs[output]);
             chain.output_place[i] = chain.outputs_taken[stage.from].size();
             chain.outputs_taken[stage.from].push_back(output);
@@ -124,7 +190,7 @@ message::Opened Chain::opened() const {
                            .why_no_web = pipeline ? name + " is a pipeline, and takes no strips" : first.why_no_web(),
                            .decode_gray = decodes_gray()};
     for (std::size_t i = 0; i < programs.size(); ++i)
-        opened.stages.push_back(programs[i].stage_facts(pipeline ? pipeline->stages[i].name : ""));
+        opened.stages.push_back(facts_for_rules(programs[i], pipeline ? pipeline->stages[i].name : ""));
     return opened;
 }
 

@@ -8,7 +8,7 @@ namespace sconce {
 namespace {
 
 bool has_label(const Stage& stage, const std::string& label) {
-    return stage.labels.empty() || std::find(stage.labels.begin(), stage.labels.end(), label) != stage.labels.end();
+    return stage.labels.empty() || std::binary_search(stage.labels.begin(), stage.labels.end(), label);
 }
 
 /// Every pixel that the item touches, with the margin. A box without area, such as one in the padding, has none.
@@ -27,12 +27,12 @@ sconce_rect area_of(const Item& item, const Stage& stage, const sconce_rect& lim
     return {x, y, width, height};
 }
 
-/// 255 where `chosen` says so of the mask's id, and 0 elsewhere, also where the mask does not reach.
+/// Adds 255 where `chosen` says so of the mask's id. The rest is 0, also where the mask does not reach.
 template <class Chosen>
 void show_mask(Crop& crop, const std::byte* mask, std::uint32_t bytes_per_pixel, const sconce_rect& covered,
                const Chosen& chosen) {
     const sconce_rect& area = crop.area;
-    crop.levels.assign(std::size_t{area.width} * area.height, 0);
+    crop.levels.resize(std::size_t{area.width} * area.height);
     const std::uint32_t right = std::min(area.x + area.width, covered.x + covered.width);
     const std::uint32_t bottom = std::min(area.y + area.height, covered.y + covered.height);
     with_id_type(bytes_per_pixel, [&]<class Id>(Id) {
@@ -40,17 +40,25 @@ void show_mask(Crop& crop, const std::byte* mask, std::uint32_t bytes_per_pixel,
             const Id* ids = reinterpret_cast<const Id*>(mask) + (y - covered.y) * covered.width;
             std::uint8_t* levels = crop.levels.data() + (y - area.y) * area.width;
             for (std::size_t x = std::max(area.x, covered.x); x < right; ++x)
-                levels[x - area.x] = chosen(ids[x - covered.x]) ? UINT8_MAX : 0;
+                levels[x - area.x] |= chosen(ids[x - covered.x]) ? UINT8_MAX : 0;
         }
     });
+}
+
+/// Where classes may overlap, each is read from its own layer.
+template <class Chosen>
+void show_painting(Crop& crop, const Painting& painting, const Chosen& chosen) {
+    for (const Painting& layer : painting.traced()) {
+        show_mask(crop, layer.mask, layer.bytes_per_pixel, layer.canvas,
+                  [&](std::uint16_t id) { return id != layer.background && chosen(id); });
+    }
 }
 
 void show_classes(Crop& crop, const Stage& stage, const Painting& painting) {
     enum Choice : std::uint8_t { unknown, no, yes };
     std::vector<Choice> choices(std::size_t{1} << 8 * painting.bytes_per_pixel, unknown);
-    show_mask(crop, painting.mask, painting.bytes_per_pixel, painting.canvas, [&](std::uint16_t id) {
-        if (choices[id] == unknown)
-            choices[id] = id != painting.background && has_label(stage, painting.label(id)) ? yes : no;
+    show_painting(crop, painting, [&](std::uint16_t id) {
+        if (choices[id] == unknown) choices[id] = has_label(stage, painting.label(id)) ? yes : no;
         return choices[id] == yes;
     });
 }
@@ -74,9 +82,7 @@ void cut_items(const Stage& stage, const Outcome& source, std::size_t first, con
             show_mask(crop, box_masks.bytes_of(mask.data).data(), 1, mask.bounds,
                       [](int inside) { return inside != 0; });
         } else if (stage.as_mask) {
-            const Painting& painting = source.painting.value();
-            show_mask(crop, painting.mask, painting.bytes_per_pixel, painting.canvas,
-                      [&](int id) { return id == item.id; });
+            show_painting(crop, source.painting.value(), [&](int id) { return id == item.id; });
         }
     }
 }

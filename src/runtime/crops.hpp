@@ -21,7 +21,7 @@ struct Crop {
     std::vector<std::uint8_t> levels;  ///< Unless empty, a Mono8 image that stands in for the frame's pixels there.
     Placement placement;
     Outcome found;
-    std::vector<std::byte> mask;  ///< What `found.painting` points to, where a later stage reads it.
+    std::vector<std::vector<std::byte>> masks;  ///< What `found.painting` points to, where a later stage reads it.
 };
 
 /// The crops that `stage` takes from those of its source, within `limit`.

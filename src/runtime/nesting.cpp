@@ -44,6 +44,12 @@ void nest(const Chain& chain, std::span<std::vector<Crop>> stages, ResultBlock& 
                 list == 0
                     ? -1
                     : static_cast<std::int32_t>((list == SCONCE_LIST_BOXES ? first_box : first_region)[source] + index);
+            whole.stages[stage].crops.push_back({parent, list, crop.area});
+            for (const Omission& omission : found.omissions) {
+                Omission& added = whole.omissions.emplace_back(omission);
+                added.stage = static_cast<std::uint32_t>(stage);
+                added.text = cat("stage \"", chain.pipeline->stages[stage].name, "\": ", omission.text);
+            }
             if (found.anomaly_score) {
                 found.classes = {
                     {.id = 1, .label = anomaly_label(chain.programs[stage].recipe), .score = *found.anomaly_score}};

@@ -5,7 +5,7 @@
 
 namespace sconce {
 
-/// Lists the items and tensors of every stage's crops in `whole`, each item with its stage and its parent.
+/// Lists every stage's crops in `whole`, with their items, tensors and omissions. Each item gets its stage and parent.
 void nest(const Chain& chain, std::span<std::vector<Crop>> stages, ResultBlock& whole);
 
 }  // namespace sconce

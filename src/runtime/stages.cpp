@@ -36,16 +36,16 @@ void paste_findings(const Painting& part, std::span<std::byte> mask, std::uint32
     });
 }
 
-class Passage {
+class PipelineExecutor {
 public:
-    Passage(const Chain& chain, const Frame& frame, const HostMemory& memory, Extras extras)
+    PipelineExecutor(const Chain& chain, const Frame& frame, const HostMemory& memory, Extras extras)
         : chain_(chain),
           stages_(chain.pipeline->stages),
           frame_(frame),
           memory_(memory),
           extras_(extras),
           crops_(stages_.size()) {
-        for (const Stage& stage : stages_) whole_.stages.push_back({stage.name, {}});
+        for (const Stage& stage : stages_) whole_.stages.push_back({stage.name, {}, {}});
     }
 
     Outcome run(std::deque<Runner>& runners, Scratch& scratch) {
@@ -156,9 +156,10 @@ private:
         if (wanted && mask_.empty()) lease_mask(index, painting.bytes_per_pixel);
         if (wanted) paste_findings(painting, mask_, frame_.width);
         if (!is_mask_taken(index)) return;
-        crop.mask.assign(painting.mask, painting.mask + std::size_t{painting.canvas.width} * painting.canvas.height *
-                                                            painting.bytes_per_pixel);
-        painting.mask = crop.mask.data();
+        for (Painting& kept : painting.layers.empty() ? std::span(&painting, 1) : std::span(painting.layers)) {
+            const std::size_t bytes = std::size_t{kept.canvas.width} * kept.canvas.height * kept.bytes_per_pixel;
+            kept.mask = crop.masks.emplace_back(kept.mask, kept.mask + bytes).data();
+        }
     }
 
     const Chain& chain_;
@@ -177,7 +178,7 @@ private:
 
 Outcome run_stages(const Chain& chain, std::deque<Runner>& runners, const Frame& frame, Scratch& on_device,
                    const HostMemory& memory, Extras extras) {
-    return Passage(chain, frame, memory, extras).run(runners, on_device);
+    return PipelineExecutor(chain, frame, memory, extras).run(runners, on_device);
 }
 
 }  // namespace sconce

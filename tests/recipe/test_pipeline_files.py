@@ -8,11 +8,13 @@ import pytest
 
 from command import DEMO, sconce
 from driver import ROOT, Model, SconceError
+from stations import DEMO_RECIPE
 
 TRAY = ROOT / "models" / "tray"
 FIND = {"name": "find", "model": str(TRAY / "finder.pt")}
 MARK = {"name": "mark", "model": str(DEMO), "from": "find", "take": "boxes"}
 GRADE = {"name": "grade", "model": str(TRAY / "grader.pt"), "from": "mark", "take": "mask"}
+UNNAMED = {"name": "mark", "model": str(DEMO), "recipe": DEMO_RECIPE | {"labels": []}}
 
 
 def describe(driver, path, options=""):
@@ -33,6 +35,12 @@ def describe(driver, path, options=""):
         ([FIND, MARK | {"as": "mask"}], "a network that gives masks"),
         ([FIND, MARK | {"take": "tensor"}], "of shape [1, 5, 182], but demo.pt takes [1, 1, 384, 512]"),
         ([FIND, MARK | {"labels": ["prat"]}], 'finder.pt has no label "prat". Did you mean "part"?'),
+        ([FIND, MARK | {"min_score": 50}], "the scores of finder.pt are at most 1"),
+        ([FIND, MARK, GRADE | {"take": "Regions", "min_score": 1.5}], "the scores of demo.pt are at most 1"),
+        ([FIND, MARK, GRADE | {"labels": ["background"]}], '"background" is the background of demo.pt'),
+        ([UNNAMED, GRADE | {"take": "regions", "labels": ["0"]}], '"0" is the background'),
+        ([UNNAMED, GRADE | {"take": "regions", "labels": ["01"]}], "must be a class's number"),
+        ([UNNAMED, GRADE | {"take": "regions", "labels": ["3"]}], "must be a class's number, from 0 to 2"),
         ([FIND, MARK | {"margin": "ten"}], 'stages[1].margin is "ten", but must be a number of pixels'),
         ([FIND, MARK | {"min_scor": 1}], 'Did you mean "min_score"?'),
         ([FIND, MARK, GRADE | {"margin": 3}], "margin has an effect only when it takes boxes or regions"),

@@ -32,6 +32,37 @@ class Graded(torch.nn.Module):
         return -(image.mean((2, 3)) * 255 - torch.tensor([0.0, 100.0, 200.0])).abs() / 20
 
 
+class Spots(torch.nn.Module):
+    """A box for each drawn cell of 4 x 4 pixels. A scratch scores 0.9 and a pit 0.6."""
+
+    def forward(self, image):
+        level = torch.nn.functional.max_pool2d(image, 4, ceil_mode=True)[:, 0] * 255
+        left = torch.zeros_like(level) + torch.arange(level.size(2), device=level.device) * 4
+        top = torch.zeros_like(level) + torch.arange(level.size(1), device=level.device)[:, None] * 4
+        is_pit = (level > 150).float()
+        score = (level > 50).float() * (0.9 - 0.3 * is_pit)
+        return torch.stack([left, top, left + 4, top + 4, score, is_pit], 3).flatten(1, 2)
+
+
+def spots(rules=None, output=None, **given):
+    recipe = reference.recipe("detect", {"layout": "end-to-end"} | (output or {}), LABELS[1:], color="gray", **given)
+    return recipe | ({"rules": rules} if rules else {})
+
+
+def graded(output=None, **given):
+    return reference.recipe("classify", output, ["good", "worn", "bad"], color="gray", **given)
+
+
+def write_pipeline(folder, stages, rules=None):
+    """A stage's model is a module and its recipe."""
+    listed = [
+        stage | {"name": name, "model": reference.save(module, folder / f"{name}.pt", recipe).name}
+        for name, (module, recipe, stage) in stages.items()
+    ]
+    (folder / "pipeline.json").write_text(json.dumps({"stages": listed} | ({"rules": rules} if rules else {})))
+    return folder / "pipeline.json"
+
+
 def drawn(rules=None, output=None, **given):
     return reference.recipe("segment", output, LABELS, color="gray", **given) | ({"rules": rules} if rules else {})
 
@@ -103,6 +134,14 @@ class Model:
 
     def why(self, frame):
         return texts(self.run(frame))
+
+    def web(self, pixels, strips, first_row=0):
+        """The result of each push, and of the flush."""
+        web = self.host.get("web_open", self.handle, first_row)
+        results = [self.host.push(web, packed(strip)) for strip in np.split(pixels, strips)]
+        results.append(self.host.take(self.host.get("web_flush", web)))
+        self.host.call("release", web)
+        return results
 
     def release(self):
         if handle := self.handle:

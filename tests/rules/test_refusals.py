@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 import torch
@@ -14,6 +15,7 @@ from line import PIT, Drawn, Graded, Model, drawn, part
 GRADES = ["good", "worn", "bad"]
 NETWORKS = {
     "segment": (Drawn(), drawn(output={"min_area": 10})),
+    "one channel": (torch.nn.Conv2d(1, 1, 1), drawn(output={"activation": "sigmoid"}) | {"labels": ["pit"]}),
     "no regions": (Drawn(), drawn(output={"regions": False})),
     "unnamed": (Drawn(), drawn() | {"labels": []}),
     "classify": (Graded(), reference.recipe("classify", None, GRADES, color="gray")),
@@ -72,6 +74,11 @@ def models(host, tmp_path_factory):
         ("segment", {"ignore": [{"x": 0}]}, "covers every frame"),
         ("segment", {"ignore": [{"polygon": [[0, 0], [5, 5]]}]}, "3 to"),
         ("segment", {"ignore": [{"width": -5}]}, "a number from 1"),
+        ("segment", {"area": {"above": 8}}, "lists no region of fewer than 10 pixels"),
+        ("segment", {"length": {"above": 12}}, 'give the rule "area": {"at_least": 10}'),
+        ("segment", {"per": "frame"}, 'only with "count"'),
+        ("segment", {"when": "absent", "per": "crop"}, "does not run on crops"),
+        ("one channel", {"score": {"above": 0.3}}, "lists nothing with a score of 0.5 or less"),
         ("no regions", {"label": "pit"}, "gives no regions"),
         ("unnamed", {"label": "7"}, 'Give the recipe "labels"'),
         ("classify", {"area": {"above": 1}}, "only boxes and regions have a size"),
@@ -98,6 +105,11 @@ def test_a_rule_that_cannot_work_is_refused(models, network, rule, words):
     [
         ("segment", {"area": {"at_most": 10}}),
         ("segment", {"score": {"at_least": 1}}),
+        ("segment", {"area": {"above": 9}}),
+        ("segment", {"area": {"above": 1}, "when": "ABSENT"}),
+        ("segment", {"length": {"above": 13}}),
+        ("segment", {"length": {"above": 2}, "area": {"at_least": 10}}),
+        ("one channel", {"score": {"at_least": 0.5}}),
         ("unnamed", {"area": {"above": 1}}),
         ("regress", {"score": {"above": 80}}),
         ("detect", {"score": {"at_least": 0.3}}),
@@ -121,8 +133,12 @@ def test_its_neighbour_that_can_fire_is_taken(models, network, rule):
         ('{"fail_if": [{}], "pixel_size_mm": {"x": 0.1}}', "pixel_size_mm.y is missing"),
         ('{"fail_if": [{}], "pixel_size_mm": {"x": 0.1, "y": 0}}', "a number from"),
         ("[" * 5000, "nested"),
+        ('{"fail_if": [{}], "allow_empty": 1}', "true or false"),
+        ('{"fail_if": [{}], "frame": {"width": 9.5}}', "a whole number"),
+        ('{"fail_if": [{}], "frame": {"pixel_format": "Mono9"}}', "no such pixel format"),
+        ('{"fail_if": [{}], "frame": {"width": 9, "roi": {"x": 5, "y": 0, "width": 5, "height": 5}}}', "outside"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_rules_that_are_refused_change_nothing(models, text, words):
     model = models["segment"]
@@ -131,6 +147,15 @@ def test_rules_that_are_refused_change_nothing(models, text, words):
         model.set(text)
     result = model.run(part((PIT, 0, 0, 5, 5)))
     assert (result["verdict"], result["audit"]["rules_revision"]) == ("fail", revision)
+
+
+def test_rules_past_a_limit_are_refused_in_time_that_follows_their_size(models):
+    start = time.monotonic()
+    with pytest.raises(SconceError, match="a list of 1 to 256 rules"):
+        models["segment"].set({"fail_if": [{}] * 400_000})
+    with pytest.raises(SconceError, match="above the limit of 16 MB"):
+        models["segment"].set(" " * 16_000_001)
+    assert time.monotonic() - start < 30  # a quadratic parser takes minutes
 
 
 def test_a_recipes_rules_are_checked_at_open_at_swap_and_by_inspect(host, open_line, save):

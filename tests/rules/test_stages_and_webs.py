@@ -1,16 +1,14 @@
 """Rules for a pipeline's stages, and for the results of a web."""
 
-import json
 import re
 
-import numpy as np
 import pytest
 import torch
 
 import reference
 from driver import SconceError
 from fixed import Fixed
-from line import PIT, SCRATCH, Drawn, Graded, Model, drawn, packed, part, texts
+from line import PIT, SCRATCH, Drawn, Graded, Model, drawn, part, texts, write_pipeline
 
 TEETH = [[0, 0, 40, 64, 0.9, 0], [48, 0, 96, 64, 0.8, 0]]
 STAGES = {
@@ -28,13 +26,7 @@ MOUTH = part((SCRATCH, 5, 6, 9, 2), (PIT, 60, 7, 4, 4), (PIT, 70, 30, 3, 3))
 
 @pytest.fixture(scope="module")
 def pipeline_file(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pipeline")
-    stages = [
-        {"name": name, "model": reference.save(module, folder / f"{name}.pt", recipe).name} | source
-        for name, (module, recipe, source) in STAGES.items()
-    ]
-    (folder / "pipeline.json").write_text(json.dumps({"stages": stages, "rules": {"fail_if": [{"label": "bad"}]}}))
-    return folder / "pipeline.json"
+    return write_pipeline(tmp_path_factory.mktemp("pipeline"), STAGES, {"fail_if": [{"label": "bad"}]})
 
 
 @pytest.fixture(scope="module")
@@ -104,20 +96,63 @@ def test_inspect_checks_a_pipelines_rules(host, pipeline_file):
     assert re.match(r'wrong.json: rules.fail_if\[0\].label is "bda".*Did you mean "bad"', problem["message"])
 
 
-def test_a_webs_results_are_judged_one_by_one_in_its_own_rows(host, open_line, save, tmp_path):
+def test_a_webs_results_are_judged_one_by_one_in_its_own_rows(open_line, save, tmp_path):
     first = 2**40
     rules = {"fail_if": [{"length": {"above": 30}}], "ignore": [{"width": 10}, {"y": first + 200, "height": 90}]}
     recipe = drawn(rules, fit="tile", overlap=8, stride=4)
     recipe["input"] |= {"width": 64, "height": 48}
     model = open_line(save(Drawn(), recipe), f"save_failed={tmp_path / 'failed'}")
     marks = [(SCRATCH, 2, 10, 2, 99), (SCRATCH, 50, 70, 2, 45), (PIT, 70, 20, 5, 5), (SCRATCH, 50, 210, 2, 60)]
-    web = host.get("web_open", model.handle, first)
-    results = [host.push(web, packed(strip)) for strip in np.split(part(*marks, size=(96, 320)), 10)]
-    results.append(host.take(host.get("web_flush", web)))
-    host.call("release", web)
+    results = model.web(part(*marks, size=(96, 320)), 10, first)
     model.release()
     assert sum(len(result["regions"]) for result in results) == 4
     assert [texts(result) for result in results if result["verdict"] == "fail"] == [
         [f"scratch at (50, {first + 70}): length 45 px is above 30 px"]
     ]
     assert list((tmp_path / "failed").iterdir()) == []
+
+
+@pytest.fixture
+def tiled(open_line, save):
+    recipe = drawn(fit="tile", overlap=8, stride=4)
+    recipe["input"] |= {"width": 64, "height": 48}
+    return open_line(save(Drawn(), recipe))
+
+
+def failures(results):
+    return [text for result in results for text in texts(result)]
+
+
+def test_zones_may_hide_a_stretch_of_a_web_but_not_all_of_it(tiled):
+    first, pitted = 5000, part((PIT, 0, 0, 96, 200), size=(96, 200))
+    halves = {"fail_if": [{"ignore": [{"x": 50}]}], "ignore": [{"width": 50}]}
+    tiled.set(halves)
+    assert [result["verdict"] for result in tiled.web(pitted, 4, first)] == ["fail"] * 5
+    tiled.fail_if({}, ignore=[{"y": first, "height": 200}])
+    assert failures(tiled.web(pitted, 4, first)) == ["the zones to ignore cover the whole web"]
+    tiled.fail_if({}, ignore=[{"y": first, "height": 199}])
+    assert failures(tiled.web(part(size=(96, 200)), 4, first)) == []
+    tiled.fail_if({}, ignore=[{"y": first + 100}])
+    verdicts = [result["verdict"] for result in tiled.web(part(size=(96, 400)), 4, first)]
+    assert (verdicts[0], verdicts[2:]) == ("pass", ["fail"] * 3)
+
+
+@pytest.mark.parametrize("strips", [1, 4, 20])
+def test_a_count_adds_up_over_a_web_whatever_the_height_of_its_strips(tiled, strips):
+    def pits(count):
+        return part(*[(PIT, 9, 10 + 130 * i, 3, 3) for i in range(count)], size=(96, 400))
+
+    tiled.fail_if({"count": {"above": 2}})
+    assert failures(tiled.web(pits(2), strips)) == []
+    (why,) = failures(tiled.web(pits(3), strips))
+    assert why.endswith("the count of region is 3, which is above 2")
+    tiled.fail_if({"count": {"above": 2}, "per": "push"})
+    assert bool(failures(tiled.web(pits(3), strips))) == (strips == 1)
+
+
+def test_a_streak_fails_pushes_while_it_goes_on(tiled):
+    streak = part((SCRATCH, 30, 0, 2, 400), size=(96, 400))
+    results = tiled.fail_if({"length": {"above": 150}}).web(streak, 4)
+    assert [result["verdict"] for result in results] == ["pass"] + ["fail"] * 4
+    tiled.fail_if({"length": {"above": 150}}, ignore=[{"x": 30, "width": 2}])
+    assert failures(tiled.web(streak, 4)) == []

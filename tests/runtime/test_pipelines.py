@@ -211,6 +211,34 @@ def test_a_stage_takes_another_networks_raw_output(open_pipeline, rng):
         np.testing.assert_allclose(result["tensors"][f"raw/{index}/output"], wanted, atol=1e-5)
 
 
+class TwoViews(nn.Module):
+    def forward(self, image):
+        return image, 1 - image
+
+
+def test_a_stage_must_name_its_tensor_where_several_would_suit(open_pipeline):
+    body = {"name": "body", "model": (TwoViews(), reference.recipe("raw", color="gray", width=12, height=10))}
+    takes_image = {"format": 1, "task": "raw", "warm_up": [[1, 1, 10, 12]]}
+    head = {"name": "head", "model": (nn.Identity(), takes_image), "from": "body", "take": "tensor"}
+    with pytest.raises(SconceError, match=r"several outputs of 0\.pt would suit it: 0, 1"):
+        open_pipeline(body, head)
+    result = open_pipeline(body, head | {"tensor": 1}).examine(np.zeros((10, 12), np.uint8))
+    np.testing.assert_array_equal(result["tensors"]["head/output"], np.ones((1, 1, 10, 12)))
+
+
+def test_a_class_that_lies_under_a_better_one_is_still_in_its_mask(open_pipeline):
+    layers = nn.Conv2d(1, 2, 1)
+    layers.weight.data, layers.bias.data = torch.tensor([20.0, 8]).view(2, 1, 1, 1), torch.tensor([-10.0, -4])
+    recipe = reference.recipe("segment", {"multi_label": True, "activation": "sigmoid"}, ["weld", "pore"], color="gray")
+    model = open_pipeline(
+        {"name": "layers", "model": (layers, recipe)},
+        {"name": "grade", "model": (grader(), GRADER), "from": "layers", "take": "mask", "labels": ["pore"]},
+    )
+    image = np.zeros((20, 24), np.uint8)
+    image[3:15, 5:11] = 255
+    assert_graded(model.examine(image)["classes"], THE_FRAME, image)
+
+
 def test_a_tiled_stage_feeds_an_anomaly_stage(open_pipeline, rng):
     model = open_pipeline(
         {"name": "find", "model": (marks.MarkFinder(), marks.tiled("detect", {"layout": "boxes"}))},
