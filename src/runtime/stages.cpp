@@ -133,7 +133,8 @@ private:
                 {image, crop.placement, &memory, keeps_input ? &memory_ : nullptr, on_device_ && crop.levels.empty()});
         }
         if (!program.is_tiled()) return runner.run_some(shots, wishes);
-        return {run_tiles(runner, shots[0], program.recipe.output.mask || is_mask_taken(index), extras_.profile)};
+        const bool with_mask = program.recipe.output.mask || is_mask_taken(index);
+        return {run_tiles(runner, shots[0], with_mask, extras_.profile, &tiles_)};
     }
 
     void lease_mask(std::size_t index, std::uint32_t bytes_per_pixel) {
@@ -169,6 +170,7 @@ private:
     const HostMemory& memory_;
     Extras extras_;
     Arena kept_{memory_, Purpose::output}, passing_{memory_, Purpose::scratch};
+    Arena tiles_{memory_, Purpose::scratch};  ///< All tiled stages and crops take turns with it.
     std::vector<std::vector<Crop>> crops_;
     std::span<std::byte> mask_;  ///< That of the stage that is running.
     Outcome whole_;
