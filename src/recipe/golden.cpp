@@ -59,7 +59,9 @@ Golden parse_golden(std::string_view text) try {
     for (const json& output : object.at("outputs")) {
         golden.outputs.push_back(output.is_null() ? std::nullopt : std::optional(read_sample(output)));
     }
-    read_answer(object.at("answer"), golden);
+    if (object.contains("from_transform")) golden.from_transform = object["from_transform"].get<bool>();
+    golden.has_answer = !object.at("answer").is_null();
+    if (golden.has_answer) read_answer(object.at("answer"), golden);
     return golden;
 } catch (const json::exception& error) {
     const std::string_view reason = error.what();

@@ -1,4 +1,4 @@
-// What Python made of one image, as the exporter embeds it. docs/self-check.md has the format.
+// What Python made of one image, as the exporter embeds it. docs/export.md has the format.
 #pragma once
 
 #include <optional>
@@ -29,8 +29,10 @@ struct Golden {
 
     std::string task;
     Sample input;
+    std::optional<bool> from_transform;          ///< Whether the training's own code made `input`, if the sample says.
     std::vector<std::optional<Sample>> outputs;  ///< By position. Empty if they cannot be compared value by value.
 
+    bool has_answer = true;
     std::vector<Item> items;  ///< Classes or boxes, best first.
     std::vector<Point> points;
     std::optional<float> threshold;

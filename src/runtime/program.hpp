@@ -16,6 +16,7 @@ namespace sconce {
 
 struct SelfCheck {
     const char* status = "not run";
+    std::optional<bool> preprocessing_verified;  ///< Against the training's own code. Absent if the model does not say.
 
     /// The largest, in levels of 255; and as a share of the outputs' size.
     std::optional<double> input_difference, network_difference;

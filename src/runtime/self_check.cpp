@@ -42,11 +42,12 @@ public:
             preprocessor.check_depth();
         });
         compare_input(tensor, input);
+        outcome_.preprocessing_verified = golden_.from_transform;
 
         Tensors outputs;
         during(network_diverged, [&] { outputs = program_.network->run({tensor}, program_.form()); });
         compare_outputs(outputs);
-        if (golden_.task == task_name(program_.recipe.task)) compare_answer(outputs, placement);
+        if (golden_.has_answer && golden_.task == task_name(program_.recipe.task)) compare_answer(outputs, placement);
     }
 
 private:
@@ -171,7 +172,8 @@ void check_golden_sample(Program& program, Stream& stream) {
         return program.warn("its golden sample is not checked, because the recipe has no \"input\"");
     status = "failed";
     Check(program, stream, program.self_check).run();
-    status = "passed";
+    // An input that was made from the recipe agrees with the recipe, whether or not that is the training's.
+    status = program.self_check.preprocessing_verified.value_or(true) ? "passed" : "network only";
 }
 
 void check_again(const Chain& chain, Stream& stream) {

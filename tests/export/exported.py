@@ -46,7 +46,8 @@ def assert_sampled_from(sample, tensor, within=1e-5):
 
 
 def assert_passes_self_check(path):
-    assert json.loads(sconce("inspect", path, "--json", "--device", "cpu").stdout)["self_check"]["status"] == "passed"
+    check = json.loads(sconce("inspect", path, "--json", "--device", "cpu").stdout)["self_check"]
+    assert check["status"] == ("passed" if golden(path)["from_transform"] else "network only")
 
 
 def run(path, image):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import torch
 from torch import nn
+from torchvision import transforms
 
 import reference
 import sconce_export
@@ -57,7 +58,9 @@ def exported():
     """The inspector, as sconce_export writes it."""
 
     def write(path):
-        sconce_export.export(inspector(), path, RECIPE, max_batch=MAX_BATCH, quiet=True)
+        steps = transforms.Resize((32, 48)), transforms.ToTensor(), transforms.Normalize(**reference.IMAGENET)
+        transform = transforms.Compose(steps)
+        sconce_export.export(inspector(), path, RECIPE, transform=transform, max_batch=MAX_BATCH, quiet=True)
 
     names = ("answers", "exporter", "geometry", "golden", "images", "outputs", "packages", "recipes", "rendering")
     return cached(write, inspect.getmodule(Inspector), *(getattr(sconce_export, name) for name in names))

@@ -179,8 +179,7 @@ def test_host_logic_runs_plainly_and_the_description_says_why(open_model):
 def test_state_is_kept_in_one_lane_and_no_graph(open_model):
     model = open_model(Counting(), RECIPE, "lanes=3")
     assert (model.description["lanes"], model.description["graph"]["reason"]) == (1, "it keeps state between calls")
-    first, second = (model.run(np.zeros((2, 2), np.uint8))["tensors"]["output"].max() for _ in range(2))
-    assert second == first + 1
+    assert [model.run(np.zeros((2, 2), np.uint8))["tensors"]["output"].max() for _ in range(2)] == [1, 2]
 
 
 def test_a_failed_capture_leaves_this_model_and_the_next_working(open_model, rng):

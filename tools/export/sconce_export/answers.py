@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .boxes import best_boxes
+from .boxes import LAYOUTS, best_boxes
 from .errors import ExportError
 from .geometry import Placement, sample_maps
 from .outputs import Output, chosen, first, main_output, named, unsuitable
@@ -94,6 +94,11 @@ def _anomaly(outputs: list[Output], recipe: Recipe, placement: Placement) -> Ans
     if len(recipe.get("labels", [])) > 2:
         check_label_count(recipe, 2)
     points = []
+    if heat and "threshold" not in settings and (heat.tensor.min() < 0 or heat.tensor.max() > 1):
+        raise ExportError(
+            f"the anomaly map goes from {heat.tensor.min():.3g} to {heat.tensor.max():.3g}, so no threshold is usual "
+            "for it. Give output.threshold, in the map's own units"
+        )
     if heat:
         x, y, values = sample_maps(heat.tensor.float().reshape(1, *heat.tensor.shape[-2:]), placement, HEAT_GRID)
         points = [list(point) for point in zip(x.tolist(), y.tolist(), values[0].tolist(), strict=True)]
@@ -107,3 +112,19 @@ ANSWERS: dict[str, Callable[[list[Output], Recipe, Placement], Answer]] = {
     "anomaly": _anomaly,
     "raw": lambda *_: {},
 }
+
+
+# With these keys, Sconce reads an output in a way that has no counterpart here.
+UNDECODED = {
+    "segment": {"class_ids", "channels_last", "multi_label", "margin"},
+    "detect": {"score", "classes", "activation"},
+    "anomaly": {"margin"},
+}
+
+
+def answer(outputs: list[Output], recipe: Recipe, placement: Placement) -> Answer | None:
+    """None if only the network's outputs can be compared."""
+    settings = recipe["output"]
+    if settings.keys() & UNDECODED.get(recipe["task"], set()) or settings.get("layout", "boxes") not in LAYOUTS:
+        return None
+    return ANSWERS[recipe["task"]](outputs, recipe, placement)

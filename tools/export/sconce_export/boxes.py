@@ -13,7 +13,7 @@ from .recipes import Recipe, check_label_count
 KEPT = 10
 
 # In these the network picks and orders the rows, so that rounding can move a row far.
-SELF_SELECTING = ("end-to-end", "torchvision")
+SELF_SELECTING = ("end-to-end", "torchvision", "rt-detr")
 
 
 class Candidates(NamedTuple):

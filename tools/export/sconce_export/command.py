@@ -127,6 +127,8 @@ def _merged(source: Source, overrides: Recipe) -> Recipe:
     own = dict(source.recipe["input"])
     if "fit" in overrides["input"]:
         own.pop("short_side", None)
+    if "range" in overrides["input"] and own.keys() & {"mean", "std"} - overrides["input"].keys():
+        raise ExportError("the library's mean and std are for 0..1. Give input.mean and input.std with input.range")
     given = own | overrides["input"]
     if given["color"] == "gray" and any(
         len(own.get(key, [])) > 1 and given[key] is own[key] for key in ("mean", "std")
@@ -153,7 +155,9 @@ def _run(options: argparse.Namespace) -> None:
     )
     source = LIBRARIES[options.library](request)
     # The library's transform no longer applies once the user changes what it does.
-    transform = None if overrides["input"] else source.transform
+    own = source.recipe["input"]
+    changed = any(own.get(key) != value for key, value in overrides["input"].items() if key != "yuv_range")
+    transform = None if changed or request.refits else source.transform
     recipe = _merged(source, overrides)
     chosen = {key: getattr(options, key) for key in ("image", "method", "device", "precision", "max_batch")}
     done = export(source.model, options.out, recipe, transform=transform, quiet=True, **chosen)

@@ -71,7 +71,7 @@ def _batch_notes(model: nn.Module, network: nn.Module, call: Caller, probes: lis
     pair = torch.cat([probes[0].batch, probes[0].batch.flip(3)])
     with suppress(Exception):
         if networks.disagreement(network, call, [Probe("a batch", pair, call(model, pair))]):
-            return ["the trace fixed the batch at one image. Run it with batch=1"]
+            return ["the trace fixed the batch at one image, so Sconce runs its frames one at a time"]
     return []
 
 
@@ -94,6 +94,7 @@ def export(
 
     transform: the preprocessing that the model was validated with. It gets a Pillow image, or an array if the image
         has 16 bits, and gives a tensor [C, H, W]. The export fails unless the recipe gives the same tensor.
+        Without it nothing checks the recipe's input, and the file's self-check reports "network only".
     image: the golden image, whose pixels then ship in the file. By default one is drawn.
     method: "script" or "trace". By default the first of them that matches the eager model.
     device, precision, max_batch: what a package is compiled for. By default "cpu", "fp32" and 1.
@@ -127,7 +128,9 @@ def export(
     probes = [Probe("the golden image", batch, expected), *_further_probes(model, call, given)]
 
     def extra_files(outputs: list[Output]) -> dict[str, bytes]:
-        sample = golden.files(recipe, pixels, image is None, batch, outputs)
+        sample = golden.files(
+            recipe, pixels, batch, outputs, synthetic=image is None, from_transform=transform is not None
+        )
         return {"sconce.json": json.dumps(recipe, indent=1).encode()} | sample
 
     made: Method | Literal["compile"] = "compile"
@@ -148,6 +151,11 @@ def export(
             raise ExportError(f"the saved file does not match the eager model: {problem}")
     _write_whole(path, archive)
 
+    if transform is None:
+        notes.append(
+            'no transform shows that the recipe\'s input is that of training, so the self-check reports "network only". '
+            "Give yours as export(..., transform=...)"
+        )
     if image is not None:
         notes.append(f"the golden image's pixels ship inside {path.name}, where anyone with the file can see them")
     if (beside := path.with_suffix(".sconce.json")).exists():

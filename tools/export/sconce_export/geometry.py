@@ -14,6 +14,7 @@ class Axis:
     resized: int
     offset: int  # where the resized image starts in the input: above 0 if padded, below if cropped
     input: int
+    box_scale: float | None = None  # what training scaled boxes by, if that is not resized / source
 
     @property
     def begin(self) -> int:
@@ -25,7 +26,7 @@ class Axis:
         return min(self.offset + self.resized, self.input)
 
     def to_image(self, at: Tensor) -> Tensor:
-        return ((at - self.offset) * (self.source / self.resized)).clamp(0, self.source)
+        return ((at - self.offset) / (self.box_scale or self.resized / self.source)).clamp(0, self.source)
 
     def centres(self, pixels: Tensor) -> Tensor:
         """In the input's coordinates."""
@@ -48,6 +49,13 @@ class Axis:
 Placement = tuple[Axis, Axis]  # across, and down
 
 
+def _letterboxed(source: int, side: int, scale: float, given: Recipe) -> Axis:
+    at_end = given.get("pad_at") == "end"
+    resized = max(1, int(source * scale) if at_end else round(source * scale))
+    padding = (side - resized) % given.get("pad_to_multiple", side)
+    return Axis(source, resized, 0 if at_end else padding // 2, resized + padding, scale if at_end else None)
+
+
 def place(width: int, height: int, given: Recipe) -> Placement:
     def axis(source: int, key: str) -> Axis:
         if given["fit"] in UNRESIZED:
@@ -56,9 +64,8 @@ def place(width: int, height: int, given: Recipe) -> Placement:
         if given["fit"] == "stretch":
             return Axis(source, side, 0, side)
         if given["fit"] == "letterbox":
-            resized = max(1, round(source * min(given["width"] / width, given["height"] / height)))
-        else:
-            resized = given.get("short_side", min(given["width"], given["height"])) * source // min(width, height)
+            return _letterboxed(source, side, min(given["width"] / width, given["height"] / height), given)
+        resized = given.get("short_side", min(given["width"], given["height"])) * source // min(width, height)
         return Axis(source, resized, (side - resized) // 2 if resized < side else -round((resized - side) / 2), side)
 
     return axis(width, "width"), axis(height, "height")

@@ -10,7 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from . import images
-from .answers import ANSWERS
+from .answers import answer
 from .boxes import SELF_SELECTING
 from .errors import ExportError, explained
 from .geometry import place
@@ -67,7 +67,13 @@ def _sample(tensor: Tensor) -> dict[str, Any] | None:
 
 
 def files(
-    recipe: Recipe, pixels: images.Pixels, synthetic: bool, tensor: Tensor, outputs: list[Output]
+    recipe: Recipe,
+    pixels: images.Pixels,
+    tensor: Tensor,
+    outputs: list[Output],
+    *,
+    synthetic: bool,
+    from_transform: bool,
 ) -> dict[str, bytes]:
     placement = place(pixels.shape[1], pixels.shape[0], recipe["input"])
     stable = recipe["output"].get("layout") not in SELF_SELECTING
@@ -75,9 +81,10 @@ def files(
         "format": 1,
         "task": recipe["task"],
         "synthetic": synthetic,
+        "from_transform": from_transform,
         "input": _sample(tensor),
         "outputs": [_sample(output.tensor) for output in outputs] if stable else [],
-        "answer": ANSWERS[recipe["task"]](outputs, recipe, placement),
+        "answer": answer(outputs, recipe, placement),
     }
     with explained("the answer for the golden image is not finite"):
         text = json.dumps(sample, allow_nan=False, separators=(",", ":"))

@@ -32,7 +32,7 @@ def _integer(low: int, high: int = 2**31 - 1) -> Rule:
     return Rule(f"a whole number from {low} to {high}", lambda value: type(value) is int and low <= value <= high)
 
 
-def _range(low: int, high: int) -> Rule:
+def _range(low: float, high: float) -> Rule:
     def allows(pair: Any) -> bool:
         numbers = isinstance(pair, list) and len(pair) == 2 and all(map(_is_number, pair))
         return numbers and bool(low <= pair[0] < pair[1] <= high)
@@ -66,11 +66,15 @@ INPUT = {
     "overlap": _integer(0, 16384),
     "stride": SIDE,
     "pad": _integer(0, 255),
+    "pad_at": _one_of("both", "end"),
+    "pad_to_multiple": SIDE,
+    "decode_gray": FLAG,
+    "range": Rule("a number from 1 to 65535", lambda value: _is_number(value) and 1 <= value <= 65535),
     "pillow_version": _integer(7, 99),
     "mean": _for_each_channel("a number", -math.inf),
     "std": _for_each_channel("a positive number", 0),
     "significant_bits": _integer(1, 16),
-    "window": _range(-65536, 131072),
+    "window": _range(-1e30, 1e30),
     "scale": _one_of("min-max", "percentile", "z-score"),
     "percentiles": _range(0, 100),
     "invert": FLAG,
@@ -86,10 +90,19 @@ OUTPUT: dict[str, dict[str, Rule]] = {
         "regions": FLAG,
         "min_area": _integer(1),
         "background": Rule("a class id, or null", lambda value: value is None or _integer(0).allows(value)),
+        "class_ids": FLAG,
+        "channels_last": FLAG,
+        "multi_label": FLAG,
+        "margin": _integer(0, 16384),
+        "ignore_border": FLAG,
     },
     "detect": {
         "tensor": TENSOR,
-        "layout": _one_of("yolov5", "yolov8", "end-to-end", "torchvision", "boxes"),
+        "score": TENSOR,
+        "classes": TENSOR,
+        "layout": _one_of("yolov5", "yolov8", "yolox", "end-to-end", "torchvision", "boxes", "detr", "rt-detr"),
+        "activation": ACTIVATION,
+        "decoded": FLAG,
         "coordinates": _one_of("xyxy", "xywh", "cxcywh"),
         "normalized": FLAG,
         "threshold": FRACTION,
@@ -106,6 +119,8 @@ OUTPUT: dict[str, dict[str, Rule]] = {
         "mask": FLAG,
         "regions": FLAG,
         "min_area": _integer(1),
+        "margin": _integer(0, 16384),
+        "ignore_border": FLAG,
     },
     "raw": {},
 }
@@ -147,6 +162,9 @@ def _check_input(given: Recipe) -> None:
         check_keys(given, "input.", INPUT, "width", "height")
     _only_with(given, "short_side", "fit", "crop")
     _only_with(given, "pad", "fit", "letterbox", "tile")
+    _only_with(given, "pad_at", "fit", "letterbox")
+    _only_with(given, "pad_to_multiple", "fit", "letterbox")
+    _only_with(given, "decode_gray", "color", "gray")
     _only_with(given, "overlap", "fit", "tile")
     _only_with(given, "stride", "fit", "tile")
     _only_with(given, "percentiles", "scale", "percentile")
@@ -156,6 +174,13 @@ def _check_input(given: Recipe) -> None:
     for key in ("mean", "std"):
         if isinstance(given.get(key), list) and len(given[key]) not in (1, channels):
             raise ExportError(f"input.{key} has {len(given[key])} values, but {given['color']} has {channels}")
+        values = given.get(key, 0)
+        most = max(values) if isinstance(values, list) else values
+        if most > 4 and "range" not in given and given.get("scale") != "z-score":
+            raise ExportError(
+                f"input.{key} is up to {most}, which does not suit pixels in 0..1. "
+                'Say what white is for mean and std: add "range": 255 to the input if they are levels of 255'
+            )
 
 
 def _check_tiling(given: Recipe, task: str) -> None:
@@ -167,7 +192,7 @@ def _check_tiling(given: Recipe, task: str) -> None:
         )
     side = min(given["width"], given["height"])
     check_keys(given, "input.", INPUT | {"overlap": _integer(8 if task == "detect" else 0, side - 1)})
-    room, stride = side - given.get("overlap", min(max(side // 4, 8), 128)), given.get("stride", 32)
+    room, stride = side - given.get("overlap", 0), given.get("stride", 1)
     if stride > room:
         raise ExportError(f"input.stride is {stride}, and must be at most {room}, the tile's side less the overlap")
 
@@ -203,6 +228,7 @@ def checked(given: Mapping[str, Any]) -> Recipe:
     output, detects = recipe.setdefault("output", {}), recipe["task"] == "detect"
     check_keys(output, "output.", OUTPUT[recipe["task"]], *(["layout"] if detects else []))
     _only_with(output, "coordinates", "layout", "boxes")
+    _only_with(output, "decoded", "layout", "yolox")
     if recipe["input"].get("resize", "").startswith("pillow"):
         recipe["input"].setdefault("pillow_version", int(PIL.__version__.split(".")[0]))
     return recipe

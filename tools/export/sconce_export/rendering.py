@@ -72,7 +72,9 @@ def _fitted(plane: Pixels, placement: Placement, given: Recipe) -> Tensor:
 
 
 def per_channel(given: Recipe, key: str, default: float) -> Tensor:
-    return torch.tensor(given.get(key, default), dtype=torch.float32).view(-1, 1, 1)
+    """For pixels in 0..1."""
+    values = torch.tensor(given.get(key, default), dtype=torch.float32).view(-1, 1, 1)
+    return values / float(given.get("range", 1))
 
 
 def render(pixels: Pixels, given: Recipe) -> Tensor:

@@ -70,9 +70,11 @@ def load(request: Request) -> Source:
         pipeline = pipelines.read(steps, "torch")
 
     post = module.post_processor
-    if not (post and post.enable_normalization and torch.isfinite(post.image_max)):
-        request.notes.append("the model's scores are not normalised. Set a threshold with --key output.threshold=T")
-    output = {"threshold": round(float(post.normalized_pixel_threshold), 6)} if post else {}
+    output = {}
+    if post and post.enable_normalization and torch.isfinite(post.image_max):
+        output["threshold"] = round(float(post.normalized_pixel_threshold), 6)
+    else:
+        request.notes.append("the model's scores are not normalised, so output.threshold is in their own units")
     to_tensor = require("torchvision.transforms.functional", "torchvision", "an anomalib model").to_tensor
     recipe = {"task": "anomaly", "input": pipeline.input, "output": output}
     return Source(Scorer(module, pipeline.crop), recipe, pipeline.transform(to_tensor))
