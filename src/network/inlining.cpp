@@ -44,12 +44,33 @@ void restore_numbers(JitGraph& graph) {
     }
 }
 
+/// Scripting accepts torch.tensor([1, 0.5]), and then no interpreter can run it. Eager PyTorch reads it as floats.
+void unify_number_lists(JitGraph& graph) {
+    const auto is_number = [](const torch::jit::Value* value) {
+        return value->type()->cast<c10::IntType>() || value->type()->cast<c10::FloatType>();
+    };
+    for (Node* node : all_nodes(graph.block())) {
+        if (!is_any_of(node, {"aten::tensor"})) continue;
+        Node* list = node->input(0)->node();
+        if (list->kind() != c10::prim::ListConstruct || list->output()->uses().size() != 1 ||
+            !list->output()->type()->containedType(0)->cast<c10::UnionType>() ||
+            !std::ranges::all_of(list->inputs(), is_number)) {
+            continue;
+        }
+        const torch::jit::WithInsertPoint before(list);
+        for (std::size_t i = 0; i < list->inputs().size(); ++i)
+            list->replaceInput(i, graph.insert(c10::aten::Float, {list->input(i)}));
+        list->output()->setType(c10::ListType::ofFloats());
+    }
+}
+
 }  // namespace
 
 void prepare_for_freezing(JitGraph& graph) {
     torch::jit::Inline(graph);
     retarget_literals(graph, c10::kCPU);
     restore_numbers(graph);
+    unify_number_lists(graph);
     for (Node* node : all_nodes(graph.block())) {
         if (node->kind() == c10::prim::fork) prepare_for_freezing(*node->g(c10::attr::Subgraph));
     }

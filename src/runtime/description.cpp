@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/pipeline_file.hpp"
+#include "runtime/tile_trial.hpp"
 
 namespace sconce {
 namespace {
@@ -62,8 +63,10 @@ Json program_json(const Program& program, bool opened) {
         {"recipe_origin", text_or_null(program.recipe_origin)},
         {"recipe", parsed_or_null(program.recipe.json)},
         {"starter_recipe", parsed_or_null(program.starter_recipe)},
+        {"tiles", parsed_or_null(describe_tiles(program))},
         {"self_check",
          {{"status", program.self_check.status},
+          {"preprocessing_verified", value_or_null(program.self_check.preprocessing_verified)},
           {"input_difference", value_or_null(program.self_check.input_difference)},
           {"network_difference", value_or_null(program.self_check.network_difference)}}},
         {"missing_operators", program.missing_operators},

@@ -13,6 +13,7 @@
 #include "runtime/recipe_choice.hpp"
 #include "runtime/self_check.hpp"
 #include "runtime/starter.hpp"
+#include "runtime/tile_trial.hpp"
 #include "runtime/tuning.hpp"
 
 namespace sconce {
@@ -140,6 +141,7 @@ void build(Program& program, const Loaded& loaded, Stream& stream, bool suggest)
     const Values plain = first_run(program, stream);
     look_for_state(program, stream, plain);
     if (program.facts.keeps_state) serve_in_turn(program);
+    if (program.is_tiled()) settle_tiles(program, stream);
     if (!plain.empty()) tune(program, *loaded.file, stream, plain);
 
     // Python's answer is that of a first call, and so is that for the first frame. Such a network is never tuned.

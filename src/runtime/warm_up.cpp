@@ -1,5 +1,7 @@
 #include "runtime/warm_up.hpp"
 
+#include <cmath>
+
 #include "preprocess/fit.hpp"
 #include "runtime/attempt.hpp"
 #include "runtime/probe.hpp"
@@ -17,23 +19,38 @@ void capture_graphs(Runner& runner, Program& program) {
     program.warn("it runs without a CUDA graph: " + program.why_no_graph);
 }
 
+template <class T>
+void append(std::vector<std::byte>& pixels, T value) {
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    pixels.insert(pixels.end(), bytes.begin(), bytes.end());
+}
+
+/// A recipe for deep pixels may refuse bytes, and its own kernels are the ones to warm. Floats suit any window.
+Frame draw_frame(const InputRecipe& input, std::vector<std::byte>& pixels) {
+    const ProbeSize size = probe_size(input);
+    const bool floats = input.scale == Scale::window;
+    const bool deep = input.significant_bits > 8;
+    for (std::int64_t i = 0; i < std::int64_t{size.width} * size.height; ++i) {
+        const std::uint8_t level = probe_level(i % size.width, i / size.width, 0, probe_seed);
+        if (floats) {
+            append(pixels, static_cast<float>(std::lerp(input.bounds[0], input.bounds[1], level / 255.0)));
+        } else if (deep) {
+            append(pixels, static_cast<std::uint16_t>(level << (input.significant_bits - 8)));
+        } else {
+            append(pixels, level);
+        }
+    }
+    return check_frame({0,
+                        floats ? SCONCE_PIXEL_MONO32F : (deep ? SCONCE_PIXEL_MONO16 : SCONCE_PIXEL_MONO8),
+                        size.width,
+                        size.height,
+                        {{pixels.data(), pixels.size(), 0}}});
+}
+
 void run_probe_frames(Runner& runner, const Program& program, OwnMemory& memory) {
     const InputRecipe& input = *program.recipe.input;
-    const ProbeSize size = probe_size(input);
-    // A recipe for deep pixels may refuse bytes, and its own kernels are the ones to warm.
-    const bool deep = input.significant_bits > 8 || (input.scale == Scale::window && input.bounds[1] > UINT8_MAX);
-    const int shift = !deep ? 0 : (input.significant_bits > 8 ? input.significant_bits : 16) - 8;
-    std::vector<std::uint8_t> pixels;
-    for (std::int64_t i = 0; i < std::int64_t{size.width} * size.height; ++i) {
-        const int level = probe_level(i % size.width, i / size.width, 0, probe_seed) << shift;
-        pixels.push_back(static_cast<std::uint8_t>(level));
-        if (deep) pixels.push_back(static_cast<std::uint8_t>(level >> 8));
-    }
-    const Frame frame = check_frame({0,
-                                     deep ? SCONCE_PIXEL_MONO16 : SCONCE_PIXEL_MONO8,
-                                     size.width,
-                                     size.height,
-                                     {{pixels.data(), pixels.size(), 0}}});
+    std::vector<std::byte> pixels;
+    const Frame frame = draw_frame(input, pixels);
     const HostMemory lender = memory.lender();
     const std::vector<std::uint32_t> sizes = program.batch_sizes();
     for (auto batch = sizes.rbegin(); batch != sizes.rend(); ++batch)
