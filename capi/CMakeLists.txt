@@ -1,8 +1,8 @@
 # Apart from the exports, so that tests can reach inside.
 add_library(sconce_front STATIC
-    admission.cpp boundary.cpp buffers.cpp callback_thread.cpp connection.cpp deadlines.cpp engine.cpp generation.cpp
-    handles.cpp loan.cpp log.cpp model.cpp options.cpp pictures.cpp request.cpp result.cpp result_json.cpp
-    source.cpp ticket.cpp web.cpp worker.cpp worker_connection.cpp)
+    boundary.cpp buffers.cpp callback_thread.cpp connection.cpp counts.cpp engine.cpp generation.cpp handles.cpp
+    loan.cpp log.cpp model.cpp options.cpp pictures.cpp request.cpp result.cpp result_json.cpp scheduler.cpp source.cpp
+    ticket.cpp timer.cpp watchdog.cpp web.cpp worker.cpp worker_connection.cpp)
 target_include_directories(sconce_front INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sconce_front PUBLIC sconce_base sconce_os dependency::json Threads::Threads
                       PRIVATE dependency::spdlog)

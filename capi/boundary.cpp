@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/make_error.hpp"
 #include "buffers.hpp"
 
 namespace sconce {
@@ -19,17 +20,12 @@ void keep(std::string_view text) {
 }  // namespace
 
 sconce_status keep_current_error() noexcept {
-    try {
-        const Error error = current_error();
-        keep(error.what());
-        return error.status();
-    } catch (...) {
-        keep("the process is out of memory");
-        return SCONCE_ERROR_OUT_OF_MEMORY;
-    }
+    const Error error = current_error();
+    keep(error.what());
+    return error.status();
 }
 
-const char* last_error() { return message.data(); }
+const char* last_error() { return os::claim_thread_storage() ? message.data() : out_of_memory().what(); }
 
 std::uint32_t struct_size_of(const void* given, const char* name) {
     constexpr std::uint32_t smallest = 8;

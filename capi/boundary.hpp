@@ -9,7 +9,7 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "os/process.hpp"
+#include "os/thread.hpp"
 
 namespace sconce {
 
@@ -19,6 +19,7 @@ const char* last_error();
 
 template <class Work>
 sconce_status guarded(const Work& work) noexcept {
+    if (!os::claim_thread_storage()) return SCONCE_ERROR_OUT_OF_MEMORY;
     try {
         // Work could wait for ever on a thread that is gone, or on a lock that one held.
         if (os::other_threads_are_gone()) fail(SCONCE_ERROR_CANCELLED, "the process is ending");

@@ -35,40 +35,54 @@ Slice BufferPool::take(std::uint64_t size, Purpose purpose) {
         fail(SCONCE_ERROR_OUT_OF_MEMORY, "a buffer of ", size_text(size), " is above the limit of ",
              size_text(largest));
     }
+    return hand_out(find_or_make(os::Mapping::round_up(size), purpose), size, purpose);
+}
+
+Slice BufferPool::take_idle(std::uint64_t size, Purpose purpose) {
+    std::unique_lock lock(mutex_);
+    std::unique_ptr<Buffer> buffer = purpose == Purpose::lent ? nullptr : find_idle(size, purpose);
+    lock.unlock();
+    if (!buffer) return {};
+    const std::uint64_t whole = buffer->size();
+    return hand_out(std::move(buffer), whole, purpose);
+}
+
+Slice BufferPool::hand_out(std::unique_ptr<Buffer> buffer, std::uint64_t size, Purpose purpose) {
     const auto come_back = [pool = weak_from_this(), purpose](Buffer* returned) {
         std::unique_ptr<Buffer> owned(returned);
         if (const auto alive = pool.lock()) alive->give_back(std::move(owned), purpose);
     };
-    const std::shared_ptr<Buffer> buffer(find_or_make(os::Mapping::round_up(size), purpose).release(), come_back);
-    return {buffer, {buffer->id(), 0, size}};
+    const std::shared_ptr<Buffer> shared(buffer.release(), come_back);
+    return {shared, {shared->id(), 0, size}};
+}
+
+std::unique_ptr<Buffer> BufferPool::find_idle(std::uint64_t size, Purpose purpose) {
+    const auto fit = idle_.lower_bound({purpose, size});
+    if (fit == idle_.end() || fit->first.first != purpose) return nullptr;
+    usage_.in_use += fit->second->size();
+    return std::move(idle_.extract(fit).mapped());
 }
 
 std::unique_ptr<Buffer> BufferPool::find_or_make(std::uint64_t size, Purpose purpose) {
-    std::vector<std::unique_ptr<Buffer>> discarded;  // unpinning is slow, and waits until the lock is free
+    decltype(idle_) discarded;  // unpinning is slow, and waits until the lock is free
     const std::lock_guard lock(mutex_);
+    if (std::unique_ptr<Buffer> idle = find_idle(size, purpose)) return idle;
+    if (usage_.limit != 0 && usage_.in_use + size > usage_.limit) {
+        fail(SCONCE_ERROR_OUT_OF_MEMORY, size_text(size), " more would exceed pinned_limit=", size_text(usage_.limit),
+             ", with ", size_text(usage_.in_use), " in use. Release results and lent buffers, or raise the limit");
+    }
     const auto discard = [&](auto entry) {
         usage_.bytes -= entry->second->size();
-        discarded.push_back(std::move(idle_.extract(entry).mapped()));
+        discarded.insert(idle_.extract(entry));
     };
-
-    std::unique_ptr<Buffer> buffer;
-    const auto fit = idle_.lower_bound({purpose, size});
-    if (fit != idle_.end() && fit->first.first == purpose) {
-        buffer = std::move(idle_.extract(fit).mapped());
-    } else {
-        if (usage_.limit != 0 && usage_.in_use + size > usage_.limit) {
-            fail(SCONCE_ERROR_OUT_OF_MEMORY, size_text(size),
-                 " more would exceed pinned_limit=", size_text(usage_.limit), ", with ", size_text(usage_.in_use),
-                 " in use. Release results and lent buffers, or raise the limit");
-        }
-        // The new buffer takes the place of one that was too small, so growing frames leave no trail behind.
-        if (fit != idle_.begin() && std::prev(fit)->first.first == purpose) discard(std::prev(fit));
-        while (usage_.limit != 0 && usage_.bytes + size > usage_.limit) discard(idle_.begin());
-        buffer = std::make_unique<Buffer>(size);
-        usage_.bytes += size;
-        ++usage_.allocations;
-    }
-    usage_.in_use += buffer->size();
+    // The new buffer takes the place of one that was too small, so growing frames leave no trail behind.
+    const auto larger = idle_.lower_bound({purpose, size});
+    if (larger != idle_.begin() && std::prev(larger)->first.first == purpose) discard(std::prev(larger));
+    while (usage_.limit != 0 && usage_.bytes + size > usage_.limit) discard(idle_.begin());
+    auto buffer = std::make_unique<Buffer>(size);
+    usage_.bytes += size;
+    usage_.in_use += size;
+    ++usage_.allocations;
     return buffer;
 }
 

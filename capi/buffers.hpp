@@ -58,6 +58,9 @@ public:
     /// The smallest idle buffer that fits, or else a new one. Slices may outlive the pool.
     Slice take(std::uint64_t size, Purpose purpose);
 
+    /// All of the smallest idle buffer that fits. Empty if there is none.
+    Slice take_idle(std::uint64_t size, Purpose purpose);
+
     /// Frees what is idle.
     void trim();
 
@@ -69,7 +72,10 @@ public:
 private:
     using Key = std::pair<Purpose, std::uint64_t>;
 
+    /// Null if there is none. Call it under the lock.
+    std::unique_ptr<Buffer> find_idle(std::uint64_t size, Purpose purpose);
     std::unique_ptr<Buffer> find_or_make(std::uint64_t size, Purpose purpose);
+    Slice hand_out(std::unique_ptr<Buffer> buffer, std::uint64_t size, Purpose purpose);
     void give_back(std::unique_ptr<Buffer> buffer, Purpose purpose) noexcept;
 
     std::mutex mutex_;

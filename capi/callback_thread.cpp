@@ -2,10 +2,9 @@
 
 #include <atomic>
 #include <future>
-#include <thread>
 
 #include "os/library.hpp"
-#include "os/process.hpp"
+#include "os/thread.hpp"
 
 namespace sconce {
 namespace {
@@ -18,34 +17,30 @@ std::atomic<bool> exiting{false};
 CallbackThread::CallbackThread(const char* name) {
     os::own_folder();  // keeps this code loaded
     os::at_exit([] { exiting = true; });
-    std::thread([this, name] {
-        os::prepare_thread(name);
-        current = this;
-        serve();
-    }).detach();
+    os::start_thread(name, [this] { serve(); });
 }
 
-void CallbackThread::post(std::function<void()> task) {
+void CallbackThread::post(Tasks& tasks) noexcept {
     const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
+    tasks_.splice(tasks_.end(), tasks);
     posted_.notify_one();
 }
 
-std::size_t CallbackThread::backlog() {
-    const std::lock_guard lock(mutex_);
-    return tasks_.size();
-}
-
 void CallbackThread::call(const std::function<void()>& task) {
-    if (current == this) return task();
-    // A task that is dropped because the process is exiting breaks its promise, which also ends the wait.
+    if (is_current()) return task();
     auto waited = std::make_shared<std::packaged_task<void()>>(task);
     const std::future<void> done = waited->get_future();
-    post([waited = std::move(waited)] { (*waited)(); });
+    Tasks one{[waited] { (*waited)(); }};
+    post(one);
     done.wait();
 }
 
+bool CallbackThread::is_current() const { return current == this; }
+
+bool CallbackThread::process_is_exiting() { return exiting; }
+
 void CallbackThread::serve() {
+    current = this;
     for (;;) {
         std::unique_lock lock(mutex_);
         posted_.wait(lock, [&] { return !tasks_.empty(); });
@@ -53,7 +48,7 @@ void CallbackThread::serve() {
         tasks_.pop_front();
         lock.unlock();
         try {
-            if (!exiting) task();
+            task();
         } catch (const std::exception&) {
             // A C++ host's callback threw. There is no one to tell, and the next task must still run.
         }

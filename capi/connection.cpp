@@ -10,7 +10,6 @@ bool Connection::enrol(Operation operation) {
     for (const Slice& slice : operation.ticket->slices()) reach(*slice.buffer);
     const std::lock_guard lock(mutex_);
     if (ended_) return false;
-    operation.order = ++enrolled_;
     const std::uint64_t id = operation.ticket->id();
     operations_.emplace(id, std::move(operation));
     return true;
@@ -42,16 +41,22 @@ std::string Connection::call_with(std::string bytes, const std::shared_ptr<Ticke
     return exchange(std::move(bytes), patience);
 }
 
-bool Connection::run(const std::shared_ptr<Ticket>& ticket, const message::Run& message, Limit watchdog) {
+bool Connection::run(const std::shared_ptr<Ticket>& ticket, const message::Run& message) {
     std::string bytes = pack(message);
-    const auto frames = std::max<Limit::rep>(std::ssize(message.frames), 1);
-    if (!enrol({ticket, message.model, 0, watchdog * frames, {}, leases_for_a_frame * frames})) return false;
+    const auto frames = std::max<std::int64_t>(std::ssize(message.frames), 1);
+    if (!enrol({ticket, true, leases_for_a_frame * frames})) return false;
     try {
         tell(std::move(bytes));
     } catch (...) {
         if (strike_off(ticket->id())) throw;
     }
     return true;
+}
+
+void Connection::withdraw(const message::Run& request, const Error& error) noexcept try {
+    post(message::Withdraw{{}, request.model, request.ticket, error.status(), error.what()});
+} catch (const std::bad_alloc&) {
+    // Then it runs, and its answer is discarded.
 }
 
 void Connection::reach(Buffer& buffer) {
@@ -84,36 +89,30 @@ message::Nothing Connection::handle(message::Finished finished) {
     return {};
 }
 
+void Connection::finish_unread(std::uint64_t ticket, const Error& error) {
+    find(ticket, false)->failed(error);
+    strike_off(ticket);
+}
+
+message::Nothing Connection::handle(const message::Progress& progress) {
+    find(progress.ticket, false)->progressed();
+    return {};
+}
+
 message::Nothing Connection::handle(const message::Log& line) {
     log::write(std::clamp<std::int32_t>(line.level, SCONCE_LOG_DEBUG, SCONCE_LOG_ERROR), line.text);
     return {};
 }
 
-void Connection::finish_all(const Error& error) {
+void Connection::finish_all(const Error& error) noexcept {
     decltype(operations_) all;
     {
         const std::lock_guard lock(mutex_);
         all.swap(operations_);
     }
     for (const auto& [id, operation] : all) {
-        if (operation.model != 0) operation.ticket->finished({{}, id, error.status(), error.what(), {}});
+        if (operation.is_request) operation.ticket->failed(error);
     }
-}
-
-std::optional<Limit> Connection::charge(Limit time) {
-    const std::lock_guard lock(mutex_);
-    std::map<std::uint64_t, Operation*> oldest;
-    for (auto& [id, operation] : operations_) {
-        if (operation.model == 0) continue;
-        Operation*& known = oldest[operation.model];
-        if (known == nullptr || operation.order < known->order) known = &operation;
-    }
-    for (const auto& [model, operation] : oldest) {
-        // The first charge may be for time before it started, so the limit is held against the earlier ones alone.
-        if (operation->spent >= operation->watchdog) return operation->watchdog;
-        operation->spent += time;
-    }
-    return std::nullopt;
 }
 
 }  // namespace sconce

@@ -10,7 +10,6 @@
 namespace sconce {
 
 using Limit = std::chrono::milliseconds;
-constexpr Limit no_limit = std::chrono::hours(24 * 365 * 100);
 
 /// How long a call waits for a worker. In the host's process it waits for as long as it takes.
 struct Patience {
@@ -41,7 +40,13 @@ public:
     }
 
     /// False if the engine has ended. Otherwise the ticket finishes exactly once, unless this fails.
-    bool run(const std::shared_ptr<Ticket>& ticket, const message::Run& message, Limit watchdog);
+    bool run(const std::shared_ptr<Ticket>& ticket, const message::Run& message);
+
+    /// Has the engine finish that request with the error, if it has not started it. Waits for no worker.
+    void withdraw(const message::Run& request, const Error& error) noexcept;
+
+    /// Ends the engine, unless something else already has. Returns false if it is in the host's process, and goes on.
+    virtual bool stop(const Error& /*cause*/) noexcept { return false; }
 
     void reach(Buffer& buffer);
     bool has_ended();
@@ -52,6 +57,7 @@ public:
     // What the engine asks of the front library. Each fails if it makes no sense.
     Span handle(const message::Lease& lease);
     message::Nothing handle(message::Finished finished);
+    message::Nothing handle(const message::Progress& progress);
     static message::Nothing handle(const message::Log& line);
 
 protected:
@@ -63,26 +69,24 @@ protected:
     virtual void note(sconce_status status, std::string& error) = 0;
 
     std::string serve(std::string_view bytes) {
-        return dispatch<message::Lease, message::Finished, message::Log>(*this, bytes);
+        return dispatch<message::Lease, message::Finished, message::Progress, message::Log>(*this, bytes);
     }
 
     /// From now on, run() gives false.
     void take_no_more();
 
     /// Only once the engine touches no buffer any more.
-    void finish_all(const Error& error);
+    void finish_all(const Error& error) noexcept;
 
-    /// Charges the time to the oldest request of each model, which is running. Gives the limit that one has passed.
-    std::optional<Limit> charge(Limit time);
+    /// For a request that the engine has finished, but whose answer cannot be read.
+    void finish_unread(std::uint64_t ticket, const Error& error);
 
 private:
     static constexpr std::int64_t leases_for_a_frame = 160;
 
     struct Operation {
         std::shared_ptr<Ticket> ticket;
-        std::uint64_t model = 0;  ///< Zero for a call.
-        std::uint64_t order = 0;
-        Limit watchdog{}, spent{};
+        bool is_request = false;
 
         /// Far more than a sound engine takes. One gone wrong must not use up the host's address space.
         std::int64_t leases_left = leases_for_a_frame;
@@ -95,7 +99,6 @@ private:
 
     std::mutex mutex_;
     std::map<std::uint64_t, Operation> operations_;
-    std::uint64_t enrolled_ = 0;
     bool ended_ = false;
 };
 

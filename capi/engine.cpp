@@ -43,7 +43,7 @@ public:
         if (const std::string why = obstacle(folder); !why.empty())
             fail(SCONCE_ERROR_ENGINE, "isolate=off cannot work, because ", why, ". Use isolate=on");
         if (const std::string why = clash_among(os::loaded_libraries()); !why.empty())
-            log::write(SCONCE_LOG_WARNING, cat("isolate=off may crash, because ", why));
+            log::write(SCONCE_LOG_WARNING, "isolate=off may crash, because ", why);
         engine_ = os::load_engine(folder, port<from_engine>);
     }
 
@@ -78,7 +78,8 @@ private:
     void note(sconce_status status, std::string& error) override {
         if (status != SCONCE_ERROR_DEVICE_LOST) return;
         spoilt_ = true;
-        error = "the card is of no use until this process ends. With isolate=on, Sconce recovers by itself. " + error;
+        error =
+            "the card is of no use until this process ends. Without isolate=off, Sconce recovers by itself. " + error;
     }
 
     std::mutex loading_;

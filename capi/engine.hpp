@@ -23,9 +23,11 @@ public:
     /// Loads or starts it if need be, and waits for a restart, back-off included.
     virtual std::shared_ptr<Connection> connection() = 0;
 
-    /// In between these two, every new worker loads the generation again.
+    /// Until it is forgotten, every new worker loads the generation again.
     virtual void keep(const std::shared_ptr<Generation>& /*generation*/) {}
-    virtual void forget(const Generation& /*generation*/) {}
+
+    /// Returns whether it was the last.
+    virtual bool forget(const Generation& /*generation*/) noexcept { return false; }
 
     virtual History history() { return {}; }
 };

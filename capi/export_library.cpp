@@ -1,7 +1,7 @@
 // The exports that need no model.
+#include "base/json.hpp"
 #include "boundary.hpp"
 #include "engine.hpp"
-#include "engine_json.hpp"
 #include "handles.hpp"
 #include "loan.hpp"
 #include "log.hpp"

@@ -1,7 +1,7 @@
 // The exports that open a model and ask about it.
+#include "base/json.hpp"
 #include "boundary.hpp"
 #include "doctor/doctor.hpp"
-#include "engine_json.hpp"
 #include "loan.hpp"
 #include "model.hpp"
 #include "source.hpp"
@@ -19,8 +19,10 @@ std::pair<sconce_buffer, const char*> lend_text(const std::string& text) {
             reinterpret_cast<const char*>(copy.bytes().data())};
 }
 
-Model::Read from_file(const char* path) {
-    return [file = not_null(path, "path")](const Options& options) { return source_in_file(file, options); };
+Model::Read from_file(const char* path, const char* recipe = nullptr) {
+    return [file = not_null(path, "path"), recipe](const Options& options) {
+        return source_in_file(file, recipe, options);
+    };
 }
 
 Model::Read from_memory(const void* bytes, std::uint64_t size, const char* recipe) {
@@ -44,7 +46,7 @@ std::string with_rules_checked(const std::string& description, const EngineChoic
     try {
         const std::shared_ptr<Generation> generation = Generation::open(choice, source, options);
         generation->close();
-        line::Rulebook().for_model({generation, &generation->opened()}, options.rules);
+        line::Rulebook().for_model({generation, &generation->opened()}, options);
     } catch (const Error& error) {
         whole["problem"] = {{"status", status_name(error.status())}, {"message", error.what()}};
     }
@@ -78,16 +80,25 @@ sconce_status sconce_open_memory(const void* bytes, uint64_t size, const char* r
 }
 
 sconce_status sconce_swap(sconce_model model, const char* path, const char* options) {
-    return guarded([&] { handles::get<Model>(model)->replace(or_none(options), from_file(path)); });
+    return guarded([&] { handles::get<Model>(model)->replace(or_none(options), nullptr, from_file(path)); });
 }
 
 sconce_status sconce_swap_memory(sconce_model model, const void* bytes, uint64_t size, const char* recipe,
                                  const char* options) {
-    return guarded([&] { handles::get<Model>(model)->replace(or_none(options), from_memory(bytes, size, recipe)); });
+    return guarded(
+        [&] { handles::get<Model>(model)->replace(or_none(options), nullptr, from_memory(bytes, size, recipe)); });
 }
 
-sconce_status sconce_swap_product(sconce_model /*model*/, const sconce_product* /*product*/) {
-    return SCONCE_ERROR_UNSUPPORTED;
+sconce_status sconce_swap_product(sconce_model model, const sconce_product* product) {
+    return guarded([&] {
+        const auto target = handles::get<Model>(model);
+        const sconce_product next = read_struct(product, "product");
+        if ((next.path != nullptr) == (next.bytes != nullptr))
+            fail(SCONCE_ERROR_ARGUMENT, "a product needs either a path or bytes, and not both");
+        target->replace(
+            or_none(next.options), next.rules,
+            next.path != nullptr ? from_file(next.path, next.recipe) : from_memory(next.bytes, next.size, next.recipe));
+    });
 }
 
 sconce_status sconce_set_rules(sconce_model model, const char* json, uint64_t* revision) {

@@ -106,6 +106,7 @@ sconce_status sconce_run_encoded(sconce_model model, const void* bytes, uint64_t
         }
         const auto target = handles::get<Model>(model);
         handle = to_handle(run(target, {tag}, [&](Request& request, message::Run& message) {
+                               if (request.product().version->opened().decode_gray) flags |= SCONCE_DECODE_GRAY;
                                Decoded decoded = decode(*target->engine()->connection(), request.shared_from_this(),
                                                         request.stage(file), flags, nullptr);
                                decoded.frame.tag = decoded.block.tag = tag;

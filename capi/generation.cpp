@@ -4,8 +4,9 @@
 #include <atomic>
 #include <utility>
 
-#include "engine_json.hpp"
+#include "base/json.hpp"
 #include "log.hpp"
+#include "os/thread.hpp"
 
 namespace sconce {
 namespace {
@@ -13,12 +14,6 @@ namespace {
 using Lock = std::unique_lock<std::mutex>;
 
 std::atomic<std::uint64_t> last_id{0};
-
-void finish(Ticket& ticket, const Error& error) {
-    ticket.finished({{}, ticket.id(), error.status(), error.what(), {}});
-}
-
-Error released() { return {SCONCE_ERROR_CANCELLED, "the model was released"}; }
 
 }  // namespace
 
@@ -31,10 +26,10 @@ std::string with_isolation(const std::string& description, bool isolated, const 
     return whole.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-Generation::Generation(const EngineChoice& choice, Source source, const Options& options)
+Generation::Generation(const EngineChoice& choice, Source source, Options options)
     : id_(++last_id),
-      watchdog_(options.watchdog),
-      open_timeout_(options.open_timeout),
+      options_(std::move(options)),
+      is_isolated_(choice.engine->is_isolated()),
       engine_(choice.engine),
       source_(std::move(source)) {
     source_.open.model = id_;
@@ -46,15 +41,17 @@ std::shared_ptr<Generation> Generation::open(const EngineChoice& choice, Source 
     message::Opened& opened = made->opened_;
     const bool isolated = choice.engine->is_isolated();
     made->connection_ = choice.engine->connection();
-    opened = made->connection_->call(open, made->source_.bytes, {options.open_timeout});
     try {
+        opened = made->connection_->call(open, made->source_.bytes, {options.open_timeout});
+        if (made->source_.inherited_recipe_error && opened.recipe_origin.empty())
+            throw Error(*made->source_.inherited_recipe_error);
         opened.lanes = std::clamp(opened.lanes, 1U, open.settings.lanes);
         opened.description = with_isolation(opened.description, isolated, choice.reason, options.worker);
         made->on_card_ = opened.device != Settings::cpu;
         made->identity_ = std::make_shared<Identity>(Identity{open.name, opened.sha256, opened.recipe_sha256,
                                                               made->on_card_ ? cat("cuda:", opened.device) : "cpu",
                                                               open.settings.half ? "fp16" : "fp32"});
-        if (isolated) log::write(SCONCE_LOG_INFO, cat(open.name, " runs in a worker: ", choice.reason));
+        if (isolated) log::write(SCONCE_LOG_INFO, open.name, " runs in a worker: ", choice.reason);
         open.settings.device = opened.device;
         open.settings.threads = opened.threads;
         const std::span<message::Open> parts = open.stages.empty() ? std::span(&open, 1) : open.stages;
@@ -74,7 +71,7 @@ void Generation::load(const std::shared_ptr<Connection>& target) {
     if (!engine_) return;
     const Source source = source_;
     lock.unlock();
-    if (target->call(source.open, source.bytes, {open_timeout_}).sha256 != identity_->sha256) {
+    if (target->call(source.open, source.bytes, {options_.open_timeout}).sha256 != identity_->sha256) {
         // The worker that ended had them mapped, and may have written there.
         target->call(message::Close{{}, id_});
         fail(SCONCE_ERROR_MODEL, "its bytes in memory have been damaged");
@@ -87,15 +84,30 @@ void Generation::load(const std::shared_ptr<Connection>& target) {
     if (closed) target->call(message::Close{{}, id_});
 }
 
-void Generation::resume() {
-    {
-        const Lock lock(mutex_);
-        if (resumed_) return;
-        resumed_ = true;
-        refusal_.reset();
-    }
-    log::write(SCONCE_LOG_INFO, cat(identity_->name, " serves again"));
-    send_held();
+void Generation::resume() noexcept {
+    Lock lock(mutex_);
+    if (std::exchange(resumed_, true)) return;
+    refusal_.reset();
+    log::write(SCONCE_LOG_INFO, identity_->name, " serves again");
+    tell_listener(lock);
+}
+
+void Generation::turn_away(const Error& error, bool for_good) noexcept {
+    Lock lock(mutex_);
+    if (!failed_) refusal_ = error;
+    failed_ |= for_good;
+    tell_listener(lock);
+}
+
+void Generation::on_change(std::function<void()> listener) {
+    const Lock lock(mutex_);
+    if (!listener_) listener_ = std::move(listener);
+}
+
+void Generation::tell_listener(Lock& lock) noexcept {
+    if (!listener_) return;
+    lock.unlock();
+    listener_();
 }
 
 bool Generation::is_loaded_in(const Connection& target) {
@@ -111,118 +123,75 @@ std::shared_ptr<Connection> Generation::connection() {
 std::int32_t Generation::state() {
     const std::shared_ptr<Connection> current = connection();
     const Lock lock(mutex_);
-    if (failed_ || (current && on_card_ && current->is_spoilt())) return SCONCE_STATE_FAILED;
+    if (failed_ || written_off_ > 0 || (current && on_card_ && current->is_spoilt())) return SCONCE_STATE_FAILED;
     if (current && resumed_) return SCONCE_STATE_SERVING;
     return refusal_ ? SCONCE_STATE_BACKING_OFF : SCONCE_STATE_RESTARTING;
 }
 
-void Generation::begin() {
-    {
-        const Lock sending(sending_);
-        begun_ = true;
-    }
-    send_held();
+Generation::Route Generation::route() noexcept {
+    const std::shared_ptr<Connection> current = connection();
+    const Lock lock(mutex_);
+    if (!engine_) return {nullptr, model_released()};
+    return {resumed_ ? current : nullptr, written_off_ > 0 ? hang_ : refusal_};
 }
 
-void Generation::run(const std::shared_ptr<Ticket>& ticket, message::Run message) {
-    if (!message.frames.empty() && !opened_.why_no_frames.empty()) fail(SCONCE_ERROR_RECIPE, opened_.why_no_frames);
-    message.model = id_;
-    message.ticket = ticket->id();
-    const Lock sending(sending_);
-    Lock lock(mutex_);
-    if (!engine_) throw released();
-    if (refusal_) throw Error(*refusal_);
-    const std::shared_ptr<Connection> target = resumed_ ? connection_ : nullptr;
-    lock.unlock();
-    if (!begun_ || !target || !held_.empty() || !target->run(ticket, message, watchdog_))
-        held_.push_back({ticket, std::move(message)});
+Generation::FrameShape Generation::shape_of(const message::Run& run) {
+    if (run.frames.empty()) return {};
+    return {run.frames.size(), run.frames[0].width, run.frames[0].height};
 }
 
-void Generation::send_held() {
-    const Lock sending(sending_);
-    Lock lock(mutex_);
-    const std::shared_ptr<Connection> target = resumed_ ? connection_ : nullptr;
-    lock.unlock();
-    for (; begun_ && target && !held_.empty(); held_.pop_front()) {
-        try {
-            if (!target->run(held_.front().ticket, held_.front().message, watchdog_)) return;
-        } catch (...) {
-            finish(*held_.front().ticket, current_error());
-        }
+void Generation::add_spares(Ticket& request, message::Run& run) {
+    const Lock lock(mutex_);
+    if (!is_isolated_ || !run.spares.empty() || shape_of(run) != last_shape_) return;
+    for (const auto& [span, purpose] : last_used_) {
+        const Slice idle = request.lease_idle(span.length, purpose);
+        if (idle.buffer) run.spares.push_back({idle.span, purpose});
     }
 }
 
-void Generation::fail_held(const Error& error) {
-    const Lock sending(sending_);
-    for (const Held& held : std::exchange(held_, {})) finish(*held.ticket, error);
+void Generation::note_used(const message::Run& run, std::vector<message::Allocation> used) noexcept {
+    const Lock lock(mutex_);
+    last_shape_ = shape_of(run);
+    last_used_ = std::move(used);
 }
 
-void Generation::turn_away(const Error& error, bool for_good) {
-    {
-        const Lock lock(mutex_);
-        if (!failed_) refusal_ = error;
-        failed_ |= for_good;
-    }
-    fail_held(error);
+void Generation::write_off(const Error& cause) noexcept {
+    const Lock lock(mutex_);
+    if (written_off_++ > 0) return;
+    hang_ = make_error(SCONCE_ERROR_UNAVAILABLE, cause.what(),
+                       is_isolated_ ? "" : ". With isolate=off, Sconce cannot stop a network");
 }
 
-bool Generation::withdraw(std::uint64_t ticket, const Error& error, bool wait) {
-    {
-        const Lock sending(sending_);
-        const auto found =
-            std::find_if(held_.begin(), held_.end(), [&](const Held& held) { return held.ticket->id() == ticket; });
-        if (found != held_.end()) {
-            const std::shared_ptr<Ticket> taken = found->ticket;
-            held_.erase(found);
-            finish(*taken, error);
-            return true;
-        }
-    }
-    const std::shared_ptr<Connection> target = connection();
-    if (!target) return false;
-    const message::Withdraw message{{}, id_, ticket, error.status(), error.what()};
-    try {
-        if (wait) return target->call(message, nullptr, {std::chrono::seconds(2), false});
-        target->post(message);
-    } catch (const Error&) {
-        // The model has closed or its worker has ended, and either finishes the request.
-    }
-    return false;
+void Generation::came_back() noexcept {
+    const Lock lock(mutex_);
+    --written_off_;
 }
 
-std::shared_ptr<void> Generation::use() {
-    {
-        const Lock lock(mutex_);
-        ++users_;
-    }
-    return {nullptr, [this](void* /*nothing*/) {
-                const Lock lock(mutex_);
-                if (--users_ == 0) unused_.notify_all();
-            }};
-}
-
-void Generation::wait_until_unused() {
-    Lock lock(mutex_);
-    unused_.wait(lock, [&] { return users_ == 0; });
-}
-
-void Generation::close() {
+void Generation::close() noexcept {
     Lock lock(mutex_);
     const std::shared_ptr<Engine> engine = std::move(engine_);
     const Source source = std::exchange(source_, {nullptr, {}});
+    const bool is_stuck = written_off_ > 0;
+    const std::shared_ptr<Connection> loaded_in = std::exchange(connection_, nullptr);
     lock.unlock();
     if (!engine) return;
-    engine->forget(*this);
-    fail_held(released());
+    const bool was_last = engine->forget(*this);
+    if (!loaded_in || loaded_in->has_ended()) return;
+    if (is_stuck && was_last &&
+        loaded_in->stop(make_error(SCONCE_ERROR_WORKER_HUNG, "the worker was ended with its last model, which hung")))
+        return;
+    const auto unload = [engine, loaded_in, id = id_, limit = is_stuck ? options_.watchdog : options_.open_timeout] {
+        try {
+            loaded_in->call(message::Close{{}, id}, nullptr, {limit});
+        } catch (...) {
+            // The worker has ended, or never opened the model.
+        }
+    };
     try {
-        // Requests that run have their own watchdog.
-        if (const auto target = connection())
-            target->call(message::Close{{}, id_}, nullptr, {watchdog_ + open_timeout_});
-    } catch (const Error&) {
-        // The worker has ended, and the model with it.
+        is_stuck ? os::start_thread("sconce-close", unload) : unload();
+    } catch (...) {
+        // With no thread for that, the model stays loaded.
     }
-    lock.lock();
-    connection_.reset();
 }
 
 }  // namespace sconce

@@ -6,12 +6,23 @@
 #include <cstdint>
 #include <string>
 
+#include "base/text.hpp"
+
 namespace sconce::log {
 
 bool wants(std::int32_t level);
 
-/// Never blocks. Lines that the destinations cannot keep up with are dropped, and counted.
-void write(std::int32_t level, const std::string& text) noexcept;
+void write_line(std::int32_t level, const std::string& text);
+void count_dropped_line() noexcept;
+
+/// Never blocks. Lines that there is no memory for, or that the destinations cannot keep up with, are dropped and
+/// counted. Control characters are escaped, so that no text can forge a line.
+template <class... Parts>
+void write(std::int32_t level, const Parts&... parts) noexcept try {
+    if (wants(level)) write_line(level, cat(parts...));
+} catch (...) {
+    count_dropped_line();
+}
 
 void to_callback(sconce_log_callback callback, void* user, std::int32_t level);
 

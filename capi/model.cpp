@@ -1,6 +1,5 @@
 #include "model.hpp"
 
-#include <cmath>
 #include <utility>
 
 #include "log.hpp"
@@ -14,119 +13,100 @@ using Lock = std::unique_lock<std::mutex>;
 
 constexpr Patience for_a_glance{std::chrono::seconds(2), false};
 
-std::shared_ptr<Generation> open_logged(const EngineChoice& choice, Source source, const Options& options) {
-    const std::string name = source.open.name;
-    try {
-        return Generation::open(choice, std::move(source), options);
-    } catch (const Error& error) {
-        log::write(SCONCE_LOG_ERROR, cat("cannot open ", name, ": ", error.what()));
-        throw;
-    }
+void log_rules(const Generation& version, const line::Rules* rules) {
+    const std::string& name = version.identity()->name;
+    if (rules == nullptr) return log::write(SCONCE_LOG_INFO, name, " now has no rules");
+    log::write(SCONCE_LOG_INFO, name, " now has the rules of revision ", rules->revision, ": ", rules->json);
 }
 
-/// Closes the generation if the rules do not suit it.
-line::Rulebook rules_for(const std::shared_ptr<Generation>& generation, const line::Rulebook& last,
-                         const Options& options) {
-    const std::string& name = generation->identity()->name;
-    try {
-        line::Rulebook next = last.for_model({generation, &generation->opened()}, options.rules);
-        if (next.overrides_recipe())
-            log::write(SCONCE_LOG_WARNING, cat(name, ": live rules stand in for the different ones in its recipe"));
-        if (!options.save_failed.empty() && !next.in_force())
-            log::write(SCONCE_LOG_WARNING,
-                       cat(name, " has no rules, so save_failed keeps only frames that give errors"));
-        return next;
-    } catch (...) {
-        generation->close();
-        log::write(SCONCE_LOG_ERROR, cat("cannot open ", name, ": ", current_error().what()));
-        throw;
-    }
-}
-
-/// By nearest rank.
-double percentile(const std::vector<double>& sorted, double share) {
-    return sorted.empty() ? 0
-                          : sorted[static_cast<std::size_t>(std::ceil(share * static_cast<double>(sorted.size()))) - 1];
+void log_changeover(const Generation& last, const Generation& next, const line::Rulebook& rulebook) {
+    const std::string& recipe = next.opened().recipe_origin;
+    const line::Rules* rules = rulebook.in_force().get();
+    log::write(SCONCE_LOG_INFO, next.identity()->name, " has replaced ", last.identity()->name, ". Its SHA-256 is ",
+               next.identity()->sha256, ", its recipe is ", recipe.empty() ? "none" : recipe.c_str(),
+               ", and its rules are ", rules == nullptr ? "none" : (rulebook.is_live() ? "live" : "the recipe's"));
+    log_rules(next, rules);
 }
 
 }  // namespace
 
 Model::Model(const Options& options, const Read& read)
-    : pool_(std::make_shared<BufferPool>(options.pinned_limit)), admission_(0, options.when_full), options_(options) {
+    : pool_(std::make_shared<BufferPool>(options.pinned_limit)),
+      scheduler_(std::make_shared<Scheduler>(options.when_full)) {
     Source source = read(options);
     if (!options.save_failed.empty())
-        failed_frames_ = std::make_unique<line::FailedFrames>(options.save_failed, options.save_failed_limit);
+        failed_frames_ = std::make_shared<line::FailedFrames>(options.save_failed, options.save_failed_limit);
     choice_ = choose_engine(options);
-    generation_ = open_logged(choice_, std::move(source), options);
-    rulebook_ = rules_for(generation_, {}, options);
-    options_.rules.reset();
-    earlier_restarts_ = choice_.engine->history().restarts;
-    admission_.resize(options.queue + generation_->opened().lanes);
-    generation_->begin();
-}
-
-void Model::replace(std::string_view changes, const Read& read) {
-    const Lock one_at_a_time(swapping_);
-    const Options options = change_options(options_, changes);
-    const std::shared_ptr<Generation> next = open_logged({engine(), choice_.reason}, read(options), options);
-    Lock ruling(ruling_);
-    line::Rulebook rulebook = rules_for(next, rulebook_, options);
-    Lock lock(mutex_);
-    if (!choice_.engine) {
-        lock.unlock();
-        next->close();
-        fail(SCONCE_ERROR_CANCELLED, "the model was released");
+    scheduler_->start();
+    try {
+        if (failed_frames_) failed_frames_->start();
+        install(options, std::move(source));
+    } catch (...) {
+        if (failed_frames_) failed_frames_->close();
+        throw;
     }
-    const std::shared_ptr<Generation> last = std::exchange(generation_, next);
-    rulebook_ = std::move(rulebook);
+    earlier_restarts_ = choice_.engine->history().restarts;
+}
+
+std::shared_ptr<Generation> Model::install(Options options, Source source) {
+    const std::string name = source.open.name;
+    const std::string inherited = source.open.recipe_is_inherited ? source.open.recipe_origin : "";
+    std::shared_ptr<Generation> next;
+    try {
+        next = Generation::open({engine(), choice_.reason}, std::move(source), options);
+        // A recipe file that this model has not taken is of no later product either.
+        if (options.recipe_is_inherited && (inherited.empty() || next->opened().recipe_origin != inherited))
+            options.recipe.clear();
+        const Lock ruling(ruling_);
+        line::Rulebook rulebook = rulebook_.for_model({next, &next->opened()}, options);
+        std::shared_ptr<Generation> last = scheduler_->change({next, rulebook.in_force()}).version;
+
+        // Nothing can fail from here on.
+        if (last) log_changeover(*last, *next, rulebook);
+        if (rulebook_.is_live() && !rulebook.is_live() && !options.rules)
+            log::write(SCONCE_LOG_WARNING, name, ": its own rules replace the live rules of the last model");
+        if (rulebook.overrides_recipe())
+            log::write(SCONCE_LOG_WARNING, name, ": live rules stand in for the different ones in its recipe");
+        if (failed_frames_ && !rulebook.in_force())
+            log::write(SCONCE_LOG_WARNING, name, " has no rules, so save_failed keeps only frames that give errors");
+        rulebook_ = std::move(rulebook);
+        options_ = std::move(options);
+        return last;
+    } catch (...) {
+        if (next) next->close();
+        log::write(SCONCE_LOG_ERROR, "cannot open ", name, ": ", current_error().what());
+        throw;
+    }
+}
+
+void Model::replace(std::string_view changes, const char* rules, const Read& read) {
+    const Lock one_at_a_time(swapping_);
+    Options options = change_options(options_, changes);
+    if (rules != nullptr) {
+        if (options.rules) fail(SCONCE_ERROR_OPTION, "rules are given both as an argument and in the options");
+        options.rules_text = rules;
+    }
+    Source source = read(options);
+    const std::shared_ptr<Generation> last = install(std::move(options), std::move(source));
     ++swaps_;
-    lock.unlock();
-    ruling.unlock();
-    options_ = options;
-    options_.rules.reset();
-
-    // New requests wait behind the old ones, so results keep their order and the two never need memory at once.
-    last->wait_until_unused();
-    admission_.resize(options.queue + next->opened().lanes);
-    next->begin();
+    scheduler_->wait_until_unused(*last);
     last->close();
-    log::write(SCONCE_LOG_INFO, cat(next->identity()->name, " has replaced ", last->identity()->name));
-}
-
-std::shared_ptr<Generation> Model::generation() {
-    const Lock lock(mutex_);
-    return generation_;
-}
-
-std::tuple<std::shared_ptr<Generation>, std::shared_ptr<void>, std::shared_ptr<const line::Rules>>
-Model::use_generation() {
-    const Lock lock(mutex_);
-    return {generation_, generation_->use(), rulebook_.in_force()};
 }
 
 std::uint64_t Model::set_rules(const char* json) {
     const Lock ruling(ruling_);
-    const std::shared_ptr<const line::Rules> last = rulebook_.in_force();
     line::Rulebook rulebook = rulebook_.with(json);
-    const std::shared_ptr<const line::Rules> next = rulebook.in_force();
-    const std::uint64_t revision = next ? next->revision : 0;
-    if (revision != (last ? last->revision : 0)) {
-        log::write(SCONCE_LOG_INFO, cat(generation()->identity()->name, " now has ",
-                                        next ? cat("the rules of revision ", revision, ": ", next->json) : "no rules"));
-    }
-    const Lock lock(mutex_);
+    const Product next{generation(), rulebook.in_force()};
+    const Product last = scheduler_->change(next);
     rulebook_ = std::move(rulebook);
+    const std::uint64_t revision = next.rules ? next.rules->revision : 0;
+    if (revision != (last.rules ? last.rules->revision : 0)) log_rules(*next.version, next.rules.get());
     return revision;
-}
-
-std::shared_ptr<const line::Rules> Model::rules() {
-    const Lock lock(mutex_);
-    return rulebook_.in_force();
 }
 
 std::shared_ptr<Engine> Model::engine() {
     const Lock lock(mutex_);
-    if (!choice_.engine) fail(SCONCE_ERROR_CANCELLED, "the model was released");
+    if (!choice_.engine) throw model_released();
     return choice_.engine;
 }
 
@@ -148,9 +128,13 @@ Slice Model::lend(std::uint64_t size) {
 void Model::trim() {
     pool_->trim();
     os::return_free_memory();
-    const auto [current, in_use, ruled_by] = use_generation();
-    if (const std::shared_ptr<Connection> connection = current->connection())
-        connection->call(message::Trim{{}, current->id()});
+    const std::shared_ptr<Generation> current = generation();
+    try {
+        if (const std::shared_ptr<Connection> connection = current->connection())
+            connection->call(message::Trim{{}, current->id()});
+    } catch (const Error&) {
+        if (generation() == current) throw;  // otherwise a swap has freed all that it had
+    }
 }
 
 EngineUsage Model::engine_usage() {
@@ -169,12 +153,11 @@ EngineUsage Model::engine_usage() {
     return {};
 }
 
-sconce_statistics Model::statistics() { return statistics(engine_usage(), os::process_usage()); }
-
-sconce_statistics Model::statistics(const EngineUsage& engine, const ProcessUsage& host) {
+sconce_statistics Model::statistics() {
+    const EngineUsage engine = engine_usage();
     const DeviceUsage& device = engine.device;
     const PoolUsage pinned = pool_->usage();
-    sconce_statistics all = admission_.counts();
+    sconce_statistics all = scheduler_->statistics();
     all.pinned_bytes = pinned.bytes;
     all.pinned_in_use = pinned.in_use;
     all.pinned_allocations = pinned.allocations;
@@ -185,7 +168,7 @@ sconce_statistics Model::statistics(const EngineUsage& engine, const ProcessUsag
     all.pool_limit = device.pool.limit;
     all.card_used = device.card_used;
     all.card_total = device.card_total;
-    all.process_bytes = host.resident_bytes;
+    all.process_bytes = os::process_usage().resident_bytes;
     all.worker_bytes = engine.process.resident_bytes;
     return all;
 }
@@ -193,44 +176,30 @@ sconce_statistics Model::statistics(const EngineUsage& engine, const ProcessUsag
 sconce_health Model::health() {
     const EngineUsage usage = engine_usage();
     const ProcessUsage host = os::process_usage();
-    const sconce_statistics all = statistics(usage, host);
-    const std::vector<double> latencies = admission_.latencies();
-    const std::int32_t state = generation()->state();
+    sconce_health health = scheduler_->health();
     const Engine::History history = engine()->history();
-    const std::uint32_t restarts = history.restarts - earlier_restarts_;
-    const Lock lock(mutex_);
-    return {.struct_size = 0,
-            .state = state,
-            .worker_id = history.process_id,
-            .restarts = restarts,
-            .last_fault = restarts > 0 ? history.last_fault : SCONCE_OK,
-            .swaps = swaps_,
-            .p50_ms = percentile(latencies, 0.5),
-            .p95_ms = percentile(latencies, 0.95),
-            .p99_ms = percentile(latencies, 0.99),
-            .max_ms = percentile(latencies, 1),
-            .submitted = all.submitted,
-            .completed = all.completed,
-            .failed = all.failed,
-            .in_flight = all.in_flight,
-            .pinned_bytes = all.pinned_bytes,
-            .pool_bytes = all.pool_bytes,
-            .process_bytes = all.process_bytes,
-            .worker_bytes = all.worker_bytes,
-            .threads = host.threads + usage.process.threads,
-            .descriptors = host.descriptors + usage.process.descriptors};
+    health.worker_id = history.process_id;
+    health.restarts = history.restarts - earlier_restarts_;
+    health.last_fault = health.restarts > 0 ? history.last_fault : SCONCE_OK;
+    health.swaps = swaps_;
+    health.pinned_bytes = pool_->usage().bytes;
+    health.pool_bytes = usage.device.pool.bytes;
+    health.process_bytes = host.resident_bytes;
+    health.worker_bytes = usage.process.resident_bytes;
+    health.threads = host.threads + usage.process.threads;
+    health.descriptors = host.descriptors + usage.process.descriptors;
+    return health;
 }
 
-void Model::released() {
-    admission_.close();
+void Model::released() noexcept {
     Lock lock(mutex_);
     const std::shared_ptr<Engine> until_all_have_ended = std::move(choice_.engine);
-    const std::shared_ptr<Generation> last = generation_;
     lock.unlock();
-    last->close();
-    admission_.wait_until_all_ended();
+    if (!until_all_have_ended) return;
+    scheduler_->close();
+    generation()->close();
     if (failed_frames_) failed_frames_->close();
-    Request::wait_for_callbacks();
+    if (!Request::is_in_callback()) scheduler_->wait_for_callbacks();
     pool_->close();
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "admission.hpp"
-#include "generation.hpp"
+#include <atomic>
+
 #include "line/failed_frames.hpp"
 #include "line/rulebook.hpp"
+#include "scheduler.hpp"
 
 namespace sconce {
 
-/// What a model handle stands for: a queue, host buffers, and the generation that serves them for now.
+/// What a model handle stands for: a scheduler, host buffers, and the product that they serve for now.
 class Model final : public Handled {
 public:
     static constexpr const char* kind_name = "model";
@@ -16,57 +17,58 @@ public:
     using Read = std::function<Source(const Options&)>;
 
     Model(const Options& options, const Read& read);
+    ~Model() override { Model::released(); }
+    Model(const Model&) = delete;
+    Model& operator=(const Model&) = delete;
 
-    /// `changes` is an options string.
-    void replace(std::string_view changes, const Read& read);
+    /// `changes` is an options string, and `rules` is JSON or null. If this fails, nothing has changed.
+    void replace(std::string_view changes, const char* rules, const Read& read);
 
-    std::shared_ptr<Generation> generation();
-
-    /// The generation, a token that keeps a swap from closing it, and the rules that go with it.
-    std::tuple<std::shared_ptr<Generation>, std::shared_ptr<void>, std::shared_ptr<const line::Rules>> use_generation();
+    std::shared_ptr<Generation> generation() { return scheduler_->product().version; }
 
     /// As sconce_set_rules. Returns their revision.
     std::uint64_t set_rules(const char* json);
 
     /// Null if there are none.
-    std::shared_ptr<const line::Rules> rules();
+    std::shared_ptr<const line::Rules> rules() { return scheduler_->product().rules; }
 
     /// Null unless failed frames are saved.
-    line::FailedFrames* failed_frames() const { return failed_frames_.get(); }
+    const std::shared_ptr<line::FailedFrames>& failed_frames() const { return failed_frames_; }
 
     /// Fails once the model is released.
     std::shared_ptr<Engine> engine();
 
     const std::shared_ptr<BufferPool>& pool() const { return pool_; }
-    Admission& admission() { return admission_; }
+    const std::shared_ptr<Scheduler>& scheduler() const { return scheduler_; }
 
     Slice lend(std::uint64_t size);
     void trim();
     sconce_statistics statistics();
     sconce_health health();
-    void released() override;
+    void released() noexcept override;
 
 private:
+    /// Opens a model and puts it in force with its rules, or changes nothing. Returns the one that was in force.
+    std::shared_ptr<Generation> install(Options options, Source source);
+
     /// Zeros for what a worker cannot tell just now, and for the process unless that is a worker.
     EngineUsage engine_usage();
-    sconce_statistics statistics(const EngineUsage& engine, const ProcessUsage& host);
 
     std::shared_ptr<BufferPool> pool_;
-    Admission admission_;
+    std::shared_ptr<Scheduler> scheduler_;
+    std::shared_ptr<line::FailedFrames> failed_frames_;
     std::uint32_t earlier_restarts_ = 0;
-    std::unique_ptr<line::FailedFrames> failed_frames_;
+    std::atomic<std::uint32_t> swaps_{0};
 
     std::mutex swapping_;
     Options options_;
 
-    /// Held while rules are read, which holds up no request. Changing rulebook_ takes mutex_ too.
+    /// Held while the product changes, which holds up no request.
     std::mutex ruling_;
     line::Rulebook rulebook_;
 
     std::mutex mutex_;
     EngineChoice choice_;  ///< Without an engine once the model is released.
-    std::shared_ptr<Generation> generation_;
-    std::uint32_t swaps_ = 0;
 };
 
 }  // namespace sconce

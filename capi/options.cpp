@@ -90,7 +90,7 @@ struct Key {
     void (*apply)(Options&, const Value&);
 };
 
-constexpr std::array<Key, 27> keys{{
+constexpr std::array<Key, 28> keys{{
     {"device", [](Options& to, const Value& value) { to.engine.device = value.device(); }},
     {"precision",
      [](Options& to, const Value& value) {
@@ -100,6 +100,7 @@ constexpr std::array<Key, 27> keys{{
      [](Options& to, const Value& value) {
          if (value.text.empty()) value.refuse("the path of a recipe");
          to.recipe = value.text;
+         to.recipe_is_inherited = false;
      }},
     {"memory_limit", [](Options& to, const Value& value) { to.engine.memory_limit = value.size(); }},
     {"pinned_limit", [](Options& to, const Value& value) { to.pinned_limit = value.size(); }},
@@ -107,6 +108,7 @@ constexpr std::array<Key, 27> keys{{
     {"batch", [](Options& to, const Value& value) { to.engine.batch = value.number(1, 256); }},
     {"threads", [](Options& to, const Value& value) { to.engine.threads = value.number(1, 512); }},
     {"queue", [](Options& to, const Value& value) { to.queue = value.number(1, 65536); }},
+    {"backlog", [](Options& to, const Value& value) { to.backlog = value.number(1, 65536); }},
     {"when_full",
      [](Options& to, const Value& value) {
          to.when_full = static_cast<WhenFull>(value.one_of({"block", "refuse", "drop-oldest"}));
@@ -215,6 +217,11 @@ Options apply(Options options, std::string_view text, bool swapping) {
 
 Options parse_options(std::string_view text) { return apply({}, text, false); }
 
-Options change_options(Options options, std::string_view text) { return apply(std::move(options), text, true); }
+Options change_options(Options options, std::string_view text) {
+    options.recipe_is_inherited = true;
+    options.rules.reset();
+    options.rules_text.reset();
+    return apply(std::move(options), text, true);
+}
 
 }  // namespace sconce

@@ -4,15 +4,10 @@
 #include <utility>
 
 #include "base/immortal.hpp"
-#include "callback_thread.hpp"
-#include "deadlines.hpp"
-#include "line/judge.hpp"
 #include "log.hpp"
 
 namespace sconce {
 namespace {
-
-constexpr const char* late = "the deadline passed";
 
 std::atomic<bool> has_completions{false};
 
@@ -37,16 +32,19 @@ bool may_be_the_frames_doing(sconce_status status) {
 
 Request::Request(const std::shared_ptr<Model>& model, std::vector<std::uint64_t> tags,
                  const sconce_submission& submission)
-    : Ticket(model->pool()),
-      model_(model),
+    : Job(model->pool()),
+      scheduler_(model->scheduler()),
+      failed_frames_(model->failed_frames()),
       tags_(std::move(tags)),
-      submission_(submission),
-      generation_(model->generation()) {
+      submission_(submission) {
     if (submission.deadline_us != 0) deadline_ = time_after(started_, submission.deadline_us);
-    // Threads start here, where failing to start one can still be reported.
-    if (deadline_) immortal<Deadlines>();
-    if (submission.callback != nullptr) immortal<Completions>();
+    may_use_backlog_ = (submission.flags & SCONCE_SUBMIT_BACKLOG) != 0;
+    has_callback_ = submission.callback != nullptr;
+    is_from_callback_ = is_in_callback();
+    run_.extras = {(submission.flags & SCONCE_SUBMIT_PROFILE) != 0, (submission.flags & SCONCE_SUBMIT_KEEP_INPUT) != 0};
 }
+
+bool Request::is_in_callback() { return has_completions && immortal<Completions>().is_current(); }
 
 std::string Request::tagged(const std::vector<std::uint64_t>& tags, const std::string& text) {
     constexpr std::size_t most = 16;
@@ -56,35 +54,32 @@ std::string Request::tagged(const std::vector<std::uint64_t>& tags, const std::s
 }
 
 void Request::submit(const std::function<void(message::Run&)>& fill) {
+    const auto self = std::static_pointer_cast<Request>(shared_from_this());
     try {
-        model_->admission().enter(self(), deadline_);
-        message::Run run;
-        run.extras = {(submission_.flags & SCONCE_SUBMIT_PROFILE) != 0,
-                      (submission_.flags & SCONCE_SUBMIT_KEEP_INPUT) != 0};
-        fill(run);
-        for (const FrameBlock& frame : run.frames)
-            asked_.push_back({frame.tag,
-                              {frame.format, frame.width, frame.height, frame.roi, run.web.has_value(), first_row_,
-                               run.web ? run.web->top : 0, web_counts_}});
-        if (run.frames.empty() && !run.self_check) asked_.push_back({run.tag, {}});
-        {
-            const std::lock_guard lock(mutex_);
-            std::tie(generation_, use_, rules_) = model_->use_generation();
+        // The callback's thread and task are made here, where failing to make them can still be reported.
+        if (has_callback_) {
+            immortal<Completions>();
+            callback_.emplace_back([self] { self->call_back(); });
         }
-        generation_->run(self(), std::move(run));
+        scheduler_->submit(self, [this, &fill] {
+            fill(run_);
+            for (const FrameBlock& frame : run_.frames) {
+                asked_.push_back({frame.tag,
+                                  {frame.format, frame.width, frame.height, frame.roi, run_.web.has_value(), first_row_,
+                                   run_.web ? run_.web->top : 0, web_counts_}});
+            }
+            if (run_.frames.empty() && !run_.self_check) asked_.push_back({run_.tag, {}});
+        });
     } catch (...) {
-        const Error error = current_error();
-        submission_.callback = nullptr;
-        retire();
-        end(error.status(), error.what());
-        throw Error(error.status(), error_);
+        callback_.clear();
+        throw error_.value_or(current_error());
     }
-    const std::lock_guard lock(mutex_);
-    if (deadline_ && !status_) immortal<Deadlines>().add(*deadline_, self());
 }
 
 void Request::add_frame(message::Run& run, const sconce_frame& given, FrameBlock staged) {
-    if (model_->failed_frames() != nullptr) {
+    if (product().version->opened().assumes_16_bits && has_unknown_bits(given))
+        staged.significant_bits = SCONCE_BITS_UNKNOWN;
+    if (failed_frames_) {
         std::optional<line::HeldFrame>& held = frames_.emplace_back();
         try {
             held = line::HeldFrame::with(*this, given, staged);
@@ -97,14 +92,14 @@ void Request::add_frame(message::Run& run, const sconce_frame& given, FrameBlock
 
 Request::Results Request::wait(std::uint64_t timeout_us) {
     std::unique_lock lock(mutex_);
-    const auto has_ended = [&] { return status_.has_value(); };
+    const auto has_ended = [&] { return is_over_; };
     if (const auto until = time_after(Clock::now(), timeout_us)) {
         ended_.wait_until(lock, *until, has_ended);
     } else {
         ended_.wait(lock, has_ended);
     }
-    if (!status_) fail(SCONCE_ERROR_TIMEOUT, tagged(tags_, "the request has not ended yet"));
-    if (*status_ != SCONCE_OK) throw Error(*status_, error_);
+    if (!is_over_) fail(SCONCE_ERROR_TIMEOUT, tagged(tags_, "the request has not ended yet"));
+    if (error_) throw Error(*error_);
     return results_;
 }
 
@@ -113,110 +108,136 @@ Request::Results Request::wait_and_take() {
     return std::exchange(results_, {});
 }
 
-bool Request::withdraw(const Error& error, bool wait) {
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<Generation> generation = use_.use_count() > 0 ? generation_ : nullptr;
-    lock.unlock();
-    return generation && generation->withdraw(id(), error, wait);
-}
-
-void Request::give_up(const Error& error) {
-    withdraw(error, false);
-    end(error.status(), error.what());
-}
-
-void Request::cancel() { give_up({SCONCE_ERROR_CANCELLED, "the request was cancelled"}); }
-
-void Request::expire() { give_up({SCONCE_ERROR_EXPIRED, late}); }
-
-bool Request::drop_if_waiting() {
-    return withdraw({SCONCE_ERROR_DROPPED, "dropped from a full queue for a newer request"}, true);
-}
+void Request::cancel() { scheduler_->give_up(*this, make_error(SCONCE_ERROR_CANCELLED, "the request was cancelled")); }
 
 void Request::finished(message::Finished&& finished) {
-    const Clock::time_point now = Clock::now();
-    const std::chrono::duration<double, std::milli> total = now - started_;
+    try {
+        read_answer(finished);
+    } catch (const std::bad_alloc&) {
+        return failed(out_of_memory());
+    }
+    scheduler_->answered(*this, is_heavy());
+}
+
+void Request::failed(const Error& error) noexcept {
+    answer_.error = error;
+    answer_.results.clear();
+    scheduler_->answered(*this, is_heavy());
+}
+
+void Request::read_answer(message::Finished& finished) {
+    if (finished.status != SCONCE_OK) {
+        answer_.error.emplace(finished.status, finished.error);
+        return;
+    }
     const auto is_for = [](const ResultBlock& block, const Asked& asked) {
         return block.tag == asked.tag && block.width == asked.frame.width && block.height == asked.frame.height;
     };
-    if (finished.status != SCONCE_OK) {
-        finished.results.clear();
-    } else if (!std::equal(finished.results.begin(), finished.results.end(), asked_.begin(), asked_.end(), is_for)) {
+    if (!std::equal(finished.results.begin(), finished.results.end(), asked_.begin(), asked_.end(), is_for))
         fail(SCONCE_ERROR_INTERNAL, "the engine's results are not for the frames of request ", id());
-    }
-    Results results;
-    for (ResultBlock& block : finished.results) {
-        Result& result = *results.emplace_back(
-            std::make_shared<Result>(std::move(block), *this, generation_->identity(), total.count()));
+    Generation& version = *product().version;
+    for (ResultBlock& block : finished.results)
+        answer_.results.push_back(std::make_shared<Result>(std::move(block), *this, version.identity(), 0));
+    version.note_used(run_, std::move(finished.used));
+}
+
+bool Request::is_heavy() const {
+    // About 100 microseconds' worth, which is more than it takes to start a thread.
+    constexpr std::uint64_t most_bytes = 500'000;
+    std::uint64_t bytes = frames_.empty() ? 0 : held_bytes();
+    const std::size_t rules = product().rules ? product().rules->fail_if.size() : 0;
+    for (const std::shared_ptr<Result>& result : answer_.results) bytes += result->item_bytes() * rules;
+    return bytes > most_bytes;
+}
+
+std::optional<Error> Request::conclude() noexcept try {
+    for (std::size_t i = 0; i < answer_.results.size(); ++i) {
+        Result& result = *answer_.results[i];
         if (first_row_ != 0) result.move_down(first_row_);
         const bool is_of_tensors = result.block.width == 0 && !result.block.web;
-        if (rules_ && !is_of_tensors)
-            result.judgement = line::judge(*rules_, result.block, asked_[results.size() - 1].frame);
+        if (rules() && !is_of_tensors) result.judgement = line::judge(*rules(), result.block, asked_[i].frame);
     }
-    const bool is_late = deadline_ && now > *deadline_;
-    Failures failures = is_late ? Failures() : copy_failures(finished, results);
-    // First, so that the woken caller's next frame finds its buffers and its place free.
-    const std::shared_ptr<void> until_it_has_ended = retire();
-    if (is_late) return end(SCONCE_ERROR_EXPIRED, late);
-    end(finished.status, finished.error, std::move(results), std::move(failures));
+    const Clock::time_point now = Clock::now();
+    if (deadline_ && now > *deadline_) return deadline_passed();
+    for (const std::shared_ptr<Result>& result : answer_.results)
+        result->total_ms = std::chrono::duration<double, std::milli>(now - started_).count();
+    copy_failures();
+    return answer_.error;
+} catch (...) {
+    return current_error();
 }
 
-Request::Failures Request::copy_failures(const message::Finished& finished, const Results& results) {
-    Failures failures;
+void Request::copy_failures() {
+    const Error* error = answer_.error ? &*answer_.error : nullptr;
     for (std::size_t i = 0; i < frames_.size(); ++i) {
-        const std::shared_ptr<Result> result = results.empty() ? nullptr : results[i];
-        const bool has_failed = result ? result->judgement && !result->judgement->reasons.empty()
-                                       : may_be_the_frames_doing(finished.status);
+        const std::shared_ptr<Result> result = error != nullptr ? nullptr : answer_.results[i];
+        const bool has_failed = error != nullptr ? may_be_the_frames_doing(error->status())
+                                                 : result->judgement && !result->judgement->reasons.empty();
         if (!has_failed) continue;
-        line::FailedFrames& store = *model_->failed_frames();
         if (!frames_[i]) {
-            store.skip(asked_[i].tag, "there is no memory for a copy");
-        } else if (auto entry = store.reserve(
-                       {*frames_[i], generation_->identity(), rules_, result, finished.status, finished.error})) {
-            failures.push_back(std::move(entry));
+            failed_frames_->skip(asked_[i].tag, "there is no memory for a copy");
+        } else if (auto entry = failed_frames_->reserve(
+                       {*frames_[i], product().version->identity(), rules(), result, answer_.error})) {
+            answer_.failures.push_back(std::move(entry));
         }
     }
-    return failures;
 }
 
-std::shared_ptr<void> Request::retire() {
+void Request::let_go() noexcept {
     frames_.clear();
     drop_buffers();
-    model_->admission().leave(*this);
     const std::lock_guard lock(mutex_);
-    return std::move(use_);
+    if (is_over_) answer_ = {};
 }
 
-void Request::end(sconce_status status, const std::string& error, Results results, Failures failures) {
+Job::Delivery Request::end(const Error* error, bool concluded) noexcept {
+    // Failures are saved only if the answer is what ends it, since after that a lent buffer is the host's to write in.
+    Answer answer = concluded ? std::exchange(answer_, {}) : Answer();
+    for (line::FailedFrames::Entry& failure : answer.failures) failed_frames_->save(std::move(failure));
+    answer.error.reset();
+    if (error != nullptr) answer.results.clear();
+    try {
+        if (error != nullptr) answer.error.emplace(error->status(), tagged(tags_, error->what()));
+        const std::int32_t level = log_level(error != nullptr ? error->status() : SCONCE_OK);
+        if (log::wants(level)) {
+            log::write(level, product().version->identity()->name, ": ",
+                       answer.error ? answer.error->what() : tagged(tags_, "done"));
+        }
+    } catch (const std::bad_alloc&) {
+        if (error != nullptr) answer.error = *error;
+    }
+    Delivery delivery;
+    for (const std::shared_ptr<Result>& result : answer.results)
+        delivery = {result->total_ms, delivery.bytes + result->item_bytes() + result->buffer_bytes()};
     {
         const std::lock_guard lock(mutex_);
-        if (status_) return;
-        status_ = status;
-        error_ = status == SCONCE_OK ? "" : tagged(tags_, error);
-        results_ = std::move(results);
-        if (log::wants(log_level(status))) {
-            log::write(log_level(status),
-                       cat(generation_->identity()->name, ": ", status == SCONCE_OK ? tagged(tags_, "done") : error_));
-        }
-        if (deadline_) immortal<Deadlines>().remove(*deadline_, *this);
-        // Handed on before it is counted, so that a model that sees no request in flight can wait for the rest.
-        for (line::FailedFrames::Entry& failure : failures) model_->failed_frames()->save(std::move(failure));
-        if (submission_.callback != nullptr) immortal<Completions>().post([request = self()] { request->call_back(); });
-        model_->admission().ended(status, results_.empty() ? std::nullopt : std::optional(results_[0]->total_ms));
+        is_over_ = true;
+        error_ = answer.error;
+        results_ = std::move(answer.results);
+        result_bytes_ = delivery.bytes;
     }
     ended_.notify_all();
+    if (has_callback_) immortal<Completions>().post(callback_);
+    return delivery;
 }
 
 void Request::call_back() {
-    std::unique_lock lock(mutex_);
-    const sconce_status status = status_.value();
-    lock.unlock();
-    auto* result = status == SCONCE_OK ? static_cast<sconce_result>(handles::add(results_.at(0))) : nullptr;
-    submission_.callback(submission_.user, tags_[0], status, result, error_.c_str());
-}
-
-void Request::wait_for_callbacks() {
-    if (has_completions) immortal<Completions>().call([] {});
+    std::optional<Error> error = error_;
+    sconce_result result = nullptr;
+    try {
+        if (!error) result = static_cast<sconce_result>(handles::add(results_.at(0)));
+    } catch (...) {
+        error = current_error();
+    }
+    try {
+        if (!CallbackThread::process_is_exiting()) {
+            submission_.callback(submission_.user, tags_[0], error ? error->status() : SCONCE_OK, result,
+                                 error ? error->what() : "");
+        }
+    } catch (const std::exception&) {
+        // A C++ host's callback threw. There is no one to tell.
+    }
+    scheduler_->callback_returned(result_bytes_);
 }
 
 }  // namespace sconce

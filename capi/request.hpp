@@ -2,15 +2,15 @@
 
 #include <functional>
 
-#include "base/error.hpp"
+#include "callback_thread.hpp"
 #include "line/judge.hpp"
 #include "model.hpp"
 
 namespace sconce {
 
-/// A request ends for the host exactly once, and at once if it is cancelled or late. It keeps its buffers and its
-/// place in the queue until the engine has let go of it too.
-class Request final : public Ticket, public Handled {
+/// What the host asked for and what it gets. A request ends for the host exactly once, and at once if it is cancelled
+/// or late. It keeps its buffers and its place in the queue until the engine has let go of it too.
+class Request final : public Job, public Handled {
 public:
     static constexpr const char* kind_name = "request";
     const char* kind() const override { return kind_name; }
@@ -19,7 +19,8 @@ public:
 
     Request(const std::shared_ptr<Model>& model, std::vector<std::uint64_t> tags, const sconce_submission& submission);
 
-    /// Waits for a place, lets `fill` stage the inputs, and sends them. If this fails there is no callback.
+    /// Takes the product in force, waits for a place, and lets `fill` stage the inputs. If this fails there is no
+    /// callback.
     void submit(const std::function<void(message::Run&)>& fill);
 
     /// For `fill`: adds a frame that the ticket holds as `staged`, and lets save_failed have it.
@@ -31,8 +32,8 @@ public:
         web_counts_ = std::move(counts);
     }
 
-    /// After submit(): those that judge it, or null.
-    std::shared_ptr<const line::Rules> rules() const { return rules_; }
+    /// From `fill` on: those that judge it, or null.
+    std::shared_ptr<const line::Rules> rules() const { return product().rules; }
 
     /// Throws the request's own error, or SCONCE_ERROR_TIMEOUT.
     Results wait(std::uint64_t timeout_us);
@@ -42,12 +43,13 @@ public:
     Results wait_and_take();
 
     void cancel();
-    void expire();
-    bool drop_if_waiting();
-    void finished(message::Finished&& finished) override;
 
-    /// Returns when the callbacks of all requests that have ended have returned.
-    static void wait_for_callbacks();
+    void finished(message::Finished&& finished) override;
+    void failed(const Error& error) noexcept override;
+    void progressed() noexcept override { scheduler_->progressed(*this); }
+
+    /// Whether the calling thread is inside a completion callback.
+    static bool is_in_callback();
 
     /// "tag 7: " and the text. A tag of zero is left out.
     static std::string tagged(const std::vector<std::uint64_t>& tags, const std::string& text);
@@ -59,40 +61,41 @@ private:
         line::Inspected frame;
     };
 
-    std::shared_ptr<Request> self() { return std::static_pointer_cast<Request>(shared_from_this()); }
-    bool withdraw(const Error& error, bool wait);
-    void give_up(const Error& error);
+    /// From the engine's message until the request ends with it.
+    struct Answer {
+        std::optional<Error> error;
+        Results results;
+        std::vector<line::FailedFrames::Entry> failures;
+    };
 
-    /// Returns the token that holds a swap back, so that no later request ends before this one.
-    std::shared_ptr<void> retire();
-
-    using Failures = std::vector<line::FailedFrames::Entry>;
+    void read_answer(message::Finished& finished);
+    bool is_heavy() const;
 
     /// Copies the frames that are to be saved, while the request still has them.
-    Failures copy_failures(const message::Finished& finished, const Results& results);
+    void copy_failures();
 
-    /// `failures` are saved only if this is what ends it, since after that a lent buffer is the host's to write in.
-    void end(sconce_status status, const std::string& error, Results results = {}, Failures failures = {});
+    std::optional<Error> conclude() noexcept override;
+    void let_go() noexcept override;
+    Delivery end(const Error* error, bool concluded) noexcept override;
     void call_back();
 
-    std::shared_ptr<Model> model_;
-    std::vector<Asked> asked_;
-    std::vector<std::optional<line::HeldFrame>> frames_;  ///< Only for save_failed. Empty where memory ran out.
-    std::uint64_t first_row_ = 0;
-    std::shared_ptr<line::WebCounts> web_counts_;
+    std::shared_ptr<Scheduler> scheduler_;
+    std::shared_ptr<line::FailedFrames> failed_frames_;
     std::vector<std::uint64_t> tags_;
     sconce_submission submission_;
-    Clock::time_point started_ = Clock::now();
-    std::optional<Clock::time_point> deadline_;
+    CallbackThread::Tasks callback_;
+    std::uint64_t first_row_ = 0;
+    std::shared_ptr<line::WebCounts> web_counts_;
+    std::vector<Asked> asked_;
+    std::vector<std::optional<line::HeldFrame>> frames_;  ///< Only for save_failed. Empty where memory ran out.
+    Answer answer_;
 
     std::mutex mutex_;
     std::condition_variable ended_;
-    std::shared_ptr<Generation> generation_;    ///< It no longer changes once the request is sent.
-    std::shared_ptr<const line::Rules> rules_;  ///< Nor do they.
-    std::shared_ptr<void> use_;
-    std::optional<sconce_status> status_;  ///< Once it is set, it and the next two no longer change.
-    std::string error_;
+    bool is_over_ = false;  ///< Once it is set, the next three no longer change.
+    std::optional<Error> error_;
     Results results_;
+    std::uint64_t result_bytes_ = 0;
 };
 
 }  // namespace sconce

@@ -28,10 +28,10 @@ bool is_measurable(const Item& item) {
 }
 
 /// Null for those that it lacks.
-std::array<std::vector<Item>*, 4> lists_of(ResultBlock& block) {
-    const auto if_there = [](std::optional<std::vector<Item>>& items) { return items ? &*items : nullptr; };
-    return {if_there(block.classes), if_there(block.regions), if_there(block.boxes),
-            block.web ? &block.web->long_items : nullptr};
+auto lists_of(auto& block) {
+    const auto if_there = [](auto& items) { return items ? &*items : nullptr; };
+    return std::array{if_there(block.classes), if_there(block.regions), if_there(block.boxes),
+                      block.web ? &block.web->long_items : nullptr};
 }
 
 }  // namespace
@@ -97,6 +97,21 @@ std::span<const std::byte> Result::bytes(const Span& span) const {
         if (held.span.buffer == span.buffer && span.length > 0) return Slice{held.buffer, span}.bytes();
     }
     return {};
+}
+
+std::uint64_t Result::item_bytes() const {
+    std::uint64_t bytes = sizeof(Result);
+    for (const auto* items : lists_of(block)) {
+        if (items == nullptr) continue;
+        for (const Item& item : *items) bytes += sizeof item + item.contour.size() * sizeof(Corner);
+    }
+    return bytes;
+}
+
+std::uint64_t Result::buffer_bytes() const {
+    std::uint64_t bytes = 0;
+    for (const Slice& held : held_) bytes += held.buffer->size();
+    return bytes;
 }
 
 void Result::move_down(std::uint64_t rows) {

@@ -50,6 +50,10 @@ struct Result final : Handled {
 
     const std::vector<Slice>& slices() const { return held_; }
 
+    /// About how much memory its lists take, and its buffers.
+    std::uint64_t item_bytes() const;
+    std::uint64_t buffer_bytes() const;
+
     /// Adds to every item's y and row.
     void move_down(std::uint64_t rows);
 

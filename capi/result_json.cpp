@@ -1,9 +1,10 @@
 #include "result_json.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/geometry.hpp"
+#include "base/json.hpp"
 
 namespace sconce {
 namespace {
@@ -48,17 +49,32 @@ void add_region(Json& entry, const Item& region) {
     entry["contour"] = std::move(contour);
 }
 
-void add_items(Json& json, const ResultBlock& block, std::int32_t list, const std::optional<std::vector<Item>>& items) {
+std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// Adds an object's members to the text of another that is still open.
+void add_members(std::string& text, const Json& object) {
+    const std::string whole = text_of(object);
+    text += text.empty() ? '{' : ',';
+    text.append(whole, 1, whole.size() - 2);
+}
+
+/// One item at a time, because a noisy frame's lists would take twenty times the room as JSON values.
+void add_items(std::string& text, const ResultBlock& block, std::int32_t list,
+               const std::optional<std::vector<Item>>& items) {
     if (!items) return;
-    Json& entries = json[list_name(list)] = Json::array();
+    text += cat(",\"", list_name(list), "\":[");
     for (const Item& item : *items) {
-        Json& entry = entries.emplace_back(Json{{"id", item.id}, {"label", item.label}, {"score", item.score}});
+        Json entry{{"id", item.id}, {"label", item.label}, {"score", item.score}};
         if (!block.stages.empty())
             entry.update(
                 {{"stage", block.stages[item.stage].name}, {"parent", place_json(item.parent_list, item.parent)}});
         if (list == SCONCE_LIST_BOXES) add_box(entry, item, block.box_masks.has_value());
         if (list == SCONCE_LIST_REGIONS) add_region(entry, item);
+        if (item.is_part) entry["goes_on"] = true;
+        if (&item != items->data()) text += ',';
+        text += text_of(entry);
     }
+    text += ']';
 }
 
 void add_verdict(Json& json, const Judgement& judgement) {
@@ -88,10 +104,16 @@ std::string result_json(const Result& result) {
     Json json{{"width", block.width}, {"height", block.height}};
     if (block.tag != 0) json["tag"] = block.tag;
     if (result.judgement) add_verdict(json, *result.judgement);
-    add_items(json, block, SCONCE_LIST_CLASSES, block.classes);
-    add_items(json, block, SCONCE_LIST_BOXES, block.boxes);
-    if (block.anomaly_score) json["anomaly_score"] = *block.anomaly_score;
-    add_items(json, block, SCONCE_LIST_REGIONS, block.regions);
+    std::string text;
+    add_members(text, std::exchange(json, Json::object()));
+    add_items(text, block, SCONCE_LIST_CLASSES, block.classes);
+    add_items(text, block, SCONCE_LIST_BOXES, block.boxes);
+    if (block.anomaly_score) add_members(text, {{"anomaly_score", *block.anomaly_score}});
+    add_items(text, block, SCONCE_LIST_REGIONS, block.regions);
+    for (const Omission& omission : block.omissions) json["omitted"].push_back(omission.text);
+    if (const std::optional<WebBlock>& web = block.web)
+        json["judged_rows"] = {{"first", web->first_row + web->judged_from},
+                               {"count", web->judged_to - web->judged_from}};
     if (block.tensors) {
         Json& tensors = json["tensors"] = Json::array();
         for (const TensorBlock& tensor : *block.tensors)
@@ -103,7 +125,9 @@ std::string result_json(const Result& result) {
                           {"network", thousandths(time.network)},
                           {"postprocess", thousandths(time.postprocess)}};
     json["audit"] = audit_json(result);
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+    add_members(text, json);
+    text += '}';
+    return text;
 }
 
 }  // namespace sconce

@@ -1,9 +1,8 @@
 #include "source.hpp"
 
 #include <cstring>
-#include <nlohmann/json.hpp>
 
-#include "base/encoding.hpp"
+#include "base/json.hpp"
 #include "base/pipeline_file.hpp"
 #include "os/file.hpp"
 #include "os/path.hpp"
@@ -21,11 +20,34 @@ void read_recipe(const std::filesystem::path& path, message::Open& open) {
     open.recipe_folder = folder_of(path);
 }
 
-void apply(const Options& options, message::Open& open) {
-    open.settings = options.engine;
+Source source_for(const Options& options) {
+    Source source;
+    source.open.settings = options.engine;
     // Kernels are chosen by batch size, so a frame's last bits would depend on its company.
-    if (options.engine.deterministic) open.settings.batch = 1;
-    if (!options.recipe.empty()) read_recipe(os::to_path(options.recipe), open);
+    if (options.engine.deterministic) source.open.settings.batch = 1;
+    return source;
+}
+
+bool names_a_recipe(const Options& options) { return !options.recipe.empty() && !options.recipe_is_inherited; }
+
+/// The call's own recipe comes first, then the one beside the model, the one inside it, and last the earlier model's.
+void choose_recipe(const char* text, const Options& options, Source& source) {
+    message::Open& open = source.open;
+    if (text != nullptr) {
+        if (names_a_recipe(options))
+            fail(SCONCE_ERROR_OPTION, "a recipe is given both as an argument and in the options");
+        open.recipe = text;
+        open.recipe_origin = "the given recipe";
+        open.recipe_folder = open.folder;
+    } else if (!open.recipe && !options.recipe.empty()) {
+        open.recipe_is_inherited = options.recipe_is_inherited;
+        try {
+            read_recipe(os::to_path(options.recipe), open);
+        } catch (const Error& error) {
+            if (!open.recipe_is_inherited) throw;
+            source.inherited_recipe_error = error;
+        }
+    }
 }
 
 void read_model(const std::filesystem::path& file, bool has_recipe, Ticket& bytes, message::Open& open) {
@@ -59,11 +81,12 @@ void read_pipeline(const std::filesystem::path& file, Ticket& bytes, message::Op
     open.name = os::to_utf8(file.filename());
     open.file = bytes.stage_file(file, max_recipe_bytes);
     const std::span<const std::byte> text = bytes.slice_of(open.file).bytes();
-    const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        return depth <= max_recipe_depth;
-    };
-    const Json whole =
-        Json::parse(decode_text({reinterpret_cast<const char*>(text.data()), text.size()}), shallow, false, true);
+    Json whole;
+    try {
+        whole = read_json({reinterpret_cast<const char*>(text.data()), text.size()});
+    } catch (const Error&) {
+        return;
+    }
     if (!whole.contains("stages") || !whole["stages"].is_array() || whole["stages"].size() > max_stages) return;
     for (const Json& stage : whole["stages"]) {
         if (!stage.contains("model") || !stage["model"].is_string()) return;
@@ -78,16 +101,16 @@ void read_pipeline(const std::filesystem::path& file, Ticket& bytes, message::Op
 
 }  // namespace
 
-Source source_in_file(const std::string& path, const Options& options) {
-    Source source;
+Source source_in_file(const std::string& path, const char* recipe, const Options& options) {
+    Source source = source_for(options);
+    const bool has_recipe = recipe != nullptr || names_a_recipe(options);
     if (!names_a_pipeline(path)) {
-        read_model(os::to_path(path), !options.recipe.empty(), *source.bytes, source.open);
-        apply(options, source.open);
+        read_model(os::to_path(path), has_recipe, *source.bytes, source.open);
+        choose_recipe(recipe, options, source);
         return source;
     }
-    if (!options.recipe.empty())
+    if (has_recipe)
         fail(SCONCE_ERROR_OPTION, "a pipeline takes no recipe option. Give each stage its \"recipe\" in ", path);
-    apply(options, source.open);
     read_pipeline(os::to_path(path), *source.bytes, source.open);
     return source;
 }
@@ -97,20 +120,14 @@ Source source_in_memory(std::span<const std::byte> bytes, const char* recipe, co
         fail(SCONCE_ERROR_MODEL, "the model holds ", size_text(bytes.size()), ", above the limit of ",
              size_text(max_model_bytes));
     }
-    Source source;
+    Source source = source_for(options);
     message::Open& open = source.open;
     open.name = "(memory)";
-    if (recipe != nullptr) {
-        if (!options.recipe.empty())
-            fail(SCONCE_ERROR_OPTION, "a recipe is given both as an argument and in the options");
-        open.recipe = recipe;
-        open.recipe_origin = "the given recipe";
-    }
+    choose_recipe(recipe, options, source);
     // A copy even of a lent buffer, which is the host's again on return.
     const Slice copy = source.bytes->lease(bytes.size(), Purpose::scratch);
     if (!bytes.empty()) std::memcpy(copy.bytes().data(), bytes.data(), bytes.size());
     open.file = copy.span;
-    apply(options, open);
     return source;
 }
 

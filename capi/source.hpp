@@ -5,9 +5,8 @@
 
 namespace sconce {
 
-Source source_in_file(const std::string& path, const Options& options);
-
-/// `recipe` is JSON, or null.
+/// In both, `recipe` is JSON or null.
+Source source_in_file(const std::string& path, const char* recipe, const Options& options);
 Source source_in_memory(std::span<const std::byte> bytes, const char* recipe, const Options& options);
 
 }  // namespace sconce

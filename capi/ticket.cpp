@@ -25,6 +25,15 @@ Slice Ticket::hold(Slice slice) {
 
 Slice Ticket::lease(std::uint64_t size, Purpose purpose) { return hold(pool_->take(size, purpose)); }
 
+Slice Ticket::lease_idle(std::uint64_t size, Purpose purpose) { return hold(pool_->take_idle(size, purpose)); }
+
+std::uint64_t Ticket::held_bytes() const {
+    const std::lock_guard lock(holding_);
+    std::uint64_t bytes = 0;
+    for (const Slice& slice : held_) bytes += slice.span.length;
+    return bytes;
+}
+
 std::vector<Slice> Ticket::slices() const {
     const std::lock_guard lock(holding_);
     return held_;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/frame.hpp"
 #include "base/messages.hpp"
 #include "buffers.hpp"
@@ -23,6 +24,9 @@ public:
     Slice hold(Slice slice);
     Slice lease(std::uint64_t size, Purpose purpose);
 
+    /// All of an idle buffer of at least that size. Empty if there is none.
+    Slice lease_idle(std::uint64_t size, Purpose purpose);
+
     /// These bring the caller's data within the engine's reach: in place if it lies in a lent buffer, else as a copy.
     Span stage(std::span<const std::byte> bytes);
     FrameBlock stage(const Frame& frame);
@@ -34,7 +38,12 @@ public:
     /// Fails, and changes nothing, for a message that does not suit the operation.
     virtual void finished(message::Finished&& finished);
 
+    /// For a request: it has ended without an answer; it has finished a part of its work.
+    virtual void failed(const Error& /*error*/) noexcept {}
+    virtual void progressed() noexcept {}
+
     std::vector<Slice> slices() const;
+    std::uint64_t held_bytes() const;
 
 protected:
     void drop_buffers();

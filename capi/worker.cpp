@@ -1,19 +1,17 @@
 #include "worker.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "generation.hpp"
 #include "log.hpp"
 #include "os/engine_library.hpp"
-#include "os/process.hpp"
+#include "os/thread.hpp"
 #include "worker_connection.hpp"
 
 namespace sconce {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 using Lock = std::unique_lock<std::mutex>;
 
 /// Requests wait out a shorter pause, and fail in a longer one.
@@ -22,7 +20,7 @@ constexpr Limit healthy_life = 30s;
 constexpr Limit reload_again_after = 5s;
 constexpr int most_fatal_reloads = 3;
 
-/// Its own thread starts each worker, loads the models into it and watches it. Another reads from that worker.
+/// Its own thread starts each worker and loads the models into it. Another reads from that worker.
 class Supervisor final : public Engine, public std::enable_shared_from_this<Supervisor> {
 public:
     bool is_isolated() const override { return true; }
@@ -45,9 +43,10 @@ public:
         changed_.notify_all();
     }
 
-    void forget(const Generation& generation) override {
+    bool forget(const Generation& generation) noexcept override {
         const Lock lock(mutex_);
         kept_.erase(generation.id());
+        return kept_.empty();
     }
 
     History history() override {
@@ -58,12 +57,11 @@ public:
     void stop() {
         const Lock lock(mutex_);
         stopped_ = true;
-        if (current_) current_->stop({SCONCE_ERROR_CANCELLED, "the worker's last model was released"});
+        if (current_) current_->stop(make_error(SCONCE_ERROR_CANCELLED, "the worker's last model was released"));
         changed_.notify_all();
     }
 
     void supervise() {
-        os::prepare_thread("sconce-watch");
         Lock lock(mutex_);
         while (!stopped_ || current_) {
             try {
@@ -71,7 +69,7 @@ public:
             } catch (...) {
                 // Only a lack of memory gets here, and may pass.
                 if (!lock) lock.lock();
-                changed_.wait_for(lock, WorkerConnection::tick);
+                changed_.wait_for(lock, tick);
             }
         }
     }
@@ -86,30 +84,22 @@ private:
     void step(Lock& lock) {
         if (current_) {
             if (!current_->has_ended() && reload_all(lock)) return;
-            changed_.wait_for(lock, WorkerConnection::tick);
-            if (current_) current_->watch();
+            changed_.wait_for(lock, tick);
         } else if (kept_.empty() && callers_ == 0) {
             changed_.wait(lock);
         } else if (!kept_.empty() && Clock::now() < next_start_) {
             if (next_start_ > Clock::now() + longest_wait) turn_all_away(lock);
-            changed_.wait_for(lock, std::min<Clock::duration>(next_start_ - Clock::now(), WorkerConnection::tick));
+            changed_.wait_for(lock, std::min<Clock::duration>(next_start_ - Clock::now(), tick));
         } else {
             start(lock);
         }
     }
 
-    Error unavailable() const {
-        return {
-            SCONCE_ERROR_UNAVAILABLE,
-            cat("the worker keeps ending, and is started again after a pause. The last time, ", fault_.value().what())};
-    }
-
     void turn_all_away(Lock& lock) {
-        const auto all = kept_;
-        const Error error = unavailable();
-        lock.unlock();
-        for (const auto& entry : all) entry.second.generation->turn_away(error, false);
-        lock.lock();
+        const Error error =
+            make_error(SCONCE_ERROR_UNAVAILABLE, "the worker keeps ending, and is started again after a pause. ",
+                       "The last time, ", fault_.value().what());
+        for_each_kept(lock, [&](Generation& generation) { generation.turn_away(error, false); });
     }
 
     void start(Lock& lock) {
@@ -117,15 +107,14 @@ private:
         std::shared_ptr<WorkerConnection> worker;
         try {
             worker = std::make_shared<WorkerConnection>(os::start_child(os::find_engine_folder() / os::worker_file()));
-            std::thread([self = shared_from_this(), worker] {
-                os::prepare_thread("sconce-reader");
+            os::start_thread("sconce-reader", [self = shared_from_this(), worker] {
                 worker->listen([&](const Error& cause) { self->mourn(cause, worker->has_served()); });
-            }).detach();
+            });
         } catch (...) {
             if (worker) worker->stop(current_error());
             record(current_error(), false);
             // The callers leave before the next try.
-            changed_.wait_for(lock, WorkerConnection::tick);
+            changed_.wait_for(lock, tick);
             return;
         }
         current_ = worker;
@@ -154,7 +143,7 @@ private:
         deaths_in_a_row_ = was_healthy || kept_.empty() ? 1 : deaths_in_a_row_ + 1;
         next_start_ = Clock::now() + back_off(deaths_in_a_row_);
         for (auto& entry : kept_) entry.second.next_try = {};
-        if (!stopped_) log::write(SCONCE_LOG_ERROR, cat(cause.what(), kept_.empty() ? "" : ". It restarts"));
+        if (!stopped_) log::write(SCONCE_LOG_ERROR, cause.what(), kept_.empty() ? "" : ". It restarts");
         changed_.notify_all();
     }
 
@@ -165,14 +154,23 @@ private:
         if (!reload_one(lock)) return false;
         while (!worker->has_ended() && reload_one(lock)) {
         }
-        if (worker->has_ended()) return true;
-        const auto all = kept_;
-        lock.unlock();
-        for (const auto& entry : all) {
-            if (entry.second.generation->is_loaded_in(*worker)) entry.second.generation->resume();
-        }
-        lock.lock();
+        if (!worker->has_ended())
+            for_each_kept(lock, [&](Generation& generation) {
+                if (generation.is_loaded_in(*worker)) generation.resume();
+            });
         return true;
+    }
+
+    /// With the lock released. It takes no memory, since a model that is left out would wait for ever.
+    template <class Act>
+    void for_each_kept(Lock& lock, const Act& act) {
+        for (auto next = kept_.begin(); next != kept_.end();) {
+            const std::shared_ptr<Generation> generation = next->second.generation;
+            lock.unlock();
+            act(*generation);
+            lock.lock();
+            next = kept_.upper_bound(generation->id());
+        }
     }
 
     /// Returns whether there was one to load. Those that have ended a worker go last.
@@ -194,8 +192,8 @@ private:
             kept.fatal_reloads = 0;
         } catch (...) {
             const Error cause = current_error();
-            const Error error(SCONCE_ERROR_UNAVAILABLE,
-                              cat(kept.generation->identity()->name, " cannot be loaded again: ", cause.what()));
+            const Error error = make_error(SCONCE_ERROR_UNAVAILABLE, kept.generation->identity()->name,
+                                           " cannot be loaded again: ", cause.what());
             if (!worker->has_ended()) {
                 log::write(SCONCE_LOG_ERROR, error.what());
                 kept.generation->turn_away(error, false);
@@ -237,7 +235,7 @@ std::shared_ptr<Engine> start_worker() {
     // The last owner may be either of its threads, so it asks them to end and does not wait.
     std::shared_ptr<Engine> owned(static_cast<Engine*>(supervisor.get()),
                                   [supervisor](Engine* /*same*/) { supervisor->stop(); });
-    std::thread([supervisor] { supervisor->supervise(); }).detach();
+    os::start_thread("sconce-watch", [supervisor] { supervisor->supervise(); });
     return owned;
 }
 

@@ -2,38 +2,24 @@
 
 #include <utility>
 
+#include "base/make_error.hpp"
+
 namespace sconce {
-namespace {
-
-using Clock = std::chrono::steady_clock;
-
-std::string seconds_text(Limit time) { return cat(rounded(static_cast<double>(time.count()) / 1000), " s"); }
-
-/// A host that stood still, as at a breakpoint, has not read its worker's answers, so that time does not count.
-Limit time_awake_since(Clock::time_point& last) {
-    const auto passed = std::chrono::duration_cast<Limit>(Clock::now() - last);
-    last += passed;
-    return std::min(passed, 4 * WorkerConnection::tick);
-}
-
-}  // namespace
 
 void WorkerConnection::listen(const std::function<void(const Error&)>& ended) noexcept {
     try {
         LetterReader reader([this](char* target, std::size_t capacity) { return child_->read(target, capacity); });
         while (std::optional<Letter> letter = reader.next()) receive(std::move(*letter));
+    } catch (const std::bad_alloc&) {
+        stop(out_of_memory());
     } catch (...) {
-        stop({SCONCE_ERROR_WORKER_CRASHED,
-              cat("the worker was ended for a message that made no sense: ", current_error().what())});
+        stop(make_error(SCONCE_ERROR_WORKER_CRASHED,
+                        "the worker was ended for a message that made no sense: ", current_error().what()));
     }
     take_no_more();
-    child_->kill();
-    const os::Child::Ending ending = child_->wait();
+    const Error ending = reap();
     std::unique_lock lock(state_);
-    if (!cause_) {
-        cause_.emplace(ending.killed ? SCONCE_ERROR_WORKER_KILLED : SCONCE_ERROR_WORKER_CRASHED,
-                       cat(ending.killed ? "the worker was killed (" : "the worker crashed (", ending.how, ')'));
-    }
+    if (!cause_) cause_ = ending;
     const Error cause = *cause_;
     lock.unlock();
     ended(cause);
@@ -44,15 +30,38 @@ void WorkerConnection::listen(const std::function<void(const Error&)>& ended) no
     finish_all(cause);
 }
 
-void WorkerConnection::receive(Letter letter) {
-    if (letter.type == Letter::Type::call) {
-        if (kind_of(letter.body) != message::Kind::lease) fail(SCONCE_ERROR_INTERNAL, "only a lease is a call");
-        return write(letter.reply([&] { return serve(letter.body); }));
-    }
-    if (letter.type == Letter::Type::post) {
+Error WorkerConnection::reap() noexcept try {
+    child_->kill();
+    const os::Child::Ending ending = child_->wait();
+    return {ending.killed ? SCONCE_ERROR_WORKER_KILLED : SCONCE_ERROR_WORKER_CRASHED,
+            cat(ending.killed ? "the worker was killed (" : "the worker crashed (", ending.how, ')')};
+} catch (...) {
+    return current_error();
+}
+
+/// If the host has no memory for it, only the operation that it belongs to fails.
+void WorkerConnection::receive_request(const Letter& letter) {
+    const message::Kind kind = kind_of(letter.body);
+    const bool is_call = letter.type == Letter::Type::call;
+    if (is_call != (kind == message::Kind::lease)) fail(SCONCE_ERROR_INTERNAL, "only a lease is a call");
+    try {
+        if (letter.is_cut) throw std::bad_alloc();
+        if (is_call) return write(letter.reply([&] { return serve(letter.body); }));
         serve(letter.body);
-        return;
+    } catch (const std::bad_alloc&) {
+        if (is_call) {
+            const auto refusal = Letter{Letter::Type::reply, SCONCE_ERROR_OUT_OF_MEMORY, letter.serial}.header();
+            write(std::string_view(refusal.data(), refusal.size()));
+        } else if (kind == message::Kind::finished) {
+            wire::Reader reader(letter.body);
+            reader.read<message::Kind>();
+            finish_unread(reader.read<std::uint64_t>(), out_of_memory());
+        }
     }
+}
+
+void WorkerConnection::receive(Letter letter) {
+    if (letter.type != Letter::Type::reply) return receive_request(letter);
     check_status(letter.status);
     if (letter.status == SCONCE_ERROR_DEVICE_LOST) note(letter.status, letter.body);
     const std::lock_guard lock(state_);
@@ -62,41 +71,38 @@ void WorkerConnection::receive(Letter letter) {
     changed_.notify_all();
 }
 
-void WorkerConnection::stop(const Error& cause) {
+bool WorkerConnection::stop(const Error& cause) noexcept {
     take_no_more();
     {
         const std::lock_guard lock(state_);
         if (!cause_) cause_ = cause;
     }
     child_->kill();
-}
-
-void WorkerConnection::watch() {
-    if (const std::optional<Limit> passed = charge(time_awake_since(watched_))) {
-        stop({SCONCE_ERROR_WORKER_HUNG,
-              cat("the worker was ended, because a request ran past its watchdog limit of ", seconds_text(*passed))});
-    }
+    return true;
 }
 
 void WorkerConnection::note(sconce_status status, std::string& error) {
     if (status == SCONCE_OK) served_ = true;
-    if (status == SCONCE_ERROR_DEVICE_LOST) stop({status, error});
+    if (status == SCONCE_ERROR_DEVICE_LOST) stop(make_error(status, error));
 }
 
 void WorkerConnection::write(const Letter& letter, std::optional<std::uint64_t> granted) {
-    const std::string bytes = letter.sealed();
-    const std::lock_guard lock(writing_);
-    if (!child_->write(bytes, granted))
-        stop({SCONCE_ERROR_WORKER_HUNG, "the worker was ended, because it took no more messages"});
+    write(letter.sealed(), granted);
 }
 
-void WorkerConnection::tell(std::string bytes) { write({Letter::Type::post, SCONCE_OK, 0, std::move(bytes)}); }
+void WorkerConnection::write(std::string_view bytes, std::optional<std::uint64_t> granted) {
+    const std::lock_guard lock(writing_);
+    if (!child_->write(bytes, granted))
+        stop(make_error(SCONCE_ERROR_WORKER_HUNG, "the worker was ended, because it took no more messages"));
+}
+
+void WorkerConnection::tell(std::string bytes) { write(Letter{Letter::Type::post, SCONCE_OK, 0, std::move(bytes)}); }
 
 void WorkerConnection::attach(const Buffer& buffer) {
     const os::Mapping& mapping = buffer.mapping();
     const std::uint64_t granted = child_->grant(mapping);
-    write({Letter::Type::post, SCONCE_OK, 0,
-           pack(message::Share{{}, buffer.id(), granted, mapping.offset(), mapping.size()})},
+    write(Letter{Letter::Type::post, SCONCE_OK, 0,
+                 pack(message::Share{{}, buffer.id(), granted, mapping.offset(), mapping.size()})},
           granted);
 }
 
@@ -108,7 +114,7 @@ std::string WorkerConnection::exchange(std::string bytes, Patience patience) {
         replies_.erase(entry);
     });
     lock.unlock();
-    write({Letter::Type::call, SCONCE_OK, entry->first, std::move(bytes)});
+    write(Letter{Letter::Type::call, SCONCE_OK, entry->first, std::move(bytes)});
     lock.lock();
 
     const auto is_over = [&] { return gone_ || entry->second.has_value(); };
@@ -116,13 +122,15 @@ std::string WorkerConnection::exchange(std::string bytes, Patience patience) {
     for (Limit spent{}; !changed_.wait_for(lock, tick, is_over);) {
         spent += time_awake_since(last);
         if (spent < patience.limit) continue;
-        const std::string silence = cat("it gave no answer in ", seconds_text(patience.limit));
-        if (!patience.fatal) fail(SCONCE_ERROR_TIMEOUT, "the worker is busy: ", silence);
+        const double seconds = static_cast<double>(patience.limit.count()) / 1000;
+        if (!patience.fatal) fail(SCONCE_ERROR_TIMEOUT, "the worker is busy: it gave no answer in ", seconds, " s");
         lock.unlock();
-        stop({SCONCE_ERROR_WORKER_HUNG, "the worker was ended, because " + silence});
+        stop(
+            make_error(SCONCE_ERROR_WORKER_HUNG, "the worker was ended, because it gave no answer in ", seconds, " s"));
         lock.lock();
     }
     if (!entry->second) throw Error(cause_.value());
+    if (entry->second->is_cut) throw std::bad_alloc();
     if (entry->second->status != SCONCE_OK) throw Error(entry->second->status, entry->second->body);
     return std::move(entry->second->body);
 }

@@ -6,25 +6,19 @@
 #include "base/letters.hpp"
 #include "connection.hpp"
 #include "os/child.hpp"
+#include "timer.hpp"
 
 namespace sconce {
 
 /// One worker process. Whatever it does or sends, the worst outcome is that it is ended, and its operations with it.
 class WorkerConnection final : public Connection {
 public:
-    /// How often watch() is to be called.
-    static constexpr Limit tick{50};
-
     explicit WorkerConnection(std::unique_ptr<os::Child> child) : child_(std::move(child)) {}
 
     /// Serves the worker until it ends. Then it calls `ended`, and fails all that the worker had in hand.
     void listen(const std::function<void(const Error&)>& ended) noexcept;
 
-    /// Ends the worker, unless something else already has.
-    void stop(const Error& cause);
-
-    /// Ends it if a request has run for longer than its watchdog allows.
-    void watch();
+    bool stop(const Error& cause) noexcept override;
 
     std::uint32_t process_id() const { return child_->id(); }
     bool has_served() const { return served_; }
@@ -36,11 +30,13 @@ private:
     void note(sconce_status status, std::string& error) override;
 
     void write(const Letter& letter, std::optional<std::uint64_t> granted = {});
+    void write(std::string_view bytes, std::optional<std::uint64_t> granted = {});
     void receive(Letter letter);
+    void receive_request(const Letter& letter);
+    Error reap() noexcept;
 
     std::unique_ptr<os::Child> child_;
     std::atomic<bool> served_{false};
-    std::chrono::steady_clock::time_point watched_ = std::chrono::steady_clock::now();
     std::mutex writing_;
 
     std::mutex state_;

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "base/immortal.hpp"
+#include "base/json.hpp"
 #include "engine.hpp"
-#include "engine_json.hpp"
 #include "files.hpp"
 #include "machine.hpp"
 #include "os/engine_library.hpp"

@@ -85,9 +85,9 @@ void Installation::read_manifests(const fs::path& engine_folder) {
     add(runtime);
     without_engine_ = std::none_of(entries_.begin(), entries_.end(),
                                    [](const Entry& entry) { return entry.path.filename() == os::engine_file(); });
-    for (const fs::directory_entry& manifest : fs::directory_iterator(runtime.parent_path())) {
-        if (manifest.path().extension() == ".sha256" && manifest.path() != runtime) add(manifest.path());
-    }
+    os::list_folder(runtime.parent_path(), [&](const fs::path& name) {
+        if (name.extension() == ".sha256" && name != runtime.filename()) add(runtime.parent_path() / name);
+    });
 }
 
 // They hold gigabytes.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
+#include "base/json.hpp"
 
 #include "finding.hpp"
 

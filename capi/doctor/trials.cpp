@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <nlohmann/json.hpp>
 #include <random>
 #include <sconce/sconce.hpp>
+#include "base/json.hpp"
 
 #include "base/text.hpp"
 

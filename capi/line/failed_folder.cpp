@@ -37,12 +37,12 @@ bool is_own(std::string_view name) {
 }
 
 /// What a process left when it was killed in the middle of a file.
-bool is_abandoned(const fs::directory_entry& entry, std::string_view name) {
+bool is_abandoned(const fs::path& file, std::string_view name) {
     if (!name.starts_with(partial_start) || !name.ends_with(partial_end)) return false;
     name.remove_suffix(partial_end.size());
     std::error_code error;
     return is_own(name.substr(partial_start.size())) &&
-           entry.last_write_time(error) + std::chrono::hours(1) < fs::file_time_type::clock::now() && !error;
+           fs::last_write_time(file, error) + std::chrono::hours(1) < fs::file_time_type::clock::now() && !error;
 }
 
 void make_folder(const fs::path& path) {
@@ -100,23 +100,22 @@ void FailedFolder::add(const std::string& name, Pieces image, const std::string&
 void FailedFolder::tidy() {
     decltype(sizes_) found;
     std::uint64_t total = 0;
-    std::error_code error;
-    for (fs::directory_iterator entry(path_, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
+    os::list_folder(path_, [&](const fs::path& entry) {
         // Others' names need not be valid text, and none of ours goes beyond ASCII.
-        const fs::path::string_type letters = entry->path().filename().native();
         std::string name;
-        for (const auto letter : letters) name += letter > 0 && letter < 127 ? static_cast<char>(letter) : '?';
+        for (const auto letter : entry.native()) name += letter > 0 && letter < 127 ? static_cast<char>(letter) : '?';
+        const fs::path file = path_ / entry;
         std::error_code gone;
-        if (is_abandoned(*entry, name)) fs::remove(entry->path(), gone);
-        if (!is_own(name) || entry->is_symlink(gone) || !entry->is_regular_file(gone)) continue;
-        // A file never changes, so each is asked for its size once.
+        if (is_abandoned(file, name)) fs::remove(file, gone);
+        if (!is_own(name)) return;
+        // A file never changes, so each is asked for its kind and size once.
         const auto known = sizes_.find(name);
-        const std::uint64_t size = known != sizes_.end() ? known->second : entry->file_size(gone);
-        if (gone) continue;
+        if (known == sizes_.end() && !fs::is_regular_file(fs::symlink_status(file, gone))) return;
+        const std::uint64_t size = known != sizes_.end() ? known->second : fs::file_size(file, gone);
+        if (gone) return;
         found.emplace(std::move(name), size);
         total += size;
-    }
+    });
     sizes_ = std::move(found);
     used_ = total;
     is_listed_ = true;

@@ -1,14 +1,13 @@
 #include "line/failed_frames.hpp"
 
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/error.hpp"
+#include "base/json.hpp"
 #include "line/frame_file.hpp"
 #include "log.hpp"
 #include "os/library.hpp"
 #include "os/path.hpp"
-#include "os/process.hpp"
+#include "os/thread.hpp"
 #include "result_json.hpp"
 
 namespace sconce::line {
@@ -36,8 +35,8 @@ std::string record_of(const Failure& failure, const std::string& name, std::uint
         {"recipe_sha256", failure.model->recipe_sha256},
         {"device", failure.model->device},
         {"precision", failure.model->precision},
-        {"status", status_name(failure.status)},
-        {"error", failure.result ? Json() : Json(failure.error)},
+        {"status", status_name(failure.error ? failure.error->status() : SCONCE_OK)},
+        {"error", failure.error ? Json(failure.error->what()) : Json()},
         {"skipped", skipped},
         {"rules", failure.rules ? Json::parse(failure.rules->json) : Json()}};
     // The result is already text, and with its contours may be long.
@@ -48,15 +47,17 @@ std::string record_of(const Failure& failure, const std::string& name, std::uint
 
 }  // namespace
 
-FailedFrames::FailedFrames(const std::string& folder, std::uint64_t limit) : folder_(os::to_path(folder), limit) {
+FailedFrames::FailedFrames(const std::string& folder, std::uint64_t limit) : folder_(os::to_path(folder), limit) {}
+
+void FailedFrames::start() {
     os::own_folder();  // keeps this code loaded
-    writer_ = std::thread([this] { serve(); });
+    const Lock lock(mutex_);
+    os::start_thread("sconce-save", [self = shared_from_this()] { self->serve(); });
+    is_writing_ = true;
 }
 
-FailedFrames::~FailedFrames() { close(); }
-
 FailedFrames::Entry FailedFrames::reserve(const Failure& failure) noexcept {
-    const std::uint64_t bytes = failure.frame.bytes();
+    const std::uint64_t bytes = failure.frame.bytes() + (failure.result ? failure.result->item_bytes() : 0);
     const std::uint64_t tag = failure.frame.whole().tag;
     Lock lock(mutex_);
     if (backlog_frames_ >= most_frames || (backlog_frames_ > 0 && backlog_bytes_ + bytes > most_bytes)) {
@@ -95,7 +96,7 @@ void FailedFrames::save(Entry entry) noexcept {
     try {
         const Lock lock(mutex_);
         waiting_.push_back(std::move(entry));
-        changed_.notify_one();
+        changed_.notify_all();
     } catch (const std::bad_alloc&) {
         skip(tag, "there is no memory for a copy");
     }
@@ -108,30 +109,32 @@ void FailedFrames::skip(std::uint64_t tag, const char* why) noexcept {
     // A full disk would otherwise fill the log too.
     const bool is_due = now >= next_warning_;
     if (is_due) next_warning_ = now + std::chrono::seconds(1);
-    try {
-        log::write(is_due ? SCONCE_LOG_WARNING : SCONCE_LOG_DEBUG,
-                   cat("tag ", tag, ": the failed frame is not saved (", skipped_, " so far): ", why));
-    } catch (const std::bad_alloc&) {
-        // It is still counted.
-    }
+    log::write(is_due ? SCONCE_LOG_WARNING : SCONCE_LOG_DEBUG, "tag ", tag, ": the failed frame is not saved (",
+               skipped_, " so far): ", why);
 }
 
-void FailedFrames::close() {
+void FailedFrames::close() noexcept {
+    constexpr std::chrono::seconds longest_file(30);
     Lock lock(mutex_);
-    if (std::exchange(closed_, true)) return;
-    changed_.notify_one();
-    lock.unlock();
-    writer_.join();
-    lock.lock();
-    if (skipped_ > 0) log::write(SCONCE_LOG_WARNING, cat("failed frames that were not saved, in all: ", skipped_));
+    closed_ = true;
+    changed_.notify_all();
+    for (std::uint64_t before = handled_; is_writing_; before = handled_) {
+        if (changed_.wait_for(lock, longest_file, [&] { return !is_writing_ || handled_ != before; })) continue;
+        log::write(SCONCE_LOG_ERROR, "the disk does not answer, so ", backlog_frames_,
+                   " failed frames are not saved yet");
+        break;
+    }
+    if (skipped_ > 0) log::write(SCONCE_LOG_WARNING, "failed frames that were not saved, in all: ", skipped_);
 }
 
 void FailedFrames::serve() {
-    os::prepare_thread("sconce-save");
     for (;;) {
         Lock lock(mutex_);
         changed_.wait(lock, [&] { return closed_ || !waiting_.empty(); });
-        if (waiting_.empty()) return;
+        if (waiting_.empty()) {
+            is_writing_ = false;
+            return changed_.notify_all();
+        }
         // Listing the folder takes long when it is large, so all that wait share one listing.
         for (std::size_t left = waiting_.size(); left > 0; --left) {
             Entry entry = std::move(waiting_.front());
@@ -144,6 +147,8 @@ void FailedFrames::serve() {
             }
             entry.reset();
             lock.lock();
+            ++handled_;
+            changed_.notify_all();
         }
         lock.unlock();
         try {

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <deque>
-#include <thread>
 
 #include "line/failed_folder.hpp"
 #include "line/held_frame.hpp"
@@ -17,21 +16,20 @@ struct Failure {
     std::shared_ptr<const Identity> model;
     std::shared_ptr<const Rules> rules;
     std::shared_ptr<const Result> result;  ///< Null if there is an error.
-    sconce_status status = SCONCE_OK;
-    std::string error;
+    std::optional<Error> error;
     WallTime time = std::chrono::system_clock::now();
 };
 
 /// Saves one model handle's failed frames from a thread of its own. Nothing that goes wrong there reaches a request.
-class FailedFrames {
+class FailedFrames : public std::enable_shared_from_this<FailedFrames> {
 public:
     /// Holds a failure's place in the backlog for as long as it lives.
     using Entry = std::shared_ptr<const Failure>;
 
     FailedFrames(const std::string& folder, std::uint64_t limit);
-    ~FailedFrames();
-    FailedFrames(const FailedFrames&) = delete;
-    FailedFrames& operator=(const FailedFrames&) = delete;
+
+    /// Its thread then keeps it alive, until it is closed and has written all.
+    void start();
 
     /// Copies what `failure` borrows from its request. Null, and counted, if the backlog has no room.
     Entry reserve(const Failure& failure) noexcept;
@@ -40,8 +38,8 @@ public:
     /// Counts a frame that is not saved, and logs why.
     void skip(std::uint64_t tag, const char* why) noexcept;
 
-    /// Returns when all that was given has been written.
-    void close();
+    /// Returns when all that was given has been written, or when the disk has long taken nothing.
+    void close() noexcept;
 
 private:
     void serve();
@@ -54,8 +52,8 @@ private:
     std::deque<Entry> waiting_;
     std::uint64_t backlog_frames_ = 0, backlog_bytes_ = 0, skipped_ = 0;
     std::chrono::steady_clock::time_point next_warning_;
-    bool closed_ = false;
-    std::thread writer_;
+    std::uint64_t handled_ = 0;
+    bool closed_ = false, is_writing_ = false;
 };
 
 }  // namespace sconce::line

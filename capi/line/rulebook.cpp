@@ -15,16 +15,19 @@ std::optional<Rules> read(const std::string& json, const std::string& origin, co
 
 }  // namespace
 
-Rulebook Rulebook::for_model(std::shared_ptr<const message::Opened> model,
-                             const std::optional<std::string>& file) const {
+Rulebook Rulebook::for_model(std::shared_ptr<const message::Opened> model, const Options& options) const {
     Rulebook next = *this;
     next.model_ = std::move(model);
-    if (file && file->empty()) {
+    const bool has_inherited_recipe = options.recipe_is_inherited && !options.recipe.empty();
+    const bool brings_its_own = !next.model_->rules.empty() && !has_inherited_recipe;
+    if (options.rules_text) {
+        next.live_ = {*options.rules_text, "the given rules"};
+    } else if (options.rules && !options.rules->empty()) {
+        next.live_ = {rules_in_file(*options.rules), *options.rules};
+    } else if (options.rules || brings_its_own) {
         next.live_.reset();
-    } else if (file) {
-        next.live_ = {rules_in_file(*file), *file};
     } else if (live_) {
-        next.live_->origin = "the live rules, which a swap keeps unless its options hold rules= or rules=FILE";
+        next.live_->origin = "the live rules, which stay for a model without its own unless the swap has rules=";
     }
     next.settle();
     return next;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "line/rules.hpp"
+#include "options.hpp"
 
 namespace sconce::line {
 
@@ -15,8 +16,11 @@ public:
         std::string json, origin;
     };
 
-    /// For another model behind the handle. `file` is the option "rules", if that was given.
-    Rulebook for_model(std::shared_ptr<const message::Opened> model, const std::optional<std::string>& file) const;
+    /// For another model behind the handle. Rules in `options` come first, then the model's own, and last the live
+    /// rules of the earlier model.
+    Rulebook for_model(std::shared_ptr<const message::Opened> model, const Options& options) const;
+
+    bool is_live() const { return live_.has_value(); }
 
     /// Null brings back the recipe's.
     Rulebook with(const char* json) const;

@@ -1,8 +1,23 @@
 #include "base/error.hpp"
 
 #include <new>
+#include <system_error>
+
+#include "base/immortal.hpp"
+#include "base/make_error.hpp"
 
 namespace sconce {
+namespace {
+
+struct OutOfMemory {
+    Error error{SCONCE_ERROR_OUT_OF_MEMORY, "the process is out of memory"};
+};
+
+[[maybe_unused]] const Error& made_at_load = out_of_memory();
+
+}  // namespace
+
+const Error& out_of_memory() noexcept { return immortal<OutOfMemory>().error; }
 
 Error current_error() {
     try {
@@ -10,11 +25,15 @@ Error current_error() {
     } catch (const Error& error) {
         return error;
     } catch (const std::bad_alloc&) {
-        return {SCONCE_ERROR_OUT_OF_MEMORY, "the process is out of memory"};
+        return out_of_memory();
+    } catch (const std::system_error& error) {
+        if (error.code() == std::errc::resource_unavailable_try_again || error.code() == std::errc::not_enough_memory)
+            return make_error(SCONCE_ERROR_OUT_OF_MEMORY, "the process is out of memory or threads: ", error.what());
+        return make_error(SCONCE_ERROR_INTERNAL, error.what());
     } catch (const std::exception& error) {
-        return {SCONCE_ERROR_INTERNAL, error.what()};
+        return make_error(SCONCE_ERROR_INTERNAL, error.what());
     } catch (...) {
-        return {SCONCE_ERROR_INTERNAL, "an exception of unknown type"};
+        return make_error(SCONCE_ERROR_INTERNAL, "an exception of unknown type");
     }
 }
 

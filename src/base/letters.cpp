@@ -5,17 +5,30 @@
 namespace sconce {
 namespace {
 
-constexpr std::size_t header_bytes = 24;
+constexpr std::size_t bytes_of_a_cut_body = 12;  // few enough to fit inside a std::string
 constexpr std::uint64_t longest_body = 1'000'000'000;
 
 }  // namespace
+
+std::array<char, 24> Letter::header() const {
+    struct Fields {
+        Type type;
+        sconce_status status;
+        std::uint64_t serial, length;
+    };
+    return std::bit_cast<std::array<char, 24>>(Fields{type, status, serial, body.size()});
+}
 
 std::string Letter::sealed() const {
     if (body.size() > longest_body) {
         fail(SCONCE_ERROR_OUT_OF_MEMORY, "a message of ", size_text(body.size()), " is above the limit of ",
              size_text(longest_body));
     }
-    return wire::pack(type, status, serial, body);
+    const auto start = header();
+    std::string bytes;
+    bytes.reserve(start.size() + body.size());
+    bytes.append(start.data(), start.size()).append(body);
+    return bytes;
 }
 
 Letter Letter::reply(const std::function<std::string()>& answer) const {
@@ -27,26 +40,39 @@ Letter Letter::reply(const std::function<std::string()>& answer) const {
     }
 }
 
-bool LetterReader::take(std::size_t count, std::string& target) {
-    while (target.size() < count) {
-        if (unread_.empty()) unread_ = {buffer_.data(), read_(buffer_.data(), buffer_.size())};
-        if (unread_.empty()) return false;
-        const std::string_view part = unread_.substr(0, count - target.size());
-        target += part;
-        unread_.remove_prefix(part.size());
-    }
-    return true;
+std::string_view LetterReader::take(std::uint64_t count) {
+    if (unread_.empty()) unread_ = {buffer_.data(), read_(buffer_.data(), buffer_.size())};
+    const std::string_view part = unread_.substr(0, static_cast<std::size_t>(count));
+    unread_.remove_prefix(part.size());
+    return part;
 }
 
 std::optional<Letter> LetterReader::next() {
-    std::string header;
-    if (!take(header_bytes, header)) return std::nullopt;
     Letter letter;
+    auto header = letter.header();
+    for (std::size_t filled = 0; filled < header.size();) {
+        const std::string_view part = take(header.size() - filled);
+        if (part.empty()) return std::nullopt;
+        filled += part.copy(header.data() + filled, part.size());
+    }
     std::uint64_t length = 0;
-    wire::Reader{header}(letter.type, letter.status, letter.serial, length);
+    wire::Reader{{header.data(), header.size()}}(letter.type, letter.status, letter.serial, length);
     if (letter.type > Letter::Type::reply || length > longest_body)
         fail(SCONCE_ERROR_INTERNAL, "a message has a damaged header");
-    return take(static_cast<std::size_t>(length), letter.body) ? std::optional(std::move(letter)) : std::nullopt;
+    while (length > 0) {
+        const std::string_view part = take(length);
+        if (part.empty()) return std::nullopt;
+        length -= part.size();
+        try {
+            if (!letter.is_cut) letter.body += part;
+        } catch (const std::bad_alloc&) {
+            std::string start = letter.body.substr(0, bytes_of_a_cut_body);
+            start += part.substr(0, bytes_of_a_cut_body - start.size());
+            letter.body.swap(start);
+            letter.is_cut = true;
+        }
+    }
+    return letter;
 }
 
 }  // namespace sconce

@@ -3,6 +3,7 @@
 
 #include <sconce/sconce.h>
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -17,6 +18,12 @@ struct Letter {
     sconce_status status = SCONCE_OK;  ///< Of a reply.
     std::uint64_t serial = 0;          ///< Of a call, and of its reply.
     std::string body;                  ///< A message, its reply, or the text of an error.
+
+    /// There was no memory for the body. It holds only its first bytes: a message's kind, and the request's id.
+    bool is_cut = false;
+
+    /// What goes before the body. It takes no memory.
+    std::array<char, 24> header() const;
 
     /// Fails if the body is too long.
     std::string sealed() const;
@@ -37,7 +44,8 @@ public:
     std::optional<Letter> next();
 
 private:
-    bool take(std::size_t count, std::string& target);
+    /// At most `count` bytes, and none at the end of the stream.
+    std::string_view take(std::uint64_t count);
 
     Read read_;
     std::string buffer_ = std::string(1 << 16, '\0');

@@ -24,17 +24,18 @@ constexpr const char* link_entry = "sconce_engine_connect";
 
 /// Sends a message's bytes, and returns those of its reply or throws its error.
 inline std::string send_bytes(SconcePort port, std::string_view bytes) {
-    std::string reply;
+    std::optional<std::string> reply;
     const SconceReply keep = [](void* context, const char* data, std::uint64_t size) {
         try {
-            static_cast<std::string*>(context)->assign(data, static_cast<std::size_t>(size));
+            static_cast<std::optional<std::string>*>(context)->emplace(data, static_cast<std::size_t>(size));
         } catch (const std::bad_alloc&) {
-            static_cast<std::string*>(context)->clear();  // which the reader then reports
+            // It stays empty.
         }
     };
     const sconce_status status = port(bytes.data(), bytes.size(), keep, &reply);
-    if (status != SCONCE_OK) throw Error(status, reply);
-    return reply;
+    if (!reply) throw std::bad_alloc();
+    if (status != SCONCE_OK) throw Error(status, *reply);
+    return std::move(*reply);
 }
 
 template <class M>
@@ -70,13 +71,9 @@ sconce_status SCONCE_CALL port(const char* bytes, std::uint64_t size, SconceRepl
         reply(context, answer.data(), answer.size());
         return SCONCE_OK;
     } catch (...) {
-        try {
-            const Error error = current_error();
-            reply(context, error.what(), std::strlen(error.what()));
-            return error.status();
-        } catch (...) {
-            return SCONCE_ERROR_OUT_OF_MEMORY;
-        }
+        const Error error = current_error();
+        reply(context, error.what(), std::strlen(error.what()));
+        return error.status();
     }
 }
 

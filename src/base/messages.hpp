@@ -78,9 +78,11 @@ struct StageFacts {
     std::int32_t task = 0;
     std::vector<std::string> labels;  ///< All that its items can have. Empty if they are numbers.
     bool has_regions = false;
-    double least_score = 0;                ///< A detector lists no box at or below it.
+    double least_score = 0;                ///< The threshold of its boxes, heat or mask.
     std::vector<std::string> file_labels;  ///< Those that were read from a file, for a second opening.
-    void fields(auto& io) { io(name, task, labels, has_regions, least_score, file_labels); }
+    std::int32_t background = -1;          ///< The class that makes no regions.
+    bool is_sigmoid = false;               ///< Several of its classes can be true at once.
+    void fields(auto& io) { io(name, task, labels, has_regions, least_score, file_labels, background, is_sigmoid); }
 };
 
 struct Opened {
@@ -98,9 +100,10 @@ struct Opened {
     std::string rules, rules_origin;  ///< JSON, not checked yet, and where it stands. Empty if there are none.
     std::string why_no_web;           ///< Empty if it takes strips.
     bool decode_gray = false;         ///< Image files are to be decoded with SCONCE_DECODE_GRAY.
+    bool assumes_16_bits = false;     ///< A recipe scales a 16-bit frame by its depth, and does not give that depth.
     void fields(auto& io) {
         io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, recipe_origin, rules,
-           rules_origin, why_no_web, decode_gray);
+           rules_origin, why_no_web, decode_gray, assumes_16_bits);
     }
 };
 

@@ -11,6 +11,9 @@
 
 namespace sconce::os {
 
+/// The longest that a write waits for the child to take some bytes.
+constexpr int write_timeout_ms = 10000;
+
 /// One thread may read while one other writes. Nothing here raises a signal.
 class Child {
 public:
@@ -28,7 +31,7 @@ public:
     /// Readies a mapping to go along with a write, and returns the number that Parent::map takes.
     virtual std::uint64_t grant(const Mapping& mapping) = 0;
 
-    /// False if the child has long taken no bytes. What is written to one that has ended is lost without a word.
+    /// False if the child has taken no bytes in time. What is written to one that has ended is lost without a word.
     virtual bool write(std::string_view bytes, std::optional<std::uint64_t> granted) = 0;
 
     /// Any thread may call it at any time. It also ends a read or a write that waits.

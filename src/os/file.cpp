@@ -10,7 +10,12 @@
 #include "os/process.hpp"
 
 #ifdef _WIN32
+#include <io.h>
+
 #include "os/windows/win32.hpp"
+#else
+#include <dirent.h>
+#include <unistd.h>
 #endif
 
 namespace sconce::os {
@@ -44,6 +49,29 @@ File open_to_read(const fs::path& path) {
     if (!file) fail_to("read", path, why_it_failed());
     return file;
 }
+
+#ifdef _WIN32
+bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0 && _commit(_fileno(file)) == 0; }
+
+std::error_code rename_on_disk(const fs::path& from, const fs::path& to) {
+    if (MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) != 0) return {};
+    return {static_cast<int>(GetLastError()), std::system_category()};
+}
+#else
+using Folder = std::unique_ptr<DIR, int (*)(DIR*)>;
+
+Folder open_folder(const fs::path& path) { return {opendir(path.empty() ? "." : path.c_str()), closedir}; }
+
+/// EINVAL comes from a file system that has nothing to flush.
+bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
+
+std::error_code rename_on_disk(const fs::path& from, const fs::path& to) {
+    const Folder folder = open_folder(to.parent_path());
+    if (std::rename(from.c_str(), to.c_str()) != 0) return last_error();
+    if (folder) fsync(dirfd(folder.get()));  // if this fails, a power cut leaves the earlier file, which is whole too
+    return {};
+}
+#endif
 
 }  // namespace
 
@@ -89,6 +117,21 @@ std::string read_text(const fs::path& path, std::uint64_t limit) {
     return text;
 }
 
+void list_folder(const fs::path& folder, const std::function<void(const fs::path&)>& take) {
+#ifdef _WIN32
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); !error && entry != end(entry); entry.increment(error))
+        take(entry->path().filename());
+#else
+    // GCC's directory_iterator ends the process when memory runs out.
+    const Folder listing = open_folder(folder);
+    for (const dirent* entry = nullptr; listing && (entry = readdir(listing.get())) != nullptr;) {
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..") take(name);
+    }
+#endif
+}
+
 void write_file(const fs::path& path, std::span<const std::byte> bytes) {
     static std::atomic<std::uint64_t> serial{0};
     write_file(path, {&bytes, 1}, path.parent_path() / cat(".sconce-", process_id(), '-', ++serial, ".partial"));
@@ -103,10 +146,12 @@ void write_file(const fs::path& path, std::span<const std::span<const std::byte>
     const auto put = [&](std::span<const std::byte> piece) {
         return piece.empty() || std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size();
     };
-    if (std::all_of(pieces.begin(), pieces.end(), put) && std::fclose(file.release()) == 0) {
-        fs::rename(partial, path, error);
-    } else {
-        error = last_error();
+    const bool is_written =
+        std::all_of(pieces.begin(), pieces.end(), put) && flush_to_disk(file.get()) && std::fclose(file.release()) == 0;
+    try {
+        error = is_written ? rename_on_disk(partial, path) : last_error();
+    } catch (const std::bad_alloc&) {
+        error = std::make_error_code(std::errc::not_enough_memory);
     }
     if (error) {
         file.reset();

@@ -26,7 +26,10 @@ void read_in_pieces(const std::filesystem::path& path, const std::function<void(
 
 std::string read_text(const std::filesystem::path& path, std::uint64_t limit);
 
-/// The file appears whole, or stays as it was.
+/// Gives the name of each entry. A folder that cannot be read has none.
+void list_folder(const std::filesystem::path& folder, const std::function<void(const std::filesystem::path&)>& take);
+
+/// The file appears whole, or stays as it was. On return it is on the disk.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 /// The same from several pieces. Until it is whole, the file is at `partial`.

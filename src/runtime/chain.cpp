@@ -188,7 +188,11 @@ message::Opened Chain::opened() const {
                            .rules = pipeline ? pipeline->rules : first.recipe.rules,
                            .rules_origin = pipeline ? name : first.recipe_origin,
                            .why_no_web = pipeline ? name + " is a pipeline, and takes no strips" : first.why_no_web(),
-                           .decode_gray = decodes_gray()};
+                           .decode_gray = decodes_gray(),
+                           .assumes_16_bits = std::any_of(programs.begin(), programs.end(), [](const Program& one) {
+                               const std::optional<InputRecipe>& input = one.recipe.input;
+                               return input && input->scale == Scale::depth && input->significant_bits == 0;
+                           })};
     for (std::size_t i = 0; i < programs.size(); ++i)
         opened.stages.push_back(facts_for_rules(programs[i], pipeline ? pipeline->stages[i].name : ""));
     return opened;

@@ -1,7 +1,7 @@
 // The engine's entry point: one handler for each message.
 #include <cstring>
 #include <map>
-#include <nlohmann/json.hpp>
+#include "base/json.hpp"
 
 #include "base/immortal.hpp"
 #include "image/image.hpp"

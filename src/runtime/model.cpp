@@ -77,6 +77,41 @@ Tensors tensors_of(const std::vector<TensorBlock>& blocks, Device& device) {
 
 }  // namespace
 
+/// The host memory of one request. It takes the spares that came with the request before it asks for more.
+class RequestMemory {
+public:
+    RequestMemory(const message::Run& run, Device& device)
+        : take([this, &device, ticket = run.ticket](std::uint64_t bytes, Purpose purpose) {
+              if (bytes > 0 && used.size() < most_spares) used.push_back({{0, 0, bytes}, purpose});
+              const std::optional<Span> spare = take_spare(bytes, purpose);
+              return spare ? HostBuffer{front::bytes_of(*spare, &device), *spare}
+                           : front::lease(ticket, bytes, purpose, &device);
+          }),
+          spares_(run.spares) {}
+    RequestMemory(const RequestMemory&) = delete;
+    RequestMemory& operator=(const RequestMemory&) = delete;
+
+    HostMemory take;
+    std::vector<message::Allocation> used;
+
+private:
+    static constexpr std::size_t most_spares = 8;
+
+    /// They are in the order in which the last request took them.
+    std::optional<Span> take_spare(std::uint64_t bytes, Purpose purpose) {
+        const auto fits = [&](const message::Allocation& spare) {
+            return spare.purpose == purpose && bytes > 0 && bytes <= spare.span.length;
+        };
+        const auto found = std::find_if(spares_.begin(), spares_.end(), fits);
+        if (found == spares_.end()) return std::nullopt;
+        const Span span{found->span.buffer, found->span.offset, bytes};
+        spares_.erase(found);
+        return span;
+    }
+
+    std::vector<message::Allocation> spares_;
+};
+
 Model::Model(const message::Open& open) { start(open); }
 
 std::string Model::inspect(const message::Open& open) {
@@ -164,12 +199,16 @@ std::vector<message::Finished> Model::serve(Lane& lane, std::span<const Job> job
     const std::uint64_t before = immortal<Openings>().ended();
     std::vector<message::Finished> endings;
     try {
-        std::vector<ResultBlock> results = run(lane, jobs);
+        front::begin_request(jobs[0].run.ticket);
+        std::deque<RequestMemory> memories;
+        for (const Job& job : jobs) memories.emplace_back(job.run, chain_.device());
+        std::vector<ResultBlock> results = run(lane, jobs, memories);
         auto next = results.begin();
         for (const Job& job : jobs) {
             const auto end = jobs.size() == 1 ? results.end() : next + std::ssize(job.run.frames);
             endings.push_back({{}, job.run.ticket, SCONCE_OK, "", {std::move_iterator(next), std::move_iterator(end)}});
             next = end;
+            endings.back().used = std::move(memories[endings.size() - 1].used);
             for (ResultBlock& result : endings.back().results)
                 result.timings.queue = std::chrono::duration<double, std::milli>(start - job.queued).count();
         }
@@ -177,8 +216,11 @@ std::vector<message::Finished> Model::serve(Lane& lane, std::span<const Job> job
     } catch (...) {
         const Error error = explain_failure(chain_);
         // A model that is being loaded may have taken the room, and then gives it back or fails.
-        if (jobs.size() == 1 &&
-            (error.status() != SCONCE_ERROR_OUT_OF_MEMORY || !immortal<Openings>().wait_for_any_since(before)))
+        // But a network that keeps state must not see a frame twice.
+        const bool has_memory = std::any_of(chain_.programs.begin(), chain_.programs.end(),
+                                            [](const Program& program) { return program.facts.has_memory(); });
+        if (jobs.size() == 1 && (error.status() != SCONCE_ERROR_OUT_OF_MEMORY || has_memory ||
+                                 !immortal<Openings>().wait_for_any_since(before)))
             return {{{}, jobs[0].run.ticket, error.status(), error.what(), {}}};
     }
     endings.clear();
@@ -186,17 +228,12 @@ std::vector<message::Finished> Model::serve(Lane& lane, std::span<const Job> job
     return endings;
 }
 
-std::vector<ResultBlock> Model::run(Lane& lane, std::span<const Job> jobs) {
+std::vector<ResultBlock> Model::run(Lane& lane, std::span<const Job> jobs, const std::deque<RequestMemory>& memories) {
     Device& device = chain_.device();
-    std::vector<HostMemory> memories;
-    memories.reserve(jobs.size());
     std::vector<Order> orders;
-    for (const Job& job : jobs) {
-        memories.emplace_back([&device, ticket = job.run.ticket](std::uint64_t bytes, Purpose purpose) {
-            return front::lease(ticket, bytes, purpose, &device);
-        });
-        for (const FrameBlock& block : job.run.frames)
-            orders.push_back({front::frame_of(block, &device), &memories.back()});
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+        for (const FrameBlock& block : jobs[i].run.frames)
+            orders.push_back({front::frame_of(block, &device), &memories[i].take});
     }
     const message::Run& first = jobs[0].run;
     if (first.self_check) {
@@ -205,7 +242,7 @@ std::vector<ResultBlock> Model::run(Lane& lane, std::span<const Job> jobs) {
     }
     if (first.web) return {lane.run(orders.at(0), *first.web)};
     if (!orders.empty()) return lane.run(orders, first.extras);
-    std::vector<ResultBlock> results{lane.run(tensors_of(first.tensors, device), memories[0])};
+    std::vector<ResultBlock> results{lane.run(tensors_of(first.tensors, device), memories[0].take)};
     results[0].tag = first.tag;
     return results;
 }

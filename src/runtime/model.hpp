@@ -9,6 +9,8 @@
 
 namespace sconce::runtime {
 
+class RequestMemory;
+
 /// An open model: its networks, its queue and a thread for each lane. LibTorch's operators run on those threads and
 /// no others, because cuDNN's plans and OpenMP's workers are kept for each thread.
 class Model {
@@ -53,7 +55,7 @@ private:
 
     /// Gives each job its own ending: if a shared run fails, they run again one by one.
     std::vector<message::Finished> serve(Lane& lane, std::span<const Job> jobs);
-    std::vector<ResultBlock> run(Lane& lane, std::span<const Job> jobs);
+    std::vector<ResultBlock> run(Lane& lane, std::span<const Job> jobs, const std::deque<RequestMemory>& memories);
 
     Chain chain_;
     Queue queue_;

@@ -15,8 +15,7 @@ struct Job {
     std::chrono::steady_clock::time_point queued;
 };
 
-/// The requests that wait for a lane, oldest first. The front library bounds their number, because only there can
-/// a caller be held or refused before its pixels are copied.
+/// The few requests that the front library's scheduler has sent ahead, so that a lane need not wait for its next batch.
 class Queue {
 public:
     /// Fails once the queue is closed.

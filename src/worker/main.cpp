@@ -27,6 +27,7 @@ public:
         std::thread([this] { do_chores(); }).detach();
         LetterReader reader([this](char* target, std::size_t capacity) { return parent_->read(target, capacity); });
         while (std::optional<Letter> letter = reader.next()) {
+            if (letter->is_cut) throw std::bad_alloc();
             if (letter->type == Letter::Type::reply) {
                 const std::lock_guard lock(mutex_);
                 if (auto waiting = calls_.extract(letter->serial)) waiting.mapped().set_value(std::move(*letter));
@@ -50,6 +51,7 @@ public:
         lock.unlock();
         write({Letter::Type::call, SCONCE_OK, serial, std::string(bytes)});
         Letter reply = answer.get();
+        if (reply.status != SCONCE_OK && reply.body.empty()) fail(reply.status, "the host is out of memory");
         if (reply.status != SCONCE_OK) throw Error(reply.status, reply.body);
         return std::move(reply.body);
     }
@@ -155,8 +157,7 @@ private:
 int main(int argc, char** argv) try {
     std::unique_ptr<sconce::os::Parent> parent = argc == 2 ? sconce::os::join_parent(argv[1]) : nullptr;
     if (!parent) {
-        std::fputs("sconce-worker is started by the Sconce library, for models that are opened with isolate=on\n",
-                   stderr);
+        std::fputs("sconce-worker is started by the Sconce library, which runs models in it\n", stderr);
         return 2;
     }
     sconce::immortal<sconce::Relay>().serve(std::move(parent));

@@ -122,7 +122,7 @@ TEST_F(Arguments, ZeroAndOverflowingSizesAreRefused) {
     EXPECT_TRUE(refused([](auto& f) { f.roi = {UINT32_MAX, 0, 2, 2}; }, "region of interest"));
     EXPECT_TRUE(refused([](auto& f) { f.roi = {0, 40, 64, 9}; }, "region of interest"));
     EXPECT_TRUE(refused([](auto& f) { f.roi = {1, 1, 0, 0}; }, "region of interest"));
-    EXPECT_TRUE(refused([](auto& f) { f.pixel_format = 0x020C001E; }, "0x020C001E is not supported"));
+    EXPECT_TRUE(refused([](auto& f) { f.pixel_format = 0x020C00FE; }, "0x020C00FE is not supported"));
     EXPECT_TRUE(refused([](auto& f) { f.pixel_format = SCONCE_PIXEL_RGB8_PLANAR; }, "planes[1].data is null"));
 
     EXPECT_TRUE(fails(sconce_run_batch(model.handle(), &frame, 0, &result), SCONCE_ERROR_ARGUMENT, "count is 0"));

@@ -51,12 +51,28 @@ TEST(Layout, SubmissionsAndStatistics) {
     }
     {
         using Struct = sconce_health;
-        EXPECT_EQ((Numbers{AT(struct_size), AT(state),         AT(worker_id),    AT(restarts),  AT(last_fault),
-                           AT(swaps),       AT(p50_ms),        AT(p95_ms),       AT(p99_ms),    AT(max_ms),
-                           AT(submitted),   AT(completed),     AT(failed),       AT(in_flight), AT(pinned_bytes),
-                           AT(pool_bytes),  AT(process_bytes), AT(worker_bytes), AT(threads),   AT(descriptors),
-                           sizeof(Struct)}),
-                  (Numbers{0, 4, 8, 12, 16, 20, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 124, 128}));
+        EXPECT_EQ((Numbers{AT(struct_size),   AT(state),
+                           AT(worker_id),     AT(restarts),
+                           AT(last_fault),    AT(swaps),
+                           AT(p50_ms),        AT(p95_ms),
+                           AT(p99_ms),        AT(max_ms),
+                           AT(submitted),     AT(completed),
+                           AT(failed),        AT(in_flight),
+                           AT(pinned_bytes),  AT(pool_bytes),
+                           AT(process_bytes), AT(worker_bytes),
+                           AT(threads),       AT(descriptors),
+                           AT(refused),       AT(dropped),
+                           AT(expired),       AT(cancelled),
+                           AT(waiting),       AT(callbacks_waiting),
+                           AT(oldest_ms),     sizeof(Struct)}),
+                  (Numbers{0,  4,  8,   12,  16,  20,  24,  32,  40,  48,  56,  64,  72,  80,
+                           88, 96, 104, 112, 120, 124, 128, 136, 144, 152, 160, 164, 168, 176}));
+    }
+    {
+        using Struct = sconce_product;
+        EXPECT_EQ((Numbers{AT(struct_size), AT(reserved), AT(size), AT(bytes), AT(path), AT(recipe), AT(rules),
+                           AT(options), sizeof(Struct)}),
+                  (Numbers{0, 4, 8, 16, 24, 32, 40, 48, 56}));
     }
 }
 

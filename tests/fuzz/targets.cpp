@@ -195,6 +195,11 @@ public:
         status = finished.status;
     }
 
+    void failed(const Error& error) noexcept override {
+        ++ends;
+        status = error.status();
+    }
+
     int ends = 0;
     sconce_status status = SCONCE_OK;
     bool outside = false;
@@ -212,7 +217,7 @@ bool run_worker(std::string_view bytes) {
             script.replace(at, 8, wire::pack(id));
     }
     const auto connection = std::make_shared<WorkerConnection>(std::make_unique<ScriptedChild>(script));
-    connection->run(ticket, {{}, 1, ticket->id()}, no_limit);
+    connection->run(ticket, {{}, 1, ticket->id()});
     connection->listen([](const Error& /*cause*/) {});
     require(ticket->ends == 1, "a request ends exactly once");
     require(!ticket->outside, "a result lies inside its buffers");

@@ -78,7 +78,7 @@ int Gate::entered() { return static_cast<std::uint8_t>(read_file(models / "gate"
 
 bool all_are_isolated() {
     const char* setting = std::getenv("SCONCE_ISOLATE");
-    return setting != nullptr && std::string(setting) == "on";
+    return setting == nullptr || std::string(setting) != "off";
 }
 
 int rounds(int few, int many) { return std::getenv("SCONCE_TEST_LONG") != nullptr ? many : few; }

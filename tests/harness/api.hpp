@@ -54,7 +54,7 @@ public:
     static int entered();
 };
 
-/// Whether SCONCE_ISOLATE sends every model to a worker.
+/// False if SCONCE_ISOLATE keeps models in the test's process.
 bool all_are_isolated();
 
 /// `few` in an ordinary run, and `many` under SCONCE_TEST_LONG.

@@ -62,10 +62,11 @@ private:
     json decode(const json& call) {
         const sconce::Picture picture(call["path"], call["flags"]);
         const sconce_frame& frame = picture.frame();
-        const bool grey = frame.pixel_format == SCONCE_PIXEL_MONO8 || frame.pixel_format == SCONCE_PIXEL_MONO16;
-        const bool deep = frame.pixel_format == SCONCE_PIXEL_MONO16 || frame.pixel_format == SCONCE_PIXEL_BGR16;
-        return array(frame.planes[0].data, frame.planes[0].size, deep ? SCONCE_TYPE_INT16 : SCONCE_TYPE_UINT8,
-                     {frame.height, frame.width, grey ? 1 : 3});
+        const bool grey = frame.pixel_format >> 24 == 1;
+        const std::uint32_t bits = (frame.pixel_format >> 16 & 0xFF) / (grey ? 1 : 3);
+        const std::int32_t type =
+            bits == 32 ? SCONCE_TYPE_FLOAT32 : (bits == 16 ? SCONCE_TYPE_INT16 : SCONCE_TYPE_UINT8);
+        return array(frame.planes[0].data, frame.planes[0].size, type, {frame.height, frame.width, grey ? 1 : 3});
     }
 
     json run(const sconce::Model& model, const json& call) {

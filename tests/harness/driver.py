@@ -92,6 +92,8 @@ class Driver:
     def decode(self, path, flags=0):
         """As RGB."""
         bgr = unpack(*self.call("decode", path=str(path), flags=flags))
+        if bgr.dtype.kind == "f":  # RGB32f is red first
+            return np.broadcast_to(bgr, (*bgr.shape[:2], 3))
         bgr = bgr.view(f"u{bgr.itemsize}")
         return np.broadcast_to(bgr, (*bgr.shape[:2], 3))[..., ::-1]
 

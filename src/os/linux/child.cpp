@@ -29,6 +29,10 @@ class Descriptor {
 public:
     explicit Descriptor(int number) : number_(number) {}
     Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
     ~Descriptor() {
         if (number_ >= 0) close(number_);
     }
@@ -70,8 +74,15 @@ std::string reason(int code) { return std::generic_category().message(code); }
 
 class Process final : public Child {
 public:
-    Process(pid_t id, Descriptor socket)
-        : id_(id), socket_(std::move(socket)), handle_(static_cast<int>(syscall(SYS_pidfd_open, id, 0))) {}
+    explicit Process(const std::filesystem::path& program);
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+
+    ~Process() override {
+        if (reaped_) return;
+        kill();
+        uninterrupted([&] { return waitpid(id_, nullptr, 0); });
+    }
 
     std::uint32_t id() const override { return static_cast<std::uint32_t>(id_); }
     std::uint64_t grant(const Mapping& mapping) override { return mapping.section(); }
@@ -82,7 +93,6 @@ public:
     }
 
     bool write(std::string_view bytes, std::optional<std::uint64_t> granted) override {
-        constexpr int patience_ms = 10000;
         while (!bytes.empty()) {
             Parcel parcel(bytes.data(), bytes.size());
             if (granted) {
@@ -101,7 +111,7 @@ public:
             }
             if (errno == EPIPE || errno == ECONNRESET) return true;
             pollfd room{socket_.get(), POLLOUT, 0};
-            if (errno != EAGAIN || uninterrupted([&] { return poll(&room, 1, patience_ms); }) <= 0) return false;
+            if (errno != EAGAIN || uninterrupted([&] { return poll(&room, 1, write_timeout_ms); }) <= 0) return false;
         }
         return true;
     }
@@ -120,6 +130,7 @@ public:
 
     Ending wait() override {
         int status = 0;
+        reaped_ = true;
         if (uninterrupted([&] { return waitpid(id_, &status, 0); }) < 0)
             return {false, "the host's SIGCHLD handling took its exit status"};
         if (!WIFSIGNALED(status)) return {false, cat("exit status ", WEXITSTATUS(status))};
@@ -130,10 +141,10 @@ public:
     }
 
 private:
-    pid_t id_;
-    Descriptor socket_, handle_;
+    pid_t id_ = 0;
+    Descriptor socket_{-1}, handle_{-1};
     std::mutex mutex_;
-    bool killed_ = false;
+    bool killed_ = false, reaped_ = false;
 };
 
 class Socket final : public Parent {
@@ -197,13 +208,15 @@ int spawn(const std::filesystem::path& program, int socket, pid_t& id) {
 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, socket, inherited_socket);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    int code = 0;
+    const auto step = [&](int outcome) { code = code != 0 ? code : outcome; };
+    step(posix_spawn_file_actions_adddup2(&files, socket, inherited_socket));
+    step(posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0));
+    step(posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0));
     // Where the host has closed its stderr, that number may by now be this very socket.
     if (fcntl(STDERR_FILENO, F_GETFD) != 0)
-        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&files, inherited_socket + 1);
+        step(posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0));
+    step(posix_spawn_file_actions_addclosefrom_np(&files, inherited_socket + 1));
     posix_spawnattr_t settings;
     posix_spawnattr_init(&settings);
     sigset_t signals;
@@ -212,7 +225,7 @@ int spawn(const std::filesystem::path& program, int socket, pid_t& id) {
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&settings, &signals);
     posix_spawnattr_setflags(&settings, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    const int code = posix_spawn(&id, name.c_str(), &files, &settings, arguments.data(), environment.data());
+    if (code == 0) code = posix_spawn(&id, name.c_str(), &files, &settings, arguments.data(), environment.data());
     posix_spawnattr_destroy(&settings);
     posix_spawn_file_actions_destroy(&files);
     return code;
@@ -224,21 +237,23 @@ Descriptor above_the_standard_streams(Descriptor given) {
                                        : Descriptor(fcntl(given.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 }
 
-}  // namespace
-
-std::unique_ptr<Child> start_child(const std::filesystem::path& program) {
+Process::Process(const std::filesystem::path& program) {
     const auto refuse = [&](int code) {
-        fail(SCONCE_ERROR_ENGINE, "cannot start ", program.native(), ": ", reason(code));
+        fail(code == ENOMEM || code == EAGAIN ? SCONCE_ERROR_OUT_OF_MEMORY : SCONCE_ERROR_ENGINE, "cannot start ",
+             program.native(), ": ", reason(code));
     };
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) refuse(errno);
-    Descriptor ours = above_the_standard_streams(Descriptor(ends[0]));
+    socket_ = above_the_standard_streams(Descriptor(ends[0]));
     const Descriptor theirs(ends[1]);
-    if (ours.get() < 0) refuse(EMFILE);
-    pid_t id = 0;
-    if (const int code = spawn(program, theirs.get(), id); code != 0) refuse(code);
-    return std::make_unique<Process>(id, std::move(ours));
+    if (socket_.get() < 0) refuse(EMFILE);
+    if (const int code = spawn(program, theirs.get(), id_); code != 0) refuse(code);
+    handle_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
 }
+
+}  // namespace
+
+std::unique_ptr<Child> start_child(const std::filesystem::path& program) { return std::make_unique<Process>(program); }
 
 std::unique_ptr<Parent> join_parent(std::string_view argument) {
     // The end of the stream is not enough: the host's forks keep it open, and a stopped process reads nothing.

@@ -8,8 +8,10 @@
 #include <array>
 #include <cfenv>
 #include <cstdlib>
+#include <exception>
 
 #include "os/file.hpp"
+#include "os/thread.hpp"
 
 namespace sconce::os {
 namespace {
@@ -35,11 +37,8 @@ bool other_threads_are_gone() { return false; }
 
 ProcessUsage process_usage() {
     const auto entries = [](const char* folder) {
-        std::error_code error;
         std::uint32_t count = 0;
-        for (std::filesystem::directory_iterator entry(folder, error); !error && entry != end(entry);
-             entry.increment(error))
-            ++count;
+        list_folder(folder, [&](const std::filesystem::path& /*name*/) { ++count; });
         return count;
     };
     const std::string pages = first_line("/proc/self/statm");
@@ -51,12 +50,29 @@ ProcessUsage process_usage() {
 std::uint64_t physical_memory_bytes() { return bytes_in(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES))); }
 
 bool has_nvidia_card() {
-    std::error_code ignored;
-    for (const auto& device : std::filesystem::directory_iterator("/sys/bus/pci/devices", ignored)) {
-        const bool is_display = first_line(device.path() / "class").starts_with("0x03");
-        if (is_display && first_line(device.path() / "vendor").starts_with("0x10de")) return true;
-    }
-    return false;
+    const std::filesystem::path devices = "/sys/bus/pci/devices";
+    bool found = false;
+    list_folder(devices, [&](const std::filesystem::path& name) {
+        const bool is_display = first_line(devices / name / "class").starts_with("0x03");
+        found |= is_display && first_line(devices / name / "vendor").starts_with("0x10de");
+    });
+    return found;
+}
+
+bool claim_thread_storage() noexcept {
+    static const std::optional<pthread_key_t> claimed = [] {
+        pthread_key_t key{};
+        return pthread_key_create(&key, nullptr) == 0 ? std::optional(key) : std::nullopt;
+    }();
+    if (claimed && pthread_getspecific(*claimed) != nullptr) return true;
+    // Volatile, or the compiler would leave out all three.
+    void* volatile room = std::malloc(1 << 14);
+    if (room == nullptr) return false;
+    std::free(room);
+    thread_local volatile int in_this_library = 0;
+    in_this_library = std::uncaught_exceptions();
+    if (claimed) pthread_setspecific(*claimed, &claimed);
+    return in_this_library >= 0;
 }
 
 void prepare_thread(const char* name) {

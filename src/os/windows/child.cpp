@@ -1,6 +1,7 @@
 #include "os/child.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <vector>
 
 #include "base/error.hpp"
@@ -11,6 +12,8 @@
 namespace sconce::os {
 namespace {
 
+constexpr DWORD pipe_bytes = 1 << 20;
+
 /// A handle has 32 bits that count, in a process of either width.
 std::uint64_t number_of(HANDLE handle) { return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(handle)); }
 HANDLE handle_of(std::uint64_t number) { return reinterpret_cast<HANDLE>(static_cast<std::uintptr_t>(number)); }
@@ -20,9 +23,17 @@ std::size_t read_pipe(HANDLE pipe, char* target, std::size_t capacity) {
     return ReadFile(pipe, target, static_cast<DWORD>(capacity), &count, nullptr) != 0 ? count : 0;
 }
 
-bool write_pipe(HANDLE pipe, std::string_view bytes) {
-    DWORD count = 0;
-    return WriteFile(pipe, bytes.data(), static_cast<DWORD>(bytes.size()), &count, nullptr) != 0;
+/// The child's end, and ours. Only a named pipe can be written with a time limit. It has room for one client, and we
+/// are that client before anyone else can be, or this fails.
+std::pair<Handle, Handle> pipe_to_child() {
+    static std::atomic<std::uint64_t> serial{0};
+    const std::wstring name =
+        to_path(cat(R"(\\.\pipe\sconce-)", GetCurrentProcessId(), '-', GetTickCount64(), '-', ++serial)).native();
+    Handle ours = owned(CreateNamedPipeW(name.c_str(),
+                                         PIPE_ACCESS_OUTBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
+                                         PIPE_TYPE_BYTE | PIPE_REJECT_REMOTE_CLIENTS, 1, pipe_bytes, 0, 0, nullptr));
+    if (!ours) return {owned(nullptr), owned(nullptr)};
+    return {owned(CreateFileW(name.c_str(), GENERIC_READ, 0, nullptr, OPEN_EXISTING, 0, nullptr)), std::move(ours)};
 }
 
 class Process final : public Child {
@@ -35,15 +46,15 @@ public:
         // Windows would start it all the same, and show a dialog that waits for a click.
         if (const std::vector<std::string> needs = unmet_needs({program}); !needs.empty())
             fail(SCONCE_ERROR_ENGINE, "cannot start ", to_utf8(program), ": ", join(needs, "; "));
-        const auto make_pipe = [&] {
-            std::array<HANDLE, 2> ends{};
-            require(CreatePipe(&ends[0], &ends[1], nullptr, 1 << 20) != 0);
-            return std::pair(owned(ends[0]), owned(ends[1]));
-        };
         Handle child_reads = owned(nullptr);
-        Handle child_writes = owned(nullptr);
-        std::tie(child_reads, writing_) = make_pipe();
-        std::tie(reading_, child_writes) = make_pipe();
+        std::tie(child_reads, writing_) = pipe_to_child();
+        require(child_reads != nullptr);
+        std::array<HANDLE, 2> ends{};
+        require(CreatePipe(&ends[0], &ends[1], nullptr, pipe_bytes) != 0);
+        reading_ = owned(ends[0]);
+        const Handle child_writes = owned(ends[1]);
+        written_ = owned(CreateEventW(nullptr, TRUE, FALSE, nullptr));
+        require(written_ != nullptr);
 
         // The job ends the child when the last handle to it closes, as it does however the host ends.
         job_ = owned(CreateJobObjectW(nullptr, nullptr));
@@ -94,9 +105,18 @@ public:
         return number_of(theirs);
     }
 
-    /// An anonymous pipe has no time limit, so a full one waits for the watchdog.
     bool write(std::string_view bytes, std::optional<std::uint64_t> /*granted*/) override {
-        write_pipe(writing_.get(), bytes);
+        for (DWORD count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
+            OVERLAPPED pending{};
+            pending.hEvent = written_.get();
+            const auto size = static_cast<DWORD>(std::min<std::size_t>(bytes.size(), pipe_bytes));
+            if (WriteFile(writing_.get(), bytes.data(), size, nullptr, &pending) == 0 &&
+                GetLastError() != ERROR_IO_PENDING)
+                return true;
+            const bool in_time = WaitForSingleObject(written_.get(), write_timeout_ms) == WAIT_OBJECT_0;
+            if (!in_time) CancelIoEx(writing_.get(), &pending);
+            if (GetOverlappedResult(writing_.get(), &pending, &count, TRUE) == 0) return in_time;
+        }
         return true;
     }
 
@@ -114,7 +134,8 @@ public:
     }
 
 private:
-    Handle reading_ = owned(nullptr), writing_ = owned(nullptr), job_ = owned(nullptr), process_ = owned(nullptr);
+    Handle reading_ = owned(nullptr), writing_ = owned(nullptr), written_ = owned(nullptr);
+    Handle job_ = owned(nullptr), process_ = owned(nullptr);
 };
 
 class Pipes final : public Parent {
@@ -122,7 +143,10 @@ public:
     Pipes(HANDLE reading, HANDLE writing) : reading_(reading), writing_(writing) {}
 
     std::size_t read(char* target, std::size_t capacity) override { return read_pipe(reading_, target, capacity); }
-    bool write(std::string_view bytes) override { return write_pipe(writing_, bytes); }
+    bool write(std::string_view bytes) override {
+        DWORD count = 0;
+        return WriteFile(writing_, bytes.data(), static_cast<DWORD>(bytes.size()), &count, nullptr) != 0;
+    }
 
     std::shared_ptr<std::byte> map(std::uint64_t granted, std::uint64_t offset, std::uint64_t size) override {
         const Handle section = owned(handle_of(granted));

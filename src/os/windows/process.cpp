@@ -1,5 +1,6 @@
 #include "os/process.hpp"
 
+#include "os/thread.hpp"
 #include "os/windows/win32.hpp"
 // These need windows.h first.
 #include <cfgmgr32.h>
@@ -55,6 +56,8 @@ bool has_nvidia_card() {
     return CM_Get_Device_ID_ListW(L"PCI", ids.data(), length, filter) == CR_SUCCESS &&
            ids.find(L"PCI\\VEN_10DE") != std::wstring::npos;
 }
+
+bool claim_thread_storage() noexcept { return true; }
 
 void prepare_thread(const char* name) {
     // Windows 10 before 1607 has no such function.

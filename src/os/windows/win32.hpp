@@ -11,7 +11,8 @@ namespace sconce::os {
 
 using Handle = std::unique_ptr<void, decltype(&CloseHandle)>;
 
-inline Handle owned(HANDLE handle) { return {handle, &CloseHandle}; }
+/// Null for either of the values that Windows gives on failure.
+inline Handle owned(HANDLE handle) { return {handle == INVALID_HANDLE_VALUE ? nullptr : handle, &CloseHandle}; }
 
 /// A function of a system DLL that is loaded in every process, or null on a Windows that lacks it.
 template <class Function>
