@@ -4,7 +4,8 @@
 
 namespace sconce {
 
-/// For a model without a recipe: tries it on images, and sets its starter recipe.
+/// For a model without a recipe: sets its starter recipe to one with which it has opened and run a frame.
+/// Where there is none, or only one for the task "raw", a warning says why.
 void suggest_recipe(Program& program, Stream& stream);
 
 }  // namespace sconce

@@ -1,51 +1,32 @@
-#include <utility>
-
 #include "base/error.hpp"
 #include "memory/launch.hpp"
 #include "memory/scratch.hpp"
 #include "task/heat_kernels.hpp"
-#include "task/mapping.hpp"
+#include "task/map_check.hpp"
 #include "task/outputs.hpp"
 #include "task/task.hpp"
 
 namespace sconce {
 namespace {
 
-bool is_score(const Tensor& tensor, int batch) {
-    return tensor.type != Type::int64 && std::cmp_equal(dense_bytes(Type::uint8, tensor.shape), batch) &&
-           (tensor.shape.empty() || tensor.shape[0] == batch);
-}
-
-bool is_map(const Tensor& tensor, int batch) {
-    const Shape& shape = tensor.shape;
-    const std::uint64_t values = dense_bytes(Type::uint8, shape);
-    return tensor.type != Type::int64 && (shape.size() == 3 || (shape.size() == 4 && shape[1] == 1)) &&
-           shape[0] == batch && values > 0 && values <= max_pixels;
-}
-
 class Anomaly final : public Task {
 public:
-    Anomaly(const Recipe& recipe, Stream& stream) : recipe_(recipe), stream_(stream) {}
+    Anomaly(const Recipe& recipe, Stream& stream) : recipe_(recipe), stream_(stream), check_(recipe, stream) {}
 
     /// Gives the scores, and then the maps if there are any.
     Tensors reduce(const Tensors& outputs, int batch) override {
-        const Tensor* map = find(outputs, recipe_.output.tensor, "tensor", "anomaly_map",
-                                 [&](const Tensor& output) { return is_map(output, batch); });
-        const Tensor* score = find(outputs, recipe_.output.score, "score", "pred_score",
-                                   [&](const Tensor& output) { return is_score(output, batch); });
-        if (map == nullptr && score == nullptr)
-            refuse_output(outputs[select_output(outputs, recipe_)], recipe_, wanted);
+        const auto [map, score] = anomaly_outputs(outputs, recipe_, batch);
         if (recipe_.labels.size() > 2) check_labels(recipe_, 2);
 
         // A score is its own peak.
-        Tensor source = score != nullptr ? *score : *map;
+        Tensor source = score ? *score : *map;
         while (source.shape.size() > 3) source = source.without_axis(1);
         while (source.shape.size() < 3) source = source.with_axis(source.shape.size());
         Tensors reduced{{"", Type::float32, {batch}, {1}, stream_.allocate(dense_bytes(Type::float32, {batch}))}};
         launch_teams(stream_, batch,
                      Peak{values_of(source), static_cast<int>(source.shape[1]), static_cast<int>(source.shape[2]),
                           reduced[0].as<float>()});
-        if (map != nullptr) reduced.push_back(map->shape.size() == 3 ? map->with_axis(1) : *map);
+        if (map) reduced.push_back(*map);
         return reduced;
     }
 
@@ -61,18 +42,16 @@ public:
     }
 
 private:
-    static constexpr const char* wanted =
-        "a floating-point map of shape [images, 1, height, width], or a score for each image";
-
-    const Tensor* find(const Tensors& outputs, const std::string& given, const char* key, const char* usual,
-                       const std::function<bool(const Tensor&)>& suits) const {
-        const Tensor* named =
-            given.empty() ? output_called(outputs, usual) : &outputs[named_output(outputs, given, key)];
-        if (named != nullptr && !suits(*named)) refuse_output(*named, recipe_, wanted);
-        return named != nullptr ? named : output_that(outputs, suits);
-    }
-
     Finish fetch_map(const Tensor& map, const Placement& placement, const HostMemory& memory) {
+        const OutputRecipe& output = recipe_.output;
+        if (output.untried && !output.threshold && (output.regions || output.mask)) {
+            fail(SCONCE_ERROR_INFERENCE,
+                 "the network could not be tried at open, so the range of its anomaly map is not known. ",
+                 threshold_advice());
+        }
+        const float threshold = output.threshold.value_or(0.5F);
+        const CanvasMap onto = check_.place(map, placement);
+
         // One download brings the heat, the fault flag and the mask.
         const std::uint32_t width = placement.canvas.width;
         const std::uint32_t height = placement.canvas.height;
@@ -82,18 +61,23 @@ private:
         const HostBuffer host = memory(mask_at + pixels, Purpose::output);
         auto* planes = static_cast<std::uint8_t*>(planes_.open(stream_, host.bytes));
         stream_.clear(planes + fault_at, sizeof(std::uint32_t));
-        const CanvasMap onto = map_canvas(placement, map.shape);
         with_maps(map, [&]<class T>(const Maps<T>& source) {
             launch_grid(stream_, static_cast<int>(width), static_cast<int>(height),
-                        PaintHeat<T>{source, onto.columns, onto.rows, recipe_.output.threshold.value_or(0.5F),
-                                     static_cast<int>(width), reinterpret_cast<float*>(planes), planes + mask_at,
+                        PaintHeat<T>{source, onto.columns, onto.rows, threshold, static_cast<int>(width),
+                                     reinterpret_cast<float*>(planes), planes + mask_at,
                                      reinterpret_cast<std::uint32_t*>(planes + fault_at)});
         });
+        const Decoded decoded{.maps = map,
+                              .activation = Activation::none,
+                              .threshold = threshold,
+                              .canvas = {.mask = planes + mask_at, .width = static_cast<int>(width)}};
+        const Finish confirm = check_.launch(map, onto, std::span(&decoded, 1), memory);
         planes_.send(stream_);
 
         return [=, this](Findings& result) {
             if (host.bytes[fault_at] != std::byte{0})
                 fail(SCONCE_ERROR_INFERENCE, "the network's anomaly map holds NaN or infinity");
+            confirm(result);
             result.heat_map = {"heat_map", Type::float32, {height, width}, host.part(0, fault_at)};
             result.mask = {width, height, 1, host.part(mask_at, pixels)};
             result.background = 0;
@@ -108,6 +92,7 @@ private:
     const Recipe& recipe_;
     Stream& stream_;
     Outlet planes_;
+    MapCheck check_;
 };
 
 }  // namespace

@@ -11,57 +11,136 @@ struct Detection {
     Corners box;
     float score;
     std::int32_t id, row;
-    std::int32_t count;  ///< In each image's first one: how many there are, or one of the faults.
+    std::int32_t count;  ///< In each image's first one: how many there are, or minus a RowFault.
 };
 
-constexpr std::int32_t not_a_number = -1, no_such_class = -2;
+enum class RowFault { not_a_number = 1, no_probability, no_offset, no_such_class };
 
 /// Keys that win over every score.
-constexpr std::uint64_t not_a_number_key = UINT64_MAX, no_such_class_key = UINT64_MAX - 1;
+SCONCE_HD std::uint64_t fault_key(RowFault fault) { return UINT64_MAX - static_cast<std::uint64_t>(fault); }
+SCONCE_HD bool is_fault(std::uint64_t key) { return key >= fault_key(RowFault::no_such_class); }
+
+/// Networks fill unused rows with a score of -1, or with one far below any logit.
+SCONCE_HD bool is_no_probability(float score) { return score > 1.001F || (score < -1.001F && score > -1000); }
+
+/// No cell of YOLOX points this many cells away, or gives a size with a logarithm this large.
+constexpr float farthest_offset = 16, largest_log_size = 10;
+
+/// The cells of a detector with one row for each: level after level, each with twice the stride of the last.
+struct CellLevels {
+    static constexpr int most = 4, first_stride = 8;
+
+    int count = 0;  ///< Zero if the rows hold coordinates, and not offsets from their cells.
+    int columns[most] = {}, cells[most] = {};
+
+    /// The cell's place, in cells, and its stride.
+    SCONCE_HD void locate(int row, float& x, float& y, float& stride) const {
+        int level = 0;
+        while (level + 1 < count && row >= cells[level]) row -= cells[level++];
+        const int line = row / columns[level];
+        x = static_cast<float>(row % columns[level]);
+        y = static_cast<float>(line);
+        stride = static_cast<float>(first_stride << level);
+    }
+};
 
 /// Makes a candidate and its key from each row of each image. A key of zero is out of the running.
 struct ScoreRows {
-    Values boxes, objectness, scores, ids;  ///< All but the first may be absent.
-    int rows, score_columns, classes;
+    ValueView boxes, objectness, scores, ids;  ///< All but the first may be absent.
+    int candidate_count, score_columns, classes;
+    bool per_class;  ///< Each class of each row is a candidate, and not the best alone.
+    bool no_object;  ///< The last score is for no class.
+    Activation activation;
     Coordinates coordinates;
+    CellLevels levels;
     float threshold;
     Detection* candidates;
     std::uint64_t* keys;
 
-    SCONCE_HD Corners corners(int image, int row) const {
-        const float a = boxes.at(image, row, 0);
-        const float b = boxes.at(image, row, 1);
-        const float c = boxes.at(image, row, 2);
-        const float d = boxes.at(image, row, 3);
+    struct Best {
+        float value = -INFINITY;
+        int column = 0;
+        bool unusable = false, no_probability = false;
+
+        SCONCE_HD void check(float score) {
+            unusable |= is_unusable(score);
+            no_probability |= is_no_probability(score);
+        }
+    };
+
+    /// `given` holds the row's four numbers.
+    SCONCE_HD Corners corners(const Corners& given, int row) const {
+        float a = given.left;
+        float b = given.top;
+        float c = given.right;
+        float d = given.bottom;
+        if (levels.count > 0) {
+            float x = 0;
+            float y = 0;
+            float stride = 0;
+            levels.locate(row, x, y, stride);
+            a = (a + x) * stride;
+            b = (b + y) * stride;
+            c = expf(c) * stride;
+            d = expf(d) * stride;
+        }
         if (coordinates == Coordinates::cxcywh) return {a - c / 2, b - d / 2, a + c / 2, b + d / 2};
         return coordinates == Coordinates::xywh ? Corners{a, b, a + c, b + d} : Corners{a, b, c, d};
     }
 
-    SCONCE_HD std::uint64_t judge(int image, int row, Detection& candidate) const {
-        const float presence = objectness.data != nullptr ? objectness.at(image, row) : 1;
-        if (is_unusable(presence)) return not_a_number_key;
-        if (objectness.data != nullptr && presence <= threshold) return 0;
-        float best = score_columns > 0 ? -INFINITY : 1;
-        float id = 0;
-        for (int column = 0; column < score_columns; ++column) {
-            const float score = scores.at(image, row, column) * presence;
-            if (is_unusable(score)) return not_a_number_key;
-            id = score > best ? static_cast<float>(column) : id;
-            best = score > best ? score : best;
+    SCONCE_HD Best best_of(int image, int row, int first, int end) const {
+        Best best;
+        for (int column = first; column < end; ++column) {
+            const float value = scores.at(image, row, column);
+            best.check(value);
+            if (value > best.value && !(no_object && column + 1 == score_columns)) {
+                best.value = value;
+                best.column = column;
+            }
         }
-        if (best <= threshold) return 0;
-        const Corners box = corners(image, row);
-        if (is_unusable(fabsf(box.left) + fabsf(box.top) + fabsf(box.right) + fabsf(box.bottom)))
-            return not_a_number_key;
-        if (ids.data != nullptr) id = ids.at(image, row);
-        if (id != floorf(id) || id < 0 || id >= static_cast<float>(classes)) return no_such_class_key;
-        candidate = {box, best, static_cast<std::int32_t>(id), row, 0};
-        return order_key(best, row);
+        return best;
     }
 
-    SCONCE_HD void operator()(int row, int image) const {
-        const std::int64_t at = std::int64_t{image} * rows + row;
-        keys[at] = judge(image, row, candidates[at]);
+    SCONCE_HD float probability(int image, int row, float value) const {
+        if (score_columns == 0) return 1;
+        if (activation != Activation::softmax) return activation == Activation::sigmoid ? sigmoid(value) : value;
+        float total = 0;
+        for (int column = 0; column < score_columns; ++column) total += expf(scores.at(image, row, column) - value);
+        return value == -INFINITY ? 0 : 1 / total;
+    }
+
+    SCONCE_HD std::uint64_t judge(int image, int index, Detection& candidate) const {
+        const int row = per_class ? index / score_columns : index;
+        const int first = per_class ? index % score_columns : 0;
+        Best best = best_of(image, row, first, per_class ? first + 1 : score_columns);
+        float presence = 1;
+        if (objectness.data != nullptr) {
+            presence = objectness.at(image, row);
+            best.check(presence);
+            if (activation != Activation::none) presence = sigmoid(presence);
+        }
+        const Corners given{boxes.at(image, row, 0), boxes.at(image, row, 1), boxes.at(image, row, 2),
+                            boxes.at(image, row, 3)};
+        const float id = ids.data != nullptr ? ids.at(image, row) : static_cast<float>(best.column);
+        if (best.unusable ||
+            is_unusable(fabsf(given.left) + fabsf(given.top) + fabsf(given.right) + fabsf(given.bottom) + fabsf(id)))
+            return fault_key(RowFault::not_a_number);
+        if (best.no_probability && activation == Activation::none) return fault_key(RowFault::no_probability);
+
+        const float score = probability(image, row, best.value) * presence;
+        if (presence <= 0 || !(score > threshold)) return 0;
+        if (levels.count > 0 && (fmaxf(fabsf(given.left), fabsf(given.top)) > farthest_offset ||
+                                 fmaxf(given.right, given.bottom) > largest_log_size)) {
+            return fault_key(RowFault::no_offset);
+        }
+        if (id != floorf(id) || id < 0 || id >= static_cast<float>(classes)) return fault_key(RowFault::no_such_class);
+        candidate = {corners(given, row), score, static_cast<std::int32_t>(id), row, 0};
+        return order_key(score, index);
+    }
+
+    SCONCE_HD void operator()(int index, int image) const {
+        const std::int64_t at = std::int64_t{image} * candidate_count + index;
+        keys[at] = judge(image, index, candidates[at]);
     }
 };
 
@@ -103,13 +182,12 @@ struct SelectBoxes {
             }
             end = kept;
             winning = team.largest(best);
-            if (winning == 0 || winning >= no_such_class_key) break;
+            if (winning == 0 || is_fault(winning)) break;
             winner = all[index_in(winning)];
             if (team.rank() == 0) found[count] = winner;
         }
         if (team.rank() != 0) return;
-        found->count =
-            winning == not_a_number_key ? not_a_number : (winning == no_such_class_key ? no_such_class : count);
+        found->count = is_fault(winning) ? -static_cast<int>(UINT64_MAX - winning) : count;
     }
 };
 
@@ -135,7 +213,7 @@ struct MaskAxis {
 template <class T>
 struct MixPrototypes {
     Maps<T> prototypes;
-    Values coefficients;
+    ValueView coefficients;
     MaskAxis columns, rows;
     const Cutout* cutouts;
     int width, height;

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "memory/launch.hpp"
+#include "task/map_kernels.hpp"
 #include "task/mapping.hpp"
 
 namespace sconce {
@@ -75,7 +76,16 @@ void collect(const std::vector<Item>& boxes, const std::vector<Cutout>& cutouts,
         const Cutout& cutout = cutouts[i];
         const auto pixels = host.bytes.subspan(word(cutout.first_byte), word(cutout.width * cutout.height));
         const auto area = static_cast<std::uint64_t>(std::count(pixels.begin(), pixels.end(), std::byte{1}));
-        if (area == 0 && !keep_empty) continue;
+        if (area == 0 && !keep_empty) {
+            // The boxes are in order, so the first one has the best score.
+            if (kept.size() == i) {
+                result.omissions.push_back(
+                    {.best_score = boxes[i].score,
+                     .text =
+                         "a box was left out because its mask is empty. With output.masks set to false it is kept"});
+            }
+            continue;
+        }
         kept.emplace_back(boxes[i]).area = area;
         masks.push_back({{word(cutout.x), word(cutout.y), word(cutout.width), word(cutout.height)},
                          host.part(word(cutout.first_byte), pixels.size())});
@@ -116,9 +126,16 @@ Task::Finish BoxMasks::fetch(std::vector<Item> boxes, const Detection* selected,
     const auto cut = [&]<class T>(const Maps<T>& source) {
         launch_grid(stream_, plan.widest, static_cast<int>(plan.owners.size()),
                     CutMasks<T>{source, pasted, factor > 1, columns, rows, cutouts, owners,
-                                pasted ? threshold : std::log(threshold / (1 - threshold)), masks,
+                                pasted ? threshold : before(Activation::sigmoid, threshold), masks,
                                 reinterpret_cast<std::uint32_t*>(masks + fault_at)});
     };
+    // A frame that is smaller than the maps reads only some of their cells.
+    if (columns.to_fine.scale > static_cast<float>(factor) || rows.to_fine.scale > static_cast<float>(factor)) {
+        launch_grid(stream_, width, height,
+                    CheckCells{.cells = cells_of(maps),
+                               .channels = static_cast<int>(maps.shape[1]),
+                               .unusable = reinterpret_cast<std::uint32_t*>(masks + fault_at)});
+    }
     if (pasted) {
         with_maps(maps, cut);
     } else {

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "memory/launch.hpp"
 #include "task/kernels.hpp"
+#include "task/map_check.hpp"
 #include "task/outputs.hpp"
 #include "task/task.hpp"
 
@@ -14,18 +15,12 @@ public:
     Classify(const Recipe& recipe, Stream& stream) : recipe_(recipe), stream_(stream) {}
 
     Tensors reduce(const Tensors& outputs, int batch) override {
-        Tensor logits = outputs[select_output(outputs, recipe_)];
-        while (batch == 1 && logits.shape.size() < 2) logits = logits.with_axis(0);
+        const Tensor logits = class_scores(outputs, recipe_, batch);
         const Shape& shape = logits.shape;
-        if (logits.type == Type::int64 || shape.size() < 2 || shape[0] != batch || shape[1] < 1 ||
-            shape[1] > INT32_MAX ||
-            std::any_of(shape.begin() + 2, shape.end(), [](std::int64_t size) { return size != 1; })) {
-            refuse_output(logits, recipe_, "floating-point scores of shape [images, classes]");
-        }
         check_labels(recipe_, shape[1]);
 
-        // Each Ranked is stored as two 32-bit words.
-        const Shape words{batch, std::min<std::int64_t>(recipe_.output.top, shape[1]), 2};
+        // Each Ranked is stored as three 32-bit words.
+        const Shape words{batch, std::min<std::int64_t>(recipe_.output.top, shape[1]), 3};
         Tensor ranked{"ranked", Type::int32, words, dense_strides(words),
                       stream_.allocate(dense_bytes(Type::int32, words))};
         if (logits.type == Type::float16) {
@@ -43,8 +38,10 @@ public:
         return
             [this, ranked = std::span(reinterpret_cast<const Ranked*>(host.bytes.data()), count)](ResultBlock& result) {
                 std::vector<Item>& classes = result.classes.emplace();
-                for (const auto& [id, score] : ranked) {
-                    if (std::isnan(score)) fail(SCONCE_ERROR_INFERENCE, "the network's scores hold NaN or infinity");
+                if (std::isnan(ranked[0].score))
+                    fail(SCONCE_ERROR_INFERENCE, "the network's scores hold NaN or infinity");
+                confirm(ranked);
+                for (const auto& [id, score, value] : ranked) {
                     // JSON has no infinity, and a class that is ruled out is not among the best.
                     if (std::isfinite(score))
                         classes.push_back({.id = id, .label = label_of(recipe_, id), .score = score});
@@ -53,6 +50,15 @@ public:
     }
 
 private:
+    void confirm(std::span<const Ranked> ranked) const {
+        // Classes that are all level at zero look the same under any activation.
+        if (ranked.size() > 1 && ranked.front().value == 0 && ranked.back().value == 0) return;
+        const Interval usual = interval_for(recipe_.output.expected);
+        const bool leaves =
+            std::any_of(ranked.begin(), ranked.end(), [&](const Ranked& one) { return !usual.holds(one.value); });
+        confirm_values(recipe_, leaves, std::ssize(ranked));
+    }
+
     template <class T>
     void rank(const Tensor& logits, const Tensor& ranked) {
         launch_teams(

@@ -8,7 +8,7 @@ namespace sconce {
 
 /// One team for each image. Gives NaN if any value is not finite.
 struct Peak {
-    Values map;
+    ValueView map;
     int height, width;
     float* peaks;
 

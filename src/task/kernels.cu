@@ -1,6 +1,7 @@
 #include "memory/cuda/launch.cuh"
 #include "task/box_kernels.hpp"
 #include "task/heat_kernels.hpp"
+#include "task/map_kernels.hpp"
 
 namespace sconce {
 
@@ -9,6 +10,10 @@ SCONCE_TEAM_KERNEL(TopK<Half>);
 SCONCE_GRID_KERNEL(Upscale<float>);
 SCONCE_GRID_KERNEL(Upscale<Half>);
 SCONCE_GRID_KERNEL(UpscaleIds);
+SCONCE_GRID_KERNEL(UpscaleLayers<float>);
+SCONCE_GRID_KERNEL(UpscaleLayers<Half>);
+SCONCE_GRID_KERNEL(CheckCells);
+SCONCE_GRID_KERNEL(FindLost);
 
 SCONCE_GRID_KERNEL(ScoreRows);
 SCONCE_TEAM_KERNEL(SelectBoxes);

@@ -9,6 +9,11 @@ namespace sconce {
 
 SCONCE_HD float sigmoid(float value) { return 1 / (1 + expf(-value)); }
 
+/// The value that `activation` turns into that probability.
+inline float before(Activation activation, float probability) {
+    return activation == Activation::sigmoid ? std::log(probability / (1 - probability)) : probability;
+}
+
 /// Minus infinity is a fair way to rule a class out. NaN and plus infinity are not answers.
 SCONCE_HD bool is_unusable(float value) { return !(value < INFINITY); }
 
@@ -24,6 +29,7 @@ SCONCE_HD int index_in(std::uint64_t key) { return INT32_MAX - static_cast<int>(
 struct Ranked {
     std::int32_t id;
     float score;  ///< NaN if the row holds an unusable value.
+    float value;  ///< Before the activation.
 };
 
 /// One team for each row. Every round finds the largest key below the last one.
@@ -62,7 +68,8 @@ struct TopK {
             const float score = activation == Activation::softmax   ? expf(value - best) / total
                                 : activation == Activation::sigmoid ? sigmoid(value)
                                                                     : value;
-            if (team.rank() == 0) ranked[std::int64_t{row} * k + place] = {winner, is_unusable(total) ? NAN : score};
+            if (team.rank() == 0)
+                ranked[std::int64_t{row} * k + place] = {winner, is_unusable(total) ? NAN : score, value};
         }
     }
 };
@@ -243,21 +250,6 @@ struct Upscale {
             const int i = found[k];
             canvas.put(strip.first + i, strip.y, ids[i], probability(ids[i], best[i], totals[k]));
         }
-    }
-};
-
-/// For a network that takes the argmax itself.
-struct UpscaleIds {
-    Maps<std::int64_t> ids;
-    AxisMap columns, rows;
-    int classes;
-    Canvas canvas;
-
-    SCONCE_HD void operator()(int x, int y) const {
-        if (!columns.covers(x) || !rows.covers(y)) return canvas.put_unseen(x, y);
-        const std::int64_t id = ids.data[rows.nearest(y) * ids.row_stride + columns.nearest(x) * ids.column_stride];
-        if (id < 0 || id >= classes) *canvas.fault = 1;
-        canvas.put(x, y, static_cast<int>(id), 1);
     }
 };
 

@@ -21,22 +21,48 @@ AxisMap map_axis(const AxisPlacement& axis, std::uint32_t roi_start, std::int64_
             .last = static_cast<int>((axis.end() * cells - 1) / axis.input)};
 }
 
-CanvasMap map_canvas(const Placement& placement, const Shape& maps) {
-    const auto shift = [](AxisMap axis, std::uint32_t start, std::uint32_t size) {
-        const auto by = static_cast<int>(start);
-        axis.origin -= by;
-        axis.begin = std::clamp(axis.begin - by, 0, static_cast<int>(size));
-        axis.end = std::clamp(axis.end - by, 0, static_cast<int>(size));
-        return axis;
-    };
+namespace {
+
+/// For a map that leaves out the input's first `before` and last `after` pixels. `grid` is a tile's.
+AxisMap onto_canvas(AxisPlacement axis, std::uint32_t roi_start, std::int64_t cells, int before, int after,
+                    const CellGrid& grid, std::uint32_t start, std::uint32_t size) {
+    axis.offset -= before;
+    axis.input -= before + after;
+    if (axis.end() <= axis.begin()) return {.scale = 1};
+    AxisMap map = map_axis(axis, roi_start, cells);
+    if (grid.scale > 0) {
+        map.origin = grid.origin;
+        map.scale = grid.scale;
+        map.offset = grid.offset;
+    }
+    const auto by = static_cast<int>(start);
+    map.origin -= by;
+    map.begin = std::clamp(map.begin - by, 0, static_cast<int>(size));
+    map.end = std::clamp(map.end - by, 0, static_cast<int>(size));
+    return map;
+}
+
+CanvasMap map_both(const Placement& placement, const Shape& maps, const Margins& margins) {
     const sconce_rect& canvas = placement.canvas;
-    const AxisMap columns = shift(map_axis(placement.x, placement.roi.x, maps[3]), canvas.x, canvas.width);
-    const AxisMap rows = shift(map_axis(placement.y, placement.roi.y, maps[2]), canvas.y, canvas.height);
+    const AxisMap columns = onto_canvas(placement.x, placement.roi.x, maps[3], margins.left, margins.right,
+                                        placement.cell_columns, canvas.x, canvas.width);
+    const AxisMap rows = onto_canvas(placement.y, placement.roi.y, maps[2], margins.top, margins.bottom,
+                                     placement.cell_rows, canvas.y, canvas.height);
     return {
         columns,
         rows,
         {static_cast<std::uint32_t>(columns.begin), static_cast<std::uint32_t>(rows.begin),
-         static_cast<std::uint32_t>(columns.end - columns.begin), static_cast<std::uint32_t>(rows.end - rows.begin)}};
+         static_cast<std::uint32_t>(columns.end - columns.begin), static_cast<std::uint32_t>(rows.end - rows.begin)},
+        false};
+}
+
+}  // namespace
+
+CanvasMap map_canvas(const Placement& placement, const Shape& maps, const Margins& margins) {
+    CanvasMap map = map_both(placement, maps, margins);
+    const sconce_rect given = map_both(placement, maps, {}).seen;
+    map.has_border = map.seen.width < given.width || map.seen.height < given.height;
+    return map;
 }
 
 }  // namespace sconce

@@ -4,6 +4,7 @@
 #include "base/placement.hpp"
 #include "base/tensor.hpp"
 #include "task/kernels.hpp"
+#include "task/values.hpp"
 
 namespace sconce {
 
@@ -14,14 +15,18 @@ AxisMap map_axis(const AxisPlacement& axis, std::uint32_t roi_start, std::int64_
 struct CanvasMap {
     AxisMap columns, rows;
     sconce_rect seen;  ///< By the network.
+    bool has_border;   ///< The network was given more of the canvas than its maps cover.
 };
-CanvasMap map_canvas(const Placement& placement, const Shape& maps);
+CanvasMap map_canvas(const Placement& placement, const Shape& maps, const Margins& margins);
 
 /// Of the first image of [images, channels, height, width].
 template <class T>
 Maps<T> maps_of(const Tensor& tensor) {
     return {tensor.as<T>(), tensor.strides[1], tensor.strides[2], tensor.strides[3], static_cast<int>(tensor.shape[1])};
 }
+
+/// The same as values at (channel, row, column).
+inline ValueView cells_of(const Tensor& tensor) { return values_of(tensor.without_axis(0)); }
 
 /// Calls `work` with the Maps of a float32 or float16 tensor.
 template <class Work>

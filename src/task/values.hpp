@@ -6,7 +6,7 @@
 
 namespace sconce {
 
-struct Values {
+struct ValueView {
     const void* data;  ///< Null for one that is absent.
     Type type;         ///< float32, float16 or int64.
     std::int64_t image_stride, row_stride, column_stride;
@@ -19,7 +19,7 @@ struct Values {
     }
 };
 
-inline Values values_of(const Tensor& tensor) {
+inline ValueView values_of(const Tensor& tensor) {
     if (tensor.shape.empty()) return {};
     return {tensor.data.get(), tensor.type, tensor.strides[0], tensor.strides[1], tensor.strides[2]};
 }

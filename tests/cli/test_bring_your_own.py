@@ -9,7 +9,7 @@ from torch import nn
 
 import reference
 from command import DEMO, SAMPLES, rows, sconce
-from fixed import Fixed
+from fixed import Fixed, traced
 
 
 def run_one(tmp_path, network, recipe, pixels, *flags):
@@ -92,6 +92,61 @@ def test_with_no_recipe_inspect_prints_one_that_runs(tmp_path, network, task, fi
     assert str(tmp_path / "part.sconce.json") in text
     (tmp_path / "part.sconce.json").write_text(printed)
     assert field in rows(sconce("run", path, SAMPLES / "good.png").stdout)[0]
+
+
+def inspected(tmp_path, network):
+    return json.loads(sconce("inspect", reference.save(network, tmp_path / "part.pt"), "--json").stdout)
+
+
+def rows_of(*columns):
+    return Fixed(torch.cat(columns, 1)[None])
+
+
+@pytest.mark.parametrize(
+    ("network", "layout"),
+    [
+        (Fixed(torch.tensor([-9.0, -9, 6]).expand(1, 30, 3), torch.rand(1, 30, 4)), "detr"),
+        (rows_of(torch.rand(300, 5), torch.zeros(300, 1)), "rt-detr"),
+        (rows_of(torch.randn(28 * 28 + 14 * 14 + 7 * 7, 4), torch.rand(1029, 3)), "yolox"),
+        (rows_of(torch.rand(300, 4).sort()[0] * 200, torch.rand(300, 1), torch.ones(300, 1)), "end-to-end"),
+        (rows_of(torch.rand(300, 4) * 200, torch.rand(300, 2)), "yolov5"),
+        (Fixed([[8.0, 8, 40, 30]], [1], [0.9]), "boxes"),
+    ],
+)
+def test_inspect_tells_detectors_apart_by_their_values(tmp_path, network, layout):
+    shown = inspected(tmp_path, network)
+    assert (shown["starter_recipe"]["output"], shown["warnings"]) == ({"layout": layout}, [])
+
+
+def test_inspect_takes_size_and_channels_from_a_traces_example(tmp_path):
+    network = traced(lambda image: 9 * image.reshape(1, 5, -1).mean(2) - 9, (1, 50, 70, 1))
+    recipe = inspected(tmp_path, network)["starter_recipe"]
+    assert [recipe["task"], *map(recipe["input"].get, ("width", "height", "color"))] == ["classify", 70, 50, "gray"]
+
+
+def test_inspect_offers_raw_and_says_why_where_a_task_would_be_refused(tmp_path):
+    shown = inspected(tmp_path, traced(lambda image: {"anomaly_map": 40 * image[:, :1]}))
+    assert shown["starter_recipe"]["task"] == "raw"
+    assert '"threshold": T' in shown["warnings"][0]
+
+
+class Pair(nn.Module):
+    def forward(self, image, template):
+        return image - template
+
+
+@pytest.mark.parametrize(
+    ("network", "cause", "shapes"),
+    [
+        (Pair(), "2 inputs (image, template)", [[1, 1, 224, 224]] * 2),
+        (nn.Conv2d(5, 1, 1), "5 channels", [[1, 5, 224, 224]]),
+        (nn.Sequential(nn.Flatten(), nn.Linear(1001, 2)), "1001", None),
+    ],
+)
+def test_inspect_names_why_a_network_takes_no_image_and_offers_only_what_ran(tmp_path, network, cause, shapes):
+    shown = inspected(tmp_path, network)
+    assert cause in shown["warnings"][0]
+    assert shown["starter_recipe"] == (shapes and {"format": 1, "task": "raw", "warm_up": shapes})
 
 
 def test_inspect_shows_what_it_learnt_of_a_model_that_does_not_open(tmp_path):

@@ -30,7 +30,7 @@ def recipe(labels=None, fit="stretch", **output):
     return reference.recipe("anomaly", output, labels, width=64, height=48, fit=fit)
 
 
-@pytest.mark.parametrize("output", [{}, {"threshold": 1.25, "min_area": 40}, {"threshold": -0.1}])
+@pytest.mark.parametrize("output", [{"threshold": 0.5}, {"threshold": 1.25, "min_area": 40}, {"threshold": -0.1}])
 def test_heat_mask_and_regions_are_those_of_the_map_at_the_frames_size(open_model, device, rng, output):
     frames = [reference.scene(rng, 200, 130), reference.scene(rng, 90, 170)]
     model = open_model(Contrast(), recipe(**output), "batch=2")
@@ -40,7 +40,7 @@ def test_heat_mask_and_regions_are_those_of_the_map_at_the_frames_size(open_mode
         heat = reference.upscale(expected.anomaly_map, frame.shape)[0].numpy()
         assert result["anomaly_score"] == pytest.approx(expected.pred_score.item(), abs=1e-5)
         np.testing.assert_allclose(result["heat_map"], heat, atol=1e-5)
-        np.testing.assert_array_equal(result["mask"], result["heat_map"] > output.get("threshold", 0.5))
+        np.testing.assert_array_equal(result["mask"], result["heat_map"] > output["threshold"])
 
         count, labels, stats, _ = cv2.connectedComponentsWithStats(result["mask"], connectivity=8)
         large = [index for index in range(1, count) if stats[index, 4] >= output.get("min_area", 1)]
@@ -53,7 +53,7 @@ def test_heat_mask_and_regions_are_those_of_the_map_at_the_frames_size(open_mode
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
 def test_without_a_score_it_is_the_maps_peak(open_model, precision):
     heat = (-torch.rand(1, 30, 40) - 1).half().float()
-    result = open_model(Fixed(heat), recipe(), f"precision={precision}").run(BLACK)
+    result = open_model(Fixed(heat), recipe(threshold=0), f"precision={precision}").run(BLACK)
     assert (result["anomaly_score"], result["regions"], result["mask"].any()) == (heat.max().item(), [], False)
 
 

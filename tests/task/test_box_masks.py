@@ -86,6 +86,14 @@ def test_nan_in_a_mask_is_an_error(open_model):
         model.run(np.zeros((64, 64), np.uint8))
 
 
+def test_nan_in_a_cell_that_a_small_frame_does_not_read_is_an_error(open_model):
+    prototypes = torch.ones(1, 1, 64, 64)
+    prototypes[0, 0, 24, 24] = np.nan
+    model = open_model(Fixed(table("yolov8", torch.ones(3, 1)), prototypes), recipe(layout="yolov8"))
+    with pytest.raises(SconceError, match=r"^inference: .*masks hold NaN"):
+        model.run(np.zeros((16, 16), np.uint8))
+
+
 def test_masks_of_another_size_than_the_input_are_refused(open_model):
     network = Fixed(CORNERS, torch.tensor([1, 1, 2]), SCORES, torch.ones(3, 1, 28, 28))
     with pytest.raises(SconceError, match=r"^recipe: .*masks are 28 x 28"):

@@ -63,13 +63,6 @@ def test_scores_that_are_no_numbers_are_an_error(open_model, value):
         open_model(Fixed(1.0, value, 2.0), recipe()).run(GREY)
 
 
-def test_output_that_looks_like_probabilities_gets_a_warning(open_model):
-    module = nn.Sequential(classifier(4), nn.Softmax(1))
-    assert "already looks like probabilities" in open_model(module, recipe()).description["warnings"][0]
-    assert open_model(module, recipe(output={"activation": "none"})).description["warnings"] == []
-    assert open_model(classifier(4), recipe()).description["warnings"] == []
-
-
 @pytest.mark.parametrize(
     ("module", "more", "message"),
     [

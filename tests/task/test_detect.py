@@ -82,7 +82,6 @@ def test_a_traced_torchvision_detector_is_read_by_shape_and_type(open_model):
 )
 def test_plain_coordinates_are_one_box_of_class_zero(open_model, values, output):
     model = open_model(Fixed(values), recipe(["tooth"], **output))
-    assert model.description["warnings"] == []
     assert_boxes(model.run(np.zeros((96, 640), np.uint8)), [[160.0, 24, 480, 48]], [1], [0], (96, 640))
 
 
@@ -177,7 +176,6 @@ def test_a_layout_that_is_wrong_or_open_is_refused(open_model, shape, given, mes
         open_model(Fixed(torch.zeros(shape)), recipe(**given))
 
 
-def test_signs_of_a_wrong_layout_get_a_warning(open_model):
-    transposed = torch.cat(candidates(), 1)[None]
-    assert "above 1" in open_model(Fixed(transposed), recipe(layout="yolov8")).description["warnings"][0]
-    assert "normalized" in open_model(Fixed([[0.1, 0.2, 0.6, 0.9]]), recipe()).description["warnings"][0]
+def test_a_transposed_table_is_refused_for_its_scores(open_model):
+    with pytest.raises(SconceError, match=r"^recipe: .*must lie between 0 and 1. Check output.layout"):
+        open_model(Fixed(torch.cat(candidates(), 1)[None]), recipe(layout="yolov8"))

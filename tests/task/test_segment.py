@@ -146,15 +146,13 @@ def test_an_id_without_a_label_is_an_error(open_model):
         )
 
 
-def test_out_is_taken_from_a_dictionary_with_a_warning(open_model):
+def test_out_is_taken_from_a_dictionary(open_model):
     class Heads(nn.Module):
         def forward(self, image):
             return {"aux": -image, "out": image}
 
     green = np.full((4, 4, 3), [100, 200, 0], np.uint8)
-    guessed = open_model(Heads(), recipe())
-    assert (guessed.run(green)["mask"] == 1).all()
-    assert '"out" is used' in guessed.description["warnings"][0]
+    assert (open_model(Heads(), recipe()).run(green)["mask"] == 1).all()
     assert (open_model(Heads(), recipe(output={"tensor": "aux"})).run(green)["mask"] == 2).all()
 
 

@@ -1,0 +1,14 @@
+// What a detector's outputs mean, where the recipe does not say.
+#pragma once
+
+#include "runtime/trials.hpp"
+
+namespace sconce {
+
+/// Fills in the layout, the outputs' names, the activation and the boxes' units. Fails if the values contradict them.
+void settle_boxes(Program& program, const Trials& trials);
+
+/// Whether a table of [1, rows, columns] has a row for each of YOLOX's cells, and starts with offsets from them.
+bool holds_offsets(const Trials& trials, const Tensor& table);
+
+}  // namespace sconce
