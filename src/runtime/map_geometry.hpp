@@ -8,9 +8,6 @@ namespace sconce {
 /// Whether a segmenter's output `index` has its classes on the last axis. Fails if nothing tells.
 bool has_channels_last(const Recipe& recipe, const Trials& trials, std::size_t index);
 
-/// Gives a network's map as [1, channels, height, width].
-using MapOf = std::function<Tensor(const Tensors&)>;
-
 /// A smaller map comes from strides, and covers the input, or from convolutions without padding, and covers its
 /// middle. Fails if nothing tells which.
 Margins measure_margins(const Trials& trials, const MapOf& map_of, bool may_resize);

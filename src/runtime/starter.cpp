@@ -30,6 +30,13 @@ bool has_rank(const Tensors& outputs, std::size_t rank, std::int64_t least_colum
            }) != nullptr;
 }
 
+/// Whether each row's second point lies beyond its first.
+bool are_corners(const Trials& trials, const Tensor& table) {
+    const std::vector<float> starts = trials.read(table.narrow(2, 0, 2));
+    const std::vector<float> ends = trials.read(table.narrow(2, 2, 2));
+    return std::equal(starts.begin(), starts.end(), ends.begin(), std::less_equal());
+}
+
 /// For a table of [1, rows, columns] or [1, columns, rows].
 std::string layout_of(const Trials& trials, const Tensor& table) {
     constexpr std::int64_t most_queries = 1000;
@@ -38,7 +45,8 @@ std::string layout_of(const Trials& trials, const Tensor& table) {
     if (table.shape[2] < 4 || (table.shape[1] < table.shape[2] && !has_ids && table.shape[1] > 4)) return "yolov8";
     if (holds_offsets(trials, table)) return "yolox";
     const Spread boxes = trials.spread_of(table.narrow(2, 0, 4));
-    if (table.shape[1] <= most_queries && boxes.in_unit() && !boxes.whole) return "rt-detr";
+    const bool has_shares = table.shape[1] <= most_queries && boxes.in_unit() && !boxes.whole;
+    if (has_shares && !(has_ids && are_corners(trials, table))) return "rt-detr";
     return has_ids ? "end-to-end" : "yolov5";
 }
 

@@ -13,6 +13,9 @@ using Source = OutputFacts::Source;
 /// The last two lie far outside any image's range. Probabilities stay between 0 and 1 even there.
 enum class Scene { ramps, patches, dark, light, far_below, far_above };
 
+/// Gives a network's map as [1, channels, height, width], or its scores as [1, classes].
+using MapOf = std::function<Tensor(const Tensors&)>;
+
 /// What values have been seen. NaN and plus infinity are passed over.
 struct Spread {
     float lowest = INFINITY, highest = -INFINITY;

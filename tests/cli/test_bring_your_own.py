@@ -109,6 +109,7 @@ def rows_of(*columns):
         (rows_of(torch.rand(300, 5), torch.zeros(300, 1)), "rt-detr"),
         (rows_of(torch.randn(28 * 28 + 14 * 14 + 7 * 7, 4), torch.rand(1029, 3)), "yolox"),
         (rows_of(torch.rand(300, 4).sort()[0] * 200, torch.rand(300, 1), torch.ones(300, 1)), "end-to-end"),
+        (rows_of(torch.rand(300, 4).sort()[0], torch.rand(300, 1), torch.ones(300, 1)), "end-to-end"),
         (rows_of(torch.rand(300, 4) * 200, torch.rand(300, 2)), "yolov5"),
         (Fixed([[8.0, 8, 40, 30]], [1], [0.9]), "boxes"),
     ],

@@ -47,7 +47,7 @@ def test_classes_that_overlap_each_give_their_regions(open_model, rng, inside, o
     labels, frame = ["scratch", "dent", "stain"], rng.integers(0, 256, (48, 64, 3), dtype=np.uint8)
     network = traced(lambda image: (10 * image - 5).sigmoid() if inside else 10 * image - 5)
     result = open_model(network, recipe(labels=labels, **output)).run(frame)
-    probability = (10 * torch.tensor(frame) / 255 - 5).sigmoid().numpy()
+    probability = (torch.tensor(frame) / 255 * 10 - 5).sigmoid().numpy()
     passes = probability > output.get("threshold", 0.5)
     assert (passes.sum(2) > 1).any()
     np.testing.assert_array_equal(result["mask"], np.where(passes.any(2), probability.argmax(2), 3))
