@@ -60,7 +60,7 @@ Subject subject_of(const message::StageFacts& facts, const Json& recipe) {
     if (facts.task == SCONCE_TASK_CLASSIFY) {
         if (is_word(member(output, "activation"), "none")) subject.scores = {};
         if (runs_once) subject.most_items = 1;
-        subject.is_sigmoid = is_word(member(output, "activation"), "sigmoid");
+        subject.is_sigmoid = facts.is_sigmoid;
         if (const Json& top = member(output, "top"); top.is_number_unsigned()) subject.top = top.get<std::size_t>();
     } else if (facts.task == SCONCE_TASK_DETECT) {
         subject.scores = {as_written(facts.least_score), 1, false};
@@ -69,7 +69,7 @@ Subject subject_of(const message::StageFacts& facts, const Json& recipe) {
         subject.least_area = number_or(member(output, "min_area"), 1);
         if (facts.task == SCONCE_TASK_ANOMALY) subject.scores = {as_written(facts.least_score), Range::none, false};
         if (facts.task == SCONCE_TASK_SEGMENT) {
-            subject.background = background_of(facts.labels, static_cast<std::int32_t>(number_or(member(output, "background"), output.contains("background") ? -1 : 0)));
+            subject.background = background_of(facts.labels, facts.background);
             subject.mask_threshold = as_written(facts.least_score);
         }
     }

@@ -5,15 +5,41 @@
 
 #include "base/sha256.hpp"
 #include "runtime/description.hpp"
+#include "task/layouts.hpp"
 #include "task/outputs.hpp"
 
 namespace sconce {
 namespace {
 
-/// How many classes a segmenter's output has room for, if its shape tells.
-std::int64_t most_classes(const Program& source) {
-    if (source.recipe.task != TaskKind::segment || source.outputs.empty()) return max_classes;
-    return max_classes;
+/// How many classes a detector's or a segmenter's items can have, if its outputs tell.
+std::int64_t most_classes(const Program& program) {
+    const Recipe& recipe = program.recipe;
+    if (program.outputs.empty()) return max_classes;
+    if (recipe.task == TaskKind::detect) {
+        const std::int64_t count = class_count(read_head(program.outputs, recipe, 1));
+        return count > 0 ? count : max_classes;
+    }
+    const Tensor maps = class_maps(program.outputs, recipe, 1);
+    const bool holds_ids = !is_float(maps) || recipe.output.class_ids.value_or(false);
+    return holds_ids ? max_classes : std::max<std::int64_t>(maps.shape[1], 2);
+}
+
+/// With what opening has settled, which the recipe's text may not state.
+message::StageFacts facts_for_rules(const Program& program, const std::string& stage) {
+    constexpr float usual_threshold = 0.5F;
+    const Recipe& recipe = program.recipe;
+    const OutputRecipe& output = recipe.output;
+    const bool overlaps = output.multi_label.value_or(false);
+    message::StageFacts facts = program.stage_facts(stage);
+    facts.background = output.background;
+    facts.is_sigmoid = output.activation == Activation::sigmoid || overlaps;
+    // Plain boxes without a class all have the first label.
+    if (recipe.task == TaskKind::detect && facts.labels.size() > 1 && most_classes(program) == 1)
+        facts.labels.resize(1);
+    const bool has_threshold = output.threshold || overlaps || recipe.labels.size() == 1;
+    if (recipe.task == TaskKind::anomaly || (recipe.task == TaskKind::segment && has_threshold))
+        facts.least_score = output.threshold.value_or(usual_threshold);
+    return facts;
 }
 
 void check_class_number(const std::string& label, const Program& source) {
@@ -32,7 +58,7 @@ void check_filter(const Stage& stage, const Program& source) {
         fail(SCONCE_ERROR_RECIPE, "its min_score is ", *stage.min_score, ", but the scores of ", source.name,
              " are at most 1, so it would never run");
     }
-    const std::vector<std::string> labels = source.stage_facts("").labels;
+    const std::vector<std::string> labels = facts_for_rules(source, "").labels;
     const std::multiset<std::string_view> known(labels.begin(), labels.end());
     const bool has_background = recipe.task == TaskKind::segment && recipe.output.background >= 0;
     // A single label is that of class 1.
@@ -110,18 +136,6 @@ void check_tensor_suits(const Program& program, const Tensor& given) {
              program.name, " takes ",
              program.inputs.size() > 1 ? "several tensors" : shape_text(program.inputs[0].shape));
     }
-}
-
-/// With what opening has settled, which the recipe's text may not state.
-message::StageFacts facts_for_rules(const Program& program, const std::string& stage) {
-    constexpr float usual_threshold = 0.5F;
-    const Recipe& recipe = program.recipe;
-    message::StageFacts facts = program.stage_facts(stage);
-    const bool has_threshold = recipe.labels.size() == 1 || recipe.output.multi_label.value_or(false);
-    if (recipe.task == TaskKind::anomaly ||
-        (recipe.task == TaskKind::segment && (has_threshold || recipe.output.threshold)))
-        facts.least_score = recipe.output.threshold.value_or(usual_threshold);
-    return facts;
 }
 
 std::string sha256_of(const std::string& text) { return sha256(std::as_bytes(std::span(text))); }

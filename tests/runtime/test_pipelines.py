@@ -273,7 +273,7 @@ class NanOnThrees(nn.Module):
 def test_an_error_in_one_crop_names_the_stage_and_fails_only_that_frame(open_pipeline):
     stage = {
         "name": "grade",
-        "model": (NanOnThrees(), reference.recipe("classify", color="gray")),
+        "model": (NanOnThrees(), reference.recipe("classify", {"activation": "none"}, color="gray")),
         "from": "find",
         "take": "boxes",
     }
