@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 import torch
+from torchvision.transforms import Compose, Resize, ToTensor
 
 import false_worker
 import reference
@@ -153,7 +154,8 @@ def test_a_wrong_recipe_fails_the_self_check_and_a_wrong_pin_the_hash(tmp_path):
     assert report.having("fail") == ["model_hash", "self_check"]
 
     recipe = reference.recipe("classify", width=8, height=8)
-    export(torch.nn.Sequential(torch.nn.Conv2d(3, 4, 8), torch.nn.Flatten()), tmp_path / "part.pt", recipe)
+    network = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 8), torch.nn.Flatten())
+    export(network, tmp_path / "part.pt", recipe, transform=Compose([Resize((8, 8)), ToTensor()]))
     assert examine(tmp_path / "part.pt", "--device", "cpu")["self_check"]["status"] == "pass"
     recipe["input"]["color"] = "bgr"
     (tmp_path / "part.sconce.json").write_text(json.dumps(recipe))

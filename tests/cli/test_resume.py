@@ -25,7 +25,7 @@ def test_interrupts_and_kills_at_any_moment_lose_nothing(tmp_path, bright):
     areas, out = archive.fill(tmp_path / "in", 1500), tmp_path / "out"
     command = ["run", bright, tmp_path / "in", "--out", out, "--resume", "--options", "threads=1"]
     written = 0
-    for stop, flags in [(signal.SIGINT, []), (signal.SIGKILL, ["--jobs", 16]), (signal.SIGTERM, ["--isolate"])]:
+    for stop, flags in [(signal.SIGINT, []), (signal.SIGKILL, ["--jobs", 16]), (signal.SIGTERM, ["--no-isolate"])]:
         with started(*command, *flags) as process:
             wait_for_rows(out, written + 20)
             process.send_signal(signal.SIGSTOP)
@@ -98,16 +98,17 @@ def test_another_model_or_setting_is_refused_and_nothing_changes(finished, tmp_p
     assert files_in(folder / "out") == before
 
 
-def test_an_error_stays_until_retry_and_new_files_join_in(tmp_path, bright):
+def test_an_error_stays_until_retry_or_a_change_and_new_files_join_in(tmp_path, bright):
     areas = {"a.png": 1, "b.png": 2, "A.png": 3}
     command = ["run", bright, tmp_path / "in", "--out", tmp_path / "out", "--resume"]
     draw(tmp_path / "in/a.png", 1)
     (tmp_path / "in/b.png").touch()
     sconce(*command, status=1)
-    for name, area in areas.items():
-        draw(tmp_path / "in" / name, area)
+    draw(tmp_path / "in/A.png", areas["A.png"])
     assert "2 ran and 1 failed, of which 1 now" in sconce(*command, status=1).stderr
-    assert "3 ran and 0 failed, of which 1 now" in sconce(*command, "--retry").stderr
+    assert "2 ran and 1 failed, of which 1 now" in sconce(*command, "--retry", status=1).stderr
+    draw(tmp_path / "in/b.png", areas["b.png"])
+    assert "3 ran and 0 failed, of which 1 now" in sconce(*command).stderr
     check_whole(tmp_path / "out", {"a.png": 1, "b.png": 2, "A.png~2": 3})
 
 

@@ -10,6 +10,7 @@ import torch
 from PIL import Image
 
 import archive
+import grey_detector
 import reference
 from command import DEMO, PROGRAM, SAMPLES, rows, sconce
 from faulty import Hoarding
@@ -52,6 +53,12 @@ def test_raw_tensors_are_npy_files(tmp_path, echo, rng):
     )
 
 
+def test_a_model_that_asks_for_it_gets_the_codecs_own_grey(tmp_path):
+    grey = grey_detector.write(tmp_path)
+    sconce("run", "energy.pt", "speckled.jpg", "--dump-input", "--out", "out", cwd=tmp_path)
+    np.testing.assert_allclose(np.load(tmp_path / "out/inputs/speckled.jpg.npy")[0, 0] * 255, grey, atol=1)
+
+
 def test_flags_reach_the_library_as_text(tmp_path, echo):
     recipe = tmp_path / 'a;b="c".json'
     recipe.write_text(json.dumps(reference.recipe("classify", labels=["红", 'g"\n', "b"], width=1, height=1)))
@@ -72,6 +79,26 @@ def test_a_bad_input_costs_only_its_own_row(tmp_path):
     )
     assert [row["status"] for row in found] == ["error", "ok", "error"]
     assert ("cut off" in found[0]["error"], "No such file" in found[2]["error"]) == (True, True)
+
+
+class Strips(torch.nn.Module):
+    """Gives a class for each row, so only one height suits its labels."""
+
+    def forward(self, image):
+        return image.mean((1, 3))
+
+
+def test_an_image_that_does_not_suit_the_network_costs_only_its_own_row(tmp_path):
+    recipe = reference.recipe("classify", {"activation": "none"}, ["top", "bottom"], width=4, height=2, fit="none")
+    del recipe["input"]["resize"], recipe["input"]["pillow_version"]
+    model = reference.save(Strips(), tmp_path / "strips.pt", recipe)
+    for name, height in (("a", 2), ("b", 3), ("c", 2)):
+        archive.draw(tmp_path / f"in/{name}.png", 1, (4, height))
+    command = ["run", model, tmp_path / "in", "--out", tmp_path / "out", "--resume", "--retry"]
+    for _ in range(2):
+        assert "b.png: " in sconce(*command, status=1).stderr
+        found = {row["name"]: row["status"] for row in archive.rows_in(tmp_path / "out")}
+        assert found == {"a.png": "ok", "b.png": "error", "c.png": "ok"}
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from PIL import Image
 from command import sconce
 
 
-def write_run(folder, task, labels, rows, **more):
+def write_run(folder, task, labels, rows, model=None, **more):
     folder.mkdir(parents=True, exist_ok=True)
-    model = {"name": "made-up.pt", "sha256": "0" * 64, "task": task, "labels": labels, "device": "cpu"}
+    model = {"name": "made-up.pt", "sha256": "0" * 64, "task": task, "labels": labels, "device": "cpu"} | (model or {})
     record = {"format": 1, "working_directory": str(folder.parent), "model": model} | more
     (folder / "run.json").write_text(json.dumps(record))
     (folder / "results.jsonl").write_text("".join(json.dumps(one) + "\n" for one in rows))
@@ -43,8 +43,8 @@ def save(path, content):
     return path
 
 
-def judge(*arguments, status=0):
-    return json.loads(sconce("eval", *arguments, "--json", "--pictures", 0, status=status).stdout)
+def judge(*arguments, status=0, **more):
+    return json.loads(sconce("eval", *arguments, "--json", "--pictures", 0, status=status, **more).stdout)
 
 
 def column(figures, key):

@@ -1,10 +1,13 @@
 import json
+import resource
 
 import numpy as np
 import pytest
+import torch
 from made_up import failed, item, ranked, row, save, write_run
+from torchvision.ops import box_convert, box_iou
 
-from command import DEMO, SAMPLES, sconce
+from command import DEMO, PROGRAM, SAMPLES, sconce
 
 LABELS = ["background", "scratch", "pit"]
 
@@ -70,6 +73,66 @@ def test_boxes_are_paired_by_overlap(tmp_path):
     texts = ["pit 0.400 at (20, 0) has an IoU of 0.500", "lost pit 0.300 at (40, 0)", "new scratch 0.300 at (40, 0)"]
     assert [text for _, _, text in differences(*runs)[1]] == texts
     assert [text for _, _, text in differences(*runs, "--iou", 0.5)[1]] == texts[1:]
+
+
+def test_the_pairs_are_those_of_taking_the_best_overlap_first(tmp_path, rng):
+    sides = [np.c_[rng.uniform(0, 100, (150, 2)), rng.uniform(5, 40, (150, 2))] for _ in range(2)]
+    runs = [
+        write_run(tmp_path / name, "detect", LABELS, [row("a", boxes=[item(LABELS, 1, 0.5, box) for box in boxes])])
+        for name, boxes in zip("ab", sides, strict=True)
+    ]
+    overlaps, expected = box_iou(*(box_convert(torch.tensor(boxes), "xywh", "xyxy") for boxes in sides)).numpy(), []
+    while overlaps.max() > 0:
+        i, j = np.unravel_index(overlaps.argmax(), overlaps.shape)
+        expected.append(
+            f"({sides[0][i, 0]:.0f}, {sides[0][i, 1]:.0f}) has an IoU of {overlaps[i, j] // 0.001 / 1000:.3f}"
+        )
+        overlaps[i], overlaps[:, j] = 0, 0
+    found = [text.split(" at ")[1] for _, _, text in differences(*runs, "--iou", 1)[1] if "IoU" in text]
+    assert sorted(found) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        lambda i: (i % 200 * 3, i // 200 * 3, 2, 2),
+        lambda i: (0, 0, 50, 50),
+        lambda i: (-i, -i, 2 * i + 5, 2 * i + 5),
+        lambda i: (0, i * 2, 90_000, 1),
+    ],
+    ids=["apart", "alike", "nested", "streaks"],
+)
+def test_many_boxes_and_crops_take_seconds(tmp_path, box):
+    count = 30_000  # comparing each with each would take a billion steps
+    grades = [item(LABELS, 2, 0.5) | {"stage": "grade", "parent": {"list": "boxes", "index": i}} for i in range(count)]
+    for name, shift in (("a", 0), ("b", 0.01)):
+        boxes = [item(LABELS, 1, 0.5, (box(i)[0] + shift, *box(i)[1:])) for i in range(count)]
+        write_run(tmp_path / name, "pipeline", LABELS, [row("a", boxes=boxes, classes=grades)])
+    limit = 60 if b"libasan" in PROGRAM.read_bytes() else 5
+    sconce(
+        "diff",
+        tmp_path / "a",
+        tmp_path / "b",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit)),
+    )
+
+
+def test_a_crops_class_goes_with_its_box_and_not_with_its_place_in_the_list(tmp_path):
+    grades = [item(LABELS, i + 1, 0.9) | {"stage": "grade", "parent": {"list": "boxes", "index": i}} for i in (0, 1)]
+    boxes = [item(LABELS, 0, 0.9, (x, 0, 10, 10)) for x in (0, 20)]
+    runs = [
+        write_run(tmp_path / name, "pipeline", LABELS, [row("a", boxes=order, classes=grades)])
+        for name, order in (("a", boxes), ("b", boxes[::-1]))
+    ]
+    assert [text for _, _, text in differences(*runs)[1]] == [
+        "scratch 0.900 became pit 0.900",
+        "pit 0.900 became scratch 0.900",
+    ]
+
+
+def test_runs_with_nothing_to_compare_do_not_agree(tmp_path):
+    out = write_run(tmp_path / "a", "segment", LABELS, [row("a")])
+    assert "neither masks nor regions" in differences(out, out)[0]["notes"][0]
 
 
 def test_masks_are_compared_class_by_class(tmp_path):

@@ -63,6 +63,7 @@ def test_figures_are_pycocotools(tmp_path, seed):
     for key, expected in {"ap": precision.mean(axis=(0, 1)), "ap50": precision[0].mean(axis=0)}.items():
         np.testing.assert_allclose(column(figures, key), np.where(expected < 0, np.nan, expected), atol=1e-12)
     assert figures["map"] > 0.02
+    assert column(figures, "found").sum() == len(answers)
 
 
 def one_box(folder, text, labels=LABELS, class_id=1):

@@ -46,7 +46,8 @@ def test_a_model_is_run_and_its_figures_are_scikit_learns(tmp_path, rng):
     np.testing.assert_array_equal(figures["confusion"], metrics.confusion_matrix(truth, answer)[:3])
     np.testing.assert_allclose(column(figures, "iou"), metrics.jaccard_score(truth, answer, labels=ids, average=None))
     np.testing.assert_allclose(column(figures, "dice"), metrics.f1_score(truth, answer, labels=ids, average=None))
-    assert figures["mean_iou"] == pytest.approx(column(figures, "iou").mean())
+    assert figures["mean_iou"] == pytest.approx(metrics.jaccard_score(truth, answer, labels=[1, 2], average="macro"))
+    assert figures["mean_dice"] == pytest.approx(metrics.f1_score(truth, answer, labels=[1, 2], average="macro"))
     assert [image["outcome"] for image in found["images"]] == ["passed", *["caught"] * 4, "error"]
     assert json.loads((tmp_path / "out/eval.json").read_text()) == found
 

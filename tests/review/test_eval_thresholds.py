@@ -50,6 +50,32 @@ def test_the_threshold_lies_between_scores_and_wastes_no_part(tmp_path, flags, e
     assert (chosen["threshold"], chosen["escapes"], chosen["false_rejects"]) == expected
 
 
+@pytest.mark.parametrize(("good", "defective", "lacking"), [([0.1, 0.7], [], "defective"), ([], [0.1, 0.7], "good")])
+def test_parts_of_one_kind_give_no_threshold(tmp_path, good, defective, lacking):
+    out = scored(tmp_path, good, defective, [failed("crack/cut.png"), failed("good/cut.png")])
+    found = judge(out, status=1)
+    assert ("thresholds" in found, {image["outcome"] for image in found["images"]}) == (False, {"ran", "error"})
+    assert f"No {lacking} part has a result" in found["notes"][-1]
+    (point,) = judge(out, "--threshold", 0.5, status=1)["thresholds"]["table"]
+    assert (point["escapes"], point["false_rejects"]) == ((0, 2) if good else (1, 1))
+
+
+def test_a_detectors_threshold_is_one_that_a_rule_may_have(tmp_path):
+    rows = [row("good/a", boxes=[]), row("pit/a", boxes=[item(["pit"], 0, 0.7, (0, 0, 9, 9))])]
+    out = write_run(tmp_path / "out", "detect", ["pit"], rows, model={"threshold": 0.5})
+    assert judge(out)["thresholds"]["chosen"]["threshold"] == 0.6
+
+
+def test_rows_that_a_cap_has_cut_are_named(tmp_path):
+    out = scored(tmp_path, [0.1], [0.9], [row("crack/many.png", anomaly_score=1, omitted=["over output.max_boxes"])])
+    assert judge(out)["notes"] == ["Findings were left out of 1 row. In crack/many.png: over output.max_boxes"]
+
+
+def test_an_image_beside_the_class_folders_has_no_truth(tmp_path):
+    out = scored(tmp_path, [0.1], [0.9], [row("loose.png", anomaly_score=0)])
+    assert "loose.png lies beside the class folders" in sconce("eval", out, status=2).stderr
+
+
 def test_an_input_that_did_not_run_never_passes(tmp_path):
     out = scored(tmp_path, [0.1], [0.9], [failed("good/cut.png"), failed("crack/cut.png")])
     found = judge(out, status=1)

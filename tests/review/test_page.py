@@ -85,6 +85,15 @@ def test_a_large_12_bit_image_is_shrunk_and_brightened(tmp_path):
     np.testing.assert_allclose(orange[9, 9], (200, 100, 0), atol=3)
 
 
+def test_floats_are_stretched_over_their_finite_range(tmp_path):
+    levels = np.tile(np.linspace(-0.002, 0.003, 64, dtype=np.float32), (48, 1))
+    levels[40:] = np.nan
+    save(tmp_path / "images/a.tif", levels)
+    sconce("report", write_run(tmp_path / "out", "raw", [], [row("a.tif")]))
+    (copy,) = tmp_path.glob("out/report/pictures/*.jpg")
+    np.testing.assert_allclose(np.asarray(Image.open(copy))[5, :, 0], np.linspace(0, 255, 64), atol=2)
+
+
 def test_a_heat_map_glows_where_it_is_hot(tmp_path):
     model = reference.save(torch.nn.Identity(), tmp_path / "bright.pt", reference.recipe("anomaly", color="gray"))
     spot = np.zeros((48, 64), np.uint8)
@@ -195,6 +204,17 @@ def test_the_threshold_can_be_moved(browser, tmp_path):
     assert totals(browser)["Escapes"] == "2"
     browser.click("#thresholds tbody tr")
     assert totals(browser)["Escapes"] == "0"
+
+
+def test_the_threshold_decides_whether_a_part_is_rejected_for_its_defect(browser, tmp_path):
+    save(tmp_path / "labels/a.txt", "0 0.5 0.5 0.1 0.1")
+    boxes = [item(["pit"], 0, 0.9, (0, 0, 8, 8)), item(["pit"], 0, 0.4, (28, 20, 8, 8))]
+    out = write_run(tmp_path / "out", "detect", ["pit"], [row("a", boxes=boxes), row("b", boxes=[])])
+    sconce("eval", out, "--yolo", tmp_path / "labels", "--pictures", 0)
+    browser.open(out / "eval.html")
+    assert (totals(browser)["Rejected elsewhere"], totals(browser)["Caught"]) == ("1", "0")
+    browser.type("#threshold", "0.3")
+    assert (totals(browser).get("Rejected elsewhere"), totals(browser)["Caught"]) == (None, "1")
 
 
 def test_a_part_of_the_wrong_class_is_still_caught(browser, tmp_path):

@@ -22,7 +22,10 @@ inline CLI::App* add_command(CLI::App& app, const char* name, const char* purpos
     command->add_option("--recipe", model.recipe, "A recipe to use in place of the model's own")->type_name("FILE");
     command->add_option("--device", model.device, "auto (the default), cpu, cuda or cuda:N");
     command->add_option("--precision", model.precision, "fp32 (the default) or fp16");
-    command->add_flag("--isolate", model.isolate, "Run the model in a worker process, which restarts after a crash");
+    CLI::Option* isolate = command->add_flag(
+        "--isolate", model.isolate, "Run the model in a worker process (the default), even with SCONCE_ISOLATE=off");
+    command->add_flag("--no-isolate", model.no_isolate, "Run it in this process, which a crash or a hang then ends")
+        ->excludes(isolate);
     command->add_option("--options", model.options,
                         "Other options of the library, such as \"memory_limit=240MB;lanes=2\"");
     command->add_flag("-v,--verbose", parsed.verbose, "Show the library's whole log");

@@ -5,6 +5,7 @@
 #include <random>
 #include <sconce/sconce.hpp>
 
+#include "batch/options.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 
@@ -28,9 +29,9 @@ double percentile(std::vector<double> values, double share) {
 /// A frame in ordinary memory: the given image, or BGR8 noise.
 class Source {
 public:
-    explicit Source(const BenchFlags& flags) {
+    Source(const BenchFlags& flags, const Json& description) {
         if (!flags.image.empty()) {
-            frame_ = picture_.emplace(flags.image).frame();
+            frame_ = picture_.emplace(flags.image, decode_flags(description)).frame();
             return;
         }
         const auto [width, height] = parse_size(flags.size);
@@ -86,10 +87,11 @@ Json profile(const Model& model, const sconce_frame& frame) {
 }
 
 void show(const Json& report) {
-    const auto text = [&](const char* key) { return report[key].get<std::string>(); };
+    const auto text = [&](const char* key) { return printable(report[key]); };
     const auto megabytes = [&](const char* key) { return fixed(report["memory"][key].get<double>() / 1e6, 1) + " MB"; };
     std::cout << text("model") << " on " << text("device") << " in " << text("precision") << ", " << report["width"]
-              << " x " << report["height"] << " frames, " << (report["graph"] ? "as a" : "with no") << " CUDA graph\n\n"
+              << " x " << report["height"] << " frames, " << (report["graph"] ? "as a" : "with no") << " CUDA graph, "
+              << (report["isolated"] ? "through a worker\n\n" : "in this process\n\n")
               << "ms        frames      p50      p99 |";
     for (const auto& stage : stages) std::cout << std::setw(12) << stage.first;
     for (const char* kind : {"lent", "ordinary"}) {
@@ -99,7 +101,7 @@ void show(const Json& report) {
                   << std::setw(9) << fixed(row["p50_ms"], 3) << std::setw(9) << fixed(row["p99_ms"], 3) << " |";
         for (const Json& time : row["stages_p50_ms"]) std::cout << std::setw(12) << fixed(time, 3);
     }
-    std::cout << "\n\nMemory: pool " << megabytes("pool_bytes") << ", pinned " << megabytes("pinned_bytes") << ", card "
+    std::cout << "\n\nMemory: pool " << megabytes("pool_bytes") << ", pinned " << megabytes("pinned_bytes") << ", GPU "
               << megabytes("card_used") << ", process " << megabytes("process_bytes")
               << (report["memory"]["worker_bytes"] == 0 ? "" : ", worker " + megabytes("worker_bytes")) << '\n';
     if (!report.contains("operators")) return;
@@ -110,16 +112,17 @@ void show(const Json& report) {
     for (const Json& time : report["operators"]) {
         std::cout << std::setw(9) << fixed(time["total_ms"], 3) << std::setw(6)
                   << fixed(100 * time["total_ms"].get<double>() / total, 0) << '%' << std::setw(7)
-                  << time["calls"].get<int>() << "  " << time["name"].get<std::string>() << '\n';
+                  << time["calls"].get<int>() << "  " << printable(time["name"]) << '\n';
     }
 }
 
 }  // namespace
 
 Exit bench(const ModelFlags& model_flags, const BenchFlags& flags) {
-    const Source source(flags);
+    parse_size(flags.size);  // before the model, which takes longer to load
     const Model model(model_flags.path, model_flags.joined());
     const Json description = Json::parse(model.describe());
+    const Source source(flags, description);
 
     sconce_frame lent = source.frame();
     const Buffer buffer = model.lend(lent.planes[0].size);
@@ -128,6 +131,7 @@ Exit bench(const ModelFlags& model_flags, const BenchFlags& flags) {
     Json report{{"model", description["name"]},
                 {"device", description["device"]},
                 {"precision", description["precision"]},
+                {"isolated", description["isolation"]["isolated"]},
                 {"graph", description["graph"]["captured"]},
                 {"width", lent.width},
                 {"height", lent.height}};

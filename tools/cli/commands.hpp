@@ -11,7 +11,7 @@ enum Exit { all_ran = 0, some_failed = 1, nothing_ran = 2 };
 
 struct ModelFlags {
     std::string path, recipe, device, precision, options;
-    bool isolate = false;
+    bool isolate = false, no_isolate = false;
 
     /// The options string for sconce_open.
     std::string joined() const;
@@ -67,6 +67,12 @@ Exit inspect(const ModelFlags& model, bool json);
 Exit bench(const ModelFlags& model, const BenchFlags& flags);
 Exit soak(const ModelFlags& model, const SoakFlags& flags);
 Exit doctor(const ModelFlags& model, const DoctorFlags& flags);
+
+/// Whether the environment keeps the engine in this process, where no option says otherwise.
+bool is_isolation_off();
+
+/// Decoding a file takes no options, so only the environment can keep it from starting a worker.
+void turn_isolation_off();
 
 /// The width and height in a value of --size.
 std::pair<std::uint32_t, std::uint32_t> parse_size(const std::string& text);

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <sstream>
 
+#include "batch/letters.hpp"
+
 #ifdef _WIN32
 #include <io.h>
 #include <windows.h>
@@ -32,6 +34,27 @@ void SCONCE_CALL show_log_line(void* /*user*/, std::int32_t level, const char* m
     if (level != SCONCE_LOG_ERROR) tell((level == SCONCE_LOG_WARNING ? "warning: " : "") + std::string(message));
 }
 
+/// For valid UTF-8. Besides the control characters, it escapes those that break a line or turn text around.
+std::string with_controls_escaped(std::string_view text, bool keeps_lines) {
+    std::string escaped;
+    escaped.reserve(text.size());
+    for (std::size_t at = 0, length = 0; at < text.size(); at += length) {
+        const auto byte = [&](std::size_t i) -> std::uint32_t { return static_cast<unsigned char>(text[at + i]); };
+        std::uint32_t code = byte(0) < 0x80 ? byte(0) : ' ';
+        length = byte(0) == 0xC2 ? 2 : (byte(0) == 0xE2 ? 3 : 1);
+        if (length == 2) code = byte(1);
+        if (length == 3) code = 0x2000 | (byte(1) & 63) << 6 | (byte(2) & 63);
+        const bool is_control = code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+                                (code >= 0x2066 && code <= 0x2069);
+        if (!is_control || (keeps_lines && code == '\n')) {
+            length == 1 ? escaped += text[at] : escaped += text.substr(at, length);
+        } else {
+            escaped += code == '\n' ? "\\n" : "\\u" + hexadecimal(code, 4);
+        }
+    }
+    return escaped;
+}
+
 }  // namespace
 
 std::filesystem::path to_path(const std::string& utf8) { return std::u8string(utf8.begin(), utf8.end()); }
@@ -42,7 +65,11 @@ std::string to_utf8(const std::filesystem::path& path) {
 }
 
 std::string to_text(const Json& json, int indent) {
-    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+    return with_controls_escaped(json.dump(indent, ' ', false, Json::error_handler_t::replace), true);
+}
+
+std::string printable(const std::string& text) {
+    return with_controls_escaped(Json::parse(to_text(text)).get<std::string>(), false);
 }
 
 std::string fixed(double value, int decimals) {
@@ -66,7 +93,7 @@ void prepare_console() {
 
 void tell(const std::string& line) {
     const std::lock_guard lock(screen);
-    replace_bar("sconce: " + line + '\n', std::string(bar));
+    replace_bar("sconce: " + printable(line) + '\n', std::string(bar));
 }
 
 LogToConsole::LogToConsole(std::int32_t level) { sconce_log_to_callback(show_log_line, nullptr, level); }

@@ -2,29 +2,23 @@
 #pragma once
 
 #include <chrono>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <string>
+
+#include "console_text.hpp"
 
 namespace sconce::cli {
 
 using Json = nlohmann::ordered_json;
 
-std::filesystem::path to_path(const std::string& utf8);
-std::string to_utf8(const std::filesystem::path& path);
-
-/// Bytes that are not UTF-8, as a file's name may hold, become U+FFFD.
+/// Bytes that are not UTF-8, as a file's name may hold, become U+FFFD. All control characters are escaped.
 std::string to_text(const Json& json, int indent = -1);
-std::string fixed(double value, int decimals);
 
 /// "4.2 s", "3 min 20 s" or "2 h 5 min".
 std::string duration_text(double seconds);
 
 /// Readies the console for UTF-8.
 void prepare_console();
-
-/// Writes "sconce: " and a line to stderr, above the progress bar. Safe from any thread.
-void tell(const std::string& line);
 
 /// Shows the library's log on stderr while it lives.
 class LogToConsole {

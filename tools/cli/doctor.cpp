@@ -6,6 +6,7 @@
 #include <sconce/sconce.hpp>
 #include <sstream>
 
+#include "batch/files.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "zip.hpp"
@@ -26,10 +27,10 @@ std::string as_text(const Json& report) {
         const std::string name = check["name"];
         const std::string status = check["status"];
         text << std::setw(6) << (status == "not_applicable" ? "n/a" : status) << std::setw(17) << name
-             << check["found"].get<std::string>() << '\n';
+             << printable(check["found"]) << '\n';
         if (!check["advice"].is_null())
             text << std::setw(23) << ""
-                 << "To do: " << check["advice"].get<std::string>() << '\n';
+                 << "To do: " << printable(check["advice"]) << '\n';
         if (status == "fail") failed += (failed.empty() ? "" : ", ") + name;
     }
     if (!failed.empty()) return text.str() + "\nFailed: " + failed + '\n';
@@ -70,15 +71,7 @@ Files logs_in(const fs::path& folder) {
 void write_bundle(const std::string& name, const Json& report) {
     Files files = report["log_folder"].is_null() ? Files() : logs_in(to_path(report["log_folder"]));
     files.insert(files.begin(), {{"doctor.txt", as_text(report)}, {"doctor.json", to_text(report, 2) + '\n'}});
-    std::ofstream file(to_path(name), std::ios::binary);
-    const bool made = file.is_open();
-    file << zip_of(files);
-    file.close();
-    if (!file) {
-        std::error_code ignored;
-        if (made) fs::remove(to_path(name), ignored);
-        throw std::runtime_error("cannot write " + name + ": see that this user may, and that the disk has room");
-    }
+    write_whole_file(to_path(name), zip_of(files));
     tell("wrote " + name + ", with the report and " + std::to_string(files.size() - 2) +
          " logs, and no image or model");
 }

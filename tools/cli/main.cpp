@@ -10,6 +10,9 @@ int dispatch(std::vector<std::string> arguments) try {
     prepare_console();
     CLI::App app("Runs TorchScript models on images.", "sconce");
     app.require_subcommand(0, 1);
+    app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
+        return printable(error.what()) + "\nRun with --help for more information.\n";
+    });
     app.set_version_flag(
         "--version", [] { return to_text(Json::parse(build_info()), 2); }, "Show the version, the build and the cards");
     Parsed parsed;
@@ -80,6 +83,7 @@ int dispatch(std::vector<std::string> arguments) try {
         std::cerr << app.help();
         return nothing_ran;
     }
+    if (model.no_isolate) turn_isolation_off();
     // inspect lists the warnings itself, and the other two would repeat them with every open.
     const bool quiet = *inspect_command || *soak_command || *doctor_command;
     const LogToConsole log(parsed.verbose ? SCONCE_LOG_DEBUG : (quiet ? SCONCE_LOG_ERROR : SCONCE_LOG_WARNING));

@@ -9,6 +9,7 @@
 #include <sconce/sconce.hpp>
 #include <thread>
 
+#include "batch/options.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 
@@ -16,7 +17,7 @@ namespace sconce::cli {
 namespace {
 
 constexpr std::uint64_t kinds = 16;
-constexpr std::uint64_t callers = 4;
+constexpr std::uint64_t most_callers = 4;
 constexpr std::uint64_t frames_for_a_thread = 25;
 constexpr std::uint64_t swaps_in_a_run = 100;
 constexpr double warm_up_share = 0.2;
@@ -34,8 +35,13 @@ public:
         std::generate(noise_.begin(), noise_.end(),
                       [random = std::minstd_rand()]() mutable { return static_cast<std::uint8_t>(random() >> 8); });
         std::memcpy(lent_.data(), noise_.data(), noise_.size());
+        Json description = Json::parse(model_.describe());
+        isolated_ = description["isolation"]["isolated"];
+        keeps_state_ =
+            keeps_state(description) ||
+            (!flags.swap_to.empty() && keeps_state(Json::parse(sconce::inspect(flags.swap_to, model.joined()))));
         // A recipe for deep pixels may refuse bytes.
-        const Json input = Json::parse(model_.describe())["recipe"]["input"];
+        const Json& input = description["recipe"]["input"];
         deep_ = input.contains("window") && input["window"][1] > 255;
         model_.run(frame_for(0));
     }
@@ -105,7 +111,7 @@ private:
                                       : model_.run(own);
             if (spoilt || result.info().tag != number)
                 complain("frame " + std::to_string(number) + " gave a result that is not its own");
-            compare(number, result.info().model_sha256, result.findings());
+            if (!keeps_state_) compare(number, result.info().model_sha256, result.findings());
         } catch (const Exception& error) {
             const bool meant =
                 spoilt ? error.status() == SCONCE_ERROR_FRAME : hurried && error.status() == SCONCE_ERROR_EXPIRED;
@@ -115,13 +121,13 @@ private:
     }
 
     void call_from_new_threads() {
-        std::array<std::jthread, callers> threads;
+        std::vector<std::jthread> threads(keeps_state_ ? 1 : most_callers);
         for (std::jthread& thread : threads) {
             thread = std::jthread([this, first = sent_.fetch_add(frames_for_a_thread)] {
                 for (std::uint64_t number = first; number < first + frames_for_a_thread; ++number) send(number);
             });
         }
-        threads_ += callers;
+        threads_ += threads.size();
     }
 
     void swap() {
@@ -160,6 +166,8 @@ private:
             if (value.get<double>() > before[key].get<double>() * room) grown.push_back(key);
         }
         return {{"passed", grown.empty() && problems_ == 0 && last.restarts == 0},
+                {"isolated", isolated_},
+                {"answers_compared", !keeps_state_},
                 {"frames", sent_.load()},
                 {"seconds", seconds},
                 {"calling_threads", threads_},
@@ -179,7 +187,8 @@ private:
     Model model_;
     std::vector<std::uint8_t> noise_;
     Buffer lent_;
-    bool deep_ = false;
+    bool deep_ = false, isolated_ = false;
+    bool keeps_state_ = false;  ///< Its frames then go one at a time, and the same pixels may give another answer.
 
     std::atomic<std::uint64_t> sent_{0}, meant_errors_{0}, other_errors_{0};
     std::uint64_t threads_ = 0, swaps_ = 0;
@@ -192,6 +201,10 @@ void show(const Json& report) {
     std::cout << report["frames"] << " frames in " << fixed(report["seconds"], 0) << " s, from "
               << report["calling_threads"] << " threads, with " << report["swaps"] << " swaps and "
               << report["errors_on_purpose"] << " errors on purpose\n"
+              << (report["isolated"]
+                      ? "The model ran in a worker. The figures are those of the worker and this process together\n"
+                      : "The model ran in this process\n")
+              << (report["answers_compared"] ? "" : "The network keeps state, so its answers were not compared\n")
               << "Other errors: " << report["other_errors"] << ". Problems: " << report["problems"]
               << ". Restarts: " << report["restarts"] << "\n\n"
               << std::setw(30) << "after warm-up" << std::setw(14) << "at the end" << '\n';

@@ -2,6 +2,7 @@
 #include <sconce/sconce.hpp>
 
 #include "batch/inputs.hpp"
+#include "batch/options.hpp"
 #include "console.hpp"
 
 namespace sconce::cli {
@@ -19,12 +20,13 @@ Exit web(const ModelFlags& model_flags, const WebFlags& flags) {
     Found strips = find_inputs({.inputs = flags.strips});
     const Model model(model_flags.path, model_flags.joined());
     const Web strand(model, flags.first_row);
+    const std::uint32_t decoding = decode_flags(Json::parse(model.describe()));
     std::size_t pushed = 0;
     bool broken = false;
     while (!broken && !strips.paths.empty()) {
         const std::string path = strips.paths.pop();
         try {
-            write_row(path, Json::parse(strand.push(Picture(path).frame()).json()));
+            write_row(path, Json::parse(strand.push(Picture(path, decoding).frame()).json()));
             ++pushed;
         } catch (const Exception& error) {
             // Without this strip, the rows below it would get the wrong numbers.

@@ -2,9 +2,17 @@
 
 #include <atomic>
 #include <cerrno>
+#include <random>
 #include <sconce/sconce.hpp>
 
-#include "../console.hpp"
+#include "../console_text.hpp"
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <fcntl.h>
+#include <unistd.h>
+#endif
 
 namespace sconce::cli {
 namespace {
@@ -15,6 +23,28 @@ constexpr const char* partial_start = ".sconce-";
 constexpr const char* partial_end = ".partial";
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
+
+fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
+
+/// Some file systems cannot flush at all, or cannot flush a folder. That is no error, since nothing more can be done.
+std::error_code try_to_flush(const fs::path& path) {
+#ifdef _WIN32
+    const HANDLE handle =
+        CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                    OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+    const DWORD error = handle != INVALID_HANDLE_VALUE && FlushFileBuffers(handle) != 0 ? 0 : GetLastError();
+    if (handle != INVALID_HANDLE_VALUE) CloseHandle(handle);
+    std::error_code ignored;
+    const bool cannot =
+        error == ERROR_INVALID_FUNCTION || error == ERROR_NOT_SUPPORTED || fs::is_directory(path, ignored);
+    return {cannot ? 0 : static_cast<int>(error), std::system_category()};
+#else
+    const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const int error = descriptor >= 0 && fsync(descriptor) == 0 ? 0 : errno;
+    if (descriptor >= 0) close(descriptor);
+    return {error == EINVAL || error == ENOTSUP || error == EACCES ? 0 : error, std::generic_category()};
+#endif
+}
 
 }  // namespace
 
@@ -34,13 +64,24 @@ void make_folders(const fs::path& folder) {
     if (error) fail_to_write(folder, error);
 }
 
+void flush_to_disk(const fs::path& path) {
+    if (const std::error_code error = try_to_flush(path)) fail_to_write(path, error);
+}
+
+void make_folders_durably(const fs::path& folder) {
+    if (std::error_code ignored; folder.empty() || fs::is_directory(folder, ignored)) return;
+    if (folder.has_relative_path()) make_folders_durably(folder.parent_path());
+    make_folders(folder);
+    flush_to_disk(folder_of(folder));
+}
+
 bool is_partial(const fs::path& file) {
     return file.extension() == partial_end && to_utf8(file.filename()).starts_with(partial_start);
 }
 
 WholeFile::WholeFile(fs::path path) : path_(std::move(path)) {
-    // The folder's lock keeps other processes out, so a count is enough to tell these apart.
-    static std::atomic<std::uint64_t> serial{0};
+    // Two reports may be written to one folder at once.
+    static std::atomic<std::uint64_t> serial{std::random_device()()};
     partial_ = path_.parent_path() / (partial_start + std::to_string(++serial) + partial_end);
     file_.open(partial_, std::ios::binary);
     if (!file_) fail_to_write(path_, last_error());
@@ -59,10 +100,18 @@ void WholeFile::write(std::string_view bytes) {
 
 void WholeFile::commit() {
     file_.close();
-    std::error_code error = file_ ? std::error_code() : last_error();
-    if (file_) fs::rename(partial_, path_, error);
-    if (!file_ || error) fail_to_write(path_, error);
+    if (!file_) fail_to_write(path_, last_error());
+    std::error_code error = try_to_flush(partial_);
+    if (!error) fs::rename(partial_, path_, error);
+    if (error) fail_to_write(path_, error);
     partial_.clear();
+}
+
+void write_whole_file(const fs::path& path, std::string_view bytes) {
+    WholeFile file(path);
+    file.write(bytes);
+    file.commit();
+    flush_to_disk(folder_of(path));
 }
 
 LineFile::LineFile(fs::path path, std::uint64_t size) : path_(std::move(path)), size_(size) {

@@ -1,4 +1,5 @@
-// Writing that survives a kill or a full disk. A failure is an Exception with SCONCE_ERROR_FILE, as the library's are.
+// Writing that survives a kill, a power cut or a full disk. A failure is an Exception with SCONCE_ERROR_FILE, as the
+// library's are.
 #pragma once
 
 #include <filesystem>
@@ -15,10 +16,17 @@ bool is_same_folder(const std::filesystem::path& one, const std::filesystem::pat
 
 void make_folders(const std::filesystem::path& folder);
 
+/// Returns once a file's bytes, or the names in a folder, are on the disk.
+void flush_to_disk(const std::filesystem::path& path);
+
+/// As make_folders, and their names are on the disk when it returns.
+void make_folders_durably(const std::filesystem::path& folder);
+
 /// Whether it is what a kill left of a WholeFile, or of a file of the library's.
 bool is_partial(const std::filesystem::path& file);
 
-/// Appears under its name at commit(), or not at all.
+/// Appears under its name at commit(), or not at all. Its bytes are then on the disk, and its name is once its folder
+/// is flushed.
 class WholeFile {
 public:
     explicit WholeFile(std::filesystem::path path);
@@ -34,6 +42,9 @@ private:
     std::ofstream file_;
 };
 
+/// A WholeFile, and then the flush of its folder.
+void write_whole_file(const std::filesystem::path& path, std::string_view bytes);
+
 /// Grows by whole lines: one that does not fit is taken back.
 class LineFile {
 public:
@@ -41,6 +52,7 @@ public:
     LineFile(std::filesystem::path path, std::uint64_t size);
 
     void append(std::string_view line);
+    void flush() const { flush_to_disk(path_); }
 
 private:
     std::filesystem::path path_;

@@ -41,7 +41,7 @@ Found find_inputs(const RunFlags& flags) {
     if (!flags.list.empty()) read_path_list(flags.list, add);
     if (found.paths.empty()) {
         const std::string& first = flags.inputs.empty() ? flags.list : flags.inputs[0];
-        throw std::runtime_error("there are no PNG, JPEG, BMP, TIFF or PNM files in " +
+        throw std::runtime_error("there are no PNG, JPEG, BMP, TIFF, WebP or PNM files in " +
                                  (first == "-" ? "the list on stdin" : first));
     }
     return found;

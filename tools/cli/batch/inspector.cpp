@@ -5,6 +5,7 @@
 
 #include "cores.hpp"
 #include "interrupts.hpp"
+#include "options.hpp"
 
 namespace sconce::cli {
 namespace {
@@ -53,7 +54,9 @@ Inspector::Inspector(const Model& model, const RunFlags& flags)
     : model_(model),
       flags_(flags),
       description_(Json::parse(model.describe())),
-      isolated_(description_.at("isolation").at("isolated")) {
+      isolated_(description_.at("isolation").at("isolated")),
+      keeps_state_(cli::keeps_state(description_)),
+      restarts_(model.health().restarts) {
     if (description_.contains("stages") || description_.value("recipe", Json()).contains("input")) return;
     // The library refuses any frame, and says what to do.
     const std::uint8_t pixel = 0;
@@ -69,35 +72,51 @@ std::size_t Inspector::useful_jobs() const {
 
 std::optional<Json> Inspector::inspect(const Input& input) {
     if (!input.problem.empty()) return std::make_optional(first_fields(input, input.problem));
+    FileVersion version;
     std::shared_lock lock(company_);
-    Attempt made = attempt(input);
+    Attempt made = attempt(input, version);
     lock.unlock();
-    if (may_be_anothers_fault(made.status)) made = attempt_alone(input);
+    if (keeps_state_) {
+        if (ended_a_worker(made.status) || made.status == SCONCE_ERROR_UNAVAILABLE ||
+            model_.health().restarts != restarts_) {
+            if (Interrupts::came()) throw Interrupted();
+            throw std::runtime_error(made.row.value("error", input.path) +
+                                     ". The worker has ended, and the state that the network keeps is lost with it");
+        }
+    } else if (may_be_anothers_fault(made.status)) {
+        made = attempt_alone(input, version);
+    }
     if (input.may_grow && made.unreadable) return std::nullopt;
+    if (version.stamp != 0) version.add_to(made.row);
     return std::make_optional(std::move(made.row));
 }
 
-Result Inspector::run(const Input& input, std::optional<Picture>& picture, PixelBudget::Share& share) const {
-    const std::uint32_t orientation = flags_.ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0;
-    const bool needs_the_frame = flags_.overlays || flags_.dump_input;
-    if (const auto bytes = needs_the_frame ? std::nullopt : read_plain_image(to_path(input.path))) {
+Result Inspector::run(const Input& input, std::optional<Picture>& picture, PixelBudget::Share& share,
+                      FileVersion& version) const {
+    const std::filesystem::path file = to_path(input.path);
+    const std::uint32_t decoding = decode_flags(description_, flags_.ignore_orientation);
+    // The stamp is taken first, so that a file that changes from here on runs again under --resume.
+    if (!flags_.out.empty()) version = {stamp_of(file), 0};
+    const auto bytes = flags_.overlays || flags_.dump_input ? std::nullopt : read_plain_image(file);
+    if (version.stamp != 0) version.digest = bytes ? digest_of_bytes(*bytes) : digest_of_file(file);
+    if (bytes) {
         // This decodes into the model's own buffers, which saves fresh memory and a copy for each image.
-        Result result = model_.run_encoded(bytes->data(), bytes->size(), 0, orientation);
+        Result result = model_.run_encoded(bytes->data(), bytes->size(), 0, decoding);
         const sconce_result_info info = result.info();
         share.correct(std::uint64_t{3} * info.width * info.height);
         return result;
     }
-    const sconce_frame& pixels = picture.emplace(input.path, orientation).frame();
+    const sconce_frame& pixels = picture.emplace(input.path, decoding).frame();
     share.correct(pixels.planes[0].size + pixels.planes[1].size + pixels.planes[2].size);
     return model_.submit(pixels, {}, {}, flags_.dump_input ? SCONCE_SUBMIT_KEEP_INPUT : 0).wait();
 }
 
-Inspector::Attempt Inspector::attempt(const Input& input) {
+Inspector::Attempt Inspector::attempt(const Input& input, FileVersion& version) {
     bool has_run = false;
     try {
         PixelBudget::Share share(budget_);
         std::optional<Picture> picture;
-        const Result result = run(input, picture, share);
+        const Result result = run(input, picture, share, version);
         has_run = true;
         Json row = first_fields(input);
         row.update(Json::parse(result.json()));
@@ -108,21 +127,23 @@ Inspector::Attempt Inspector::attempt(const Input& input) {
         const sconce_status status = error.status();
         const std::string message = error.what();
         const bool cannot_write = has_run && status == SCONCE_ERROR_FILE && !blames_the_name(message);
-        if (cannot_write || status == SCONCE_ERROR_RECIPE || (status == SCONCE_ERROR_DEVICE_LOST && !isolated_)) throw;
+        if (cannot_write || (status == SCONCE_ERROR_DEVICE_LOST && !isolated_)) throw;
         const bool unreadable = !has_run && (status == SCONCE_ERROR_FILE || status == SCONCE_ERROR_IMAGE);
         const bool is_named = message.starts_with(input.path + ": ") || (unreadable && status == SCONCE_ERROR_FILE);
         return {first_fields(input, is_named ? message : input.path + ": " + message), status, unreadable};
+    } catch (const std::bad_alloc&) {
+        return {first_fields(input, input.path + ": there is not enough memory for it"), SCONCE_ERROR_OUT_OF_MEMORY};
     }
 }
 
 /// Any input that was under way may have ended the worker, or used up the memory. So this one runs again with no other
 /// beside it, and has failed only if that goes wrong too.
-Inspector::Attempt Inspector::attempt_alone(const Input& input) {
+Inspector::Attempt Inspector::attempt_alone(const Input& input, FileVersion& version) {
     const std::unique_lock lock(company_);
     const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::minutes(2);
     for (;; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
         if (Interrupts::came()) throw Interrupted();
-        Attempt made = attempt(input);
+        Attempt made = attempt(input, version);
         // A scheduler's signal reaches the worker too.
         if (ended_a_worker(made.status) && Interrupts::came()) throw Interrupted();
         if (made.status != SCONCE_ERROR_UNAVAILABLE) return made;

@@ -4,6 +4,7 @@
 #include <shared_mutex>
 
 #include "feed.hpp"
+#include "file_version.hpp"
 #include "outputs.hpp"
 #include "pixel_budget.hpp"
 
@@ -13,6 +14,8 @@ class Inspector {
 public:
     /// Throws for a model that takes no images.
     Inspector(const Model& model, const RunFlags& flags);
+
+    bool keeps_state() const { return keeps_state_; }
 
     /// Enough to keep the cores decoding and writing while each lane has one batch running and one waiting.
     std::size_t useful_jobs() const;
@@ -28,14 +31,16 @@ private:
         bool unreadable = false;  ///< The file could not be read or decoded.
     };
 
-    Result run(const Input& input, std::optional<Picture>& picture, PixelBudget::Share& share) const;
-    Attempt attempt(const Input& input);
-    Attempt attempt_alone(const Input& input);
+    Result run(const Input& input, std::optional<Picture>& picture, PixelBudget::Share& share,
+               FileVersion& version) const;
+    Attempt attempt(const Input& input, FileVersion& version);
+    Attempt attempt_alone(const Input& input, FileVersion& version);
 
     const Model& model_;
     const RunFlags& flags_;
     const Json description_;
-    const bool isolated_;
+    const bool isolated_, keeps_state_;
+    const std::uint32_t restarts_;  ///< Of the worker, before the first input.
     PixelBudget budget_;
     std::shared_mutex company_;
 };

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "file_version.hpp"
 #include "layout.hpp"
 #include "outputs.hpp"
 #include "result_folder.hpp"
@@ -108,7 +109,8 @@ std::vector<Place> index_rows(const Parts& parts, std::vector<std::string>& gaps
         std::size_t damaged = 0;
         read_lines(part.folder, [&](const std::string& line) {
             if (const std::optional<Json> row = complete_row(line, part.folder)) {
-                Place& place = places.emplace_back(Place{row->at("name"), &part, offset});
+                Place& place =
+                    places.emplace_back(Place{without_copy_mark(row->at("name"), row->at("file")), &part, offset});
                 std::replace(place.key.begin(), place.key.end(), '/', '\0');
             } else {
                 ++damaged;
@@ -118,7 +120,8 @@ std::vector<Place> index_rows(const Parts& parts, std::vector<std::string>& gaps
         if (damaged > 0)
             gaps.push_back(shard_name(part) + " has rows that are damaged or lack a file: " + std::to_string(damaged));
     }
-    std::sort(places.begin(), places.end(), [](const Place& a, const Place& b) { return a.key < b.key; });
+    // The rows of one file stay in the order of their making.
+    std::stable_sort(places.begin(), places.end(), [](const Place& a, const Place& b) { return a.key < b.key; });
     const Json& inputs = parts.begin()->second.record.inputs;
     if (gaps.empty() && inputs.contains("count") && inputs["count"] > places.size())
         gaps.push_back("there are " + std::to_string(places.size()) + " rows for " + to_text(inputs["count"]) +
@@ -175,6 +178,7 @@ Exit merge(const MergeFlags& flags) {
     Record record = parts.begin()->second.record;
     record.shard.reset();
     record.finished = false;
+    record.watched = std::ranges::any_of(parts, [](const auto& entry) { return entry.second.record.watched; });
     folder.begin(record);
     const fs::path out = to_path(flags.out);
     RowReader reader;
@@ -190,7 +194,7 @@ Exit merge(const MergeFlags& flags) {
     }
     Progress::hide();
     record.finished = gaps.empty();
-    record.write(out);
+    folder.end(record);
     tell("Joined " + std::to_string(parts.size()) + " of " + std::to_string(parts.begin()->second.record.shard->count) +
          " shards, in which " + tally.counts());
     tally.tell_findings();

@@ -4,7 +4,6 @@
 #include <array>
 #include <set>
 
-#include "../console.hpp"
 #include "cores.hpp"
 #include "letters.hpp"
 
@@ -46,8 +45,11 @@ Model open_for_a_run(const ModelFlags& flags, std::size_t images) {
 
     const std::string device = lower_case(is_given("device") ? given.at("device") : flags.device);
     const bool on_the_cpu = device == "cpu" || ((device.empty() || device == "auto") && !may_have_a_card());
-    constexpr std::array tuning{"lanes", "threads", "batch", "deterministic", "memory_limit", "isolate", "worker"};
-    const std::string lanes = on_the_cpu && std::ranges::none_of(tuning, is_given) ? lanes_for_the_cpu(images) : "";
+    const bool in_a_worker =
+        is_given("isolate") ? lower_case(given.at("isolate")) == "on" : flags.isolate || !is_isolation_off();
+    constexpr std::array tuning{"lanes", "threads", "batch", "deterministic", "memory_limit", "worker"};
+    const bool may_tune = on_the_cpu && in_a_worker && std::ranges::none_of(tuning, is_given);
+    const std::string lanes = may_tune ? lanes_for_the_cpu(images) : "";
     if (Model model(flags.path, lanes + options); lanes.empty() || Json::parse(model.describe()).at("lanes") > 1)
         return model;
     // A network that keeps state has one lane, and so needs all the threads. Only a new process can have another
@@ -55,26 +57,19 @@ Model open_for_a_run(const ModelFlags& flags, std::size_t images) {
     return Model(flags.path, "worker=wide;" + options);
 }
 
+std::uint32_t decode_flags(const Json& description, bool ignore_orientation) {
+    return (description.value("decode_gray", false) ? SCONCE_DECODE_GRAY : 0) |
+           (ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0);
+}
+
+bool keeps_state(const Json& description) { return description.value("keeps_state", false); }
+
 std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags) {
     static const std::set<std::string> described{"device", "precision", "recipe", "rules"};
-    static const std::set<std::string> harmless{"batch",
-                                                "batch_delay",
-                                                "graphs",
-                                                "isolate",
-                                                "keep_warm",
-                                                "lanes",
-                                                "memory_limit",
-                                                "open_timeout",
-                                                "pinned_limit",
-                                                "priority",
-                                                "queue",
-                                                "save_failed",
-                                                "save_failed_limit",
-                                                "self_check",
-                                                "threads",
-                                                "watchdog",
-                                                "worker",
-                                                "when_full"};
+    static const std::set<std::string> harmless{
+        "backlog",      "batch",        "batch_delay",  "graphs",   "isolate",  "keep_warm",   "lanes",
+        "memory_limit", "open_timeout", "pinned_limit", "priority", "queue",    "save_failed", "save_failed_limit",
+        "self_check",   "threads",      "watchdog",     "worker",   "when_full"};
     std::map<std::string, std::string> options = split(flags.options);
     std::erase_if(options,
                   [](const auto& entry) { return described.contains(entry.first) || harmless.contains(entry.first); });

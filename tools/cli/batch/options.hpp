@@ -6,12 +6,19 @@
 #include <string>
 
 #include "../commands.hpp"
+#include "../console.hpp"
 
 namespace sconce::cli {
 
 /// With the flags' options, and unless they say otherwise a queue with room for every job, so that a batch can fill.
 /// For many images on the CPU, also with several lanes that share the cores.
 Model open_for_a_run(const ModelFlags& flags, std::size_t images);
+
+/// How the files of a model with that description are decoded.
+std::uint32_t decode_flags(const Json& description, bool ignore_orientation = false);
+
+/// Whether a frame's answer depends on the frames before it.
+bool keeps_state(const Json& description);
 
 /// Those that may change a row, and that the model's description does not show.
 std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags);

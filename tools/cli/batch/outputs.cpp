@@ -58,7 +58,9 @@ void write_earlier_stages_masks(Json& row, const Result& result, const Json& sta
         if (auto mask = sized<sconce_mask>(); sconce_result_stage_mask(result.handle(), i, &mask) == SCONCE_OK)
             masks.emplace_back(i, mask);
     }
-    if (!masks.empty()) masks.pop_back();
+    if (masks.empty()) return;
+    row["mask_stage"] = stages[masks.back().first].at("name");
+    masks.pop_back();
     for (const auto& [stage, mask] : masks) {
         auto ids = sized<sconce_tensor>();
         ids.type = mask.bytes_per_pixel == 1 ? SCONCE_TYPE_UINT8 : SCONCE_TYPE_INT16;

@@ -7,6 +7,7 @@
 
 #include "../console.hpp"
 #include "letters.hpp"
+#include "text_file.hpp"
 
 #ifdef _WIN32
 #include <fcntl.h>
@@ -30,18 +31,6 @@ std::string read_all(const std::string& source) {
         bytes.append(piece.data(), static_cast<std::size_t>(stream.read(piece.data(), std::ssize(piece)).gcount()));
     if (!stream.eof()) throw std::runtime_error("cannot read the list " + source + ": " + std::strerror(errno));
     return bytes;
-}
-
-std::string as_utf8(std::string bytes) {
-    if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
-    const bool big_endian = bytes.starts_with("\xFE\xFF");
-    if (!big_endian && !bytes.starts_with("\xFF\xFE")) return bytes;
-    std::u16string units;
-    const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at ^ (big_endian ? 1 : 0)]); };
-    for (std::size_t at = 2; at + 1 < bytes.size(); at += 2)
-        units.push_back(static_cast<char16_t>(byte(at) | byte(at + 1) << 8));
-    const std::u8string text = fs::path(units).u8string();
-    return {text.begin(), text.end()};
 }
 
 /// Editors leave blanks, and Explorer's "Copy as path" adds quotes. A file that is really so named wins.

@@ -13,13 +13,18 @@ Json fields_of(const Json& description, std::initializer_list<const char*> keys)
     Json fields = Json::object();
     for (const char* key : keys) fields[key] = description.value(key, Json());
     fields["labels"] = description.value("labels", Json::array());
+    // For eval, which cannot tell these from the rows.
+    for (const char* key : {"background", "threshold"}) {
+        const Json::json_pointer setting(std::string("/recipe/output/") + key);
+        if (description.contains(setting)) fields[key] = description[setting];
+    }
     return fields;
 }
 
 Json model_json(const Json& description) {
     Json model = fields_of(description, {"name", "sha256", "recipe_sha256", "task", "device", "precision"});
     for (const Json& stage : description.value("stages", Json::array())) {
-        model["stages"].push_back(fields_of(stage, {"name", "sha256", "recipe_sha256", "task", "precision"}));
+        model["stages"].push_back(fields_of(stage, {"name", "sha256", "recipe_sha256", "task", "precision", "from"}));
         model["labels"] = model["stages"].back()["labels"];
     }
     return model;
@@ -31,10 +36,12 @@ Json comparable(const Record& record) {
     for (const auto& [key, words] : {std::pair("sha256", "the model's SHA-256"),
                                      {"recipe_sha256", "the recipe's SHA-256"},
                                      {"labels", "the list of labels"},
-                                     {"stages", "the list of stages"},
                                      {"precision", "precision"}}) {
         facts[words] = record.model.value(key, Json());
     }
+    Json& stages = facts["the list of stages"];
+    for (const Json& stage : record.model.value("stages", Json::array()))
+        stages.push_back(fields_of(stage, {"name", "sha256", "recipe_sha256", "task", "precision"}));
     const std::string device = record.model.value("device", "");
     facts["device"] = device.substr(0, device.find(':'));
     facts.update(record.settings);
@@ -88,6 +95,7 @@ std::optional<Record> Record::read(const std::filesystem::path& folder) {
         record.model = json.at("model");
         record.settings = json.at("settings");
         record.inputs = json.at("inputs");
+        record.watched = json.value("watched", record.inputs.is_null());
         if (const Json& part = json.at("shard"); !part.is_null())
             record.shard = Shard::parse(to_text(part.at("index")) + '/' + to_text(part.at("count")));
         return record;
@@ -105,10 +113,9 @@ void Record::write(const std::filesystem::path& folder) const {
                     {"settings", settings},
                     {"shard", shard ? Json{{"index", shard->index}, {"count", shard->count}} : Json()},
                     {"inputs", inputs},
+                    {"watched", watched},
                     {"finished", finished}};
-    WholeFile file(folder / layout::record);
-    file.write(to_text(json, 2) + '\n');
-    file.commit();
+    write_whole_file(folder / layout::record, to_text(json, 2) + '\n');
 }
 
 void rebase_file(Json& row, const std::string& from, const std::string& to) {

@@ -18,6 +18,7 @@ struct Record {
     std::optional<Shard> shard;
     Json inputs;  ///< {count, digest} over all shards, or null for a watched folder.
     bool finished = false;
+    bool watched = false;  ///< Then a file that was written again is another part, and keeps its earlier rows.
 
     /// Fills in the model and the settings.
     void describe(const Model& opened, const ModelFlags& model_flags, const RunFlags& flags);

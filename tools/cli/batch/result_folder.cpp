@@ -1,6 +1,7 @@
 #include "result_folder.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "csv.hpp"
 #include "layout.hpp"
@@ -10,6 +11,8 @@ namespace sconce::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr auto commit_interval = std::chrono::milliseconds(200);
 
 bool has_content(const fs::path& file) {
     std::error_code error;
@@ -72,14 +75,26 @@ void ResultFolder::refuse_results() const {
 
 void ResultFolder::recover(const std::function<bool(const Json&)>& keep) {
     if (!resumed_) return;
+    kept_.clear();
+    dropped_outputs_.clear();
+    kept_bytes_ = committed_rows_ = 0;
     new_table_.emplace(folder_ / layout::table).write(csv_header());
     read_lines(folder_, [&](const std::string& line) {
         const std::optional<Json> row = complete_row(line, folder_);
         kept_.push_back(row && keep(*row));
-        if (!kept_.back()) return;
+        if (!kept_.back()) {
+            if (row) std::ranges::copy(outputs_of(*row), std::back_inserter(dropped_outputs_));
+            return;
+        }
+        ++committed_rows_;
         kept_bytes_ += line.size() + 1;
         new_table_->write(csv_line(*row));
     });
+}
+
+fs::file_time_type ResultFolder::last_written() const {
+    std::error_code ignored;
+    return fs::last_write_time(folder_ / layout::rows, ignored);
 }
 
 void ResultFolder::remove_dropped_lines() {
@@ -93,15 +108,18 @@ void ResultFolder::remove_dropped_lines() {
     rows.commit();
 }
 
+/// Its folders go too, once they are empty.
+void ResultFolder::remove_output(fs::path relative) const {
+    std::error_code ignored;
+    while (!relative.empty() && !fs::is_symlink(folder_ / relative, ignored) && fs::remove(folder_ / relative, ignored))
+        relative = relative.parent_path();
+}
+
 /// Only what the rows name: a folder called masks may also hold the user's own.
 void ResultFolder::remove_results() const {
     std::error_code ignored;
     read_lines(folder_, [&](const std::string& line) {
-        for (fs::path path : outputs_of(Json::parse(line, nullptr, false))) {
-            // Its folders go too, once they are empty.
-            while (!path.empty() && !fs::is_symlink(folder_ / path, ignored) && fs::remove(folder_ / path, ignored))
-                path = path.parent_path();
-        }
+        for (const fs::path& path : outputs_of(Json::parse(line, nullptr, false))) remove_output(path);
     });
     if (!fs::exists(folder_ / layout::rows, ignored)) return;
     for (const std::string_view name : layout::reviews) {
@@ -116,7 +134,7 @@ void ResultFolder::remove_results() const {
 
 void ResultFolder::begin(const Record& record) {
     if (!lock_) {
-        make_folders(folder_);
+        make_folders_durably(folder_);
         lock_.emplace(folder_);
         if (earlier_ != Earlier::overwrite) refuse_results();  // another run may have come between
     }
@@ -128,20 +146,53 @@ void ResultFolder::begin(const Record& record) {
     if (resumed_) {
         record.write(folder_);
         remove_dropped_lines();
+        for (const fs::path& path : dropped_outputs_) remove_output(path);
     } else if (earlier_ == Earlier::overwrite) {
         std::error_code ignored;
         fs::remove(folder_ / layout::record, ignored);
+        flush_to_disk(folder_);
         remove_results();
     }
     rows_.emplace(folder_ / layout::rows, kept_bytes_);
     table_.emplace(folder_ / layout::table, new_table_ ? fs::file_size(folder_ / layout::table) : 0);
     if (!new_table_) table_->append(csv_header());
+    rows_->flush();
+    flush_to_disk(folder_);
     if (!resumed_) record.write(folder_);
 }
 
 void ResultFolder::append(const Json& row) {
-    rows_->append(to_text(row) + '\n');
-    table_->append(csv_line(row));
+    waiting_.emplace_back(to_text(row) + '\n', csv_line(row));
+    for (fs::path path : outputs_of(row)) {
+        do {
+            path = path.parent_path();
+        } while (unflushed_.insert(path).second && !path.empty());
+    }
+    commit_if_due();
+}
+
+void ResultFolder::commit_if_due() {
+    if (std::chrono::steady_clock::now() >= commit_at_) commit();
+}
+
+void ResultFolder::commit() {
+    if (waiting_.empty()) return;
+    const auto group = std::exchange(waiting_, {});
+    // Each file's bytes were flushed before it got its name.
+    for (const fs::path& relative : std::exchange(unflushed_, {})) flush_to_disk(folder_ / relative);
+    for (const auto& [row, line] : group) {
+        rows_->append(row);
+        ++committed_rows_;
+        table_->append(line);
+    }
+    rows_->flush();
+    commit_at_ = std::chrono::steady_clock::now() + commit_interval;
+}
+
+void ResultFolder::end(const Record& record) {
+    commit();
+    table_->flush();  // only here, since --resume makes it anew from the rows
+    record.write(folder_);
 }
 
 std::string ResultFolder::rows_file() const { return to_utf8(folder_ / layout::rows); }

@@ -1,7 +1,10 @@
-// A folder of results while it is written. A row goes in only after its files, so a row that is there is complete.
+// A folder of results while it is written. A row goes in only when its files are on the disk, so a row that is there
+// is complete. Rows go in groups, which share the wait for the disk.
 #pragma once
 
+#include <chrono>
 #include <functional>
+#include <set>
 
 #include "files.hpp"
 #include "folder_lock.hpp"
@@ -25,18 +28,31 @@ public:
     /// That of the run which is resumed, if there is one.
     const std::optional<Record>& resumed() const { return resumed_; }
 
-    /// Offers each complete row of that run to `keep`. All other lines are dropped at begin().
+    /// Offers each complete row of that run to `keep`. All other lines are dropped at begin(), with their
+    /// files. A second call starts afresh.
     void recover(const std::function<bool(const Json&)>& keep);
 
-    void begin(const Record& record);
-    void append(const Json& row);
+    /// When that run wrote its last row.
+    std::filesystem::file_time_type last_written() const;
 
+    void begin(const Record& record);
+
+    /// The row waits for its group's commit.
+    void append(const Json& row);
+    void commit_if_due();
+    void commit();
+
+    /// Commits, and then writes the record, which may say that all rows are there.
+    void end(const Record& record);
+
+    std::size_t committed_rows() const { return committed_rows_; }
     std::string rows_file() const;
 
 private:
     void refuse_results() const;
     void remove_results() const;
     void remove_dropped_lines();
+    void remove_output(std::filesystem::path relative) const;
 
     std::filesystem::path folder_;
     Earlier earlier_;
@@ -46,9 +62,14 @@ private:
 
     std::vector<bool> kept_;  ///< For each earlier line.
     std::uint64_t kept_bytes_ = 0;
+    std::vector<std::filesystem::path> dropped_outputs_;
     std::optional<WholeFile> new_table_;
 
     std::optional<LineFile> rows_, table_;
+    std::vector<std::pair<std::string, std::string>> waiting_;  ///< A line for each of those two.
+    std::set<std::filesystem::path> unflushed_;                 ///< The folders that lead to those rows' files.
+    std::chrono::steady_clock::time_point commit_at_;
+    std::size_t committed_rows_ = 0;
 };
 
 }  // namespace sconce::cli

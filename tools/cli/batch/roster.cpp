@@ -68,14 +68,35 @@ Shard Shard::parse(const std::string& text) {
     return shard;
 }
 
-void Roster::restore(const std::string& name, const std::string& file) {
+void Roster::restore(const std::string& name, const std::string& file, FileVersion version) {
     taken_.insert(fingerprint(lower_case(name)));
-    const std::size_t mark = name.find_last_not_of("0123456789");
-    const auto count_marks = [](const std::string& path) {
-        return std::count(path.begin() + static_cast<std::ptrdiff_t>(path.rfind('/') + 1), path.end(), '~');
-    };
-    const bool is_a_copy = mark != std::string::npos && name[mark] == '~' && count_marks(name) > count_marks(file);
-    done_.insert(fingerprint(is_a_copy ? name.substr(0, mark) : name));
+    Done& done = done_[fingerprint(without_copy_mark(name, file))];
+    done = {done.rows + 1, version};
+}
+
+bool Roster::was_rewritten(const std::string& path) const {
+    const auto done = done_.find(fingerprint(name_under(root_, path)));
+    if (done == done_.end()) return false;
+    const fs::path file = to_path(path);
+    if (done->second.last.stamp != 0) return done->second.last.differs_from(file);
+    std::error_code error;
+    return fs::is_regular_file(file, error) && fs::last_write_time(file, error) > last_written_;
+}
+
+bool Roster::claims_a_row(const std::string& path, const std::string& stem) {
+    const auto done = done_.find(fingerprint(stem));
+    if (done == done_.end()) return false;
+    if (!keeps_history_) {
+        if (--done->second.rows == 0) done_.erase(done);
+        return true;
+    }
+    const std::uint64_t stamp = stamp_of(to_path(path));
+    if (was_rewritten(path)) {
+        done_.erase(done);
+        return false;
+    }
+    done->second.last = {stamp, 0};  // from here on, any writing counts, as it does for every other watched file
+    return true;
 }
 
 std::optional<std::string> Roster::admit(const std::string& path) {
@@ -84,13 +105,10 @@ std::optional<std::string> Roster::admit(const std::string& path) {
     const std::uint64_t key = fingerprint(lower_case(stem));
     digest_ += key;
     if (key % shard_.count != shard_.index) return std::nullopt;
-    if (const auto row = done_.find(fingerprint(stem)); row != done_.end()) {
-        done_.erase(row);
-        return std::nullopt;
-    }
+    if (claims_a_row(path, stem)) return std::nullopt;
     std::string name = stem;
-    for (int copy = 2; !taken_.insert(fingerprint(lower_case(name))).second; ++copy)
-        name = stem + '~' + std::to_string(copy);
+    while (!taken_.insert(fingerprint(lower_case(name))).second)
+        name = stem + '~' + std::to_string(++copies_.try_emplace(key, 1).first->second);
     return name;
 }
 

@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
+
+#include "file_version.hpp"
 
 namespace sconce::cli {
 
@@ -38,12 +41,18 @@ struct Shard {
 
 class Roster {
 public:
-    Roster(std::string root, Shard shard) : root_(std::move(root)), shard_(shard) {}
+    /// With `keeps_history`, a file that was written again gets a further row. `last_written` is the time of the last
+    /// earlier row, and stands in for the version of a row that has none.
+    Roster(std::string root, Shard shard, bool keeps_history, std::filesystem::file_time_type last_written)
+        : root_(std::move(root)), shard_(shard), keeps_history_(keeps_history), last_written_(last_written) {}
 
     const std::string& root() const { return root_; }
 
     /// Notes a row that an earlier run wrote.
-    void restore(const std::string& name, const std::string& file);
+    void restore(const std::string& name, const std::string& file, FileVersion version);
+
+    /// Whether the input has a row, and was written again after its last.
+    bool was_rewritten(const std::string& path) const;
 
     /// The input's name, which differs from all others even where case is ignored. Empty if the input belongs to
     /// another shard, or has its row.
@@ -53,10 +62,21 @@ public:
     std::uint64_t digest() const { return digest_; }
 
 private:
+    /// An input's earlier rows.
+    struct Done {
+        std::size_t rows = 0;
+        FileVersion last;
+    };
+
+    bool claims_a_row(const std::string& path, const std::string& stem);
+
     std::string root_;
     Shard shard_;
-    std::unordered_multiset<std::uint64_t> done_;  ///< Fingerprints of names, less any ~2.
-    std::unordered_set<std::uint64_t> taken_;      ///< Fingerprints of names in lower case.
+    bool keeps_history_;
+    std::filesystem::file_time_type last_written_;
+    std::unordered_map<std::uint64_t, Done> done_;           ///< By the fingerprints of names, less any ~2.
+    std::unordered_set<std::uint64_t> taken_;                ///< Fingerprints of names in lower case.
+    std::unordered_map<std::uint64_t, std::size_t> copies_;  ///< By those: the last number that was put after a ~.
     std::uint64_t digest_ = 0;
 };
 

@@ -51,26 +51,29 @@ public:
         record_.describe(model, model_flags, flags_);
         if (const std::string changes = resumed() ? record_.differences_from(*resumed()) : ""; !changes.empty())
             refuse_to_resume(changes);
+        keeps_state_ = inspector.keeps_state();
+        if (keeps_state_) check_that_no_frame_is_skipped();
 
         const Interrupts interrupts;
         if (folder_) folder_->begin(record_);
         if (earlier_rows_ > 0) tell("Resuming after " + std::to_string(earlier_rows_) + " rows");
+        if (!rewritten_.empty()) tell("Files that have changed, and run again: " + std::to_string(rewritten_.size()));
+        if (keeps_state_ && flags_.jobs > 1) tell("warning: the network keeps state, so --jobs is taken as 1");
         if (flags_.watch) tell("Watching for images. Ctrl-C ends the run");
 
         Progress progress(total, !flags_.watch);
-        const std::size_t jobs = flags_.jobs > 0 ? flags_.jobs : inspector.useful_jobs();
-        try {
+        const std::size_t jobs = keeps_state_ ? 1 : (flags_.jobs > 0 ? flags_.jobs : inspector.useful_jobs());
+        const auto tick = [&] {
+            progress.show(new_rows());
+            if (folder_) folder_->commit_if_due();
+        };
+        keeping_rows([&] {
             overlap(
-                *feed_, inspector, flags_.watch ? jobs : std::min(jobs, total), [this](Json& row) { take(row); },
-                [&] { progress.show(new_rows()); });
-        } catch (const std::exception& error) {
-            if (!folder_) throw;
-            tell(error.what());
-            throw std::runtime_error(how_to_go_on());
-        }
-        Progress::hide();
-        record_.finished = new_rows() == total || flags_.watch;
-        if (folder_ && record_.finished) record_.write(to_path(flags_.out));
+                *feed_, inspector, flags_.watch ? jobs : std::min(jobs, total), [this](Json& row) { take(row); }, tick);
+            Progress::hide();
+            record_.finished = new_rows() == total || flags_.watch;
+            if (folder_) folder_->end(record_);
+        });
         summarise(progress.seconds(), model.health().restarts);
         return !record_.finished;
     }
@@ -86,10 +89,39 @@ private:
                                  ". Run it as before, choose another folder, or start again with --overwrite");
     }
 
+    /// Each frame's answer depends on those before it, so a run must give the network all of them.
+    void check_that_no_frame_is_skipped() const {
+        const std::string cause = "the network keeps state between frames, so ";
+        if (record_.shard && record_.shard->count > 1)
+            throw std::runtime_error(cause + "a shard would get other answers than a whole run. Leave out --shard");
+        if (earlier_rows_ > 0 && feed_->remaining() != 0) {
+            throw std::runtime_error(
+                "cannot resume the run in " + flags_.out + ": " + cause +
+                "the rest would get other answers. Choose another folder, or start again with --overwrite");
+        }
+    }
+
+    /// If `work` fails, the rows that were made before are still written.
+    void keeping_rows(const std::function<void()>& work) {
+        try {
+            work();
+        } catch (const std::exception& error) {
+            if (!folder_) throw;
+            tell(error.what());
+            try {
+                folder_->commit();
+            } catch (const Exception&) {
+                // The disk is full. The count below is of the rows that are there.
+            }
+            throw std::runtime_error(how_to_go_on());
+        }
+    }
+
     /// Knows the rows that are already there.
     Roster make_roster(const Root& root) {
         record_.root = root.text();
         record_.working_directory = working_directory_;
+        record_.watched = flags_.watch || (resumed() && resumed()->watched);
         if (const Record* earlier = resumed()) {
             if (shard_text(record_.shard) != shard_text(earlier->shard))
                 refuse_to_resume("it was " + shard_text(earlier->shard) + ", and this is " + shard_text(record_.shard));
@@ -98,11 +130,14 @@ private:
             record_.root = earlier->root;
             record_.working_directory = earlier->working_directory;
         }
-        Roster roster(record_.root, record_.shard.value_or(Shard()));
+        Roster roster(record_.root, record_.shard.value_or(Shard()), record_.watched,
+                      folder_ ? folder_->last_written() : std::filesystem::file_time_type());
         if (!folder_) return roster;
+        tally_ = {};
         folder_->recover([&](const Json& row) {
             if (flags_.retry && row["status"] != "ok") return false;
-            roster.restore(row["name"], row["file"]);
+            if (rewritten_.contains(without_copy_mark(row["name"], row["file"]))) return false;
+            roster.restore(row["name"], row["file"], FileVersion::of_row(row));
             tally_.add(row);
             return true;
         });
@@ -114,6 +149,13 @@ private:
         Found found = find_inputs(flags_);
         const std::size_t count = found.paths.size();
         Roster roster = make_roster(found.root);
+        if (earlier_rows_ > 0 && !record_.watched) {
+            for (PathQueue paths = found.paths; !paths.empty();) {
+                const std::string path = paths.pop();
+                if (roster.was_rewritten(path)) rewritten_.insert(name_under(roster.root(), path));
+            }
+            if (!rewritten_.empty()) roster = make_roster(found.root);
+        }
         auto feed = std::make_unique<ListedFeed>(std::move(found), roster);
         record_.inputs = {{"count", count}, {"digest", hexadecimal(roster.digest())}};
         return feed;
@@ -138,8 +180,10 @@ private:
     }
 
     std::string how_to_go_on() const {
-        return "Stopped after " + std::to_string(tally_.rows()) + " rows" +
-               (folder_ ? ", which are kept. To go on, run the same command with --resume" : "");
+        const std::string stopped =
+            "Stopped after " + std::to_string(folder_ ? folder_->committed_rows() : tally_.rows()) + " rows";
+        if (!folder_) return stopped;
+        return stopped + ", which are kept" + (keeps_state_ ? "" : ". To go on, run the same command with --resume");
     }
 
     void summarise(double seconds, std::uint32_t restarts) const {
@@ -163,6 +207,8 @@ private:
     std::unique_ptr<Feed> feed_;
     Tally tally_;
     std::size_t earlier_rows_ = 0;
+    std::unordered_set<std::string> rewritten_;  ///< The names of the inputs whose earlier rows are replaced.
+    bool keeps_state_ = false;
 };
 
 }  // namespace

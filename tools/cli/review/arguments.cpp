@@ -14,6 +14,8 @@ void add_looking_flags(CLI::App& command, ScoreFlags& score, PageFlags& page) {
     command.add_option("--by", score.by, "Rank an image by its best finding's score, or by its largest one's area")
         ->check(CLI::IsMember({"score", "area"}))
         ->capture_default_str();
+    command.add_option("--stage", score.stage, "The stage of a pipeline whose findings give the score and the figures")
+        ->type_name("NAME");
     command.add_option("--pictures", page.pictures, "How many images the page gets its own copy of, failures first")
         ->check(CLI::Range(0, 1000000000))
         ->type_name("N")
@@ -39,9 +41,21 @@ void add_eval(CLI::App& app, Parsed& parsed) {
     CLI::Option* masks = command->add_option("--masks", truth.masks, "The truth is mask images")->type_name("DIR");
     command->add_option("--ignore-id", truth.ignore_id, "Leave out the pixels that have this value in a true mask")
         ->check(CLI::Range(1, 65535));
-    command->add_option("--yolo", truth.yolo, "The truth is YOLO label files")->type_name("DIR")->excludes(masks);
-    command->add_option("--yolo-offset", truth.yolo_offset, "The model's id for YOLO's class 0")
-        ->check(CLI::Range(0, 65535));
+    CLI::Option* yolo =
+        command->add_option("--yolo", truth.yolo, "The truth is YOLO label files")->type_name("DIR")->excludes(masks);
+    CLI::Option* names = command
+                             ->add_option("--names", truth.names,
+                                          "The truth's class names. By default a classes.txt or data.yaml beside it")
+                             ->type_name("FILE");
+    command
+        ->add_option("--mask-values", truth.mask_values,
+                     "Each class's value in a true mask: 0,102,255 or 102=pit,255=crack")
+        ->type_name("LIST")
+        ->excludes(yolo, names);
+    command
+        ->add_option("--yolo-offset", truth.yolo_offset, "Match classes by number: the model's id for YOLO's class 0")
+        ->check(CLI::Range(0, 65535))
+        ->excludes(masks, names);
 
     CLI::Option* threshold = command->add_option("--threshold", flags->threshold, "Judge this threshold");
     command->add_option("--max-escapes", flags->max_escapes, "Choose the threshold for this share of escapes at most")
@@ -56,7 +70,8 @@ void add_eval(CLI::App& app, Parsed& parsed) {
                            ->needs(images);
     command->add_flag("--overwrite", flags->run.overwrite, "Replace earlier results in that folder")->needs(out);
     command->add_flag("--ignore-orientation", flags->run.ignore_orientation, "Do not turn images as EXIF says");
-    for (const char* name : {"--recipe", "--device", "--precision", "--isolate", "--options", "--ignore-orientation"})
+    for (const char* name :
+         {"--recipe", "--device", "--precision", "--isolate", "--no-isolate", "--options", "--ignore-orientation"})
         command->get_option(name)->needs(images);
     command->add_flag("--json", flags->json, "Print JSON");
     command->callback([&parsed, flags] { parsed.command = [&parsed, flags] { return eval(parsed.model, *flags); }; });

@@ -24,6 +24,7 @@ constexpr Areas any_area{0, 1e10};
 struct Scene {
     std::vector<Box> truth;
     std::vector<const Item*> found;  ///< Best first.
+    std::size_t left_out = 0;
 };
 
 struct Attempt {
@@ -115,10 +116,13 @@ std::map<int, std::vector<Scene>> scenes_by_class(const Run& run, const Truth& t
         std::map<int, Scene> scenes;
         for (const TrueBox& box : truth.images[i].boxes)
             scenes[box.id].truth.push_back(box.in_pixels(row.ran() ? row : usual));
-        for (const Item& item : row.boxes) scenes[item.id].found.push_back(&item);
+        for (const Item& item : row.boxes) {
+            if (item.stage == run.judged.name) scenes[item.id].found.push_back(&item);
+        }
         for (auto& [id, scene] : scenes) {
             std::ranges::stable_sort(scene.found, std::greater(), &Item::score);
-            scene.found.resize(std::min(scene.found.size(), most_boxes));
+            scene.left_out = scene.found.size() - std::min(scene.found.size(), most_boxes);
+            scene.found.resize(scene.found.size() - scene.left_out);
             all[id].push_back(std::move(scene));
         }
     }
@@ -129,13 +133,20 @@ std::map<int, std::vector<Scene>> scenes_by_class(const Run& run, const Truth& t
 
 AveragePrecision::AveragePrecision(const Run& run, const Truth& truth) {
     const auto all = scenes_by_class(run, truth);
+    std::map<int, std::string> labels;
+    for (const ImageTruth& image : truth.images) {
+        for (const TrueBox& box : image.boxes) labels.try_emplace(box.id, box.label);
+    }
     for (const auto& [id, scenes] : all) {
         const Figures figures = figures_of(scenes, any_area);
-        ClassPrecision& entry = classes.emplace_back(ClassPrecision{
-            id, 0, 0, mean(figures.precision), figures.precision[0], figures.precision[5], mean(figures.recall)});
+        ClassPrecision& entry = classes.emplace_back(
+            ClassPrecision{id, labels.contains(id) ? labels[id] : run.judged.label(id), 0, 0, mean(figures.precision),
+                           figures.precision[0], figures.precision[5], mean(figures.recall)});
         for (const Scene& scene : scenes) {
             entry.truth += scene.truth.size();
-            entry.found += scene.found.size();
+            entry.found += scene.found.size() + scene.left_out;
+            left_out += scene.left_out;
+            if (!scene.found.empty()) lowest_score = std::min(lowest_score, scene.found.back()->score);
         }
     }
     map = mean_where_defined(classes, &ClassPrecision::ap);

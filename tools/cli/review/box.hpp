@@ -8,8 +8,15 @@ struct Box {
     double x = 0, y = 0, width = 0, height = 0;
 
     double area() const { return width * height; }
+    Box grown(double margin) const { return {x - margin, y - margin, width + 2 * margin, height + 2 * margin}; }
     bool operator==(const Box&) const = default;
 };
+
+/// Of the pixel at that place, counted row by row.
+inline Box pixel_box(std::size_t pixel, int width) {
+    const std::size_t y = pixel / static_cast<std::size_t>(width);
+    return {static_cast<double>(pixel % static_cast<std::size_t>(width)), static_cast<double>(y), 1, 1};
+}
 
 inline double iou(const Box& a, const Box& b) {
     const double width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);

@@ -9,7 +9,7 @@ namespace sconce::cli::review {
 
 struct ScoreFlags {
     std::vector<std::string> good;  ///< Empty: the usual names.
-    std::string by = "score";
+    std::string by = "score", stage;
 };
 
 struct PageFlags {
@@ -24,7 +24,7 @@ struct ReportFlags {
 };
 
 struct TruthFlags {
-    std::string masks, yolo;
+    std::string masks, yolo, names, mask_values;
     std::optional<int> ignore_id, yolo_offset;
 };
 

@@ -3,8 +3,10 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <set>
 
-#include "console_text.hpp"
+#include "../console_text.hpp"
+#include "box_index.hpp"
 #include "files.hpp"
 #include "masks.hpp"
 #include "tensors.hpp"
@@ -19,14 +21,23 @@ std::string with_place(const Item& item) {
     return with_score(item) + " at (" + fixed(item.box.x, 0) + ", " + fixed(item.box.y, 0) + ')';
 }
 
-/// The best class of each stage and crop. Those of one crop lie together, best first.
-std::vector<const Item*> best_classes(const Row& row) {
-    std::vector<const Item*> best;
+/// A stage, and the item that its crop was cut from.
+using Crop = std::pair<std::string, Place>;
+
+/// For each box or region of the second row, its partner in the first.
+using Partners = std::map<Place, Place>;
+
+/// Each crop's classes, best first. A crop of the second row goes by its partner, and without one is left out.
+std::map<Crop, std::vector<const Item*>> classes_by_crop(const Row& row, const Partners* partners) {
+    std::map<Crop, std::vector<const Item*>> crops;
     for (const Item& item : row.classes) {
-        if (best.empty() || item.stage != best.back()->stage || item.parent != best.back()->parent)
-            best.push_back(&item);
+        if (partners == nullptr || item.parent.list == List::none) {
+            crops[{item.stage, item.parent}].push_back(&item);
+        } else if (const auto partner = partners->find(item.parent); partner != partners->end()) {
+            crops[{item.stage, partner->second}].push_back(&item);
+        }
     }
-    return best;
+    return crops;
 }
 
 class Comparer {
@@ -47,10 +58,11 @@ public:
         if (size(first_) != size(second_)) return add(Change::size, size(first_) + " became " + size(second_));
         if (first_.anomaly_score && second_.anomaly_score)
             score("the anomaly score", *first_.anomaly_score, *second_.anomaly_score);
+        findings(List::boxes, first_.boxes, second_.boxes);
+        findings(List::regions, first_.regions, second_.regions);
         classes();
-        findings(Change::boxes, first_.boxes, second_.boxes);
-        findings(Change::regions, first_.regions, second_.regions);
-        masks(first_.mask, second_.mask, "");
+        masks(first_.mask, first_.mask_stage, second_.mask, second_.mask_stage, "");
+        for (const auto& [stage, file] : first_.stage_masks) masks(file, stage, second_.mask_of(stage), stage, "");
         tensors();
     }
 
@@ -71,47 +83,68 @@ private:
     }
 
     void classes() {
-        const auto first = best_classes(first_);
-        const auto second = best_classes(second_);
-        if (first.size() != second.size()) return add(Change::classes, "they classify different things");
-        for (std::size_t i = 0; i < first.size(); ++i) {
-            if (first[i]->label != second[i]->label)
-                add(Change::classes, with_score(*first[i]) + " became " + with_score(*second[i]));
-        }
-        for (const Item& one : first_.classes) {
-            for (const Item& other : second_.classes) {
-                if (one.label == other.label && one.stage == other.stage && one.parent == other.parent)
-                    score(one.label, one.score, other.score);
+        const auto first = classes_by_crop(first_, nullptr);
+        const auto second = classes_by_crop(second_, &partners_);
+        std::set<Place> paired{Place()};
+        for (const auto& entry : partners_) paired.insert(entry.second);
+        bool differ = std::ranges::any_of(second, [&](const auto& entry) { return !first.contains(entry.first); });
+        for (const auto& [crop, items] : first) {
+            const auto other = second.find(crop);
+            differ |= other == second.end() && paired.contains(crop.second);
+            if (other == second.end()) continue;
+            if (items[0]->label != other->second[0]->label)
+                add(Change::classes, with_score(*items[0]) + " became " + with_score(*other->second[0]));
+            std::multimap<std::string_view, double> scores;
+            for (const Item* item : other->second) scores.emplace(item->label, item->score);
+            for (const Item* item : items) {
+                const auto same = scores.lower_bound(item->label);
+                if (same != scores.end() && same->first == item->label)
+                    score(item->label, item->score, scores.extract(same).mapped());
             }
         }
+        if (differ) add(Change::classes, "they classify different things");
     }
 
-    /// Pairs them by label, those that overlap most first.
-    void findings(Change change, const std::vector<Item>& first, const std::vector<Item>& second) {
-        std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
-        for (std::size_t i = 0; i < first.size(); ++i) {
-            for (std::size_t j = 0; j < second.size(); ++j) {
-                const double share = first[i].box == second[j].box ? 1 : iou(first[i].box, second[j].box);
-                if (share > 0 && first[i].label == second[j].label) pairs.emplace_back(-share, i, j);
+    /// Pairs them by label.
+    void findings(List list, const std::vector<Item>& first, const std::vector<Item>& second) {
+        struct Side {
+            std::vector<Box> boxes;
+            std::vector<std::size_t> places;
+        };
+        std::map<std::string_view, std::array<Side, 2>> by_label;
+        for (const std::size_t side : {0, 1}) {
+            const std::vector<Item>& items = side == 0 ? first : second;
+            for (std::size_t i = 0; i < items.size(); ++i) {
+                Side& own = by_label[items[i].label][side];
+                own.boxes.push_back(items[i].box);
+                own.places.push_back(i);
             }
         }
-        std::ranges::sort(pairs);
-        std::vector<bool> first_paired(first.size());
-        std::vector<bool> second_paired(second.size());
-        for (const auto& [negated, i, j] : pairs) {
-            if (first_paired[i] || second_paired[j]) continue;
-            first_paired[i] = second_paired[j] = true;
+        std::vector<std::optional<Match>> matches(first.size());
+        for (const auto& [label, sides] : by_label) {
+            const std::vector<std::optional<Match>> found = pair_boxes(sides[0].boxes, sides[1].boxes);
+            for (std::size_t i = 0; i < found.size(); ++i) {
+                if (found[i]) matches[sides[0].places[i]] = {sides[1].places[found[i]->index], found[i]->iou};
+            }
+        }
+
+        const Change change = list == List::boxes ? Change::boxes : Change::regions;
+        for (std::size_t i = 0; i < first.size(); ++i) {
+            if (!matches[i]) continue;
+            const Item& one = first[i];
+            const Item& other = second[matches[i]->index];
+            partners_[{list, matches[i]->index}] = {list, i};
             // One pixel moves a small region's bounds a long way, so its mask speaks for it where there is one.
-            if (change == Change::boxes || first_.mask.empty() || second_.mask.empty())
-                overlap(change, with_place(first[i]), -negated);
-            score(first[i].label, first[i].score, second[j].score);
-            masks(first[i].mask, second[j].mask, with_place(first[i]));
+            if (list == List::boxes || first_.mask_of(one.stage).empty() || second_.mask_of(other.stage).empty())
+                overlap(change, matches[i]->iou < flags_.iou ? with_place(one) : "", matches[i]->iou);
+            score(one.label, one.score, other.score);
+            if (!one.mask.empty()) masks(one.mask, "", other.mask, "", with_place(one));
         }
         for (std::size_t i = 0; i < first.size(); ++i) {
-            if (!first_paired[i]) add(change, "lost " + with_place(first[i]));
+            if (!matches[i]) add(change, "lost " + with_place(first[i]));
         }
-        for (std::size_t j = 0; j < second.size(); ++j) {
-            if (!second_paired[j]) add(change, "new " + with_place(second[j]));
+        for (std::size_t i = 0; i < second.size(); ++i) {
+            if (!partners_.contains({list, i})) add(change, "new " + with_place(second[i]));
         }
     }
 
@@ -120,20 +153,23 @@ private:
     }
 
     /// `box` names the box whose masks these are, if they are a box's.
-    void masks(const std::string& first, const std::string& second, const std::string& box) {
+    void masks(const std::string& first, const std::string& first_stage, const std::string& second,
+               const std::string& second_stage, const std::string& box) {
         if (first.empty() || second.empty()) return;
-        const bool by_label = box.empty() && first_run_.knows_classes && second_run_.knows_classes;
-        if ((!by_label || first_run_.labels == second_run_.labels) && same_bytes(first, second))
+        const Stage& before = first_run_.stage_named(first_stage);
+        const Stage& after = second_run_.stage_named(second_stage);
+        const bool by_label = box.empty() && before.knows_classes && after.knows_classes;
+        if ((!by_label || before.labels == after.labels) && same_bytes(first, second))
             return overlap(Change::mask, "", 1);
-        const auto name = [&](const Run& run, int id) {
+        const auto name = [&](const Stage& stage, int id) {
             if (!box.empty()) return id == 0 ? "" : box;
-            return id == run.background() ? "" : (by_label ? run : first_run_).label(id);
+            return id == stage.background && stage.has_background ? "" : (by_label ? stage : before).label(id);
         };
         std::map<std::string, std::pair<double, double>> both_and_either;
         for (const auto& [ids, count] :
              count_pairs(read_result_mask(first_run_, first_, first), read_result_mask(second_run_, second_, second))) {
-            const std::string one = name(first_run_, ids.first);
-            const std::string other = name(second_run_, ids.second);
+            const std::string one = name(before, ids.first);
+            const std::string other = name(after, ids.second);
             both_and_either[one].second += static_cast<double>(count);
             (one == other ? both_and_either[one].first : both_and_either[other].second) += static_cast<double>(count);
         }
@@ -177,6 +213,7 @@ private:
     const Row &first_, &second_;
     const DiffFlags& flags_;
     Comparison& found_;
+    Partners partners_;
 };
 
 }  // namespace

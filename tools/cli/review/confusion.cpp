@@ -2,7 +2,7 @@
 
 namespace sconce::cli::review {
 
-Confusion::Confusion(const Counts& counts) {
+Confusion::Confusion(const Counts& counts, std::optional<int> background) {
     std::map<int, std::size_t> places;
     for (const auto& entry : counts) places.insert({{entry.first.first, 0}, {entry.first.second, 0}});
     places.erase(no_answer);
@@ -21,6 +21,7 @@ Confusion::Confusion(const Counts& counts) {
         found[places[pair.second]] += static_cast<double>(count);
         all += static_cast<double>(count);
     }
+    double averaged = 0;
     for (std::size_t i = 0; i < classes.size(); ++i) {
         ClassFigures& figures = classes[i];
         const auto right = static_cast<double>(matrix[i][i]);
@@ -30,12 +31,14 @@ Confusion::Confusion(const Counts& counts) {
         figures.iou = right / (truth + found[i] - right);
         figures.dice = 2 * right / (truth + found[i]);
         accuracy += right;
+        if (figures.id == background) continue;
+        ++averaged;
         mean_iou += figures.iou;
         mean_dice += figures.dice;
     }
     accuracy /= all;
-    mean_iou /= static_cast<double>(classes.size());
-    mean_dice /= static_cast<double>(classes.size());
+    mean_iou /= averaged;
+    mean_dice /= averaged;
 }
 
 }  // namespace sconce::cli::review

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace sconce::cli::review {
@@ -22,7 +23,8 @@ struct ClassFigures {
 };
 
 struct Confusion {
-    explicit Confusion(const Counts& counts);
+    /// The means leave out `background`.
+    explicit Confusion(const Counts& counts, std::optional<int> background = std::nullopt);
 
     std::vector<ClassFigures> classes;  ///< Those that are true or found at least once.
 

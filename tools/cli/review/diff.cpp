@@ -17,9 +17,10 @@ struct Findings {
 };
 
 Findings compare_runs(const Run& first, const Run& second, const DiffFlags& flags) {
-    std::map<std::string_view, std::pair<const Row*, const Row*>> by_name;
-    for (const Row& row : first.rows) by_name[row.name].first = &row;
-    for (const Row& row : second.rows) by_name[row.name].second = &row;
+    // Of a file that has several rows, the last goes with the last.
+    std::map<std::pair<std::string_view, std::size_t>, std::pair<const Row*, const Row*>> by_name;
+    for (const Row& row : first.rows) by_name[{row.input, row.later_rows}].first = &row;
+    for (const Row& row : second.rows) by_name[{row.input, row.later_rows}].second = &row;
     if (by_name.size() == first.rows.size() + second.rows.size()) {
         throw std::runtime_error("the runs have no image in common: one has " + first.rows[0].name +
                                  ", and the other " + second.rows[0].name + ". Run both on the same folder");
@@ -32,6 +33,12 @@ Findings compare_runs(const Run& first, const Run& second, const DiffFlags& flag
 
     Findings findings{.images = all.size(), .notes = first.gaps};
     findings.notes.insert(findings.notes.end(), second.gaps.begin(), second.gaps.end());
+    const auto has_masks = [](const Run& run) {
+        return std::ranges::any_of(run.rows, [](const Row& row) { return !row.mask.empty(); });
+    };
+    const bool both_list = first.lists_findings && second.lists_findings;
+    if ((first.task == "segment" || first.task.empty()) && !both_list && !(has_masks(first) && has_masks(second)))
+        findings.notes.emplace_back("The runs have neither masks nor regions to compare. Make both with --out DIR.");
     for (Comparison& image : all) {
         findings.score_change = std::max(findings.score_change, image.score_change);
         findings.tensor_change = std::max(findings.tensor_change, image.tensor_change);

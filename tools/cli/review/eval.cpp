@@ -1,16 +1,35 @@
 #include <cmath>
 
-#include "console_text.hpp"
+#include "../console_text.hpp"
 #include "files.hpp"
 #include "page.hpp"
+#include "stages.hpp"
 #include "words.hpp"
 
 namespace sconce::cli::review {
 namespace {
 
+/// The truth is of what a file holds last. Returns how many rows went.
+std::size_t keep_last_rows(Run& run) {
+    std::set<std::string> rewritten;
+    for (const Row& row : run.rows) {
+        if (row.later_rows > 0) rewritten.insert(row.input);
+    }
+    const std::size_t count = std::erase_if(run.rows, [](const Row& row) { return row.later_rows > 0; });
+    for (Row& row : run.rows) {
+        if (rewritten.contains(row.input)) row.name = row.input;
+    }
+    return count;
+}
+
 Exit judge(const std::string& results, const EvalFlags& flags, bool keeps_files) {
-    const Run run = read_run(results);
-    const Evaluation evaluation(run, flags);
+    Run run = read_run(results);
+    const std::size_t superseded = keep_last_rows(run);
+    Truth truth = find_truth(run, flags);
+    if (superseded > 0)
+        truth.notes.push_back("Left out, since their files have a later row: " + counted(superseded, "row") + '.');
+    choose_stage(run, flags.score.stage, truth.kind);
+    const Evaluation evaluation(run, std::move(truth), flags);
     const std::string json = flags.json || keeps_files ? to_json_text(evaluation) : "";
     print(flags.json ? json : to_words(evaluation));
     if (keeps_files) {

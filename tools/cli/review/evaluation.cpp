@@ -3,111 +3,44 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <set>
+#include <map>
 
-#include "masks.hpp"
-#include "parallel.hpp"
+#include "judge_places.hpp"
 #include "words.hpp"
 
 namespace sconce::cli::review {
 namespace {
 
-std::string labels_of(const Run& run, const std::set<int>& ids) {
-    std::vector<std::string> names;
-    names.reserve(ids.size());
-    for (const int id : ids) names.push_back(run.label(id));
-    return ids.empty() ? "good" : listed(names);
-}
-
-/// One image's pixels. Those of an input that did not run are all missed.
-Counts compare_masks(const Run& run, const Truth& truth, std::size_t index, bool judges_pixels) {
-    const Row& row = run.rows[index];
-    const bool has_truth = !truth.images[index].file.empty();
-    const bool has_answer = judges_pixels && row.ran();
-    const Mask wanted = has_truth ? read_true_mask(run, truth, index) : Mask();
-    const Mask found = has_answer ? read_result_mask(run, row, row.mask) : Mask();
-    Counts counts;
-    for (const auto& [ids, count] : count_pairs(has_truth ? wanted : found, has_answer ? found : wanted)) {
-        if (has_truth && ids.first == ignored_pixel) continue;
-        counts[{has_truth ? ids.first : run.background(), has_answer ? ids.second : no_answer}] += count;
-    }
-    return counts;
-}
-
-void judge_masks(Evaluation& evaluation) {
-    const Run& run = evaluation.run;
-    const bool makes_masks = run.task == "segment" || run.task == "anomaly";
-    const bool judges_pixels =
-        makes_masks && std::ranges::all_of(run.rows, [](const Row& row) { return !row.ran() || !row.mask.empty(); });
-    if (makes_masks && !judges_pixels) evaluation.notes.emplace_back("The results have no masks, so there is no IoU.");
-    std::vector<Counts> each(run.rows.size());
-    for_each_index(each.size(),
-                   [&](std::size_t i) { each[i] = compare_masks(run, evaluation.truth, i, judges_pixels); });
-
-    const int background = run.task == "segment" ? run.background() : 0;
-    Counts all;
-    for (std::size_t i = 0; i < each.size(); ++i) {
-        std::set<int> defects;
-        double both = 0;
-        double either = 0;
-        for (const auto& [ids, count] : each[i]) {
-            all[ids] += count;
-            if (ids.first != background && (run.task != "segment" || !evaluation.scoring.is_good(run.label(ids.first))))
-                defects.insert(ids.first);
-            if (ids.first != background || ids.second != background) either += static_cast<double>(count);
-            if (ids.first != background && ids.first == ids.second) both += static_cast<double>(count);
-        }
-        evaluation.truth.images[i].defective = !defects.empty();
-        evaluation.images[i].truth = makes_masks || defects.empty() ? labels_of(run, defects) : "defective";
-        if (judges_pixels && run.rows[i].ran() && either > 0) evaluation.images[i].iou = both / either;
-    }
-    if (judges_pixels) evaluation.pixels.emplace(all);
-}
-
-void judge_boxes(Evaluation& evaluation) {
-    const Run& run = evaluation.run;
-    double lowest = 1;
-    for (std::size_t i = 0; i < run.rows.size(); ++i) {
-        std::set<int> ids;
-        for (const TrueBox& box : evaluation.truth.images[i].boxes) ids.insert(box.id);
-        evaluation.images[i].truth = labels_of(run, ids);
-        for (const Item& box : run.rows[i].boxes) lowest = std::min(lowest, box.score);
-    }
-    if (run.task != "detect") return;
-    evaluation.boxes.emplace(run, evaluation.truth);
-    if (lowest > 0.1) {
-        evaluation.notes.emplace_back(
-            "No box scores under 0.1, so the recipe's threshold may cut these figures short. "
-            "Published mAP comes from a threshold of about 0.001.");
-    }
-}
-
 void judge_classes(Evaluation& evaluation) {
     const Run& run = evaluation.run;
     std::vector<std::string>& labels = evaluation.labels;
-    for (int id = 0; id < std::ssize(run.labels); ++id) labels.push_back(run.label(id));
-    const bool labels_are_ids = !run.labels.empty() && run.labels.back() == std::to_string(labels.size() - 1);
+    for (int id = 0; id < std::ssize(run.judged.labels); ++id) labels.push_back(run.judged.label(id));
+    const bool labels_are_ids =
+        !run.judged.labels.empty() && run.judged.labels.back() == std::to_string(labels.size() - 1);
     // A single sigmoid says yes or no.
-    const bool single = labels.size() == 1 && run.knows_classes;
+    const bool single = labels.size() == 1 && run.judged.knows_classes;
     if (single) labels.emplace_back(evaluation.scoring.has_good_label() ? "defective" : "good");
     const auto is_good = [&](int id) { return evaluation.scoring.is_good(labels[id]) || labels[id] == "good"; };
-    const bool two_sides = labels.size() == 2 && run.knows_classes && is_good(0) != is_good(1);
+    const bool two_sides = labels.size() == 2 && run.judged.knows_classes && is_good(0) != is_good(1);
 
+    std::map<std::string, int> places;
+    for (int id = 0; id < std::ssize(labels); ++id) places.emplace(labels[id], id);
     Counts counts;
     for (std::size_t i = 0; i < run.rows.size(); ++i) {
         const Row& row = run.rows[i];
         const ImageTruth& image = evaluation.truth.images[i];
-        int wanted = image.id.value_or(static_cast<int>(std::ranges::find(labels, image.folder) - labels.begin()));
+        const auto known = places.find(image.folder);
+        int wanted = image.id.value_or(known == places.end() ? static_cast<int>(labels.size()) : known->second);
         if (!image.id && two_sides) wanted = is_good(0) == image.defective ? 1 : 0;
         if (wanted == std::ssize(labels)) {
             // Without the model's list, a folder may be a class that was never among the best.
             const bool is_number = image.folder.find_first_not_of("0123456789") == std::string::npos;
-            if (run.knows_classes ? image.defective : labels_are_ids && !is_number) {
+            if (run.judged.knows_classes ? image.defective : labels_are_ids && !is_number) {
                 throw std::runtime_error(row.name + " is in the folder \"" + image.folder +
                                          "\", but the model's labels are " + listed(labels) +
                                          ". Name each class's folder as its label");
             }
-            labels.push_back(image.folder);
+            places.emplace(labels.emplace_back(image.folder), wanted);
         }
         int found = row.classes.empty() ? no_answer : row.classes[0].id;
         if (single && found == 0 && row.classes[0].score <= 0.5) found = 1;
@@ -119,6 +52,35 @@ void judge_classes(Evaluation& evaluation) {
     evaluation.classes.emplace(counts);
 }
 
+/// A class that a row does not list has no score there.
+void note_unlisted_good_class(Evaluation& evaluation) {
+    const auto is_good = [&](const Item& item) { return evaluation.scoring.is_good(item.label); };
+    const auto count = std::ranges::count_if(
+        evaluation.run.rows, [&](const Row& row) { return row.ran() && std::ranges::none_of(row.classes, is_good); });
+    if (count == 0) return;
+    evaluation.notes.push_back(
+        "The good class is not among the best classes of " + counted(count, "image") +
+        ", whose defect score is taken as 1. For the exact score, raise output.top in the recipe.");
+}
+
+/// A threshold trades one kind of mistake for the other, so it takes parts of both kinds to choose one.
+std::string why_no_threshold(const Evaluation& evaluation) {
+    std::array<bool, 2> ran{};
+    for (std::size_t i = 0; i < evaluation.images.size(); ++i)
+        ran[evaluation.truth.images[i].defective ? 1 : 0] |= evaluation.run.rows[i].ran();
+    if (ran[0] && ran[1]) return "";
+    return std::string("No ") + (ran[0] ? "defective" : "good") +
+           " part has a result, so no threshold is suggested. Add some, or judge one with --threshold T.";
+}
+
+void count_rejected_elsewhere(const Evaluation& evaluation, Point& point) {
+    for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
+        if (evaluation.images[i].location.score < point.threshold &&
+            evaluation.scoring(evaluation.run.rows[i]) >= point.threshold)
+            ++point.rejected_elsewhere;
+    }
+}
+
 void choose_threshold(Evaluation& evaluation, const EvalFlags& flags) {
     std::vector<Part> parts;
     for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
@@ -126,7 +88,8 @@ void choose_threshold(Evaluation& evaluation, const EvalFlags& flags) {
         parts.push_back({row.ran() ? evaluation.scoring(row) : std::numeric_limits<double>::infinity(),
                          evaluation.truth.images[i].defective});
     }
-    const Curve& curve = evaluation.curve.emplace(std::move(parts), evaluation.scoring.is_area());
+    const Curve& curve = evaluation.curve.emplace(std::move(parts), evaluation.scoring.is_area(),
+                                                  evaluation.scoring.is_area() ? 0 : evaluation.run.judged.threshold);
     const auto allowed =
         static_cast<std::size_t>(flags.max_escapes / 100 * static_cast<double>(evaluation.defective) + 1e-9);
     Point& chosen = evaluation.chosen = flags.threshold ? curve.at(*flags.threshold) : curve.best_for(allowed);
@@ -137,7 +100,7 @@ void choose_threshold(Evaluation& evaluation, const EvalFlags& flags) {
                                   " escapes";
 
     // Rejecting the parts on which nothing was found means rejecting every part.
-    evaluation.table = curve.table();
+    if (why_no_threshold(evaluation).empty()) evaluation.table = curve.table();
     if (evaluation.scoring.of_findings() && curve.points()[0].threshold == 0) {
         const std::size_t unseen = curve.points()[1].escapes;
         if (unseen > 0) {
@@ -153,42 +116,83 @@ void choose_threshold(Evaluation& evaluation, const EvalFlags& flags) {
     }
     const auto place = std::ranges::lower_bound(evaluation.table, chosen.threshold, {}, &Point::threshold);
     if (place == evaluation.table.end() || place->threshold != chosen.threshold) evaluation.table.insert(place, chosen);
+    for (Point& point : evaluation.table) count_rejected_elsewhere(evaluation, point);
+    count_rejected_elsewhere(evaluation, chosen);
+    if (!flags.threshold && chosen.rejected_elsewhere > 0)
+        evaluation.choice += ", but with " + counted(chosen.rejected_elsewhere, "part") + " rejected only by chance";
 }
 
-void settle_outcomes(Evaluation& evaluation) {
-    const Run& run = evaluation.run;
-    if (std::ranges::any_of(run.rows, [](const Row& row) { return !row.verdict.empty(); }))
-        evaluation.by_rules.emplace();
-    for (std::size_t i = 0; i < run.rows.size(); ++i) {
-        const Row& row = run.rows[i];
+/// Gives each image its outcome, and returns the counts. The two tests take the place of a row that ran.
+template <class Rejects, class IsForDefect>
+Point sort_parts(Evaluation& evaluation, Rejects rejects, IsForDefect is_for_defect) {
+    Point point;
+    for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
         const bool defective = evaluation.truth.images[i].defective;
-        bool passes = row.verdict == "pass";
-        if (evaluation.by_rules) {
-            evaluation.by_rules->escapes += passes && defective ? 1 : 0;
-            evaluation.by_rules->false_rejects += !passes && !defective ? 1 : 0;
+        Outcome& outcome = evaluation.images[i].outcome;
+        if (!evaluation.run.rows[i].ran()) {
+            point.false_rejects += defective ? 0 : 1;
+            continue;
         }
-        if (!row.ran()) continue;
-        if (evaluation.curve) passes = evaluation.scoring(row) < evaluation.chosen.threshold;
-        ImageJudgement& image = evaluation.images[i];
-        if (!evaluation.curve && !evaluation.by_rules) {
-            image.outcome = image.wrong_class ? Outcome::wrong_class : Outcome::correct;
-        } else if (defective) {
-            image.outcome = passes ? Outcome::escape : Outcome::caught;
+        if (defective) {
+            outcome =
+                !rejects(i) ? Outcome::escape : (is_for_defect(i) ? Outcome::caught : Outcome::rejected_elsewhere);
         } else {
-            image.outcome = passes ? Outcome::passed : Outcome::false_reject;
+            outcome = rejects(i) ? Outcome::false_reject : Outcome::passed;
         }
+        point.escapes += outcome == Outcome::escape ? 1 : 0;
+        point.false_rejects += outcome == Outcome::false_reject ? 1 : 0;
+        point.rejected_elsewhere += outcome == Outcome::rejected_elsewhere ? 1 : 0;
     }
+    return point;
+}
+
+/// By the threshold, or else by the verdicts, or else by whether anything was found.
+void settle_outcomes(Evaluation& evaluation) {
+    const std::vector<Row>& rows = evaluation.run.rows;
+    const Scoring& scoring = evaluation.scoring;
+    std::vector<ImageJudgement>& images = evaluation.images;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (rows[i].ran())
+            images[i].outcome =
+                !evaluation.classes ? Outcome::ran : (images[i].wrong_class ? Outcome::wrong_class : Outcome::correct);
+    }
+    if (has_verdicts(evaluation.run)) {
+        evaluation.by_rules = sort_parts(
+            evaluation, [&](std::size_t i) { return rows[i].verdict != "pass"; },
+            [&](std::size_t i) { return images[i].location.verdict_is_for_defect; });
+    }
+    if (evaluation.curve) {
+        const double threshold = evaluation.chosen.threshold;
+        sort_parts(
+            evaluation, [&](std::size_t i) { return scoring(rows[i]) >= threshold; },
+            [&](std::size_t i) { return images[i].location.score >= threshold; });
+    } else if (!evaluation.by_rules && scoring.knows_defects()) {
+        const auto is_defect = [&](const Item& item) { return scoring.is_defect(item); };
+        evaluation.by_findings = sort_parts(
+            evaluation, [&](std::size_t i) { return std::ranges::any_of(scoring.findings(rows[i]), is_defect); },
+            [&](std::size_t i) { return images[i].location.has_finding; });
+    }
+
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (images[i].outcome == Outcome::rejected_elsewhere) names.push_back(rows[i].name);
+    }
+    if (names.empty()) return;
+    evaluation.notes.push_back(
+        "Rejected only for something away from the labelled defect: " + counted(names.size(), "part") + " (" +
+        listed(names) + "). The model missed the defect, so such a part may escape next time.");
 }
 
 }  // namespace
 
 const char* name_of(Outcome outcome) {
-    constexpr std::array names{"error", "escape", "false_reject", "wrong_class", "caught", "passed", "correct"};
+    constexpr std::array names{
+        "error", "escape", "rejected_elsewhere", "false_reject", "wrong_class", "caught", "passed", "correct", "ran"};
     return names[static_cast<std::size_t>(outcome)];
 }
 
-Evaluation::Evaluation(const Run& judged, const EvalFlags& flags)
-    : run(judged), scoring(run, flags.score), images(run.rows.size()), notes(run.gaps) {
+Evaluation::Evaluation(const Run& judged, Truth found, const EvalFlags& flags)
+    : run(judged), scoring(run, flags.score), truth(std::move(found)), images(run.rows.size()), notes(run.gaps) {
     std::vector<std::string> errors;
     for (const Row& row : run.rows) {
         if (!row.ran()) errors.push_back(row.name);
@@ -201,25 +205,28 @@ Evaluation::Evaluation(const Run& judged, const EvalFlags& flags)
     if (run.task == "raw")
         throw std::runtime_error("the task is raw, and tensors cannot be judged. Give a recipe that names a task");
 
-    truth = find_truth(run, scoring, flags);
-    notes.insert(notes.end(), truth.notes.begin(), truth.notes.end());
+    note_omissions(run, notes);
+    read_truth(run, scoring, flags.truth, truth);
     for (std::size_t i = 0; i < images.size(); ++i) images[i].truth = truth.images[i].folder;
-    if (truth.kind == Truth::Kind::masks) judge_masks(*this);
+    if (truth.kind == Truth::Kind::masks) judge_masks(*this, flags);
     if (truth.kind == Truth::Kind::yolo) judge_boxes(*this);
     if (truth.kind == Truth::Kind::folders && run.task == "classify") judge_classes(*this);
+    notes.insert(notes.end(), truth.notes.begin(), truth.notes.end());
     defective = std::ranges::count(truth.images, true, &ImageTruth::defective);
     good = images.size() - defective;
 
     if (run.task == "classify" && good == 0 && !scoring.has_good_label()) {
         notes.emplace_back("No class is that of good parts, so there is no threshold. Name one with --good.");
     } else if (!scoring.name().empty()) {
-        choose_threshold(*this, flags);
+        const std::string obstacle = flags.threshold ? "" : why_no_threshold(*this);
+        obstacle.empty() ? choose_threshold(*this, flags) : notes.push_back(obstacle);
+        if (curve && run.task == "classify" && scoring.has_good_label()) note_unlisted_good_class(*this);
     }
     settle_outcomes(*this);
     if (!curve && flags.threshold)
         throw std::runtime_error(
             "--threshold needs a score that tells good parts from others, and these results have none");
-    if (!curve && !by_rules && !classes && !pixels)
+    if (scoring.name().empty() && !by_rules && !by_findings && !classes && !pixels)
         throw std::runtime_error("these results have neither a score nor a verdict to judge. Give the model rules");
 }
 

@@ -5,12 +5,14 @@
 
 #include "average_precision.hpp"
 #include "confusion.hpp"
+#include "location.hpp"
 #include "thresholds.hpp"
 
 namespace sconce::cli::review {
 
-/// What became of a part, with the worst first. A classifier without a threshold is just wrong or correct.
-enum class Outcome { error, escape, false_reject, wrong_class, caught, passed, correct };
+/// What became of a part, with the worst first. Where nothing says which parts are rejected, a classifier is just wrong
+/// or correct, and any other model just ran.
+enum class Outcome { error, escape, rejected_elsewhere, false_reject, wrong_class, caught, passed, correct, ran };
 
 const char* name_of(Outcome outcome);
 
@@ -19,10 +21,12 @@ struct ImageJudgement {
     Outcome outcome = Outcome::error;
     bool wrong_class = false;
     std::optional<double> iou;  ///< Of all its defects together, where either mask has one.
+    Location location;
 };
 
 struct Evaluation {
-    Evaluation(const Run& judged, const EvalFlags& flags);
+    /// `found` is from find_truth().
+    Evaluation(const Run& judged, Truth found, const EvalFlags& flags);
 
     const Run& run;
     Scoring scoring;
@@ -33,8 +37,9 @@ struct Evaluation {
     std::optional<Curve> curve;
     std::vector<Point> table;
     Point chosen;
-    std::string choice;             ///< Why that threshold, as a phrase.
-    std::optional<Point> by_rules;  ///< What the rows' own verdicts come to.
+    std::string choice;                ///< Why that threshold, as a phrase.
+    std::optional<Point> by_rules;     ///< What the rows' own verdicts come to.
+    std::optional<Point> by_findings;  ///< Without either: a part is rejected if anything is found on it.
 
     std::vector<std::string> labels;  ///< For `classes`, which may need more than the model has.
     std::optional<Confusion> classes, pixels;

@@ -15,7 +15,8 @@ Json rates_json(const Evaluation& evaluation, const Point& point) {
             {"escape_rate_bound", upper_bound(point.escapes, evaluation.defective)},
             {"false_rejects", point.false_rejects},
             {"false_reject_rate", share(point.false_rejects, evaluation.good)},
-            {"false_reject_rate_bound", upper_bound(point.false_rejects, evaluation.good)}};
+            {"false_reject_rate_bound", upper_bound(point.false_rejects, evaluation.good)},
+            {"rejected_elsewhere", point.rejected_elsewhere}};
 }
 
 Json point_json(const Evaluation& evaluation, const Point& point) {
@@ -38,10 +39,14 @@ Json thresholds_json(const Evaluation& evaluation, bool whole) {
 
 Json confusion_json(const Evaluation& evaluation, const Confusion& confusion, bool of_pixels) {
     Json json{{"accuracy", confusion.accuracy}, {of_pixels ? "mean_dice" : "mean_f1", confusion.mean_dice}};
-    if (of_pixels) json["mean_iou"] = confusion.mean_iou;
+    if (of_pixels) {
+        const Stage& stage = evaluation.run.judged;
+        json["mean_iou"] = confusion.mean_iou;
+        json["background"] = stage.has_background ? Json(stage.background) : Json();
+    }
     for (const ClassFigures& figures : confusion.classes) {
         Json entry{{"id", figures.id},
-                   {"label", of_pixels ? evaluation.run.label(figures.id) : evaluation.labels[figures.id]},
+                   {"label", of_pixels ? evaluation.run.judged.label(figures.id) : evaluation.labels[figures.id]},
                    {"truth", figures.truth},
                    {"precision", figures.precision},
                    {"recall", figures.recall},
@@ -53,7 +58,7 @@ Json confusion_json(const Evaluation& evaluation, const Confusion& confusion, bo
     return json;
 }
 
-Json boxes_json(const Run& run, const AveragePrecision& boxes) {
+Json boxes_json(const AveragePrecision& boxes) {
     Json json{{"map", boxes.map},
               {"map50", boxes.map50},
               {"map75", boxes.map75},
@@ -64,7 +69,7 @@ Json boxes_json(const Run& run, const AveragePrecision& boxes) {
               {"classes", Json::array()}};
     for (const ClassPrecision& entry : boxes.classes) {
         json["classes"].push_back({{"id", entry.id},
-                                   {"label", run.label(entry.id)},
+                                   {"label", entry.label},
                                    {"truth", entry.truth},
                                    {"found", entry.found},
                                    {"ap", entry.ap},
@@ -83,7 +88,7 @@ Json image_json(const Evaluation& evaluation, std::size_t index) {
               {"defective", evaluation.truth.images[index].defective},
               {"outcome", name_of(image.outcome)}};
     if (!row.ran()) json["error"] = row.error;
-    if (row.ran() && evaluation.curve) json["score"] = evaluation.scoring(row);
+    if (row.ran() && !evaluation.scoring.name().empty()) json["score"] = evaluation.scoring(row);
     if (evaluation.classes) json["wrong_class"] = image.wrong_class;
     if (image.iou) json["iou"] = *image.iou;
     return json;
@@ -99,7 +104,10 @@ Json to_json(const Evaluation& evaluation, bool whole) {
         {"format", 1},
         {"model", {{"name", run.model}, {"sha256", run.sha256}, {"device", run.device}, {"precision", run.precision}}},
         {"task", run.task},
-        {"truth", {{"kind", kinds[static_cast<std::size_t>(truth.kind)]}, {"folder", to_utf8(truth.folder)}}},
+        {"truth",
+         {{"kind", kinds[static_cast<std::size_t>(truth.kind)]},
+          {"folder", to_utf8(truth.folder)},
+          {"names", truth.name_files}}},
         {"inputs", run.rows.size()},
         {"failed", evaluation.failed},
         {"defective", evaluation.defective},
@@ -108,9 +116,11 @@ Json to_json(const Evaluation& evaluation, bool whole) {
         {"notes", evaluation.notes}};
     if (evaluation.curve) json["thresholds"] = thresholds_json(evaluation, whole);
     if (evaluation.by_rules) json["verdicts"] = rates_json(evaluation, *evaluation.by_rules);
+    if (evaluation.by_findings) json["findings"] = rates_json(evaluation, *evaluation.by_findings);
+    if (!run.judged.name.empty()) json["stage"] = run.judged.name;
     if (evaluation.classes) json["classification"] = confusion_json(evaluation, *evaluation.classes, false);
     if (evaluation.pixels) json["segmentation"] = confusion_json(evaluation, *evaluation.pixels, true);
-    if (evaluation.boxes) json["detection"] = boxes_json(run, *evaluation.boxes);
+    if (evaluation.boxes) json["detection"] = boxes_json(*evaluation.boxes);
     if (!whole) return json;
     json["truth"]["unmatched"] = truth.unmatched;
     for (std::size_t i = 0; i < run.rows.size(); ++i) json["images"].push_back(image_json(evaluation, i));

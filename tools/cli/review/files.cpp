@@ -4,7 +4,9 @@
 #include <random>
 #include <sstream>
 
-#include "console_text.hpp"
+#include "../batch/files.hpp"
+#include "../batch/text_file.hpp"
+#include "../console_text.hpp"
 
 namespace sconce::cli::review {
 
@@ -22,20 +24,22 @@ std::string read_file(const fs::path& path) {
     return std::move(bytes).str();
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
-    const fs::path draft = fs::path(path) += ".part";
-    std::error_code error;
-    fs::create_directories(path.parent_path(), error);
-    std::ofstream stream(draft, std::ios::binary);
-    stream << bytes;
-    stream.close();
-    if (stream) {
-        fs::rename(draft, path, error);
-        if (!error) return;
+std::vector<std::string> read_text_lines(const fs::path& path) try {
+    const std::string text = as_utf8(read_file(path));
+    std::vector<std::string> lines;
+    for (std::size_t start = 0, end = 0; start < text.size();
+         start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1)) {
+        end = std::min(text.find_first_of("\r\n", start), text.size());
+        lines.push_back(text.substr(start, end - start));
     }
-    const std::string cause = stream ? error.message() : std::strerror(errno);
-    fs::remove(draft, error);
-    throw std::runtime_error("cannot write " + to_utf8(path) + ": " + cause);
+    return lines;
+} catch (const std::system_error&) {
+    throw std::runtime_error(to_utf8(path) + " starts as UTF-16, but is not. Save it as UTF-8");
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+    make_folders_durably(path.parent_path());
+    write_whole_file(path, bytes);
 }
 
 ScratchFolder::ScratchFolder() {

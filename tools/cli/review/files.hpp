@@ -5,11 +5,15 @@
 #include <fstream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sconce::cli::review {
 
 std::ifstream open_file(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path);
+
+/// Of UTF-8, or of UTF-16 with its mark, with any system's line ends.
+std::vector<std::string> read_text_lines(const std::filesystem::path& path);
 
 /// Makes its folder. The file appears whole or not at all.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

@@ -2,9 +2,7 @@
 
 #include <cmath>
 
-#include "console_text.hpp"
-#include "masks.hpp"
-#include "tensors.hpp"
+#include "true_masks.hpp"
 
 namespace sconce::cli::review {
 namespace {
@@ -71,12 +69,9 @@ Raster result_layer(const Run& run, const Row& row) {
     if (row.width <= 0 || row.height <= 0) return {};
     Raster layer(row.width, row.height, 4);
     if (!row.heat_map.empty()) {
-        const Tensor heat = read_tensor(run.folder / to_path(row.heat_map));
-        if (std::ssize(heat.values) != std::int64_t{row.width} * row.height)
-            throw std::runtime_error(row.heat_map + " is not of its image's size");
-        glow(layer, row, heat.values);
+        glow(layer, row, read_heat_map(run, row));
     } else if (!row.mask.empty()) {
-        tint(layer, read_result_mask(run, row, row.mask), run.background(), region_colour);
+        tint(layer, read_result_mask(run, row, row.mask), run.stage_named(row.mask_stage).background, region_colour);
     }
     for (auto box = row.boxes.rbegin(); box != row.boxes.rend(); ++box) {
         if (!box->mask.empty())
@@ -89,7 +84,7 @@ Raster truth_layer(const Run& run, const Truth& truth, std::size_t row) {
     const Mask mask = read_true_mask(run, truth, row);
     Raster area(mask.width, mask.height, 4);
     Raster edge = area;
-    tint(area, mask, run.task == "segment" ? run.background() : 0, region_colour);
+    tint(area, mask, truth.classes.background, region_colour);
     const int reach = 1 + std::max(area.width, area.height) / 600;
     const auto is_inside = [&](int x, int y) {
         return area.at(std::clamp(x, 0, area.width - 1), std::clamp(y, 0, area.height - 1))[3] != 0;

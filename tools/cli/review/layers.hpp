@@ -1,11 +1,14 @@
 // Masks and heat maps as see-through pictures, which a page lays over an image. Each is empty if it would be clear.
 #pragma once
 
-#include "palette.hpp"
+#include <array>
+
 #include "raster.hpp"
 #include "truth.hpp"
 
 namespace sconce::cli::review {
+
+using Colour = std::array<std::uint8_t, 3>;
 
 /// Those of the library's own overlays.
 Colour box_colour(int id);

@@ -1,8 +1,8 @@
-// Masks as class ids: those that a run wrote, and those that people drew.
+// Masks as class ids, and the masks and heat maps that a run wrote.
 #pragma once
 
 #include "confusion.hpp"
-#include "truth.hpp"
+#include "results.hpp"
 
 namespace sconce::cli::review {
 
@@ -14,11 +14,12 @@ struct Mask {
 /// The id of a true pixel that is not judged.
 constexpr std::uint16_t ignored_pixel = UINT16_MAX;
 
+/// Refuses a mask that has another size than a row that ran.
+void check_size(const Mask& mask, const fs::path& file, const Row& row);
+
 /// `relative` is a path under the run's folder, from `row`.
 Mask read_result_mask(const Run& run, const Row& row, const std::string& relative);
-
-/// For a row that has a mask file. Where the row ran, the mask has its size.
-Mask read_true_mask(const Run& run, const Truth& truth, std::size_t row);
+std::vector<double> read_heat_map(const Run& run, const Row& row);
 
 /// How many pixels have each pair of ids. The masks have one size.
 Counts count_pairs(const Mask& first, const Mask& second);

@@ -105,6 +105,8 @@ void add_columns(const Page& page, const std::vector<std::size_t>& order, Json& 
         if (page.evaluation == nullptr) continue;
         columns["truth"].push_back(words(page.evaluation->images[index].truth));
         columns["defective"].push_back(page.evaluation->truth.images[index].defective ? 1 : 0);
+        // JSON has no infinity.
+        columns["scoreAtDefect"].push_back(std::clamp(page.evaluation->images[index].location.score, -1e99, 1e99));
         columns["wrongClass"].push_back(page.evaluation->images[index].wrong_class ? 1 : 0);
     }
     data["words"] = words.all;

@@ -2,7 +2,7 @@
 
 #include <sconce/sconce.hpp>
 
-#include "console_text.hpp"
+#include "../console_text.hpp"
 #include "files.hpp"
 #include "layers.hpp"
 #include "parallel.hpp"
@@ -11,11 +11,12 @@
 namespace sconce::cli::review {
 namespace {
 
-/// The same for a row on every PC and in every order, and safe in any path: FNV-1a of its name.
+/// The same for a row on every PC and in every order, and safe in any path: FNV-1a of its name. A row that
+/// replaces another has another version, and so does not get the old picture.
 std::string stem_of(const Row& row) {
     std::uint64_t hash = 0xCBF29CE484222325;
     for (const unsigned char byte : row.name) hash = (hash ^ byte) * 0x100000001B3;
-    return std::to_string(hash);
+    return std::to_string(hash ^ row.version.digest);
 }
 
 /// A fifth are spread over the rest of the gallery, so that there are good parts to compare with.
@@ -45,17 +46,18 @@ class Gatherer {
 public:
     explicit Gatherer(const Page& page) : page_(page), run_(page.run) {}
 
-    /// Returns what went wrong with the input or its result's files, if anything did.
-    std::string copy(std::size_t index, const fs::path& source, Pictures& pictures) const {
+    /// Returns what went wrong with the input or its result's files, if anything did. Clears a `source` that does not
+    /// show what ran.
+    std::string copy(std::size_t index, fs::path& source, Pictures& pictures) const {
         const Row& row = run_.rows[index];
         const fs::path picture = run_.output("report") / "pictures" / (stem_of(row) + ".jpg");
         const fs::path layer = fs::path(picture).replace_extension(".png");
         std::string problem;
-        const auto make = [&](const fs::path& file, bool is_current, const std::function<std::string()>& encode) {
+        const auto make = [&](const fs::path& file, bool is_made, const std::function<std::string()>& encode) {
             std::string bytes;
             try {
-                if (!is_current) bytes = encode();
-                if (!is_current && bytes.empty()) fs::remove(file);
+                if (!is_made) bytes = encode();
+                if (!is_made && bytes.empty()) fs::remove(file);
             } catch (const std::exception& error) {
                 problem = error.what();
             }
@@ -64,15 +66,21 @@ public:
             return fs::exists(file) ? to_utf8(file.lexically_relative(run_.folder)) : "";
         };
 
+        // What the file holds may be another part than the one that this row is of.
+        const bool is_current = is_newer(picture, run_.file) && is_newer(picture, source);
+        const bool was_rewritten = !source.empty() && row.version.stamp != 0 && row.version.differs_from(source);
+        if (was_rewritten) source.clear();
+
         // An earlier copy is all that there is on a PC that lacks the inputs.
-        pictures.copy =
-            make(picture, source.empty() || (is_newer(picture, run_.file) && is_newer(picture, source)), [&] {
-                const Picture decoded(to_utf8(source), run_.ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0);
-                return to_jpeg(shrink(decoded.frame()));
-            });
+        pictures.copy = make(picture, source.empty() || is_current, [&] {
+            const Picture decoded(to_utf8(source), run_.ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0);
+            return to_jpeg(shrink(decoded.frame()));
+        });
         if (!row.ran()) return "";
         if (source.empty() && pictures.copy.empty())
-            problem = row.file + " is not there. If the inputs have moved, give --images DIR";
+            problem = row.file + (was_rewritten || row.later_rows > 0
+                                      ? " was written again after it ran"
+                                      : " is not there. If the inputs have moved, give --images DIR");
         pictures.layer = make(layer, is_newer(layer, run_.file), [&] { return to_png(result_layer(run_, row)); });
         const Truth* truth = page_.evaluation == nullptr ? nullptr : &page_.evaluation->truth;
         if (truth != nullptr && truth->kind == Truth::Kind::masks && truth->images[index].defective) {
@@ -106,7 +114,7 @@ std::vector<Pictures> gather_pictures(Page& page, const std::vector<std::size_t>
         throw std::runtime_error("--images is " + flags.images + ", which is not a folder");
     std::vector<fs::path> sources;
     sources.reserve(run.rows.size());
-    for (const Row& row : run.rows) sources.push_back(run.locate(row, flags.images));
+    for (const Row& row : run.rows) sources.push_back(row.later_rows > 0 ? fs::path() : run.locate(row, flags.images));
 
     const Gatherer gatherer(page);
     std::vector<Pictures> pictures(run.rows.size());
@@ -118,7 +126,7 @@ std::vector<Pictures> gather_pictures(Page& page, const std::vector<std::size_t>
     if (!problems.empty()) {
         page.notes.push_back("The page lacks pictures of " + counted(problems.size(), "image") +
                              ". The first: " + problems[0]);
-        tell("warning: " + printable(page.notes.back()));
+        tell("warning: " + page.notes.back());
     }
 
     // A sample stands for the rest, since opening every file takes minutes on a network drive.

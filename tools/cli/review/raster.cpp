@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 
 namespace sconce::cli::review {
@@ -19,14 +20,25 @@ struct Layout {
 /// A PFNC code says whether a pixel has one sample or several, and how many bits it takes. A Bayer frame shows as grey.
 Layout layout_of(std::uint32_t format) {
     const auto bits = static_cast<int>(format >> 16 & 0xFF);
-    if (format >> 24 == 1 && (bits == 8 || bits == 16)) return {1, 1, bits / 8, false};
-    for (const std::uint32_t known : {SCONCE_PIXEL_RGB8, SCONCE_PIXEL_RGBA8, SCONCE_PIXEL_RGB16}) {
-        if (format == known) return {3, bits == 32 ? 4 : 3, bits == 48 ? 2 : 1, false};
+    if (format >> 24 == 1 && (bits == 8 || bits == 16 || format == SCONCE_PIXEL_MONO32F))
+        return {1, 1, bits / 8, false};
+    const int samples = bits == 32 ? 4 : 3;
+    for (const std::uint32_t known : {SCONCE_PIXEL_RGB8, SCONCE_PIXEL_RGBA8, SCONCE_PIXEL_RGB10, SCONCE_PIXEL_RGB12,
+                                      SCONCE_PIXEL_RGB14, SCONCE_PIXEL_RGB16, SCONCE_PIXEL_RGB32F}) {
+        if (format == known) return {3, samples, bits / 8 / samples, false};
     }
-    for (const std::uint32_t known : {SCONCE_PIXEL_BGR8, SCONCE_PIXEL_BGRA8, SCONCE_PIXEL_BGR16}) {
-        if (format == known) return {3, bits == 32 ? 4 : 3, bits == 48 ? 2 : 1, true};
+    for (const std::uint32_t known : {SCONCE_PIXEL_BGR8, SCONCE_PIXEL_BGRA8, SCONCE_PIXEL_BGR10, SCONCE_PIXEL_BGR12,
+                                      SCONCE_PIXEL_BGR14, SCONCE_PIXEL_BGR16}) {
+        if (format == known) return {3, samples, bits / 8 / samples, true};
     }
     throw std::runtime_error("a packed, planar or YUV frame shows only through sconce run --overlays");
+}
+
+float level_of(const std::uint8_t* sample, int bytes) {
+    if (bytes < 4) return static_cast<float>(bytes == 1 ? *sample : *sample | sample[1] << 8);
+    float level = 0;
+    std::memcpy(&level, sample, sizeof level);
+    return level;
 }
 
 /// The mean of each of the raster's pixels.
@@ -49,8 +61,7 @@ std::vector<float> average(const sconce_frame& frame, const Layout& layout, cons
                 for (int channel = 0; channel < layout.channels; ++channel) {
                     const std::uint8_t* sample =
                         pixel + (layout.blue_first ? 2 - channel : channel) * layout.sample_bytes;
-                    mean[channel] +=
-                        weight * static_cast<float>(layout.sample_bytes == 1 ? *sample : *sample | sample[1] << 8);
+                    mean[channel] += weight * level_of(sample, layout.sample_bytes);
                 }
             }
         }
@@ -77,19 +88,22 @@ Raster shrink(const sconce_frame& frame) {
     const std::vector<float> means = average(frame, layout, raster);
     float black = 0;
     float white = 255;
-    if (layout.sample_bytes == 2) {
+    std::vector<float> ranked;
+    if (layout.sample_bytes > 1)
+        std::ranges::copy_if(means, std::back_inserter(ranked), [](float mean) { return std::isfinite(mean); });
+    if (!ranked.empty()) {
         // A few dead or hot pixels must not set the range.
-        std::vector<float> ranked = means;
         const auto level = [&](std::size_t rank) {
             std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(rank));
             return ranked[rank];
         };
-        const std::size_t spared = means.size() / 10000;
+        const std::size_t spared = ranked.size() / 10000;
         black = level(spared);
-        white = std::max(level(means.size() - 1 - spared), black + 1);
+        white = level(ranked.size() - 1 - spared);
     }
     std::ranges::transform(means, raster.bytes.begin(), [&](float mean) {
-        return static_cast<std::uint8_t>(std::lrint(std::clamp((mean - black) / (white - black), 0.0F, 1.0F) * 255));
+        const float share = (mean - black) / (white - black);  // not a number in a flat image, which shows as black
+        return static_cast<std::uint8_t>(share > 0 ? std::lrint(std::min(share, 1.0F) * 255) : 0);
     });
     return raster;
 }

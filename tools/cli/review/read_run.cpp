@@ -1,5 +1,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "../console.hpp"
@@ -25,6 +26,13 @@ std::string text(const Json& object, const char* key) {
     return value.is_null() ? "" : value.get<std::string>();
 }
 
+Place read_place(const Json& place) {
+    if (!place.is_object()) return {};
+    const std::string list = text(place, "list");
+    return {list == "classes" ? List::classes : (list == "boxes" ? List::boxes : List::regions),
+            place.at("index").get<std::size_t>()};
+}
+
 std::vector<Item> read_items(const Json& list) {
     std::vector<Item> items;
     for (const Json& entry : list) {
@@ -35,8 +43,7 @@ std::vector<Item> read_items(const Json& list) {
         item.box = {entry.value("x", 0.0), entry.value("y", 0.0), entry.value("width", 0.0),
                     entry.value("height", 0.0)};
         item.area = entry.value("area", item.box.area());
-        if (const Json& parent = member(entry, "parent"); parent.is_object())
-            item.parent = parent.at("index").get<int>();
+        item.parent = read_place(member(entry, "parent"));
         const Json& contour = member(entry, "contour");
         for (std::size_t i = 0; i < contour.size(); i += (contour.size() + most_corners - 1) / most_corners)
             item.outline.insert(item.outline.end(), {contour.at(i).at(0).get<float>(), contour[i].at(1).get<float>()});
@@ -47,14 +54,19 @@ std::vector<Item> read_items(const Json& list) {
 Row read_row(const Json& json) {
     Row row{text(json, "name"), json.at("file").get<std::string>()};
     if (row.name.empty()) row.name = row.file;
+    row.input = without_copy_mark(row.name, row.file);
+    row.version = FileVersion::of_row(json);
     if (json.at("status").get<std::string>() != "ok") {
         row.error = text(json, "error");
         if (row.error.empty()) row.error = "it did not run";
         return row;
     }
     row.verdict = text(json, "verdict");
-    for (const Json& reason : member(json, "reasons"))
+    for (const Json& reason : member(json, "reasons")) {
         row.reasons.push_back(text(reason, "rule") + ": " + text(reason, "text"));
+        row.blamed.push_back(read_place(member(reason, "item")));
+    }
+    if (const Json& omitted = member(json, "omitted"); !omitted.empty()) omitted.at(0).get_to(row.omitted);
     row.width = json.value("width", 0);
     row.height = json.value("height", 0);
     row.classes = read_items(member(json, "classes"));
@@ -62,6 +74,9 @@ Row read_row(const Json& json) {
     row.regions = read_items(member(json, "regions"));
     if (json.contains("anomaly_score")) row.anomaly_score = json["anomaly_score"].get<double>();
     row.mask = text(json, "mask");
+    row.mask_stage = text(json, "mask_stage");
+    for (const Json& mask : member(json, "stage_masks"))
+        row.stage_masks.emplace_back(text(mask, "stage"), text(mask, "file"));
     row.heat_map = text(json, "heat_map");
     row.overlay = text(json, "overlay");
     for (const Json& tensor : member(json, "tensors"))
@@ -92,11 +107,30 @@ void learn_from(const Json& json, const Row& row, Run& run) {
     for (const std::vector<Item>* list : {&row.classes, &row.boxes, &row.regions}) {
         for (const Item& item : *list) {
             if (!item.stage.empty()) run.task = "pipeline";
-            if (run.knows_classes) continue;
-            if (item.id >= std::ssize(run.labels)) run.labels.resize(item.id + 1);
-            run.labels[item.id] = item.label;
+            if (run.judged.knows_classes) continue;
+            if (item.id >= std::ssize(run.judged.labels)) run.judged.labels.resize(item.id + 1);
+            run.judged.labels[item.id] = item.label;
         }
     }
+}
+
+Stage read_stage(const Json& json) {
+    Stage stage{.task = text(json, "task")};
+    std::vector<std::string>& labels = stage.labels;
+    for (const Json& label : member(json, "labels")) labels.push_back(label.get<std::string>());
+    if (stage.task == "segment" && labels.size() == 1) labels.insert(labels.begin(), "background");
+    if (stage.task == "anomaly") labels = {"normal", labels.empty() ? "anomaly" : labels.back()};
+    stage.knows_classes = !labels.empty();
+
+    const Json& background = member(json, "background");
+    const auto named = std::ranges::find_if(labels, is_background_name);
+    if (background.is_number()) stage.background = std::clamp(background.get<int>(), 0, UINT16_MAX - 1);
+    if (stage.task == "segment" && named != labels.end()) stage.background = static_cast<int>(named - labels.begin());
+    stage.has_background = !json.contains("background") || !background.is_null() || named != labels.end();
+    const Json& threshold = member(json, "threshold");
+    // That is the highest default of a layout.
+    if (stage.task == "detect") stage.threshold = threshold.is_number() ? threshold.get<double>() : 0.25;
+    return stage;
 }
 
 /// Returns how many rows there should be, or 0 if that is not known.
@@ -114,11 +148,13 @@ std::size_t read_description(const fs::path& file, Run& run) try {
     run.task = text(model, "task");
     run.device = text(model, "device");
     run.precision = text(model, "precision");
-    for (const Json& label : member(model, "labels")) run.labels.push_back(label.get<std::string>());
-    if (run.task == "segment" && run.labels.size() == 1) run.labels.insert(run.labels.begin(), "background");
-    if (run.task == "anomaly" && run.labels.size() < 2)
-        run.labels = {"normal", run.labels.empty() ? "anomaly" : run.labels[0]};
-    run.knows_classes = !run.labels.empty();
+    run.judged = read_stage(model);
+    for (const Json& entry : member(model, "stages")) {
+        Stage stage = read_stage(entry);
+        stage.name = text(entry, "name");
+        stage.from = entry.contains("from") || run.stages.empty() ? text(entry, "from") : run.stages.back().name;
+        run.stages.push_back(std::move(stage));
+    }
     run.ignore_orientation = member(member(json, "settings"), "ignore_orientation") == true;
     if (member(json, "finished") == false)
         run.gaps.push_back("The run in " + to_utf8(file.parent_path()) +
@@ -155,6 +191,18 @@ void read_rows(Run& run) {
     if (stream.bad()) throw std::runtime_error("cannot read all of " + to_utf8(run.file));
 }
 
+/// What follows from the rows together, while they are in the order of their making.
+void relate_rows(Run& run) {
+    run.judged.task = run.task;
+    const auto last_with_a_mask =
+        std::find_if(run.stages.rbegin(), run.stages.rend(), std::mem_fn(&Stage::makes_masks));
+    std::unordered_map<std::string_view, std::size_t> seen;
+    for (auto row = run.rows.rbegin(); row != run.rows.rend(); ++row) {
+        row->later_rows = seen[row->input]++;
+        if (row->mask_stage.empty() && last_with_a_mask != run.stages.rend()) row->mask_stage = last_with_a_mask->name;
+    }
+}
+
 }  // namespace
 
 Run read_run(const std::string& argument) {
@@ -175,6 +223,7 @@ Run read_run(const std::string& argument) {
         run.gaps.push_back(to_utf8(run.file) + " has rows for only " + std::to_string(run.rows.size()) + " of " +
                            counted(expected, "input") + ". If it is one shard, join them all with sconce merge.");
     }
+    relate_rows(run);
     // Shards and lanes finish in any order, and figures must not depend on it.
     std::ranges::sort(run.rows, {}, &Row::name);
     return run;

@@ -1,9 +1,10 @@
 # report, eval and diff.
 set(sources
-    arguments.cpp average_precision.cpp comparison.cpp confusion.cpp diff.cpp eval.cpp evaluation.cpp evaluation_json.cpp
-    evaluation_words.cpp files.cpp layers.cpp masks.cpp page.cpp page_around.cpp palette.cpp parallel.cpp
-    pictures.cpp raster.cpp
-    read_run.cpp report.cpp results.cpp scoring.cpp stb.c tensors.cpp thresholds.cpp truth.cpp words.cpp yolo.cpp)
+    arguments.cpp average_precision.cpp box_index.cpp class_names.cpp comparison.cpp confusion.cpp diff.cpp eval.cpp
+    evaluation.cpp evaluation_json.cpp evaluation_words.cpp files.cpp judge_places.cpp layers.cpp location.cpp
+    mask_image.cpp mask_values.cpp masks.cpp page.cpp page_around.cpp parallel.cpp pictures.cpp raster.cpp read_run.cpp
+    report.cpp results.cpp scoring.cpp stages.cpp stb.c tensors.cpp thresholds.cpp true_masks.cpp truth.cpp words.cpp
+    yaml_names.cpp yolo.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
 set(page_files ${CMAKE_CURRENT_BINARY_DIR}/page/page_files.inc)

@@ -20,6 +20,15 @@ public:
     /// For a row that ran. It is 0 where no box or region was found.
     double operator()(const Row& row) const;
 
+    /// The boxes or regions that a score comes from, if they are defects.
+    const std::vector<Item>& findings(const Row& row) const;
+    bool is_defect(const Item& item) const;
+    double of(const Item& item) const { return is_area() ? item.area : item.score; }
+
+    /// Whether a finding stands for a defect. In a pipeline, that takes a stage to be chosen.
+    bool knows_defects() const { return knows_defects_; }
+
+    bool is_anomaly() const { return kind_ == Kind::anomaly; }
     bool of_findings() const { return kind_ == Kind::best || kind_ == Kind::largest; }
     bool is_area() const { return kind_ == Kind::largest; }
 
@@ -27,9 +36,9 @@ private:
     enum class Kind { none, anomaly, not_good, confidence, best, largest };
 
     std::vector<std::string> good_;
-    bool has_good_label_ = false;
+    bool has_good_label_ = false, knows_defects_;
     Kind kind_ = Kind::none;
-    std::string finding_;
+    std::string finding_, stage_;
 };
 
 }  // namespace sconce::cli::review

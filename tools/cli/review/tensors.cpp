@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "console_text.hpp"
+#include "../console_text.hpp"
 #include "files.hpp"
 
 namespace sconce::cli::review {

@@ -21,7 +21,7 @@ double short_number_between(double low, double high) {
 
 }  // namespace
 
-Curve::Curve(std::vector<Part> parts, bool whole) : whole_(whole) {
+Curve::Curve(std::vector<Part> parts, bool whole, double hidden) : whole_(whole), hidden_(hidden) {
     std::ranges::sort(parts, {}, &Part::score);
     defective_ = std::ranges::count(parts, true, &Part::defective);
     good_ = parts.size() - defective_;
@@ -50,8 +50,8 @@ Point Curve::best_for(std::size_t escapes) const {
     // A higher threshold is no better if all that it lets through is defective.
     while (last != points_.begin() && (last - 1)->false_rejects == last->false_rejects) --last;
     if (last == points_.begin()) return at(std::min(last->threshold, std::floor(last->threshold * 100) / 100));
-    const double low = (last - 1)->threshold;
     const double high = last->threshold;
+    const double low = (last - 1)->threshold == 0 && hidden_ < high ? hidden_ : (last - 1)->threshold;
     const double count = std::ceil((low + high) / 2);
     return at(whole_ && count > low && count <= high ? count : short_number_between(low, high));
 }

@@ -14,12 +14,14 @@ struct Part {
 struct Point {
     double threshold = 0;
     std::size_t escapes = 0, false_rejects = 0;
+    std::size_t rejected_elsewhere = 0;  ///< Defective parts that are rejected, but not for their defect.
 };
 
 class Curve {
 public:
-    /// At least one part has a finite score. With `whole`, scores are counts and thresholds are too.
-    Curve(std::vector<Part> parts, bool whole);
+    /// At least one part has a finite score. With `whole`, scores are counts and thresholds are too. Scores between
+    /// 0 and `hidden` are not reported, so no threshold is suggested there.
+    Curve(std::vector<Part> parts, bool whole, double hidden);
 
     /// One for each distinct score, rising, and one just above them all.
     const std::vector<Point>& points() const { return points_; }
@@ -40,6 +42,7 @@ private:
     std::vector<Point> points_;
     std::size_t defective_ = 0, good_ = 0;
     bool whole_;
+    double hidden_;
 };
 
 /// The highest true rate that `seen` in `trials` leaves likely: Clopper and Pearson's one-sided 95% bound.

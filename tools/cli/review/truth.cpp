@@ -1,9 +1,12 @@
 #include "truth.hpp"
 
+#include <functional>
 #include <map>
 #include <set>
 
-#include "console_text.hpp"
+#include "../batch/image_files.hpp"
+#include "../console_text.hpp"
+#include "class_names.hpp"
 #include "words.hpp"
 
 namespace sconce::cli::review {
@@ -14,8 +17,8 @@ using Kind = Truth::Kind;
 /// The outermost folder that is a label or the name of good parts, or else the outermost of all.
 void read_folder_names(const Run& run, const Scoring& scoring, Truth& truth) {
     std::map<std::string, int> ids;
-    for (int id = 0; id < std::ssize(run.labels); ++id) ids.emplace(run.label(id), id);
-    for (int id = 0; id < std::ssize(run.labels); ++id) ids.emplace(lower_case(run.label(id)), id);
+    for (int id = 0; id < std::ssize(run.judged.labels); ++id) ids.emplace(run.judged.label(id), id);
+    for (int id = 0; id < std::ssize(run.judged.labels); ++id) ids.emplace(lower_case(run.judged.label(id)), id);
     for (const Row& row : run.rows) {
         fs::path folders = to_path(row.name).parent_path().relative_path();
         if (folders.empty())
@@ -39,20 +42,24 @@ void choose_source(const Run& run, const EvalFlags& flags, Truth& truth) {
         truth.folder = to_path(flags.truth.masks + flags.truth.yolo);
         return;
     }
-    if (run.task != "detect" && run.task != "segment" && run.task != "anomaly") return;
-    const Row& row = *std::ranges::find_if(run.rows, &Row::ran);
-    fs::path root = run.locate(row, flags.page.images);
+    const auto has = [&](const auto& test) { return test(run.judged) || std::ranges::any_of(run.stages, test); };
+    const bool makes_masks = has(std::mem_fn(&Stage::makes_masks));
+    const bool makes_boxes = has([](const Stage& stage) { return stage.task == "detect"; });
+    const auto row = std::ranges::find_if(run.rows, &Row::ran);
+    fs::path root = row == run.rows.end() ? fs::path() : run.locate(*row, flags.page.images);
     if (root.empty()) return;
     root = fs::absolute(root).lexically_normal();
-    for ([[maybe_unused]] const fs::path& part : to_path(row.name)) root = root.parent_path();
+    for ([[maybe_unused]] const fs::path& part : to_path(row->name)) root = root.parent_path();
 
     std::error_code ignored;
     for (fs::path above = root; above.has_relative_path(); above = above.parent_path()) {
-        const bool mvtec = above.filename() == "test" && run.task != "detect";
-        const char* twin = mvtec ? "ground_truth" : (run.task == "detect" ? "labels" : "masks");
-        const fs::path folder = (above.parent_path() / twin / root.lexically_relative(above)).lexically_normal();
-        if ((mvtec || above.filename() == "images") && fs::is_directory(folder, ignored)) {
-            truth.kind = run.task == "detect" ? Kind::yolo : Kind::masks;
+        for (const auto& [images, twin, kind] : {std::tuple("images", "masks", Kind::masks),
+                                                 {"test", "ground_truth", Kind::masks},
+                                                 {"images", "labels", Kind::yolo}}) {
+            const fs::path folder = (above.parent_path() / twin / root.lexically_relative(above)).lexically_normal();
+            const bool suits = kind == Kind::masks ? makes_masks : makes_boxes;
+            if (!suits || above.filename() != images || !fs::is_directory(folder, ignored)) continue;
+            truth.kind = kind;
             truth.folder = fs::proximate(folder.has_filename() ? folder : folder.parent_path());
             return;
         }
@@ -61,14 +68,15 @@ void choose_source(const Run& run, const EvalFlags& flags, Truth& truth) {
 
 /// By their path under the folder, without its ending.
 std::map<std::string, fs::path> list_files(const Truth& truth) {
-    static const std::set<std::string> images{".png", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".jpg", ".jpeg"};
+    // These cannot be read. Each gives an error, where passing over it would make its part a good one.
+    static const std::set<std::string> other_masks{".gif", ".npy", ".npz", ".nii", ".nrrd", ".mat"};
     std::map<std::string, fs::path> files;
     for (const auto& entry :
          fs::recursive_directory_iterator(truth.folder, fs::directory_options::follow_directory_symlink)) {
         const std::string name = to_utf8(entry.path().filename());
         const std::string ending = lower_case(to_utf8(entry.path().extension()));
-        const bool wanted =
-            truth.kind == Kind::yolo ? ending == ".txt" && name != "classes.txt" : images.contains(ending);
+        const bool wanted = truth.kind == Kind::yolo ? ending == ".txt" && !is_a_name_list(entry.path())
+                                                     : is_an_image(entry.path()) || other_masks.contains(ending);
         if (!wanted || name.starts_with("._") || entry.is_directory()) continue;
         const auto [place, is_new] =
             files.emplace(to_utf8(entry.path().lexically_relative(truth.folder).replace_extension()), entry.path());
@@ -132,18 +140,6 @@ void pair_files(const Run& run, const Scoring& scoring, Truth& truth) {
     }
 }
 
-void read_boxes(const Run& run, const Scoring& scoring, const TruthFlags& flags, Truth& truth) {
-    const bool has_background = lower_case(run.label(0)) == "background" || run.label(0) == "__background__";
-    if (has_background && !flags.yolo_offset)
-        truth.notes.push_back("YOLO's class 0 is taken as " + run.label(1) +
-                              ", since the model's is the background. See --yolo-offset.");
-    for (ImageTruth& image : truth.images) {
-        if (!image.file.empty())
-            image.boxes = read_yolo(image.file, run, flags.yolo_offset.value_or(has_background ? 1 : 0));
-        for (const TrueBox& box : image.boxes) image.defective |= !scoring.is_good(run.label(box.id));
-    }
-}
-
 }  // namespace
 
 void check_folders(const TruthFlags& flags) {
@@ -154,13 +150,26 @@ void check_folders(const TruthFlags& flags) {
                                  ", which is not a folder");
 }
 
-Truth find_truth(const Run& run, const Scoring& scoring, const EvalFlags& flags) {
+Truth find_truth(const Run& run, const EvalFlags& flags) {
     Truth truth{.ignore_id = flags.truth.ignore_id};
-    read_folder_names(run, scoring, truth);
     choose_source(run, flags, truth);
+    const auto refuse_if = [](bool is_idle, const std::string& flag, const std::string& wanted) {
+        if (is_idle) throw std::runtime_error(flag + " has no effect, since the truth is not " + wanted);
+    };
+    const TruthFlags& given = flags.truth;
+    refuse_if(truth.kind != Kind::masks && (given.ignore_id || !given.mask_values.empty()),
+              given.ignore_id ? "--ignore-id" : "--mask-values", "masks. Give --masks DIR");
+    refuse_if(truth.kind != Kind::yolo && given.yolo_offset, "--yolo-offset", "YOLO labels. Give --yolo DIR");
+    refuse_if(truth.kind == Kind::folders && !given.names.empty(), "--names",
+              "masks or labels. Give --masks or --yolo");
+    return truth;
+}
+
+void read_truth(const Run& run, const Scoring& scoring, const TruthFlags& flags, Truth& truth) {
+    read_folder_names(run, scoring, truth);
     if (truth.kind != Kind::folders) pair_files(run, scoring, truth);
-    if (truth.kind == Kind::yolo) read_boxes(run, scoring, flags.truth, truth);
-    if (truth.kind != Kind::folders) return truth;
+    if (truth.kind == Kind::yolo) read_yolo(run, scoring, flags, truth);
+    if (truth.kind != Kind::folders) return;
 
     std::set<std::string> folders;
     for (ImageTruth& image : truth.images) {
@@ -172,7 +181,14 @@ Truth find_truth(const Run& run, const Scoring& scoring, const EvalFlags& flags)
                                  listed({folders.begin(), folders.end()}) +
                                  ". Name it with --good NAME, or give --masks DIR or --yolo DIR");
     }
-    return truth;
+    const auto is_loose = [](const Row& row) { return row.name.find('/') == std::string::npos; };
+    for (std::size_t i = 0; i < run.rows.size(); ++i) {
+        const ImageTruth& image = truth.images[i];
+        if (is_loose(run.rows[i]) && folders.size() > 1 && image.defective && !image.id) {
+            throw std::runtime_error(run.rows[i].name +
+                                     " lies beside the class folders, so it has no truth. Move it into one of them");
+        }
+    }
 }
 
 }  // namespace sconce::cli::review

@@ -1,13 +1,17 @@
 // What each input really is: from its class folder, its mask image or its YOLO label file.
 #pragma once
 
+#include <set>
+
+#include "mask_values.hpp"
 #include "scoring.hpp"
 
 namespace sconce::cli::review {
 
 struct TrueBox {
-    int id = 0;
+    int id = 0;  ///< The model's, if it is a detector.
     Box shares;  ///< Of the image's width and height.
+    std::string label;
 
     Box in_pixels(const Row& row) const {
         return {shares.x * row.width, shares.y * row.height, shares.width * row.width, shares.height * row.height};
@@ -19,6 +23,7 @@ struct ImageTruth {
     std::optional<int> id;  ///< The model's class of that name.
     fs::path file;          ///< Its mask or label file. Empty for none, which means a good part.
     std::vector<TrueBox> boxes;
+    MaskValues values;
     bool defective = false;  ///< With masks, known only once they are read.
 };
 
@@ -31,14 +36,24 @@ struct Truth {
     std::vector<ImageTruth> images;  ///< One for each row.
     std::vector<std::string> notes;
     std::vector<std::string> unmatched;  ///< Masks or label files that belong to no row.
+    std::set<std::string> name_files;    ///< The lists by whose names its classes were matched with the model's.
+
+    // For masks.
+    Stage classes;  ///< What their ids are of.
+    std::optional<MaskValues> given_values;
+    std::vector<ValueRange> guessed_levels;
 };
 
 /// Refuses a folder of truth that is not there, before any time is spent on running.
 void check_folders(const TruthFlags& flags);
 
-Truth find_truth(const Run& run, const Scoring& scoring, const EvalFlags& flags);
+/// Gives only its kind and its folder.
+Truth find_truth(const Run& run, const EvalFlags& flags);
 
-/// Takes boxes and polygons, and adds `offset` to each class.
-std::vector<TrueBox> read_yolo(const fs::path& file, const Run& run, int offset);
+/// Pairs each row with its truth. Masks are read later.
+void read_truth(const Run& run, const Scoring& scoring, const TruthFlags& flags, Truth& truth);
+
+/// Reads each image's label file, of boxes or polygons.
+void read_yolo(const Run& run, const Scoring& scoring, const TruthFlags& flags, Truth& truth);
 
 }  // namespace sconce::cli::review

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <iostream>
 
-#include "console_text.hpp"
+#include "../console_text.hpp"
 
 namespace sconce::cli::review {
 namespace {
@@ -25,6 +25,14 @@ std::string lower_case(std::string text) {
     for (char& letter : text) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter;
     return text;
 }
+
+std::string folded(const std::string& name) {
+    std::string bare = lower_case(name);
+    std::erase_if(bare, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
+    return bare;
+}
+
+bool is_background_name(const std::string& name) { return folded(name) == "background"; }
 
 std::string counted(std::size_t count, const std::string& noun) {
     return std::to_string(count) + ' ' + noun + (count == 1 ? "" : (noun.ends_with('x') ? "es" : "s"));
@@ -53,23 +61,18 @@ std::string percent(double part, double whole) {
     return fixed(share, share > 0 && share < 1 ? 1 - static_cast<int>(std::floor(std::log10(share))) : 1) + '%';
 }
 
-std::string printable(std::string text) {
-    std::ranges::replace_if(
-        text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, '?');
-    return text;
-}
-
 std::string table(const std::vector<std::vector<std::string>>& lines) {
     std::vector<std::size_t> widths;
     for (const auto& cells : lines) {
         widths.resize(std::max(widths.size(), cells.size()));
-        for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], columns_of(cells[i]));
+        for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], columns_of(printable(cells[i])));
     }
     std::string text;
     for (const auto& cells : lines) {
         for (std::size_t i = 0; i < cells.size(); ++i) {
-            const std::string gap(widths[i] - columns_of(cells[i]), ' ');
-            text += "  " + (i == 0 ? printable(cells[i]) + gap : gap + printable(cells[i]));
+            const std::string cell = printable(cells[i]);
+            const std::string gap(widths[i] - columns_of(cell), ' ');
+            text += "  " + (i == 0 ? cell + gap : gap + cell);
         }
         text.erase(text.find_last_not_of(' ') + 1);
         text += '\n';

@@ -9,6 +9,12 @@ namespace sconce::cli::review {
 /// Only ASCII letters change.
 std::string lower_case(std::string text);
 
+/// A class's name without what people spell in several ways: the case of ASCII letters, blanks, "_" and "-".
+std::string folded(const std::string& name);
+
+/// "background", also as torchvision and LabelMe spell it.
+bool is_background_name(const std::string& name);
+
 /// "1 image" or "2 images".
 std::string counted(std::size_t count, const std::string& noun);
 
@@ -21,9 +27,6 @@ std::string shortest(double value);
 /// These two give "-" for a figure that is not defined.
 std::string figure(double value);
 std::string percent(double part, double whole);
-
-/// Control characters, which a terminal would obey, become "?".
-std::string printable(std::string text);
 
 /// Indented lines, with the first column set left and the others right.
 std::string table(const std::vector<std::vector<std::string>>& lines);

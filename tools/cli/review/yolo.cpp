@@ -2,8 +2,10 @@
 #include <charconv>
 #include <cmath>
 #include <sstream>
+#include <utility>
 
-#include "console_text.hpp"
+#include "../console_text.hpp"
+#include "class_names.hpp"
 #include "files.hpp"
 #include "truth.hpp"
 #include "words.hpp"
@@ -18,7 +20,7 @@ std::vector<double> numbers_in(const std::string& line) {
         const char* end = word.data() + word.size();
         const auto [stop, problem] = std::from_chars(word.data(), end, numbers.emplace_back());
         if (stop != end || problem != std::errc() || !std::isfinite(numbers.back())) {
-            throw std::runtime_error('"' + printable(word.substr(0, 40)) +
+            throw std::runtime_error('"' + word.substr(0, 40) +
                                      "\" is not a number. A line is like \"0 0.5 0.5 0.2 0.1\", in UTF-8");
         }
     }
@@ -48,33 +50,100 @@ Box box_of(const std::vector<double>& numbers) {
     return {low[0], low[1], high[0] - low[0], high[1] - low[1]};
 }
 
-}  // namespace
+/// Gives each class of the label files the model's id and label.
+class Matcher {
+public:
+    Matcher(const Stage& model, const TruthFlags& flags, Truth& truth)
+        : model_(model),
+          truth_(truth),
+          by_name_(!flags.yolo_offset),
+          offset_(flags.yolo_offset.value_or(model.makes_masks() || is_background_name(model.label(0)) ? 1 : 0)) {}
 
-std::vector<TrueBox> read_yolo(const fs::path& file, const Run& run, int offset) {
-    std::string text = read_file(file);
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    // Lines that ran together would pass for a polygon.
-    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-    const bool bounded = run.knows_classes && run.task == "detect";
-    const double last = (bounded ? static_cast<double>(run.labels.size()) : 65536) - 1 - offset;
+    const TrueBox& match(double number, const ClassNames* list) {
+        if (number < 0 || number > UINT16_MAX || number != std::floor(number))
+            throw std::runtime_error("the class is " + shortest(number) + ", but must be a whole number from 0");
+        const std::pair key(list, static_cast<int>(number));
+        const auto known = matches_.find(key);
+        return known != matches_.end() ? known->second : matches_[key] = find(key.second, key.first);
+    }
 
-    std::vector<TrueBox> boxes;
-    std::istringstream lines(text);
-    std::string line;
-    for (int number = 1; std::getline(lines, line); ++number) {
+private:
+    TrueBox find(int number, const ClassNames* list) {
+        const bool is_named = list != nullptr && number < std::ssize(list->names) && !list->names[number].empty();
+        const int id = number + offset_;
+        // Only a detector's classes are compared.
+        if (model_.task != "detect") {
+            const bool counts_alike = model_.task == "segment" && id < std::ssize(model_.labels);
+            return {
+                id,
+                {},
+                is_named ? list->names[number] : (counts_alike ? model_.label(id) : "class " + std::to_string(number))};
+        }
+        if (!is_named && model_.knows_classes && id >= std::ssize(model_.labels)) {
+            throw std::runtime_error("the class is " + std::to_string(number) + ", but the model's are 0 to " +
+                                     std::to_string(std::ssize(model_.labels) - 1 - offset_));
+        }
+        if (list == nullptr || !has_labels()) {
+            if (by_name_ && offset_ > 0 && std::exchange(is_first_, false)) {
+                truth_.notes.push_back("YOLO's class 0 is taken as " + model_.label(1) +
+                                       ", since the model's is the background. See --yolo-offset.");
+            }
+            return {id, {}, is_named ? list->names[number] : model_.label(id)};
+        }
+        truth_.name_files.insert(to_utf8(list->file));
+        // Without the model's list, it may be a class that was never found.
+        if (!model_.knows_classes && is_named && !model_.id_named(list->names[number]))
+            return {static_cast<int>(model_.labels.size()) + number, {}, list->names[number]};
         try {
-            const std::vector<double> numbers = numbers_in(line);
-            if (numbers.empty()) continue;
-            const double id = numbers[0];
-            if (id < 0 || id > last || id != std::floor(id))
-                throw std::runtime_error("the class is " + shortest(id) + ", but the model's are 0 to " +
-                                         shortest(last));
-            boxes.push_back({static_cast<int>(id) + offset, box_of(numbers)});
+            const int matched = list->class_of(static_cast<std::size_t>(number), model_, id);
+            return {matched, {}, model_.label(matched)};
         } catch (const std::runtime_error& error) {
-            throw std::runtime_error(to_utf8(file) + ", line " + std::to_string(number) + ": " + error.what());
+            throw std::runtime_error(error.what() +
+                                     std::string(", or match the classes by number with --yolo-offset ") +
+                                     std::to_string(offset_));
+        }
+    }
+
+    bool has_labels() const {
+        for (int id = 0; id < std::ssize(model_.labels); ++id) {
+            if (model_.label(id) != std::to_string(id)) return true;
+        }
+        return false;
+    }
+
+    const Stage& model_;
+    Truth& truth_;
+    bool by_name_, is_first_ = true;
+    int offset_;
+    std::map<std::pair<const ClassNames*, int>, TrueBox> matches_;
+};
+
+std::vector<TrueBox> read_label_file(const fs::path& file, const ClassNames* names, Matcher& matcher) {
+    std::vector<TrueBox> boxes;
+    const std::vector<std::string> lines = read_text_lines(file);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+        try {
+            std::vector<double> numbers = numbers_in(lines[i]);
+            if (numbers.empty()) continue;
+            if (names != nullptr && names->has_keypoints && numbers.size() > 5) numbers.resize(5);
+            boxes.emplace_back(matcher.match(numbers[0], names)).shares = box_of(numbers);
+        } catch (const std::runtime_error& error) {
+            throw std::runtime_error(to_utf8(file) + ", line " + std::to_string(i + 1) + ": " + error.what());
         }
     }
     return boxes;
+}
+
+}  // namespace
+
+void read_yolo(const Run& run, const Scoring& scoring, const TruthFlags& flags, Truth& truth) {
+    NameFinder finder(truth.folder, flags.names);
+    Matcher matcher(run.judged, flags, truth);
+    for (ImageTruth& image : truth.images) {
+        if (image.file.empty()) continue;
+        image.boxes = read_label_file(image.file, flags.yolo_offset ? nullptr : finder.for_file(image.file), matcher);
+        for (const TrueBox& box : image.boxes) image.defective |= !scoring.is_good(box.label);
+    }
 }
 
 }  // namespace sconce::cli::review

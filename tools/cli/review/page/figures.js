@@ -35,10 +35,10 @@ function showFigures() {
   }
   if (pixels) {
     byId("figures").append(confusionPanel(pixels, "pixels"),
-      panel("Masks", headline({ "mean IoU": pixels.mean_iou, "mean Dice": pixels.mean_dice }), classTable(pixels.classes, { Pixels: "truth" }, { ...basics, Dice: "dice", IoU: "iou" })));
+      panel(pixels.background == null ? "Masks" : "Masks: means without the background", headline({ "mean IoU": pixels.mean_iou, "mean Dice": pixels.mean_dice }), classTable(pixels.classes, { Pixels: "truth" }, { ...basics, Dice: "dice", IoU: "iou" })));
   }
   if (boxes) {
     const means = { mAP: boxes.map, mAP50: boxes.map50, mAP75: boxes.map75, small: boxes.map_small, medium: boxes.map_medium, large: boxes.map_large };
-    byId("figures").append(panel("Boxes", headline(means), classTable(boxes.classes, { True: "truth", Found: "found" }, { AP: "ap", AP50: "ap50", AP75: "ap75", Recall: "recall" })));
+    byId("figures").append(panel("Boxes", headline(means), classTable(boxes.classes, { True: "truth", Found: "found" }, { AP: "ap", AP50: "ap50", AP75: "ap75", AR: "recall" })));
   }
 }

@@ -65,6 +65,7 @@ function prepareSwitches() {
 function showGallery() {
   const named = (used) => [...new Set(used)].map((word) => [word, words[word]]).sort((a, b) => a[1].localeCompare(b[1]));
   const possible = new Set(countOutcomes().map(([outcome]) => outcome));
+  if (evaluation?.thresholds && evaluation.truth.kind !== "folders") possible.add("rejected_elsewhere");
   if (columns.wrongClass?.includes(1)) possible.add("wrong_class");
   offer("outcome", [["", "Any outcome"], ...Object.entries(outcomeNames).filter(([outcome]) => possible.has(outcome))]);
   offer("label", [["", "Any label"], ...named(columns.labels.flat())]);

@@ -8,7 +8,8 @@ function showHeader() {
   byId("title").textContent = data.title;
   const truth = evaluation && { folders: "class folders", masks: "mask images", yolo: "YOLO labels" }[evaluation.truth.kind];
   const facts = [["Model", name], ["SHA-256", sha256.slice(0, 12), sha256], ["Task", task],
-    ["Ran on", [device, precision].filter(Boolean).join(", ")], ["Truth", truth, evaluation?.truth.folder], ["Sconce", data.version]];
+    ["Ran on", [device, precision].filter(Boolean).join(", ")], ["Stage", evaluation?.stage], ["Truth", truth, evaluation?.truth.folder],
+    ["Class names", evaluation?.truth.names.join(", ")], ["Sconce", data.version]];
   byId("facts").append(...facts.filter(([, text]) => text).map(([term, text, title]) => html("div", { title }, html("dt", {}, term), html("dd", {}, text))));
   byId("notes").append(...data.notes.map((note) => html("p", {}, note)));
 }
@@ -17,7 +18,7 @@ function showHeader() {
 function countOutcomes() {
   const counts = { error: 0 };
   for (const outcome of outcomes) counts[outcome] = (counts[outcome] ?? 0) + 1;
-  const expected = evaluation?.thresholds || evaluation?.verdicts ? ["escape", "false_reject", "caught", "passed"] : counts.pass ? ["fail"] : counts.clear ? ["found"] : [];
+  const expected = evaluation?.thresholds || evaluation?.verdicts || evaluation?.findings ? ["escape", "false_reject", "caught", "passed"] : counts.pass ? ["fail"] : counts.clear ? ["found"] : [];
   for (const outcome of expected) counts[outcome] ??= 0;
   return Object.entries(counts).sort(([a], [b]) => ranks[a] - ranks[b]);
 }
@@ -25,7 +26,7 @@ function countOutcomes() {
 function showTotals() {
   const counts = countOutcomes();
   const share = (outcome, count) => {
-    if (outcome === "escape" || outcome === "caught") return `${percent(count, evaluation.defective)} of defective`;
+    if (["escape", "rejected_elsewhere", "caught"].includes(outcome)) return `${percent(count, evaluation.defective)} of defective`;
     if (outcome === "false_reject" || outcome === "passed") return `${percent(count, evaluation.good)} of good`;
     return percent(count, everyRow.length);
   };

@@ -7,9 +7,9 @@ const outcomes = columns.outcome.map((word) => words[word]);
 
 /** The worst first. */
 const outcomeNames = {
-  error: "Did not run", fail: "Fail", escape: "Escape", false_reject: "False reject", wrong_class: "Wrong class",
-  found: "With findings", caught: "Caught", pass: "Pass", passed: "Good and passed", clear: "Nothing found",
-  correct: "Correct", ran: "Ran",
+  error: "Did not run", fail: "Fail", escape: "Escape", rejected_elsewhere: "Rejected elsewhere",
+  false_reject: "False reject", wrong_class: "Wrong class", found: "With findings", caught: "Caught", pass: "Pass",
+  passed: "Good and passed", clear: "Nothing found", correct: "Correct", ran: "Ran",
 };
 const ranks = Object.fromEntries(Object.keys(outcomeNames).map((outcome, rank) => [outcome, rank]));
 const scoreText = (score) => (data.score.isArea ? whole(Math.round(score)) : Math.abs(score) < 100 ? figure(score) : brief(score));
@@ -36,7 +36,8 @@ function judgeAgain() {
     if (outcomes[row] === "error") continue;
     const passes = columns.score[row] < view.threshold;
     if (passes === Boolean(columns.defective[row])) outcomes[row] = passes ? "escape" : "false_reject";
-    else outcomes[row] = passes ? "passed" : "caught";
+    else if (passes) outcomes[row] = "passed";
+    else outcomes[row] = columns.scoreAtDefect[row] < view.threshold ? "rejected_elsewhere" : "caught";
   }
 }
 

@@ -15,9 +15,11 @@ function curvePanel() {
   const [good, defective] = [0, 1].map((kind) => sortedValues(scored.filter((row) => columns.defective[row] === kind), columns.score));
   // A good part that did not run has no score, and is rejected at any threshold.
   const rates = {
-    escape: (threshold) => countBelow(defective, threshold) / (evaluation.defective || 1),
-    false_reject: (threshold) => (evaluation.good - countBelow(good, threshold)) / (evaluation.good || 1),
+    escape: (threshold) => countBelow(defective, threshold) / evaluation.defective,
+    false_reject: (threshold) => (evaluation.good - countBelow(good, threshold)) / evaluation.good,
   };
+  if (!evaluation.defective) delete rates.escape;
+  if (!evaluation.good) delete rates.false_reject;
   const scores = Float64Array.from([...good, ...defective, view.threshold]).sort();
   const scale = scoreScale(data.score.ofFindings && scores.at(-1) > 0 ? scores.filter((score) => score > 0) : scores);
 
@@ -54,10 +56,12 @@ function curvePanel() {
 
 function thresholdTablePanel() {
   const { table: points, chosen, choice } = evaluation.thresholds;
+  const anyElsewhere = [...points, evaluation.verdicts].some((point) => point?.rejected_elsewhere);
   const cells = (point) => [
     [whole(point.escapes), caption(percent(point.escapes, evaluation.defective))],
     point.escape_rate_bound == null ? "–" : percent(point.escape_rate_bound, 1),
     [whole(point.false_rejects), caption(percent(point.false_rejects, evaluation.good))],
+    ...(anyElsewhere ? [whole(point.rejected_elsewhere)] : []),
   ];
   const lines = points.map((point) => {
     const click = () => change({ threshold: point.threshold });
@@ -67,7 +71,7 @@ function thresholdTablePanel() {
   });
   if (evaluation.verdicts) lines.unshift(tableRow(["The model's rules", ...cells(evaluation.verdicts)]));
   return panel("Thresholds", caption(`${chosen.threshold}: ${choice}`),
-    scrolling(table(["Threshold", "Escapes", "At most, with 95% confidence", "False rejects"], lines)));
+    scrolling(table(["Threshold", "Escapes", "At most, with 95% confidence", "False rejects", ...(anyElsewhere ? ["Rejected elsewhere"] : [])], lines)));
 }
 
 function showThresholds() {
