@@ -70,7 +70,10 @@ internal static class LineTests
         Check.Same([First + 15, First + 190], defects.Select(defect => defect.Row));
         Check.Same([70.0, 10.0], defects.Select(defect => defect.Shape!.Length));
         Check.Throws<OverflowException>(() => _ = defects[0].Y);
-        Check.Equal(1, results.Count(result => !result.Passed));
+
+        // The white streak is taller than a tile, so it also fails the push before the one that reports it.
+        int reporting = results.FindIndex(result => result.Regions.Any(defect => defect.Label == "white"));
+        Check.Same([reporting - 1, reporting], Enumerable.Range(0, results.Count).Where(i => !results[i].Passed));
         Check.That(model.Run(Draw(60)).Has(ResultParts.Mask), "a whole frame still has its mask");
 
         web.Dispose();

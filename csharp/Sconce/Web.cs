@@ -6,7 +6,8 @@ namespace Sconce;
 /// <summary>An image without end that arrives in strips, for a model whose recipe has <c>"fit": "tile"</c>.</summary>
 /// <remarks>
 /// Its results list the regions or boxes that the whole image would give, each once, as soon as no later row can
-/// change it. Read their <c>Row</c>, which is exact however long the web is. The rules judge each result on its own.
+/// change it. Read their <c>Row</c>, which is exact however long the web is. A web is good only if all its results
+/// pass, that of the flush included.
 /// </remarks>
 #pragma warning disable CA1724 // System.Web is a namespace, which no using directive brings in under this name.
 public sealed unsafe class Web : IDisposable

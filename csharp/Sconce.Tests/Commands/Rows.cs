@@ -21,7 +21,7 @@ internal static class Rows
                 options.PinnedLimit = 1_500_000_000;
                 using Model model = Model.Open(job[0], options);
                 Check.Equal(Lab.Isolated, model.Description.IsIsolated);
-                var all = new RunOptions { Include = ResultParts.Shapes };
+                var all = new RunOptions { Include = ResultParts.Shapes | ResultParts.Json };
                 foreach (string image in job.Skip(1))
                     Console.WriteLine(Row(model.Run(CameraFrame.FromFile(image), all)));
             }
@@ -48,6 +48,7 @@ internal static class Rows
         if (result.Has(ResultParts.HeatMap))
             fields.Add(Field("heat_map", Bytes(Pixels(result, (x, y) => result.HeatMap[x, y]))));
         if (result.Has(ResultParts.Tensors)) fields.Add(Field("tensors", List(result.Tensors.Select(Output))));
+        if (JsonValue.Parse(result.ToJson())["omitted"].Json is { } omitted) fields.Add(Field("omitted", omitted));
         if (result.Has(ResultParts.Verdict))
         {
             fields.Add(Field("verdict", Quoted(result.Passed ? "pass" : "fail")));

@@ -13,7 +13,7 @@ namespace Station;
 internal sealed class FolderCamera
 {
     private static readonly TimeSpan Interval = TimeSpan.FromMilliseconds(700);
-    private static readonly string[] Extensions = [".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"];
+    private static readonly string[] Extensions = [".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"];
 
     private readonly string[] _files;
     private long _triggers;
