@@ -1,6 +1,5 @@
 #include "image/tiff_file.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <optional>
@@ -19,6 +18,18 @@ bool mentions(const char* text, std::string_view word) {
     return text != nullptr && std::string_view(text).find(word) != std::string_view::npos;
 }
 
+TiffFile::Message formatted(const char* format, va_list arguments) {
+    TiffFile::Message message{};
+    std::vsnprintf(message.data(), message.size(), format, arguments);
+    return message;
+}
+
+/// libtiff only warns when a tag is cut off, and when a codec makes up pixels.
+bool tells_of_loss(const char* module, const char* warning) {
+    if (mentions(warning, "Corrupt JPEG data")) return !mentions(warning, "extraneous bytes");
+    return mentions(module, "Fax") || mentions(warning, "Premature end of JPEG") || mentions(warning, "IO error");
+}
+
 [[noreturn]] void refuse_pages() {
     fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has several pages. Save each page as a file of its own");
 }
@@ -33,8 +44,9 @@ TiffFile::TiffFile(std::string_view bytes) : bytes_(bytes) {
     cause_ = {};
 }
 
-void TiffFile::note(const char* format, va_list arguments) {
-    if (cause_[0] == 0) std::vsnprintf(cause_.data(), cause_.size(), format, arguments);
+void TiffFile::note(const Message& message, bool loses_data) {
+    if (cause_[0] == 0) cause_ = message;
+    lost_data_ |= loses_data;
 }
 
 void TiffFile::check(bool worked) const {
@@ -46,18 +58,14 @@ void TiffFile::open() {
                                                                                TIFFOpenOptionsFree);
     if (!options) throw std::bad_alloc();
     const auto on_error = [](TIFF*, void* self, const char* module, const char* format, va_list arguments) {
-        file_of(self).note(format, arguments);
         // The fax codecs go on after a line that they cannot read.
-        file_of(self).lost_data_ |= mentions(module, "Fax");
+        file_of(self).note(formatted(format, arguments), mentions(module, "Fax"));
         return 1;
     };
     const auto on_warning = [](TIFF*, void* self, const char* module, const char* format, va_list arguments) {
-        TiffFile& file = file_of(self);
-        file.lacks_extra_samples_ |= mentions(format, "Defining non-color channels as ExtraSamples");
-        if (mentions(module, "Fax") || mentions(module, "JPEGLib") || mentions(format, "IO error")) {
-            file.note(format, arguments);
-            file.lost_data_ = true;
-        }
+        const Message message = formatted(format, arguments);
+        file_of(self).lacks_extra_samples_ |= mentions(format, "Defining non-color channels as ExtraSamples");
+        if (tells_of_loss(module, message.data())) file_of(self).note(message, true);
         return 1;
     };
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);

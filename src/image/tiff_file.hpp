@@ -12,6 +12,9 @@ namespace sconce {
 
 class TiffFile {
 public:
+    /// Of a fixed size, because no exception may pass through libtiff.
+    using Message = std::array<char, 200>;
+
     /// Goes to the file's one full image, past any thumbnail or pyramid. Fails if it has several.
     explicit TiffFile(std::string_view bytes);
     TiffFile(const TiffFile&) = delete;
@@ -36,11 +39,11 @@ private:
     void open();
     void find_image();
     void check_single_slice() const;
-    void note(const char* format, va_list arguments);
+    void note(const Message& message, bool loses_data);
 
     std::string_view bytes_;
     std::uint64_t at_ = 0;
-    std::array<char, 200> cause_{};
+    Message cause_{};
     bool lost_data_ = false, lacks_extra_samples_ = false;
     std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };

@@ -39,6 +39,7 @@ def test_masks_and_heat_maps(both, rng, task, channels, width, height):
     recipe = reference.recipe(task, width=48, height=48, fit="crop", **reference.IMAGENET)
     if width > 1000:
         recipe = reference.recipe(task, width=96, height=48, fit="letterbox", **reference.IMAGENET)
+    recipe["output"] = {"threshold": 0.5} if task == "anomaly" else {}
     frame = Frame(reference.scene(rng, width, height), roi=(3, 2, width - 8, height - 5))
     by_rows, by_pixels = both(nn.Conv2d(3, channels, 1, bias=False), recipe, frame)
     assert by_rows["regions"]
