@@ -112,13 +112,15 @@ struct ScoreRows {
     SCONCE_HD std::uint64_t judge(int image, int index, Detection& candidate) const {
         const int row = per_class ? index / score_columns : index;
         const int first = per_class ? index % score_columns : 0;
-        Best best = best_of(image, row, first, per_class ? first + 1 : score_columns);
-        float presence = 1;
-        if (objectness.data != nullptr) {
-            presence = objectness.at(image, row);
-            best.check(presence);
-            if (activation != Activation::none) presence = sigmoid(presence);
-        }
+        const bool has_objectness = objectness.data != nullptr;
+        const float given_presence = has_objectness ? objectness.at(image, row) : 1;
+        const float presence =
+            has_objectness && activation != Activation::none ? sigmoid(given_presence) : given_presence;
+        // Most rows hold no object, and their classes need only be numbers.
+        const bool is_empty = has_objectness && presence <= threshold;
+        Best best = is_empty ? Best{.unusable = scores.has_unusable(image, row, score_columns)}
+                             : best_of(image, row, first, per_class ? first + 1 : score_columns);
+        best.check(given_presence);
         const Corners given{boxes.at(image, row, 0), boxes.at(image, row, 1), boxes.at(image, row, 2),
                             boxes.at(image, row, 3)};
         const float id = ids.data != nullptr ? ids.at(image, row) : static_cast<float>(best.column);
@@ -126,9 +128,10 @@ struct ScoreRows {
             is_unusable(fabsf(given.left) + fabsf(given.top) + fabsf(given.right) + fabsf(given.bottom) + fabsf(id)))
             return fault_key(RowFault::not_a_number);
         if (best.no_probability && activation == Activation::none) return fault_key(RowFault::no_probability);
+        if (is_empty) return 0;
 
         const float score = probability(image, row, best.value) * presence;
-        if (presence <= 0 || !(score > threshold)) return 0;
+        if (!(score > threshold)) return 0;
         if (levels.count > 0 && (fmaxf(fabsf(given.left), fabsf(given.top)) > farthest_offset ||
                                  fmaxf(given.right, given.bottom) > largest_log_size)) {
             return fault_key(RowFault::no_offset);

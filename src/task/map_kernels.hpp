@@ -83,6 +83,19 @@ struct CheckCells {
             if (no_id != nullptr && (value < 0 || value != floorf(value))) set_flag(no_id);
         }
     }
+
+    void fill_rows(int width, int first, int last) const {
+        const bool is_plain = outside == nullptr && no_id == nullptr && !finite;
+        for (int y = first; y < last; ++y) {
+            if (is_plain && (y < top || y > bottom || right < left)) {
+                for (int channel = 0; channel < channels; ++channel) {
+                    if (cells.has_unusable(channel, y, width)) set_flag(unusable);
+                }
+            } else {
+                for (int x = 0; x < width; ++x) (*this)(x, y);
+            }
+        }
+    }
 };
 
 SCONCE_HD void raise_atomically(std::uint32_t* highest, std::uint32_t value) {

@@ -17,6 +17,19 @@ struct ValueView {
         if (type == Type::float16) return to_float(static_cast<const Half*>(data)[index]);
         return static_cast<float>(static_cast<const std::int64_t*>(data)[index]);
     }
+
+    /// Whether any of a row's first `count` values is NaN or plus infinity.
+    SCONCE_HD bool has_unusable(int image, int row, int count) const {
+        int found = 0;
+        if (type == Type::float32 && column_stride == 1) {
+            // Compilers vectorise this form.
+            const float* values = static_cast<const float*>(data) + image * image_stride + row * row_stride;
+            for (int i = 0; i < count; ++i) found |= static_cast<int>(!(values[i] < INFINITY));
+        } else {
+            for (int i = 0; i < count; ++i) found |= static_cast<int>(!(at(image, row, i) < INFINITY));
+        }
+        return found != 0;
+    }
 };
 
 inline ValueView values_of(const Tensor& tensor) {

@@ -153,6 +153,14 @@ def test_what_only_a_real_frame_shows_is_an_error(open_model, row, message):
         model.run(WHITE)
 
 
+@pytest.mark.parametrize("column", range(7))
+def test_nan_in_a_row_without_an_object_is_an_error(open_model, column):
+    table = torch.tensor([[[20.0, 20, 9, 9, 0.9, 0.9, 0], [40, 40, 9, 9, 0.01, 0.5, 0.5]]])
+    table[0, 1, column] = np.nan
+    with pytest.raises(SconceError, match=r"^inference: .*NaN"):
+        open_model(Fixed(table), recipe(layout="yolov5")).run(BLACK)
+
+
 def tray(parts, spare=1):
     """Rows of dents, the weakest with a score of 0.6, and then rows that are not in use."""
     scores = torch.cat([torch.linspace(0.9, 0.6, parts), torch.zeros(spare)])[:, None]
