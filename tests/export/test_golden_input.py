@@ -167,3 +167,21 @@ def test_a_users_16_bit_file_keeps_its_depth(tmp_path, rng, name, shape):
 def test_an_image_that_does_not_suit_the_recipe_is_refused(tmp_path, keys, image, message):
     with pytest.raises(ExportError, match=message):
         export_with(tmp_path, STRETCH | keys, image=image)
+
+
+def test_only_a_transform_lets_the_self_check_vouch_for_preprocessing(tmp_path):
+    def check(**more):
+        path = export_with(tmp_path, STRETCH, **more)
+        found = json.loads(sconce("inspect", path, "--json", "--device", "cpu").stdout)["self_check"]
+        return found["status"], found["preprocessing_verified"]
+
+    assert check() == ("network only", False)
+    assert check(transform=transforms.Compose([transforms.Resize((32, 48)), transforms.ToTensor()])) == ("passed", True)
+
+
+@pytest.mark.parametrize("padding", [{"pad_at": "end"}, {"pad_to_multiple": 8}], ids=str)
+def test_other_tools_padding_and_levels_are_rendered_as_sconce_does(tmp_path, rng, padding):
+    given = STRETCH | padding | {"fit": "letterbox", "resize": "opencv-linear", "mean": 110, "std": 58}
+    with pytest.raises(ExportError, match='add "range": 255'):
+        export_with(tmp_path, given)
+    assert_passes_self_check(export_with(tmp_path, given | {"range": 255}, image=reference.scene(rng, 131, 51)))

@@ -46,6 +46,28 @@ def test_a_yolo_export_needs_no_recipe(exported, rows, metadata):
     ]
 
 
+@pytest.mark.parametrize(
+    ("metadata", "expected"),
+    [
+        ({"args": {"dynamic": True}, "stride": 16, "batch": 4}, {"fit": "letterbox", "pad_to_multiple": 16, "batch": None}),
+        ({"args": {"dynamic": False}, "batch": 4}, {"pad_to_multiple": None, "batch": 4}),
+        ({"args": {"nms": True}, "batch": 1}, {"batch": 1}),
+        ({"channels": 1}, {"color": "gray", "decode_gray": True, "batch": None}),
+        ({"head": "RTDETRDecoder", "args": {"dynamic": True}}, {"fit": "stretch", "pad_to_multiple": None}),
+    ],
+    ids=str,
+)
+def test_the_input_follows_how_ultralytics_exported_the_model(exported, metadata, expected):
+    given = exported(torch.nn.Identity(), {"task": "pose", "imgsz": [48, 64]} | metadata).description["recipe"]["input"]
+    assert {key: given.get(key) for key in expected} == expected
+
+
+@pytest.mark.parametrize("metadata", [{"head": "RTDETRDecoder"}, {"description": "Ultralytics rtdetr-l model"}])
+def test_rt_detr_gives_shares_of_a_stretched_image(exported, metadata):
+    model = exported(Fixed([[[0.5, 0.25, 0.25, 0.5, 0.75, 1]]]), {"task": "detect", "imgsz": 64, "names": NAMES} | metadata)
+    assert [(box["id"], box["bounds"]) for box in model.run(WIDE)["boxes"]] == [(1, [150, 0, 100, 50])]
+
+
 class Shares(torch.nn.Module):
     def forward(self, image):
         return (image[:, :2, 3, 5] * 9).softmax(1)
