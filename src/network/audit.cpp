@@ -62,7 +62,7 @@ bool is_overwritten(const torch::jit::Value* value, const Node* except) {
                                               ? schema->arguments()[place].alias_info()
                                               : nullptr;
             if (alias != nullptr && alias->isWrite() && user != except) return true;
-            if (alias != nullptr || user->kind() == c10::prim::ListUnpack)
+            if ((alias != nullptr && !is_set(user, "copy")) || user->kind() == c10::prim::ListUnpack)
                 views.insert(views.end(), user->outputs().begin(), user->outputs().end());
         }
     }

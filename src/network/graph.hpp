@@ -65,6 +65,12 @@ bool is_overwritten(const torch::jit::Value* value, const Node* except = nullptr
 
 std::vector<OutputFacts> output_facts(JitGraph& graph);
 
+/// Whether it compares or picks values after its last layer, as a detector with suppression inside does.
+bool ends_in_selection(JitGraph& graph);
+
+/// A copy that also returns the values that go into that selection. They show the layers at work, whatever is found.
+std::shared_ptr<JitGraph> with_witnesses(JitGraph& graph);
+
 // built_in.cpp
 
 /// Fills in built_in_size and most_images. `facts` has its example.

@@ -35,6 +35,7 @@ public:
         if (const std::int64_t most = form_.unbatched ? 1 : form_.batch; most > 0 && count > most)
             fail(SCONCE_ERROR_INFERENCE, "the network takes at most ", most, " images, but was given ", count);
         Tensors outputs = network_->run({convert(inputs[0])}, form);
+        if (form == OutputForm::witnessed) return outputs;
         if (form_.unbatched) add_image_axis(outputs);
         if (count < form_.batch) keep_first(outputs, count);
         return outputs;

@@ -16,6 +16,7 @@ namespace sconce {
 enum class OutputForm {
     decodable,  ///< float32, float16 or int64, in any layout: what the tasks' kernels read.
     dense,      ///< The network's own types, with half precision widened, and no gaps: what a caller reads.
+    witnessed,  ///< As `dense`, and then the values from which the network selects its findings, if that is known.
 };
 
 /// A network on one device. Lanes share it; each calls it on its own thread, whose stream it then uses.
@@ -91,7 +92,6 @@ struct NetworkFacts {
     /// The shape of the example that a trace was made with. Empty if it is not known.
     Shape example;
     Type example_type = Type::float32;
-    bool example_in_levels = false;  ///< Its values look like levels of 255, which proves nothing.
 
     /// Where the graph holds the example's height or width as a constant, if it does.
     std::string built_in_size;

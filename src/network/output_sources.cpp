@@ -35,6 +35,11 @@ bool is_layer(const Node* node) {
            is_constant(node->input(1));
 }
 
+bool selects(const Node* node) {
+    return is_any_of(node, {"aten::gt", "aten::ge", "aten::lt", "aten::le", "aten::index", "aten::masked_select"}) &&
+           node->input(0)->type()->cast<c10::TensorType>();
+}
+
 bool casts_to_whole_numbers(const Node* node) {
     const auto type = constant_argument(node, "dtype");
     if (!type) return node->hasNamedInput("dtype") || node->hasNamedInput("other");
@@ -157,6 +162,22 @@ std::vector<OutputFacts> output_facts(JitGraph& graph) {
     std::vector<OutputFacts> outputs;
     if (!add_outputs(graph.outputs()[0], tracer, outputs)) outputs.clear();
     return outputs;
+}
+
+bool ends_in_selection(JitGraph& graph) {
+    const std::vector<Node*> nodes = all_nodes(graph.block());
+    const auto first = std::ranges::find_if(nodes, selects);
+    return first != nodes.end() && std::none_of(first, nodes.end(), is_layer);
+}
+
+std::shared_ptr<JitGraph> with_witnesses(JitGraph& graph) {
+    std::shared_ptr<JitGraph> copy = graph.copy();
+    std::vector<Value*> values{copy->outputs()[0]};
+    for (Node* node : copy->nodes()) {
+        if (selects(node)) values.push_back(node->input(0));
+    }
+    copy->return_node()->replaceInput(0, copy->appendNode(copy->createTuple(values))->output());
+    return copy;
 }
 
 }  // namespace sconce

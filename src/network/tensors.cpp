@@ -26,7 +26,7 @@ constexpr std::array<std::pair<Type, c10::ScalarType>, 9> types{{
 
 c10::ScalarType type_in(OutputForm form, c10::ScalarType own) {
     if (c10::isComplexType(own)) return own;
-    if (form == OutputForm::dense) return c10::isReducedFloatingType(own) ? c10::kFloat : own;
+    if (form != OutputForm::decodable) return c10::isReducedFloatingType(own) ? c10::kFloat : own;
     if (!c10::isFloatingType(own)) return c10::kLong;
     return own == c10::kHalf ? own : c10::kFloat;
 }

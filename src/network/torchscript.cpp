@@ -65,12 +65,14 @@ public:
           schema_(frozen.get_method("forward").function().getSchema()),
           self_(map_module(frozen, [&](const at::Tensor& tensor) { return retarget(tensor, place_, half); })) {
         const auto graph = frozen.get_method("forward").graph()->copy();
+        const bool selects = ends_in_selection(*graph);
         drop_traced_switches(*graph);
         if (tuned) rewrites_ = rewrite(*graph, place_, half, left_out);
         torch::jit::EliminateDeadCode(graph);  // so that weights which a rewrite has taken are not copied again
         retarget(*graph, place_, half, tuned);
         torch::jit::EliminateDeadCode(graph);
         code_ = torch::jit::Code(graph, "forward");
+        witnessed_code_ = selects ? torch::jit::Code(with_witnesses(*graph), "forward") : code_;
     }
 
     Type image_type() const override { return half_ ? Type::float16 : Type::float32; }
@@ -85,7 +87,7 @@ public:
         try {
             const c10::InferenceMode no_gradients;
             torch::jit::Stack stack = arguments(inputs);
-            torch::jit::InterpreterState(code_).run(stack);
+            torch::jit::InterpreterState(form == OutputForm::witnessed ? witnessed_code_ : code_).run(stack);
             return flatten(stack.back(), place_, form);
         } catch (...) {
             rethrow_as(SCONCE_ERROR_INFERENCE, "the network failed: ", device_);
@@ -143,7 +145,7 @@ private:
     std::vector<std::pair<std::string, int>> rewrites_;
     c10::FunctionSchema schema_;
     Module self_;
-    torch::jit::Code code_;
+    torch::jit::Code code_, witnessed_code_;
 };
 
 /// Frozen on the CPU in FP32, so that batch norm folds exactly and a card only ever holds the final weights.

@@ -20,8 +20,6 @@ struct Choice {
     T value;
 };
 
-inline nlohmann::json parse_json(std::string_view text) { return read_json(text); }
-
 /// Call it before reading any key, because a newer format brings keys that are unknown here.
 void check_format(const nlohmann::json& object, int newest);
 

@@ -1,6 +1,10 @@
 #include "runtime/tuning.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "runtime/attempt.hpp"
+#include "runtime/front.hpp"
 
 namespace sconce {
 namespace {
@@ -13,17 +17,46 @@ bool gains_from_tuning(const Program& program) {
     return program.settings.half || (program.device().is_cpu() && program.facts.cpu_only.empty());
 }
 
+/// The outputs, and the floats from which the network selects them. Class ids there change with any rounding.
+Values run_witnessed(const Program& program, Stream& stream, int seed) {
+    const Tensors inputs = allocate_probe(program, stream, 1);
+    fill_probe(program, stream, inputs, seed);
+    Tensors outputs = program.network->run(inputs, OutputForm::witnessed);
+    const auto witnesses = outputs.begin() + std::min(std::ssize(outputs), std::ssize(program.outputs));
+    outputs.erase(std::remove_if(witnesses, outputs.end(), [](const Tensor& one) { return one.type != Type::float32; }),
+                  outputs.end());
+    return program.network->read(outputs);
+}
+
+/// What the forms of a network are compared by.
+struct Evidence {
+    Values plain;
+    bool witnessed = false;
+};
+
+/// Empty if a tuned form that gives `evidence` is proven by that. It takes up witnesses if the outputs do not serve.
+std::string find_evidence(const Program& program, Stream& stream, Evidence& evidence) {
+    std::string doubt = why_unproven(program, evidence.plain, run_probe(program, stream, 1, probe_seed + 1));
+    if (doubt.empty()) return "";
+    const auto outputs = std::ssize(evidence.plain);
+    evidence = {run_witnessed(program, stream, probe_seed), true};
+    const Values other = run_witnessed(program, stream, probe_seed + 1);
+    return std::ranges::equal(std::views::drop(evidence.plain, outputs), std::views::drop(other, outputs)) ? doubt : "";
+}
+
 class Tuner {
 public:
-    Tuner(Program& program, const NetworkFile& file, Stream& stream, const Values& plain)
-        : program_(program), file_(file), stream_(stream), plain_(plain) {}
+    Tuner(Program& program, const NetworkFile& file, Stream& stream, const Evidence& evidence)
+        : program_(program), file_(file), stream_(stream), evidence_(evidence) {}
 
     /// Builds the tuned form without those rewrites, and says how it differs from the plain one, if it does.
     std::string try_without(const Names& rewrites) {
         return attempt(stream_.device(), [&] {
             clear();
             program_.set_network(file_.build_without(stream_.device(), program_.settings.half, rewrites));
-            return disagreement(program_, plain_, run_probe(program_, stream_, 1, probe_seed));
+            return disagreement(program_, evidence_.plain,
+                                evidence_.witnessed ? run_witnessed(program_, stream_, probe_seed)
+                                                    : run_probe(program_, stream_, 1, probe_seed));
         });
     }
 
@@ -74,17 +107,21 @@ private:
     Program& program_;
     const NetworkFile& file_;
     Stream& stream_;
-    const Values& plain_;
+    const Evidence& evidence_;
 };
 
 }  // namespace
 
 void tune(Program& program, const NetworkFile& file, Stream& stream, const Values& plain) {
     if (!gains_from_tuning(program)) return;
-    const std::string doubt = attempt(
-        stream.device(), [&] { return why_unproven(program, plain, run_probe(program, stream, 1, probe_seed + 1)); });
-    if (!doubt.empty()) return program.warn("it runs plainly, because a faster form cannot be checked: " + doubt);
-    Tuner tuner(program, file, stream, plain);
+    Evidence evidence{plain};
+    const std::string doubt = attempt(stream.device(), [&] { return find_evidence(program, stream, evidence); });
+    if (!doubt.empty()) {
+        front::log(SCONCE_LOG_INFO,
+                   cat(program.name, " runs plainly, because a faster form cannot be checked: ", doubt));
+        return;
+    }
+    Tuner tuner(program, file, stream, evidence);
     std::string problem = tuner.try_without({});
     if (problem.empty()) return;
     const Names rewrites = tuner.strip(problem);

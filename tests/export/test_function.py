@@ -26,7 +26,7 @@ def test_a_model_in_training_is_exported_for_inference_and_left_as_it_was(tmp_pa
     model[2].eval()
     modes, state = [module.training for module in model.modules()], copy.deepcopy(model.state_dict())
     exported = export(model, tmp_path / "model.pt", CLASSIFY)
-    assert (exported.method, exported.notes) == ("script", ())
+    assert (exported.method, ["no transform" in note for note in exported.notes]) == ("script", [True])
     assert [module.training for module in model.modules()] == modes
     torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
     assert_computes(exported.path, model)
@@ -105,7 +105,7 @@ def test_a_trace_that_does_not_compute_the_model_is_refused(tmp_path, function, 
 
 def test_a_trace_that_fixes_the_batch_says_so(tmp_path):
     model = Unscriptable(lambda batch: batch.view(len(batch), 3, -1).mean(2))
-    assert "fixed the batch at one image" in export(model, tmp_path / "model.pt", CLASSIFY).notes[-1]
+    assert "fixed the batch at one image" in export(model, tmp_path / "model.pt", CLASSIFY).notes[-2]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -173,7 +173,7 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_other(tmp_path, monkeypatch)
 
 def test_a_recipe_beside_the_file_is_pointed_out(tmp_path):
     (tmp_path / "model.sconce.json").write_text("{}")
-    assert "model.sconce.json overrides" in export(classifier(), tmp_path / "model.pt", CLASSIFY).notes[0]
+    assert "model.sconce.json overrides" in export(classifier(), tmp_path / "model.pt", CLASSIFY).notes[-1]
 
 
 TILED = {"task": "segment", "input": {"color": "rgb", "fit": "tile", "width": 48, "height": 32, "stride": 8}}

@@ -105,7 +105,7 @@ def test_activations_match_over_the_whole_range_and_keep_nan(opened, function):
         :, None
     ]
     np.testing.assert_allclose(
-        opened(module, (1, 1)).run_tensors(x)["output"], exactly(module, x), rtol=4e-7, atol=4e-7
+        opened(module, (256, 1)).run_tensors(x)["output"], exactly(module, x), rtol=4e-7, atol=4e-7
     )
 
 

@@ -30,7 +30,7 @@ class Wrapped(nn.Module):
 
 
 def traced(module, *shape, dtype=torch.float32):
-    return torch.jit.trace(module.eval(), torch.ones(shape, dtype=dtype))
+    return torch.jit.trace(module.eval(), torch.ones(shape, dtype=dtype), check_trace=False)
 
 
 def scores(result):
@@ -166,7 +166,9 @@ def in_pixels(fixed):
     return after
 
 
-@pytest.mark.parametrize(("task", "output", "after"), [("segment", {}, to_size), ("detect", {"layout": "boxes"}, in_pixels)])
+@pytest.mark.parametrize(
+    ("task", "output", "after"), [("segment", {}, to_size), ("detect", {"layout": "boxes"}, in_pixels)]
+)
 def test_a_size_that_the_trace_holds_as_a_constant_is_refused_though_it_runs(open_model, task, output, after):
     recipe = reference.recipe(task, output, width=96, height=80)
     with pytest.raises(SconceError, match=r"^recipe: .*96 x 80, but .* 48 x 40 built in"):

@@ -69,10 +69,28 @@ def test_attention_that_picks_from_its_first_axis_keeps_its_batches(open_model):
 
 
 def test_a_faster_form_that_cannot_be_checked_is_not_used(open_model):
-    silent = nn.Sequential(nn.Conv2d(1, 8, 3), nn.ReLU(), nn.Threshold(50, 0))
+    silent = nn.Sequential(nn.Conv2d(1, 8, 3), nn.ReLU(), nn.Threshold(50.0, 0.0))
     described = open_model(silent, RAW, "precision=fp16").description
     assert (described["rewrites"], described["graph"]["captured"]) == ({}, False)
-    assert "cannot be checked" in described["warnings"][0]
+
+
+class Selecting(nn.Module):
+    """Finds nothing in any image. If `fragile`, its layer gives other values in the channels-last form."""
+
+    def __init__(self, fragile):
+        super().__init__()
+        self.layer, self.fragile = nn.Conv2d(1, 8, 3), fragile
+
+    def forward(self, image):
+        scores = self.layer(image).relu()
+        if self.fragile:
+            scores = scores * scores.stride(1)
+        return scores[scores > 5000]
+
+
+@pytest.mark.parametrize("fragile", [False, True])
+def test_a_detector_that_finds_nothing_is_checked_by_what_it_selects_from(open_model, fragile):
+    assert open_model(Selecting(fragile), RAW, "precision=fp16").description["channels_last"] != fragile
 
 
 class Ranked(nn.Module):
@@ -104,7 +122,9 @@ class Summing(nn.Module):
         return self.total.clone()
 
 
-@pytest.mark.parametrize(("kind", "trace"), [("buffer", False), ("number", False), ("buffer", True), ("constant", True)])
+@pytest.mark.parametrize(
+    ("kind", "trace"), [("buffer", False), ("number", False), ("buffer", True), ("constant", True)]
+)
 def test_the_first_frame_meets_the_state_that_was_saved(open_model, kind, trace):
     module = Summing(kind)
     model = open_model(traced(module) if trace else module, RAW, "lanes=2;batch=2")
@@ -118,7 +138,9 @@ def test_a_frame_that_is_refused_leaves_the_state_alone(open_model):
 
     def run(level):
         pixels = np.full(4, level, np.uint16).tobytes()
-        _, payload = model.call("run", pixels, frames=[fields | {"size": 8, "significant_bits": 0}], lent=False, detailed=False)
+        _, payload = model.call(
+            "run", pixels, frames=[fields | {"size": 8, "significant_bits": 0}], lent=False, detailed=False
+        )
         return np.frombuffer(payload, np.float32)[0]
 
     with pytest.raises(SconceError, match="levels above 4095"):

@@ -49,7 +49,10 @@ def test_a_yolo_export_needs_no_recipe(exported, rows, metadata):
 @pytest.mark.parametrize(
     ("metadata", "expected"),
     [
-        ({"args": {"dynamic": True}, "stride": 16, "batch": 4}, {"fit": "letterbox", "pad_to_multiple": 16, "batch": None}),
+        (
+            {"args": {"dynamic": True}, "stride": 16, "batch": 4},
+            {"fit": "letterbox", "pad_to_multiple": 16, "batch": None},
+        ),
         ({"args": {"dynamic": False}, "batch": 4}, {"pad_to_multiple": None, "batch": 4}),
         ({"args": {"nms": True}, "batch": 1}, {"batch": 1}),
         ({"channels": 1}, {"color": "gray", "decode_gray": True, "batch": None}),
@@ -64,7 +67,9 @@ def test_the_input_follows_how_ultralytics_exported_the_model(exported, metadata
 
 @pytest.mark.parametrize("metadata", [{"head": "RTDETRDecoder"}, {"description": "Ultralytics rtdetr-l model"}])
 def test_rt_detr_gives_shares_of_a_stretched_image(exported, metadata):
-    model = exported(Fixed([[[0.5, 0.25, 0.25, 0.5, 0.75, 1]]]), {"task": "detect", "imgsz": 64, "names": NAMES} | metadata)
+    model = exported(
+        Fixed([[[0.5, 0.25, 0.25, 0.5, 0.75, 1]]]), {"task": "detect", "imgsz": 64, "names": NAMES} | metadata
+    )
     assert [(box["id"], box["bounds"]) for box in model.run(WIDE)["boxes"]] == [(1, [150, 0, 100, 50])]
 
 

@@ -12,6 +12,7 @@ import reference
 from driver import SconceError
 
 INPUT = {"width": 32, "height": 24, **reference.IMAGENET}
+OUTPUTS = {"anomaly": {"threshold": 2}}
 
 
 class Gain(nn.Module):
@@ -60,7 +61,7 @@ def answer(task, output, shape):
 def export(tmp_path, rng):
     def save(task, network=None, shipped=None, edit=json.dumps):
         """`shipped` takes the place of the network that gave the sample."""
-        network, recipe = network or network_for(task), reference.recipe(task, **INPUT)
+        network, recipe = network or network_for(task), reference.recipe(task, OUTPUTS.get(task), **INPUT)
         pixels, png = reference.scene(rng, 96, 72), io.BytesIO()
         Image.fromarray(pixels).save(png, "PNG")
         output = reference.infer(network, pixels, recipe)
@@ -135,13 +136,21 @@ def test_overflow_refuses_fp16_and_not_fp32(open_model, export):
     ("task", "output", "message"),
     [
         ("classify", {"activation": "sigmoid"}, r"the score of class \d is [\d.]+, and Python's is [\d.]+"),
-        ("detect", {"normalized": True}, "only 0 of Python's 10 best boxes"),
-        ("detect", {"layout": "yolov5"}, "the best box's score"),
+        ("classify", {"activation": "none"}, r"the score of class \d is [\d.]+, and Python's is [\d.]+"),
     ],
 )
 def test_wrong_decoding_is_refused_although_the_network_matches(open_model, export, task, output, message):
     with pytest.raises(SconceError, match=f"the input tensor and the network match Python's, but {message}"):
         open_model(override(export(task), task, output))
+
+
+def test_boxes_that_are_not_pythons_are_refused(open_model, export):
+    def moved(golden):
+        golden["answer"]["boxes"] = [[*box[:2], box[2] + 200, *box[3:]] for box in golden["answer"]["boxes"]]
+        return json.dumps(golden)
+
+    with pytest.raises(SconceError, match="the network match Python's, but only 0 of Python's 10 best boxes"):
+        open_model(export("detect", edit=moved))
 
 
 @pytest.mark.parametrize(("task", "message"), [("segment", "mask differs"), ("anomaly", "heat map differs")])

@@ -153,7 +153,7 @@ def export(
 
     if transform is None:
         notes.append(
-            'no transform shows that the recipe\'s input is that of training, so the self-check reports "network only". '
+            'no transform shows that the recipe is that of training, so the self-check reports "network only". '
             "Give yours as export(..., transform=...)"
         )
     if image is not None:

@@ -192,7 +192,7 @@ def _check_tiling(given: Recipe, task: str) -> None:
         )
     side = min(given["width"], given["height"])
     check_keys(given, "input.", INPUT | {"overlap": _integer(8 if task == "detect" else 0, side - 1)})
-    room, stride = side - given.get("overlap", 0), given.get("stride", 1)
+    room, stride = side - given.get("overlap", min(max(side // 4, 8), 128, side - 1)), given.get("stride", 1)
     if stride > room:
         raise ExportError(f"input.stride is {stride}, and must be at most {room}, the tile's side less the overlap")
 
