@@ -71,30 +71,37 @@ void* Web::push(const Frame& strip) {
     check_size(strip.width, std::uint64_t{rows_} + strip.height, SCONCE_ERROR_FRAME);
     if (position_.top + rows_ + strip.height > UINT64_MAX - position_.first_row)
         fail(SCONCE_ERROR_FRAME, "the strip's rows would be numbered beyond ", UINT64_MAX);
+    if (strip.format != like_.format || strip.significant_bits != like_.significant_bits) signal_ = Signal::black;
     like_ = strip;
     make_room(rows_ + strip.height);
     for (std::size_t plane = 0; plane < strip.format->planes(); ++plane)
         strip.planes[plane].pack_into(row(plane, rows_));
-    return send(strip.height, strip.tag);
+    return send(&strip);
 }
 
 void* Web::flush() {
     const std::lock_guard lock(mutex_);
     if (rows_ == 0) fail(SCONCE_ERROR_NOT_COMPUTED, "the web has no strip to flush");
-    return send(0, like_.tag);
+    return send(nullptr);
 }
 
-void* Web::send(std::uint32_t added, std::uint64_t tag) try {
+void* Web::send(const Frame* strip) try {
+    const bool last = strip == nullptr;
+    const std::uint32_t added = last ? 0 : strip->height;
     const std::uint32_t rows = rows_ + added;
-    const bool last = added == 0;
     const std::uint64_t row_bytes = like_.planes[0].row_bytes;
-    sconce_frame held{0, like_.format->code, like_.width, rows, {}, {}, tag, like_.significant_bits, 0};
+    sconce_frame held{0, like_.format->code, like_.width, rows, {}, {}, like_.tag, like_.significant_bits, 0};
     for (std::size_t plane = 0; plane < like_.format->planes(); ++plane)
         held.planes[plane] = {row(plane, 0), rows * row_bytes, static_cast<std::int64_t>(row_bytes)};
-    const auto request = std::make_shared<Request>(model_, std::vector{tag}, sconce_submission{});
+    const auto request = std::make_shared<Request>(model_, std::vector{like_.tag}, sconce_submission{});
     auto counts = std::make_shared<line::WebCounts>(*counts_);
     request->count_rows_from(position_.first_row, counts);
+    Signal signal = signal_;
     request->submit([&](message::Run& message) {
+        if (request->product().version->opened().assumes_16_bits && signal != Signal::certain) {
+            if (!last) signal = std::max(signal, signal_in(*strip));
+            if (signal == Signal::shallow) held.significant_bits = SCONCE_BITS_UNKNOWN;
+        }
         message.frames.push_back(request->stage(check_frame(held)));
         message.web = WebBlock{.first_row = position_.first_row,
                                .top = position_.top,
@@ -121,6 +128,7 @@ void* Web::send(std::uint32_t added, std::uint64_t tag) try {
     rules_.reserve(rules_.size() + 1);
     void* handle = handles::add(result);
 
+    signal_ = signal;
     counts_ = std::move(counts);
     if (rules_.empty() || rules_.back().rules != request->rules()) rules_.push_back({request->rules()});
     rules_.back().end = position_.top + rows;

@@ -36,8 +36,8 @@ private:
     std::byte* row(std::size_t plane, std::uint64_t y) const;
     std::string unreported_rows() const;
 
-    /// Sends the rows that it holds and `added` more, or with none ends the web.
-    void* send(std::uint32_t added, std::uint64_t tag);
+    /// Sends the rows that it holds and the strip's, which lie after them. Without a strip it ends the web.
+    void* send(const Frame* strip);
     void judge_by_earlier_rules(Result& result, const std::shared_ptr<const line::Rules>& rules,
                                 std::uint32_t rows) const;
     Slice room_for_history(const WebBlock& next) const;
@@ -48,8 +48,9 @@ private:
     std::shared_ptr<Model> model_;
     std::mutex mutex_;
     WebBlock position_;
-    Slice history_;  ///< Its span is the part in use.
-    Frame like_;     ///< A strip of this web, less its pixels.
+    Slice history_;                  ///< Its span is the part in use.
+    Frame like_;                     ///< A strip of this web, less its pixels.
+    Signal signal_ = Signal::black;  ///< Of all strips so far, since one may be dark.
     std::shared_ptr<line::WebCounts> counts_ = std::make_shared<line::WebCounts>();
     std::vector<EarlierRules> rules_;  ///< For the rows that have not been reported, oldest first.
 

@@ -36,15 +36,13 @@ public:
         }
         const int cell = std::lcm(seams_.cell[0], seams_.cell[1]);
         const bool is_contained = in_the_middle({tile_.window.size, {}, std::max(side_ / 16, 1)}) <= exact_;
-        if (is_contained) find_stride(cell);
+        const int found = is_contained ? find_stride(cell) : 0;
         const int given = std::lcm(program_.recipe.input->stride, cell);
-        int stride = seams_.stride > 0 ? seams_.stride : (given <= side_ / 2 ? given : cell);
-        seams_.profiles = profiles_at(stride);
-        if (seams_.stride == 0) stride = try_larger_stride(stride);
+        seams_.is_stride_shortest = found > 0;
+        confirm_stride(found > 0 ? found : (given <= side_ / 2 ? given : cell));
 
         bool is_local = is_contained && seams_.valley() <= exact_;
-        if (!is_local && seams_.valley() > 0.01 * tile_.spread) is_local = measure_on_long_strips(stride);
-        if (is_local && seams_.stride == 0) seams_.stride = stride;
+        if (!is_local && seams_.valley() > 0.01 * tile_.spread) is_local = measure_on_long_strips();
         const bool fades = seams_.valley() <= 0.05 * tile_.swing;
         seams_.context = is_local ? Context::local : (fades ? Context::fading : Context::global);
     }
@@ -64,7 +62,8 @@ private:
         return seams_.by_shift[by];
     }
 
-    void find_stride(int cell) {
+    /// The shortest shift that leaves the middle of the map as it is, or zero.
+    int find_stride(int cell) {
         constexpr int longest = 128;
         int best = 0;
         const auto is_exact = [&](int by) {
@@ -80,7 +79,7 @@ private:
                      static_cast<int>(std::bit_floor<unsigned>(std::min(side_ / 3, longest) / factor / cell));
             for (; by >= factor * cell && is_exact(by); by /= 2) best = by;
         }
-        if (best > 0 && shifted(best) <= exact_) seams_.stride = best;
+        return best > 0 && shifted(best) <= exact_ ? best : 0;
     }
 
     /// The shift is an odd multiple of the stride, so that it is no multiple of a longer one.
@@ -93,23 +92,28 @@ private:
                 std::max(before, after), first.is_whole_numbers ? 0 : cell / 2, std::max(first.cells[axis] / 16, 2)};
     }
 
-    std::array<SeamProfile, 2> profiles_at(int stride) const {
-        return {profile_of(tile_, 0, stride), profile_of(tile_, 1, stride)};
-    }
-
-    int try_larger_stride(int stride) {
-        const int larger = std::lcm(stride, side_ >= 256 ? 64 : 32);
-        if (larger == stride || larger > side_ / 2 || seams_.valley() <= exact_) return stride;
-        const SeamProfile columns = profile_of(tile_, 0, larger);
-        if (columns.valley() * distinct >= seams_.profiles[0].valley()) return stride;
-        seams_.by_shift[stride] = seams_.valley();
-        seams_.profiles = {columns, profile_of(tile_, 1, larger)};
-        seams_.better_stride = larger;
-        return larger;
+    /// A network's deeper levels may be silent in the middle of the picture. So the stride is doubled until whole
+    /// columns agree as well as they do with a long one.
+    void confirm_stride(int stride) {
+        int longest = stride;
+        while (longest < 64 && 2 * longest <= std::max(side_ / 4, std::min(side_ / 2, 32))) longest *= 2;
+        SeamProfile columns = profile_of(tile_, 0, longest);
+        // Another part of the picture may show a longer reach, which is not the stride's doing.
+        const int reach = columns.margin_for(tile_.rounding);
+        const int margin = std::min(2 * reach, (reach + tile_.window.size[0] * 3 / 8) / 2);
+        for (; stride < longest; stride *= 2) {
+            SeamProfile shorter = profile_of(tile_, 0, stride);
+            seams_.by_shift[stride] = shorter.at(margin);
+            if (shorter.at(margin) > std::max(exact_, distinct * columns.at(margin))) continue;
+            columns.add(shorter);
+            break;
+        }
+        seams_.stride = stride;
+        seams_.profiles = {std::move(columns), profile_of(tile_, 1, stride)};
     }
 
     /// Tells a reach that is longer than a tile can show from one that has no end. A strip has a tile's pixels.
-    bool measure_on_long_strips(int stride) {
+    bool measure_on_long_strips() {
         std::array<SeamProfile, 2> profiles;
         for (std::size_t axis = 0; axis < 2; ++axis) {
             Window window{tile_.window.size};
@@ -118,7 +122,7 @@ private:
             window.size[1 - axis] -= (window.size[1 - axis] - before - after) * 3 / 4 / 32 * 32;
             const std::optional<MapSample> strip = try_window(program_, stream_, window);
             if (!strip || strip->cells[axis] < 3 * tile_.cells[axis]) return false;
-            profiles[axis] = profile_of(*strip, axis, stride);
+            profiles[axis] = profile_of(*strip, axis, seams_.stride);
             if (profiles[axis].valley() > exact_) return false;
         }
         seams_.profiles = std::move(profiles);
@@ -134,6 +138,16 @@ private:
 };
 
 }  // namespace
+
+void SeamProfile::add(const SeamProfile& other) {
+    std::vector<double> shorter = other.differences;
+    if (shorter.size() > differences.size()) differences.swap(shorter);
+    const double floor = distinct * largest_inside(shorter, (static_cast<int>(shorter.size()) - window) / 2);
+    for (std::size_t i = 0; i < shorter.size(); ++i) {
+        double& known = differences[2 * i < shorter.size() ? i : i + differences.size() - shorter.size()];
+        if (shorter[i] > floor) known = std::max(known, shorter[i]);
+    }
+}
 
 double SeamProfile::valley() const {
     return largest_inside(differences, (static_cast<int>(differences.size()) - window) / 2);

@@ -15,6 +15,9 @@ struct SeamProfile {
     int blend = 0;   ///< Those beyond them whose value is mixed from two cells.
     int window = 1;  ///< The cells in the middle that stand for "far from both edges".
 
+    /// Keeps the larger difference at each distance from an edge, where it stands out from its own valley.
+    void add(const SeamProfile& other);
+
     /// The difference that no margin removes.
     double valley() const;
 
@@ -29,14 +32,12 @@ struct Seams {
     Context context = Context::global;
     MapSample tile;
     PerAxis cell{};
-    int stride = 0;  ///< As in TileFacts.
+    int stride = 0;                   ///< Tiles that start on its multiples agree as well as any do.
+    bool is_stride_shortest = false;  ///< Otherwise the trial began at the recipe's stride.
     std::array<SeamProfile, 2> profiles;
 
     /// The difference, far from all edges, between tiles that lie so many pixels apart.
     std::map<int, double> by_shift;
-
-    /// A stride that does better than the recipe's, if none is exact.
-    std::optional<int> better_stride;
 
     double valley() const { return std::max(profiles[0].valley(), profiles[1].valley()); }
     int margin_for(double limit) const {

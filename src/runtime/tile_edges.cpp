@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "runtime/tile_grid.hpp"
 
@@ -49,8 +51,13 @@ public:
                 shift <= length - input_.overlap ? sample(length, shift) : std::nullopt;
             if (next && agree(*map, *next, input_.stride)) return {length, length, map->cells[axis_]};
         }
-        const int rounded_up = side_ - (side_ - length) / input_.stride * input_.stride;
-        return {side_, rounded_up != side_ && rounded_up != length && sample(rounded_up) ? rounded_up : side_, 0};
+        // A network may need multiples of more than the stride that shows in its map.
+        int tried = length;
+        for (int grid = input_.stride; grid <= side_ - length; grid *= 2) {
+            const int rounded_up = side_ - (side_ - length) / grid * grid;
+            if (std::exchange(tried, rounded_up) != rounded_up && sample(rounded_up)) return {side_, rounded_up, 0};
+        }
+        return {side_, side_, 0};
     }
 
 private:
@@ -77,8 +84,10 @@ private:
 std::shared_ptr<EdgeTrials> begin_edge_trials(const Program& program, Stream& stream, MapSample tile) {
     // A trace may have its output's size built in, which only a size that is shorter by whole strides shows.
     const int stride = program.recipe.input->stride;
-    if (tile.window.size[0] <= stride || !SizeTrial(program, stream, tile, 0).sample(tile.window.size[0] - stride))
-        return nullptr;
+    const auto takes = [&](int less) {
+        return less < tile.window.size[0] && SizeTrial(program, stream, tile, 0).sample(tile.window.size[0] - less);
+    };
+    if (!takes(stride) && (stride % 32 == 0 || !takes(std::lcm(stride, 32)))) return nullptr;
     auto trials = std::make_shared<EdgeTrials>();
     trials->tile = std::move(tile);
     return trials;

@@ -15,7 +15,7 @@ struct AxisPlan {
 /// Null if the network takes only whole tiles. `tile` is the sample of one.
 std::shared_ptr<EdgeTrials> begin_edge_trials(const Program& program, Stream& stream, MapSample tile);
 
-/// For an image of `length` pixels. The first image that needs a size tries it, in up to three runs of the network.
+/// For an image of `length` pixels. The first image that needs a size tries it, in a few runs of the network.
 AxisPlan plan_axis(const Program& program, Stream& stream, std::size_t axis, std::int64_t length);
 
 }  // namespace sconce

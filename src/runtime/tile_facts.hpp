@@ -26,7 +26,7 @@ struct TileFacts {
     Context context = Context::unmeasured;
     std::string why_unmeasured;
     PerAxis cell{1, 1};        ///< Pixels for each cell of the map.
-    int stride = 0;            ///< Zero if no shift of the input gave just that shift of the map.
+    int stride = 0;            ///< The network's own. Zero if the trial could not tell it.
     std::optional<int> reach;  ///< How far a tile's edge changes the map, in pixels.
 
     /// How far a tile is from the untiled answer where it meets the next, as a share of the map's usual values.

@@ -14,6 +14,7 @@ namespace {
 
 /// Differences at a seam, as shares of the map's values. The second is borne only where less would cost much time.
 constexpr double faint = 0.01, bearable = 0.05;
+constexpr int short_overlap = 64;
 
 std::string percent(double share) { return cat(std::round(std::min(share, 1.0) * 1000) / 10, '%'); }
 
@@ -29,7 +30,7 @@ public:
           usual_stride_(input_.stride) {
         facts_.context = seams.context;
         facts_.cell = seams.cell;
-        facts_.stride = seams.stride;
+        facts_.stride = seams.is_stride_shortest ? seams.stride : 0;
         if (facts_.has_grid()) facts_.peak_output = seams.tile.peak_output;
         if (seams.context != Context::local) return;
         const int margin = seams.margin_for(seams.tile.rounding);
@@ -57,14 +58,18 @@ public:
 
 private:
     bool is_exact_cheap() const { return exact_ && *exact_ <= side_ / 2; }
-    double limit() const { return seams_.tile.swing * (is_exact_cheap() ? faint : bearable); }
+
+    /// A deep network's reach has a long and weak tail, which it is usual to cut.
+    double limit() const {
+        const bool is_short = is_exact_cheap() && *exact_ <= std::max(short_overlap, side_ / 4);
+        return seams_.tile.swing * (is_short ? faint : bearable);
+    }
 
     int default_stride() const {
-        const int needed = seams_.stride > 0 ? seams_.stride : seams_.better_stride.value_or(0);
-        if (needed == 0) return usual_stride_;
+        const int needed = seams_.stride;
         // A flat map may hide its stride. A longer step also rounds a stated overlap up, and sets how much is padded.
         const bool is_short = input_.overlap_given && input_.overlap < exact_.value_or(side_);
-        const bool suits = seams_.tile.is_varied && !is_short && input_.mirror;
+        const bool suits = facts_.stride > 0 && seams_.tile.is_varied && !is_short && input_.mirror;
         const int longer = std::lcm(needed, usual_stride_);
         const int overlap = input_.overlap_given ? input_.overlap : default_overlap();
         return suits || longer > side_ - overlap ? needed : longer;
@@ -84,15 +89,19 @@ private:
 
     /// Returns the difference that the stride in force leaves.
     double check_stride() const {
-        const int needed = seams_.stride > 0 ? seams_.stride : seams_.better_stride.value_or(input_.stride);
+        const int needed = seams_.stride;
         if (input_.stride > side_ - input_.overlap) {
             refuse("the network's stride is ", needed, ", but tiles of ", side_, " pixels with an overlap of ",
                    input_.overlap, " are only ", side_ - input_.overlap, " apart. ", larger_tile(input_.overlap));
         }
         if (input_.stride % needed == 0) return 0;
-        const auto tried = seams_.by_shift.find(std::gcd(input_.stride, needed));
-        const double difference = tried != seams_.by_shift.end() ? tried->second : seams_.tile.swing;
-        if (difference <= limit()) return difference;
+        const int shared = std::gcd(input_.stride, needed);
+        double difference = seams_.by_shift.contains(shared) ? 0 : seams_.tile.swing;
+        for (const auto& [shift, found] : seams_.by_shift) {
+            if (shift % shared == 0 && shift % needed != 0) difference = std::max(difference, found);
+        }
+        // It changes whole tiles, and not only their seams.
+        if (difference <= std::max(faint * seams_.tile.swing, 3 * seams_.valley())) return difference;
         refuse("input.stride is ", input_.stride, ", which leaves seams: the network's stride is ", needed,
                ", and tiles that start off that grid differ by ", percent(difference / seams_.tile.swing),
                R"( of the map's values. Write "stride": )", needed, R"( under "input", or leave it out)");
@@ -147,7 +156,7 @@ std::string findings_text(const TileFacts& facts) {
     const std::string seam = cat("where tiles meet they differ by ", percent(facts.seam));
     if (facts.context == Context::global) return "measured: each pixel depends on its whole tile; " + seam;
     if (!facts.reach) return "measured: far pixels count a little; " + seam;
-    return cat("measured: stride ", facts.stride, ", reach ", *facts.reach, "; ",
+    return cat("measured: ", facts.stride > 0 ? cat("stride ", facts.stride, ", ") : "", "reach ", *facts.reach, "; ",
                facts.equal ? "tiles equal an untiled run" : seam);
 }
 

@@ -117,6 +117,15 @@ def test_a_push_takes_no_longer_for_long_open_streaks(open_model):
     assert quickest() < 3 * early + 0.002
 
 
+def test_a_region_of_very_many_runs_comes_in_parts_that_add_up(open_model):
+    model = open_model(marks.Levels(), tiled("segment", height=512))
+    chequered = (np.indices((10_000, 64)).sum(0) % 2).astype(np.uint8)
+    first, second = run_web(model, np.split(chequered, 10))
+    assert (first["row"], second["row"]) == (0, first["bounds"][3])
+    assert first["area"] > 2**18
+    assert first["area"] + second["area"] == chequered.sum()
+
+
 def test_a_box_without_end_comes_in_parts_that_add_up(open_model):
     model = open_model(marks.MarkCutter(), tiled("detect", {"layout": "torchvision"}, width=24, height=1024, overlap=8))
     strip = np.zeros((7000, 24), np.uint8)
