@@ -43,7 +43,8 @@ private:
                                                         {110, 80, 255},
                                                         {140, 255, 190},
                                                         {255, 200, 235}}};
-        const std::size_t share = std::max<std::size_t>(colours.size() / stages_, 1);
+        // One model takes the seven that the report and the GStreamer element use.
+        const std::size_t share = stages_ == 1 ? 7 : std::max<std::size_t>(colours.size() / stages_, 1);
         return colours[(stage + static_cast<std::size_t>(index) % share * stages_) % colours.size()];
     }
 
