@@ -11,7 +11,7 @@ namespace {
 std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : to_text(value); }
 
 void show(const std::string& title, const std::string& text) {
-    std::cout << std::left << std::setw(12) << title << text << '\n';
+    std::cout << std::left << std::setw(12) << title << printable(text) << '\n';
 }
 
 void show_tensors(const char* title, const Json& tensors) {
@@ -48,14 +48,21 @@ void show_running(const Json& model) {
 }
 
 void show_starter(const Json& recipe, const std::string& model_path) {
-    std::cout << "\nA recipe to start from follows. It is a guess: set the size, color, fit, resize, mean and std as "
-                 "they were in\n"
-                 "training, and save it as "
-              << to_utf8(to_path(model_path).replace_extension(".sconce.json")) << "\n\n{";
+    std::cout
+        << "\nThe model runs with the recipe below. It is a guess: set the size, color, fit, resize, mean and std "
+           "as they were in\n"
+           "training, and save it as "
+        << printable(to_utf8(to_path(model_path).replace_extension(".sconce.json"))) << "\n\n{";
     const char* before = "\n  ";
     for (const auto& [key, value] : recipe.items())
         std::cout << std::exchange(before, ",\n  ") << '"' << key << "\": " << to_text(value);
     std::cout << "\n}\n";
+}
+
+void show_tiles(const Json& model) {
+    const Json tiles = model.value("tiles", Json());
+    if (tiles.is_null()) return;
+    for (const Json& line : tiles["summary"]) show("Tiles", plain(line));
 }
 
 void show_stages(const Json& stages) {
@@ -68,6 +75,7 @@ void show_stages(const Json& stages) {
         show("Task", plain(stage["task"]) + (stage["batch"] > 1 ? ", in batches of " + plain(stage["batch"]) : ""));
         show_tensors("Input", stage["inputs"]);
         show_tensors("Output", stage["outputs"]);
+        show_tiles(stage);
         show("Recipe", plain(stage["recipe_origin"]));
         show("Self-check", plain(stage["self_check"]["status"]));
     }
@@ -81,6 +89,7 @@ void show_model(const Json& model, const std::string& path) {
     if (!model["device"].is_null()) show_running(model);
     show_tensors("Input", model["inputs"]);
     show_tensors("Output", model["outputs"]);
+    show_tiles(model);
     model.contains("stages") ? show_stages(model["stages"]) : show_recipe(model);
     for (const Json& name : model["missing_operators"]) show("Missing", plain(name));
     for (const Json& warning : model["warnings"]) show("Warning", plain(warning));
