@@ -26,6 +26,14 @@ void name_float_ids(Recipe& recipe, const Trials& trials) {
     if (is_first != trials.spread_of(*vectors[1]).whole) output.classes = vectors[is_first ? 0 : 1]->name;
 }
 
+/// The logits of four classes have the boxes' shape, but not their range.
+void name_shares(OutputRecipe& output, const Trials& trials) {
+    if (!gives_shares(output.layout) || !output.tensor.empty()) return;
+    const auto is_one = [&](const Tensor& tensor) { return holds_shares(trials, tensor); };
+    if (std::count_if(trials.first().begin(), trials.first().end(), is_one) == 1)
+        output.tensor = output_that(trials.first(), is_one)->name;
+}
+
 /// Most queries find nothing. With softmax they say so in the last class, and with sigmoids by low logits alone.
 std::optional<Activation> activation_shown(const std::vector<float>& logits, std::int64_t classes,
                                            bool has_all_labels) {
@@ -177,6 +185,10 @@ void settle_units(Recipe& recipe, const Trials& trials, const Head& head) {
 
 }  // namespace
 
+bool holds_shares(const Trials& trials, const Tensor& output) {
+    return output.shape.size() == 3 && output.shape[2] == 4 && trials.spread_of(output).in_unit();
+}
+
 bool holds_offsets(const Trials& trials, const Tensor& table) {
     const CellLevels levels = cell_levels(table.shape[1], trials.width(), trials.height());
     if (levels.count == 0) return false;
@@ -191,6 +203,7 @@ void settle_boxes(Program& program, const Trials& trials) {
     Recipe& recipe = program.recipe;
     OutputRecipe& output = recipe.output;
     name_float_ids(recipe, trials);
+    name_shares(output, trials);
     Head head = read_head(trials.first(), recipe, 1);
 
     // With another number of boxes, other outputs might come to have the same shapes.

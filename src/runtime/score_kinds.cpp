@@ -28,7 +28,7 @@ public:
         if (proven == ScoreKind::open && channels_ > 1 && adds_up_always()) return ScoreKind::exclusive;
         if (const std::optional<Activation> stated = recipe_.output.activation) {
             if (stated == Activation::none) return without_activation();
-            return ScoreKind::logits;
+            return !is_proven() && is_bounded() && seen_.fills_unit() ? ScoreKind::independent : ScoreKind::logits;
         }
         if (seen_.count == 0) return ScoreKind::open;
         return by_range();
@@ -79,6 +79,13 @@ private:
         return seen_.highest < static_cast<float>(std::max<std::size_t>(recipe_.labels.size(), 2));
     }
 
+    bool is_bounded() {
+        for (const Scene scene : {Scene::far_below, Scene::far_above}) {
+            if (seen_.in_unit()) add(scene);
+        }
+        return seen_.in_unit();
+    }
+
     /// Probabilities stay between 0 and 1 whatever the picture. Logits leave that range for some picture.
     ScoreKind by_range() {
         for (const Scene scene : {Scene::ramps, Scene::patches}) {
@@ -92,10 +99,7 @@ private:
             // A sigmoid would put every image's value above 0.5.
             if (source_ == Source::unknown && seen_.fills_unit()) return ScoreKind::independent;
         }
-        for (const Scene scene : {Scene::far_below, Scene::far_above}) {
-            if (seen_.in_unit()) add(scene);
-        }
-        if (!seen_.in_unit()) return ScoreKind::logits;
+        if (!is_bounded()) return ScoreKind::logits;
         if (recipe_.task == TaskKind::classify && channels_ > 1 && seen_.within(0, 0)) return ScoreKind::open;
         if (is_proven() != seen_.fills_unit()) return is_proven() ? ScoreKind::logits : ScoreKind::independent;
         refuse(cat("has values ", seen_.text(), " in every trial, and its graph does not show what they are. ",

@@ -58,10 +58,9 @@ std::optional<Guess> guess_task(const Trials& trials) {
     if (has("anomaly_map") || has("pred_score")) return Guess{"anomaly", ""};
     if (has("boxes") && has("labels")) return Guess{"detect", "torchvision"};
 
-    const Tensor* boxes =
-        output_that(outputs, [](const Tensor& output) { return output.shape.size() == 3 && output.shape[2] == 4; });
+    const Tensor* boxes = output_that(outputs, [&](const Tensor& output) { return holds_shares(trials, output); });
     const Tensor* ids = output_that(outputs, std::not_fn(is_float));
-    if (outputs.size() > 1 && boxes != nullptr && ids == nullptr && trials.spread_of(*boxes).in_unit() &&
+    if (outputs.size() > 1 && boxes != nullptr && ids == nullptr &&
         !has_rank(outputs, 2, boxes->shape[1], boxes->shape[1])) {
         return Guess{"detect", "detr"};
     }

@@ -72,10 +72,7 @@ def test_queries_with_a_class_for_no_object(open_model, form):
     logits, boxes = queries(no_object=True)
     network, given = {
         "named": (named(logits=logits, pred_boxes=boxes), recipe()),
-        "tuple": (
-            Fixed(logits[..., [0, 1, 2, 2, 3]].index_fill(2, torch.tensor(3), -99), boxes, torch.rand(1, 20, 16)),
-            recipe([*LABELS, "more"], layout="detr"),
-        ),
+        "tuple": (Fixed(logits, boxes, torch.rand(1, 20, 16)), recipe(LABELS, layout="detr")),
         "activated": (named(pred_logits=logits.softmax(2), pred_boxes=boxes), recipe(LABELS)),
     }[form]
     scores, ids = logits[0].softmax(1)[:, :-1].max(1)
