@@ -30,7 +30,8 @@ target_include_directories(api_harness PUBLIC harness)
 target_compile_definitions(api_harness PUBLIC SCONCE_TEST_MODELS="${models}" SCONCE_TEST_OPERATORS="${SCONCE_TEST_OPERATORS}")
 target_link_libraries(api_harness PUBLIC Sconce::sconce dependency::gtest dependency::json Threads::Threads)
 add_executable(api_tests
-    capi/arguments_test.cpp capi/handles_test.cpp capi/health_test.cpp capi/host_test.cpp capi/layout_test.cpp
+    capi/arguments_test.cpp capi/bounds_test.cpp capi/changeover_test.cpp
+    capi/handles_test.cpp capi/health_test.cpp capi/host_test.cpp capi/layout_test.cpp
     capi/log_test.cpp capi/memory_test.cpp capi/options_test.cpp capi/queue_test.cpp capi/results_test.cpp
     capi/swap_test.cpp capi/threads_test.cpp)
 set_source_files_properties(capi/layout_test.cpp PROPERTIES COMPILE_DEFINITIONS SCONCE_TEST_VERSION="${PROJECT_VERSION}")
@@ -46,6 +47,13 @@ set_tests_properties(api_models PROPERTIES FIXTURES_SETUP models)
 set_tests_properties(api api_checking_memory api_isolated recovery PROPERTIES FIXTURES_REQUIRED models RESOURCE_LOCK gate)
 set_tests_properties(api PROPERTIES ENVIRONMENT SCONCE_ISOLATE=off)
 set_tests_properties(api_checking_memory PROPERTIES ENVIRONMENT "SCONCE_ISOLATE=off;SCONCE_CHECK_MEMORY=1")
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT SCONCE_SANITIZE) # a sanitizer has a malloc of its own
+    add_executable(exhaustion_tests capi/exhaustion_test.cpp harness/failing_malloc.cpp)
+    target_link_libraries(exhaustion_tests PRIVATE api_harness)
+    add_test(NAME exhaustion COMMAND exhaustion_tests --gtest_brief=1)
+    set_tests_properties(exhaustion PROPERTIES FIXTURES_REQUIRED models)
+endif()
 
 # Answers, beside those of Pillow, OpenCV and PyTorch.
 add_executable(driver harness/driver.cpp)

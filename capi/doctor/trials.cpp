@@ -129,6 +129,10 @@ Finding Trials::self_check() {
             return {Grade::warn, "it opens, but has no recipe, so it takes no frames",
                     "sconce inspect prints one to start from"};
         subject_ = std::make_unique<Subject>(std::move(model), description.at("name"));
+        if (status == "network only") {
+            return {Grade::warn, "its network gives Python's answer, but nothing checks its preprocessing",
+                    "Export it again with your validation transform: export(..., transform=...)"};
+        }
         if (status == "passed") return passed("its golden sample passes " + how_it_agrees(description));
         if (status == "off") return skipped("it runs, and the options turn its self-check off");
         return skipped("it runs, but has no golden sample", "Export it with sconce-export, which adds Python's answer");

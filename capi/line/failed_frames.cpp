@@ -51,9 +51,7 @@ FailedFrames::FailedFrames(const std::string& folder, std::uint64_t limit) : fol
 
 void FailedFrames::start() {
     os::own_folder();  // keeps this code loaded
-    const Lock lock(mutex_);
     os::start_thread("sconce-save", [self = shared_from_this()] { self->serve(); });
-    is_writing_ = true;
 }
 
 FailedFrames::Entry FailedFrames::reserve(const Failure& failure) noexcept {
@@ -118,8 +116,9 @@ void FailedFrames::close() noexcept {
     Lock lock(mutex_);
     closed_ = true;
     changed_.notify_all();
-    for (std::uint64_t before = handled_; is_writing_; before = handled_) {
-        if (changed_.wait_for(lock, longest_file, [&] { return !is_writing_ || handled_ != before; })) continue;
+    const auto is_done = [&] { return waiting_.empty() && !is_writing_; };
+    for (std::uint64_t before = handled_; !is_done(); before = handled_) {
+        if (changed_.wait_for(lock, longest_file, [&] { return is_done() || handled_ != before; })) continue;
         log::write(SCONCE_LOG_ERROR, "the disk does not answer, so ", backlog_frames_,
                    " failed frames are not saved yet");
         break;
@@ -130,11 +129,11 @@ void FailedFrames::close() noexcept {
 void FailedFrames::serve() {
     for (;;) {
         Lock lock(mutex_);
+        is_writing_ = false;
+        changed_.notify_all();
         changed_.wait(lock, [&] { return closed_ || !waiting_.empty(); });
-        if (waiting_.empty()) {
-            is_writing_ = false;
-            return changed_.notify_all();
-        }
+        if (waiting_.empty()) return;
+        is_writing_ = true;
         // Listing the folder takes long when it is large, so all that wait share one listing.
         for (std::size_t left = waiting_.size(); left > 0; --left) {
             Entry entry = std::move(waiting_.front());

@@ -303,6 +303,9 @@ public:
         check(sconce_swap(handle(), path.c_str(), options.c_str()));
     }
 
+    /// Changes the model, the recipe and the rules together. Set the struct_size with sized().
+    void swap_to(const sconce_product& product) const { check(sconce_swap_product(handle(), &product)); }
+
     /// Returns their revision. Null brings back the recipe's.
     std::uint64_t set_rules(const char* json) const {
         return detail::filled(std::uint64_t{0}, sconce_set_rules, handle(), json);

@@ -88,7 +88,7 @@ bool run_frame(std::string_view bytes) {
 bool run_rules(std::string_view bytes) {
     const std::vector<line::Subject> stages{{"find", SCONCE_TASK_DETECT, {"nut"}, "", false, {0.25, 1, false}},
                                             {"look", SCONCE_TASK_SEGMENT, {"clean", "pit"}, "clean", true, {0, 1}, 1},
-                                            {"grade", SCONCE_TASK_CLASSIFY, {"good", "bad"}, "", false, {0, 1}},
+                                            {"grade", SCONCE_TASK_CLASSIFY, {"bad", "good"}, "", false, {0, 1}},
                                             {"odd", SCONCE_TASK_ANOMALY, {"anomaly"}, "", true}};
     std::optional<line::Rules> rules;
     if (!accepts([&] { rules = line::read_rules(bytes, stages); }) || !rules) return false;

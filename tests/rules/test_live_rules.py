@@ -54,7 +54,7 @@ def test_a_request_is_judged_by_the_rules_of_its_submission(host, open_line, sav
         assert (result["audit"]["rules_revision"], result["verdict"]) == (revision, ["pass", "fail"][revision % 2])
 
 
-def test_a_swap_brings_its_recipes_rules_unless_live_ones_are_in_force(host, open_line, save):
+def test_a_swap_brings_its_recipes_rules_unless_the_call_gives_others(host, open_line, save, tmp_path):
     pits, scratches = save(Drawn(), drawn(NO_PITS)), save(Drawn(), drawn(NO_SCRATCHES))
     model = open_line(pits)
     model.swap(pits)
@@ -65,10 +65,12 @@ def test_a_swap_brings_its_recipes_rules_unless_live_ones_are_in_force(host, ope
 
     model.set(NO_PITS)
     model.swap(scratches)
-    assert judged(model) == ("fail", 3)
-    assert "live rules stand in" in host.warnings()[0]
-    model.swap(scratches, "rules=")
     assert judged(model) == ("pass", 4)
+    assert "its own rules replace the live rules" in host.warnings()[0]
+    (tmp_path / "rules.json").write_text(json.dumps(NO_PITS))
+    model.swap(scratches, f"rules={tmp_path / 'rules.json'}")
+    assert judged(model) == ("fail", 5)
+    assert "live rules stand in" in host.warnings()[-1]
 
 
 def test_a_swap_is_refused_if_the_live_rules_do_not_suit_the_new_model(open_line, save, tmp_path):
