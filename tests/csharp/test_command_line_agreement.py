@@ -37,7 +37,7 @@ def jobs(models):
     def answers(name):
         out = models / f"rows-{name}"
         sconce("run", models / f"{name}.pt", *work[name], "--out", out, "--device", "cpu", "--options", "threads=1")
-        unsteady = ("file", "name", "status", "error", "timings_ms")
+        unsteady = ("file", "file_version", "name", "status", "error", "timings_ms")
         found = rows((out / "results.jsonl").read_text())
         return [in_full({key: value for key, value in row.items() if key not in unsteady}, out) for row in found]
 

@@ -201,13 +201,13 @@ def test_significant_bits_are_an_input_and_a_refused_input_leaves_no_pass(host, 
 def test_the_camera_sample_gives_one_failing_report_for_frames_behind_too_many_unread(start, folder, barrier, tmp_path):
     Image.new("RGB", (8, 8)).save(tmp_path / "dark.png")
     rules = json.dumps({"fail_if": [{"score": {"above": 0.99}}]})
-    program = start("CameraCallback", folder / "gate.pt", rules, "5", *[tmp_path / "dark.png"] * 600)
+    program = start("CameraCallback", folder / "gate.pt", rules, "5", *[tmp_path / "dark.png"] * 900)
     program.stdout.readline()
     barrier.shut()  # the reader then waits for the frame that runs
     assert program.stderr.readline() == "The camera has stopped.\n"
     barrier.open()
     *_, single, shared = program.stdout.read().splitlines()
-    assert shared == f"{int(single.split()[0]) + 1}-599 fail; not inspected: too many earlier reports were unread"
+    assert shared == f"{int(single.split()[0]) + 1}-899 fail; not inspected: too many earlier reports were unread"
 
 
 def test_the_camera_sample_copies_each_borrowed_frame_and_reports_in_order(start):
