@@ -85,6 +85,7 @@ Item BoxMerger::Group::cut_at(double row) {
     best.box.height = row - box.top;
     best.box.area = std::exchange(area_above, 0);
     reported = all();
+    best.box.is_part = true;
     return std::exchange(best.box, rest);
 }
 

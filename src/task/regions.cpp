@@ -135,17 +135,18 @@ void RegionTracer::end_row(const Painting& band, std::uint64_t min_area) {
     next_edge_.clear();
 }
 
-void RegionTracer::report_part(Piece& piece, const Painting& band, std::uint64_t min_area) {
+void RegionTracer::report_part(Piece& piece, const Painting& band, std::uint64_t min_area, bool goes_on) {
     if (piece.part.area > 0 && piece.whole().area >= min_area) {
         if (!piece.stored.empty()) history_->read(piece.stored, piece.runs);
         measure(std::move(piece.runs), ended_.emplace_back(piece.part.item(piece.id, band)));
+        ended_.back().is_part = goes_on;
     }
     piece = {.id = piece.id, .reported = piece.whole()};
 }
 
 void RegionTracer::end(Piece& piece, const Painting& band, std::uint64_t min_area) {
     const bool has_parts = piece.reported.area > 0;
-    if (piece.part.area > 0) report_part(piece, band, min_area);
+    if (piece.part.area > 0) report_part(piece, band, min_area, false);
     if (has_parts && piece.reported.area >= min_area) ended_in_parts_.push_back(piece.reported.item(piece.id, band));
 }
 
@@ -164,7 +165,7 @@ void RegionTracer::cut(const Painting& band, std::uint64_t min_area, std::uint64
             run.piece = static_cast<std::uint32_t>(pieces_.size());
             pieces_.push_back(Piece(piece));
         } else if (piece.part.runs > most_runs || piece.part.bottom - piece.part.top > longest_in_a_web) {
-            report_part(piece, band, min_area);
+            report_part(piece, band, min_area, true);
             is_cut[run.piece] = true;
         }
     }

@@ -102,7 +102,7 @@ private:
     std::uint32_t root(std::uint32_t piece);
     std::uint32_t unite(std::uint32_t a, std::uint32_t b);
     void end_row(const Painting& band, std::uint64_t min_area);
-    void report_part(Piece& piece, const Painting& band, std::uint64_t min_area);
+    void report_part(Piece& piece, const Painting& band, std::uint64_t min_area, bool goes_on);
     void end(Piece& piece, const Painting& band, std::uint64_t min_area);
 
     const RunHistory* history_ = nullptr;

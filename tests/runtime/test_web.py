@@ -120,10 +120,21 @@ def test_a_push_takes_no_longer_for_long_open_streaks(open_model):
 def test_a_region_of_very_many_runs_comes_in_parts_that_add_up(open_model):
     model = open_model(marks.Levels(), tiled("segment", height=512))
     chequered = (np.indices((10_000, 64)).sum(0) % 2).astype(np.uint8)
-    first, second = run_web(model, np.split(chequered, 10))
-    assert (first["row"], second["row"]) == (0, first["bounds"][3])
+    model.call("web", first_row=0)
+    results = [*map(model.push, np.split(chequered, 10)), model.flush()]
+    first, second = (region for result in results for region in result["json"]["regions"])
+    assert (first["y"], second["y"]) == (0, first["height"])
+    assert (first.get("goes_on"), second.get("goes_on")) == (True, None)
     assert first["area"] > 2**18
     assert first["area"] + second["area"] == chequered.sum()
+
+
+def test_each_row_is_in_exactly_one_result(open_model, rng):
+    model = open_model(marks.Levels(), tiled("segment"))
+    model.call("web", first_row=500)
+    results = [*map(model.push, in_strips(rng, marks.blobs(rng, 70, 333), [5, 40, 90])), model.flush()]
+    spans = [result["json"]["judged_rows"] for result in results]
+    assert [span["first"] + row for span in spans for row in range(span["count"])] == list(range(500, 833))
 
 
 def test_a_box_without_end_comes_in_parts_that_add_up(open_model):
