@@ -95,7 +95,7 @@ TEST(Recipe, EachMistakeNamesTheKeyTheValueAndTheWayOut) {
         {R"({"input": {"scale": "percentile", "percentiles": [1, 101]}})", "from 0 to 100"},
         {R"({"sha256": "abc"})", "64 hexadecimal digits"},
         {R"({"quantized_engine": "cuda"})", "one of: x86"},
-        {R"({"task": "detect", "output": {"layout": "yolo"}})", "one of: yolov5, yolov8, end-to-end"},
+        {R"({"task": "detect", "output": {"layout": "yolo"}})", "one of: yolov5, yolov8, yolox"},
         {R"({"task": "detect", "output": {"iou": 45}})", "a number from 0 to 1"},
         {R"({"task": "detect", "output": {"coordinates": "xywh"}})", "has an effect only with"},
     };
