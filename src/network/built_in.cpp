@@ -44,25 +44,39 @@ bool loses_first_axis(const Node* node) {
                             "prim::dtype", "prim::device", "aten::nonzero", "aten::index", "aten::where"});
 }
 
+/// The first place, and the one after the last, that it takes from its input's first axis, if those are constants.
+std::optional<std::pair<double, double>> picked_places(const Node* node) {
+    constexpr double largest_batch = 1024;
+    if (!is_any_of(node, {"aten::select", "aten::slice", "aten::narrow"}) ||
+        !node->input(0)->type()->cast<c10::TensorType>() || !has_number(node, 1, 0)) {
+        return std::nullopt;
+    }
+    const std::vector<double> first = node->input(2)->mustBeNone() ? std::vector{0.0} : numbers_in(node->input(2));
+    if (first.empty()) return std::nullopt;
+    if (node->kind() == c10::aten::select) return std::pair(first[0], first[0] + 1);
+    const std::vector<double> last = numbers_in(node->input(3));
+    if (last.empty()) return std::nullopt;
+    const double end = last[0] + (node->kind() == c10::aten::narrow ? first[0] : 0);
+    return end > first[0] && end <= largest_batch ? std::optional(std::pair(first[0], end)) : std::nullopt;
+}
+
 /// A trace unrolls a loop over the images of a batch, and leaves each image's place as a constant.
 std::int64_t most_images(JitGraph& graph) {
     if (graph.inputs().size() < 2) return 0;
     std::unordered_set<const Value*> batches{graph.inputs()[1]};
-    std::set<double> picked;
+    std::set<std::pair<double, double>> picks;
     for (const Node* node : all_nodes(graph.block())) {
         if (std::ranges::none_of(node->inputs(), [&](const Value* input) { return batches.contains(input); })) continue;
-        const bool on_images = node->inputs().size() > 2 && batches.contains(node->input(0)) &&
-                               node->input(0)->type()->cast<c10::TensorType>() && has_number(node, 1, 0);
-        if (on_images && is_any_of(node, {"aten::select"})) {
-            for (const double place : numbers_in(node->input(2))) picked.insert(place);
-        } else if (on_images && is_any_of(node, {"aten::slice", "aten::narrow"}) && has_number(node, 3, 1)) {
-            picked.insert(0);
-        }
+        const auto places = batches.contains(node->input(0)) ? picked_places(node) : std::nullopt;
+        if (places) picks.insert(*places);
         if (!loses_first_axis(node)) batches.insert(node->outputs().begin(), node->outputs().end());
     }
-    std::int64_t count = picked.empty() ? 0 : 1;
-    while (count > 0 && picked.contains(static_cast<double>(count))) ++count;
-    return count;
+    // Of the picks that start at one place, the shortest comes first, and counts.
+    double served = 0;
+    for (const auto& [first, end] : picks) {
+        if (first == served) served = end;
+    }
+    return picks.empty() ? 0 : std::max<std::int64_t>(static_cast<std::int64_t>(served), 1);
 }
 
 /// Smaller numbers are as likely to be a stride, and 255 to be a level.

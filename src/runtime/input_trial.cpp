@@ -91,7 +91,8 @@ private:
                                                : std::ranges::max(input_.std) < 0.01F;
         if (suits) return;
         refuse(cat("does not give levels, but the network takes ", type_name(type),
-                   R"(. Leave out input.mean and input.std, and say what white is, as in "range": 255)"));
+                   R"(. Leave out input.mean and input.std, and say what white is, as in "range": 255. )"
+                   "Or trace the model with floats"));
     }
 
     Trial find_size() {
@@ -153,22 +154,24 @@ private:
         return found[0].second;
     }
 
-    /// Larger by a multiple of any usual stride, or of its own size.
-    bool takes_a_larger_image() const {
-        constexpr std::int64_t more = 128;
-        const auto runs_on = [&](std::int64_t width, std::int64_t height) {
-            try {
-                const Tensor images = program_.allocate_images(stream_, 1, width, height);
-                fill_probe(program_, stream_, {images}, probe_seed);
-                program_.network->run({images}, program_.form());
-                return true;
-            } catch (const Error& error) {
-                if (stream_.device().is_lost()) throw;
-                return error.status() == SCONCE_ERROR_OUT_OF_MEMORY;
-            }
-        };
-        const bool runs = runs_on(example_->width + more, example_->height + more) ||
-                          runs_on(2 * example_->width, 2 * example_->height);
+    bool runs_on(std::int64_t width, std::int64_t height) const try {
+        const Tensor images = program_.allocate_images(stream_, 1, width, height);
+        fill_probe(program_, stream_, {images}, probe_seed);
+        const Tensors outputs = program_.network->run({images}, program_.form());
+        // With view(-1, n), a classifier takes a larger image for several.
+        return program_.recipe.task != TaskKind::classify || outputs.empty() || outputs[0].shape.size() < 2 ||
+               outputs[0].shape[0] == 1;
+    } catch (const Error& error) {
+        if (stream_.device().is_lost()) throw;
+        return error.status() == SCONCE_ERROR_OUT_OF_MEMORY;
+    }
+
+    /// These sizes keep to any usual stride. A network may also be free along one axis only, or up to its size.
+    bool takes_other_sizes() const {
+        const std::int64_t width = example_->width;
+        const std::int64_t height = example_->height;
+        const bool runs = runs_on((width + 1) / 2, (height + 1) / 2) || runs_on(2 * width, height) ||
+                          runs_on(width, 2 * height) || runs_on(2 * width, 2 * height);
         stream_.wait();
         stream_.device().trim();
         return runs;
@@ -179,8 +182,8 @@ private:
         if (!example_ || program_.facts.compiled) return;
         const TaskKind task = program_.recipe.task;
         std::string reason = task == TaskKind::classify || task == TaskKind::raw ? "" : program_.facts.built_in_size;
-        if (reason.empty() && (!has_example_size() || input_.fit == Fit::none) && !takes_a_larger_image())
-            reason = "it fails on larger images";
+        if (reason.empty() && (!has_example_size() || input_.fit == Fit::none) && !takes_other_sizes())
+            reason = "it fails on other sizes";
         if (reason.empty()) return;
         reason = cat("the network has the size ", example_->width, " x ", example_->height, " built in (", reason, ')');
         if (!has_example_size()) refuse(cat("asks for ", input_.width, " x ", input_.height, ", but ", reason));
@@ -200,12 +203,13 @@ private:
 
 std::optional<ExampleImage> example_image(const NetworkFacts& facts, int channels) {
     const Shape& shape = facts.example;
-    if (shape.size() == 2) return ExampleImage{Axes::hw, 1, 1, shape[0], shape[1]};
+    constexpr std::int64_t most_channels = 4;
+    if (shape.size() == 2 && std::min(shape[0], shape[1]) > most_channels)
+        return ExampleImage{Axes::hw, 1, 1, shape[0], shape[1]};
     if (shape.size() != 3 && shape.size() != 4) return std::nullopt;
     const bool batched = shape.size() == 4;
     const std::int64_t batch = batched ? shape[0] : 1;
     const std::span<const std::int64_t> image = std::span(shape).last(3);
-    constexpr std::int64_t most_channels = 4;
     if (image[0] != channels && (image[2] == channels || (image[0] > most_channels && image[2] <= most_channels)))
         return ExampleImage{batched ? Axes::nhwc : Axes::hwc, batch, image[2], image[0], image[1]};
     return ExampleImage{batched ? Axes::nchw : Axes::chw, batch, image[0], image[1], image[2]};

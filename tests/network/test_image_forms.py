@@ -150,6 +150,13 @@ def test_a_recipe_without_a_size_is_checked_at_the_examples(open_model, rng):
         model.run(reference.scene(rng, 40, 48))
 
 
+def test_a_trace_that_is_free_along_one_axis_takes_other_widths(open_model, rng):
+    module = Wrapped(lambda x: x * torch.ones(40, 1))
+    recipe, frame = reference.recipe("classify"), reference.scene(rng, 90, 40)
+    result = open_model(traced(module, 1, 3, 40, 48), recipe).run(frame)
+    assert scores(result) == pytest.approx(module.expected(frame, recipe), abs=1e-5)
+
+
 def to_size(fixed):
     def after(maps, image):
         return functional.interpolate(maps[..., ::2, ::2], [int(n) if fixed else n for n in image.shape[2:]])

@@ -60,6 +60,15 @@ def test_a_network_that_fills_only_the_first_image_gets_no_batches(open_model, f
     assert [list(one["tensors"].values())[-1][0, -1] for one in model.run_batch([WHITE] * 4)] == [1] * 4
 
 
+def test_a_network_that_serves_the_first_two_images_gets_no_more(open_model):
+    def two(image):
+        rows = torch.cat([image.mean((2, 3)), image.new_zeros(image.shape[0], 1)], 1)
+        rows[:2, 1:] = is_white(image[:2])
+        return rows
+
+    assert open_model(traced(two), RAW, "batch=4").description["batch"] == 2
+
+
 def test_attention_that_picks_from_its_first_axis_keeps_its_batches(open_model):
     def attend(image):
         parts = image.reshape(-1, 8, 2, 4).permute(2, 0, 1, 3)
