@@ -40,7 +40,7 @@ public:
     }
 
     void settle() {
-        if (!input_.stride_given) input_.stride = default_stride();
+        if (!input_.stride_given && facts_.has_grid()) input_.stride = default_stride();
         if (!input_.overlap_given)
             input_.overlap = std::clamp(default_overlap(), 0, std::max(side_ - input_.stride, 0));
         const double off_grid = check_stride();
@@ -70,9 +70,8 @@ private:
         // A flat map may hide its stride. A longer step also rounds a stated overlap up, and sets how much is padded.
         const bool is_short = input_.overlap_given && input_.overlap < exact_.value_or(side_);
         const bool suits = facts_.stride > 0 && seams_.tile.is_varied && !is_short && input_.mirror;
-        const int longer = std::lcm(needed, usual_stride_);
         const int overlap = input_.overlap_given ? input_.overlap : default_overlap();
-        return suits || longer > side_ - overlap ? needed : longer;
+        return suits || usual_stride_ % needed != 0 || usual_stride_ > side_ - overlap ? needed : usual_stride_;
     }
 
     int default_overlap() const {
@@ -94,7 +93,7 @@ private:
             refuse("the network's stride is ", needed, ", but tiles of ", side_, " pixels with an overlap of ",
                    input_.overlap, " are only ", side_ - input_.overlap, " apart. ", larger_tile(input_.overlap));
         }
-        if (input_.stride % needed == 0) return 0;
+        if (input_.stride % needed == 0 || !facts_.has_grid()) return 0;
         const int shared = std::gcd(input_.stride, needed);
         double difference = seams_.by_shift.contains(shared) ? 0 : seams_.tile.swing;
         for (const auto& [shift, found] : seams_.by_shift) {

@@ -222,3 +222,9 @@ def test_overlapping_classes_each_have_their_regions(open_model, rng):
             sum(region["area"] for region in regions if region["id"] == one) for one in sorted({r["id"] for r in whole})
         ]
         assert areas == pytest.approx(wanted, abs=2)
+
+
+def test_a_network_that_mixes_all_its_patches_opens_with_any_stride(open_model):
+    network = nn.Sequential(nn.Conv2d(1, 3, 14, 14), nn.Flatten(2), nn.Linear(81, 81), nn.Unflatten(2, (9, 9)))
+    tiles = open_model(network, recipe(width=126, height=126, stride=32)).description["tiles"]
+    assert (tiles["context"], tiles["stride"], tiles["smaller_at_edges"]) == ("global", 32, False)
