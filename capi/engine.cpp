@@ -165,6 +165,7 @@ EngineChoice choose_engine(const Options& options) {
 
 std::shared_ptr<Connection> any_connection() {
     std::shared_ptr<Engine> engine = immortal<Workers>().any();
+    if (!engine && OwnProcess::instance()->is_loaded()) return OwnProcess::instance();
     if (!engine) engine = choose_engine({}).engine;
     // A named worker must not end under the caller.
     const auto both =

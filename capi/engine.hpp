@@ -43,7 +43,7 @@ constexpr std::string_view doctors_worker = "sconce-doctor";
 /// Settles isolate=auto.
 EngineChoice choose_engine(const Options& options);
 
-/// For work that belongs to no model. A host that has isolated one gets a worker for this too.
+/// For work that belongs to no model: a worker, unless the host has all its models in its own process.
 std::shared_ptr<Connection> any_connection();
 
 /// Why the engine must not be loaded beside these libraries, or "".

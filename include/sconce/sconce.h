@@ -66,7 +66,7 @@ enum {
     SCONCE_ERROR_INFERENCE = 12,     /* the network raised an error or gave NaN for this input */
     SCONCE_ERROR_NOT_COMPUTED = 13,  /* the result does not hold what was asked for */
     SCONCE_ERROR_BUFFER_TOO_SMALL = 14,
-    SCONCE_ERROR_QUEUE_FULL = 15, /* refused under when_full=refuse */
+    SCONCE_ERROR_QUEUE_FULL = 15, /* refused under when_full=refuse, or behind slow callbacks */
     SCONCE_ERROR_DROPPED = 16,    /* pushed out by a newer frame under when_full=drop-oldest */
     SCONCE_ERROR_EXPIRED = 17,    /* the request's deadline passed */
     SCONCE_ERROR_CANCELLED = 18,  /* by sconce_cancel, or because the model was released */
@@ -111,8 +111,9 @@ typedef struct sconce_buffer_handle* sconce_buffer;
 typedef struct sconce_web_handle* sconce_web;
 
 /* Releases a handle of any kind.
- * A model: cancels the requests that wait, and returns when those that run have ended and all their callbacks have
- * returned (inside a completion callback it does not wait for other callbacks). Its results and buffers stay valid.
+ * A model: cancels the requests that wait, and returns when those that run have ended or stalled, and all their
+ * callbacks have returned (inside a completion callback it does not wait for other callbacks). Its results and buffers
+ * stay valid.
  * A request: it goes on, and its callback still runs. A buffer: it is reused once no request reads it. */
 SCONCE_API sconce_status SCONCE_CALL sconce_release(void* handle);
 
@@ -356,7 +357,7 @@ enum {
     SCONCE_STATE_SERVING = 1,
     SCONCE_STATE_RESTARTING = 2,  /* requests wait for the new worker */
     SCONCE_STATE_BACKING_OFF = 3, /* requests fail as unavailable until a later restart works */
-    SCONCE_STATE_FAILED = 4,      /* for good: the host's CUDA context is lost, or loading the model ends its worker */
+    SCONCE_STATE_FAILED = 4,      /* loading the model ends its worker; or, in the host, it hangs or has lost its GPU */
     SCONCE_STATE_STALLED = 5      /* requests are in flight, and the network or a callback has stopped ending them */
 };
 
@@ -450,7 +451,8 @@ typedef struct sconce_submission {
     void* user;
 } sconce_submission;
 
-/* Queues a frame. `submission` may be NULL, and so may `request` if there is a callback. */
+/* Queues a frame. `submission` may be NULL, and so may `request` if there is a callback. `request` is set before the
+ * call waits for a place, so another thread can cancel that wait. The call then fails, and there is no callback. */
 SCONCE_API sconce_status SCONCE_CALL sconce_submit(sconce_model model, const sconce_frame* frame,
                                                    const sconce_submission* submission, sconce_request* request);
 
