@@ -70,6 +70,7 @@ void add_items(std::string& text, const ResultBlock& block, std::int32_t list,
                 {{"stage", block.stages[item.stage].name}, {"parent", place_json(item.parent_list, item.parent)}});
         if (list == SCONCE_LIST_BOXES) add_box(entry, item, block.box_masks.has_value());
         if (list == SCONCE_LIST_REGIONS) add_region(entry, item);
+        if (item.is_part) entry["goes_on"] = true;
         if (&item != items->data()) text += ',';
         text += text_of(entry);
     }

@@ -575,10 +575,10 @@ SCONCE_API sconce_status SCONCE_CALL sconce_result_verdict(sconce_result result,
 /* One way in which a frame broke a rule. A frame that passes has none. */
 typedef struct sconce_reason {
     uint32_t struct_size;
-    uint32_t rule;    /* its place among the rules, from 0 */
+    uint32_t rule;    /* its place among the rules, from 0; or that of the first that could not be judged */
     int32_t list;     /* the list that holds the item at fault. 0: no single item is */
     int32_t index;    /* that item's place, or -1 */
-    const char* name; /* the rule's */
+    const char* name; /* the rule's, or what kept it from being judged */
     const char* text; /* what was found, and what is allowed */
 } sconce_reason;
 

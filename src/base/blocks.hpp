@@ -75,8 +75,10 @@ struct Item {
     std::vector<Corner> contour;
 
     std::uint64_t row = 0;  ///< Set by the front library.
+    bool is_part = false;   ///< Of a defect on a web that goes on, and is larger than this.
     void fields(auto& io) {
-        io(id, label, score, x, y, width, height, area, stage, parent, parent_list, centroid_x, centroid_y, contour);
+        io(id, label, score, x, y, width, height, area, stage, parent, parent_list, centroid_x, centroid_y, contour,
+           is_part);
     }
 };
 

@@ -92,8 +92,12 @@ void check_source(const Stage& stage, const Program& source, const std::string& 
     } else if (stage.take == Take::mask) {
         need(source.has_maps && task != TaskKind::detect, "a mask",
              R"(the task "segment" or "anomaly". For a detector's masks, take "boxes" with "as": "mask")");
+        // Opening checks the default threshold only for a map whose own mask or regions are wanted.
+        const OutputRecipe& output = source.recipe.output;
+        need(task != TaskKind::anomaly || output.threshold || output.mask || output.regions, "a mask",
+             "an output.threshold in its recipe");
         // Without them there is only the best class of each pixel, which may hide the one that is wanted.
-        need(stage.labels.empty() || source.recipe.output.regions || !source.recipe.output.multi_label.value_or(false),
+        need(stage.labels.empty() || output.regions || !output.multi_label.value_or(false),
              "the masks of single classes", "a multi-label segmenter with regions on");
     } else {
         need(!source.is_tiled() && !source.outputs.empty(), "a tensor",
