@@ -1,7 +1,6 @@
 #include "runtime/starter.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.hpp"
 #include "preprocess/fit.hpp"
 #include "runtime/attempt.hpp"
 #include "runtime/box_meaning.hpp"
