@@ -1,7 +1,6 @@
 #include "runtime/tuning.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "runtime/attempt.hpp"
 #include "runtime/front.hpp"
@@ -38,10 +37,13 @@ struct Evidence {
 std::string find_evidence(const Program& program, Stream& stream, Evidence& evidence) {
     std::string doubt = why_unproven(program, evidence.plain, run_probe(program, stream, 1, probe_seed + 1));
     if (doubt.empty()) return "";
-    const auto outputs = std::ssize(evidence.plain);
+    const std::size_t outputs = evidence.plain.size();
     evidence = {run_witnessed(program, stream, probe_seed), true};
     const Values other = run_witnessed(program, stream, probe_seed + 1);
-    return std::ranges::equal(std::views::drop(evidence.plain, outputs), std::views::drop(other, outputs)) ? doubt : "";
+    for (std::size_t i = outputs; i < std::min(evidence.plain.size(), other.size()); ++i) {
+        if (evidence.plain[i] != other[i]) return "";
+    }
+    return doubt;
 }
 
 class Tuner {

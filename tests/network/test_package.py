@@ -63,6 +63,7 @@ def test_a_package_checks_itself_and_gives_the_eager_answer(open_model, package,
     model, frame = open_model(package, options=options), reference.scene(rng, 131, 77)
     assert (model.description["format"], model.description["warnings"]) == ("aotinductor", [])
     assert model.description["self_check"]["status"] == "passed"
+    model.call("self_check")  # it fails unless the open model passes again
     assert_classifies(model.run(frame), frame)
 
 
