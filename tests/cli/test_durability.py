@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -60,10 +61,12 @@ def test_a_row_reaches_the_disk_after_its_files_and_rows_share_a_flush(tmp_path)
     model = reference.save(torch.nn.Identity(), tmp_path / "bright.pt", recipe)
     archive.fill(tmp_path / "in", 120)
     shard, joined = tmp_path / "shards/0", tmp_path / "all"
+    start = time.monotonic()
     rows, flushes = check_order(
         traced(tmp_path, "run", model, tmp_path / "in", "--out", shard, "--shard", "0/1"), shard
     )
-    assert (rows, flushes < 60) == (120, True)
+    assert rows == 120
+    assert flushes <= 3 + 5 * (time.monotonic() - start)
     assert check_order(traced(tmp_path, "merge", shard, "--out", joined), joined)[0] == 120
 
     calls = [call for call in traced(tmp_path, "report", joined, "--pictures", 0) if call[0] != "write"]

@@ -40,7 +40,7 @@ def main():
         save(folder / "rules.json", json.dumps(RULES))
         sconce("run", DEMO, "images", "--out", "night-shift", "--options", "rules=rules.json", cwd=folder)
         browser = Browser(folder / "profile")
-        for page, height in (("report", 1046), ("eval", 832)):
+        for page, height in (("report", 1046), ("eval", 676)):
             sconce(page, "night-shift", cwd=folder)
             browser.resize(1400, height, scale=1.5)
             browser.open(folder / f"night-shift/{page}.html")

@@ -68,10 +68,12 @@ def test_boxes_and_verdicts_are_held_against_the_labelled_box(tmp_path):
 
     rows = [part("a", 0), part("b", 0, 1), row("c", boxes=[], verdict="pass")]
     arguments = [write_run(tmp_path / "out", "detect", ["pit"], rows), "--yolo", tmp_path / "labels"]
-    found = judge(*arguments)
+    found = judge(*arguments, "--threshold", 0.5)
     assert (outcomes(found)[:2], found["verdicts"]["rejected_elsewhere"]) == (["rejected_elsewhere"] * 2, 1)
-    assert "with 2 parts rejected only by chance" in found["thresholds"]["choice"]
-    assert outcomes(judge(*arguments, "--threshold", 0.3)) == ["caught", "caught", "passed"]
+    found = judge(*arguments)
+    assert (outcomes(found), found["thresholds"]["chosen"]["threshold"]) == (["caught", "caught", "passed"], 0.3)
+    save(tmp_path / "labels/a.txt", "0 0.9 0.9 0.1 0.1")
+    assert "with 1 part rejected only by chance" in judge(*arguments)["thresholds"]["choice"]
 
 
 def test_a_pipelines_pixels_are_those_of_the_stage_that_marks_the_defects(parts):
@@ -90,6 +92,28 @@ def test_a_pipelines_pixels_are_those_of_the_stage_that_marks_the_defects(parts)
     other = judge(parts / "out", "--stage", "parts")
     assert other["segmentation"]["mean_iou"] == pytest.approx(truth.mean())
     assert "are pits, parts" in sconce("eval", parts / "out", "--stage", "pit", status=2).stderr
+
+
+def test_a_grade_is_no_better_placed_than_the_mask_that_it_is_of(tmp_path):
+    stages = [
+        {"name": "parts", "task": "detect", "labels": ["part"], "from": None},
+        {"name": "pits", "task": "segment", "labels": ["pit"], "from": "parts"},
+        {"name": "grade", "task": "classify", "labels": ["bad"], "from": "pits"},
+    ]
+    inside = {"parent": {"list": "boxes", "index": 0}}
+    rows = [
+        row(name, 64, 64, verdict="fail", reasons=[{"rule": "", "text": "", "item": {"list": "classes", "index": 0}}])
+        | {
+            "boxes": [item(["part"], 0, 1, (0, 0, 64, 64)) | {"stage": "parts"}],
+            "regions": [item(["", "pit"], 1, 1, (x, x, 4, 4)) | inside | {"stage": "pits"}],
+            "classes": [item(["bad"], 0, 1) | inside | {"stage": "grade"}],
+        }
+        for name, x in (("far", 4), ("on", 42))
+    ]
+    for name in ("far", "on"):
+        save(tmp_path / f"masks/{name}.png", DEFECT)
+    out = write_run(tmp_path / "out", "pipeline", [], rows, model={"stages": stages})
+    assert outcomes(judge(out, "--masks", tmp_path / "masks")) == ["rejected_elsewhere", "caught"]
 
 
 def test_a_pipeline_says_when_it_compares_no_pixels(tmp_path):

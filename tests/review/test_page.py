@@ -210,7 +210,7 @@ def test_the_threshold_decides_whether_a_part_is_rejected_for_its_defect(browser
     save(tmp_path / "labels/a.txt", "0 0.5 0.5 0.1 0.1")
     boxes = [item(["pit"], 0, 0.9, (0, 0, 8, 8)), item(["pit"], 0, 0.4, (28, 20, 8, 8))]
     out = write_run(tmp_path / "out", "detect", ["pit"], [row("a", boxes=boxes), row("b", boxes=[])])
-    sconce("eval", out, "--yolo", tmp_path / "labels", "--pictures", 0)
+    sconce("eval", out, "--yolo", tmp_path / "labels", "--pictures", 0, "--threshold", 0.5)
     browser.open(out / "eval.html")
     assert (totals(browser)["Rejected elsewhere"], totals(browser)["Caught"]) == ("1", "0")
     browser.type("#threshold", "0.3")

@@ -73,53 +73,75 @@ std::string why_no_threshold(const Evaluation& evaluation) {
            " part has a result, so no threshold is suggested. Add some, or judge one with --threshold T.";
 }
 
-void count_rejected_elsewhere(const Evaluation& evaluation, Point& point) {
+std::size_t rejected_elsewhere(const Evaluation& evaluation, double threshold) {
+    std::size_t count = 0;
     for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
-        if (evaluation.images[i].location.score < point.threshold &&
-            evaluation.scoring(evaluation.run.rows[i]) >= point.threshold)
-            ++point.rejected_elsewhere;
+        if (evaluation.images[i].location.score < threshold && evaluation.scoring(evaluation.run.rows[i]) >= threshold)
+            ++count;
     }
+    return count;
 }
 
-void choose_threshold(Evaluation& evaluation, const EvalFlags& flags) {
+/// With `at_defects`, a part with a finding at its defect has the score of that finding.
+Curve curve_of(const Evaluation& evaluation, bool at_defects) {
+    const Scoring& scoring = evaluation.scoring;
     std::vector<Part> parts;
     for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
         const Row& row = evaluation.run.rows[i];
-        parts.push_back({row.ran() ? evaluation.scoring(row) : std::numeric_limits<double>::infinity(),
+        const Location& location = evaluation.images[i].location;
+        const double score = row.ran() ? scoring(row) : std::numeric_limits<double>::infinity();
+        parts.push_back({at_defects && location.has_finding ? std::min(score, location.score) : score,
                          evaluation.truth.images[i].defective});
     }
-    const Curve& curve = evaluation.curve.emplace(std::move(parts), evaluation.scoring.is_area(),
-                                                  evaluation.scoring.is_area() ? 0 : evaluation.run.judged.threshold);
-    const auto allowed =
-        static_cast<std::size_t>(flags.max_escapes / 100 * static_cast<double>(evaluation.defective) + 1e-9);
-    Point& chosen = evaluation.chosen = flags.threshold ? curve.at(*flags.threshold) : curve.best_for(allowed);
-    evaluation.choice = flags.threshold
-                            ? "as given"
-                            : "the fewest false rejects for " +
-                                  (flags.max_escapes == 0 ? "no" : "at most " + shortest(flags.max_escapes) + '%') +
-                                  " escapes";
+    return {std::move(parts), scoring.is_area(), scoring.is_area() ? 0 : evaluation.run.judged.threshold};
+}
 
-    // Rejecting the parts on which nothing was found means rejecting every part.
-    if (why_no_threshold(evaluation).empty()) evaluation.table = curve.table();
-    if (evaluation.scoring.of_findings() && curve.points()[0].threshold == 0) {
-        const std::size_t unseen = curve.points()[1].escapes;
-        if (unseen > 0) {
-            evaluation.notes.push_back("Nothing was found on " + counted(unseen, "defective part") +
-                                       ", which no threshold here can catch. A lower threshold in the recipe may.");
-        }
-        std::erase_if(evaluation.table, [](const Point& point) { return point.threshold <= 0; });
-        if (!flags.threshold && chosen.threshold <= 0) {
-            chosen = curve.best_for(unseen);
-            if (chosen.threshold <= 0) chosen = curve.at(curve.points()[1].threshold);
-            evaluation.choice = "the fewest escapes that these results allow";
-        }
+/// `unseen` is how many defective parts have no finding. Rejecting those would mean rejecting every part.
+void suggest_threshold(Evaluation& evaluation, double max_escapes, std::size_t unseen) {
+    const Curve& curve = *evaluation.curve;
+    const bool of_findings = evaluation.scoring.of_findings();
+    const auto allowed = static_cast<std::size_t>(max_escapes / 100 * static_cast<double>(evaluation.defective) + 1e-9);
+    Point& chosen = evaluation.chosen = curve.best_for(std::max(allowed, unseen));
+    evaluation.choice = "the fewest false rejects for " +
+                        (max_escapes == 0 ? "no" : "at most " + shortest(max_escapes) + '%') + " escapes";
+    if (of_findings && chosen.threshold <= 0 && curve.points()[0].threshold == 0)
+        chosen = curve.at(curve.points()[1].threshold);
+    if (chosen.escapes > allowed) evaluation.choice = "the fewest escapes that these results allow";
+
+    // A false alarm must not lift the threshold above the defect's own finding.
+    const double lower = of_findings ? curve_of(evaluation, true).best_for(std::max(allowed, unseen)).threshold : 0;
+    if (lower > 0 && lower < chosen.threshold &&
+        rejected_elsewhere(evaluation, lower) < rejected_elsewhere(evaluation, chosen.threshold)) {
+        chosen = curve.at(lower);
+        evaluation.choice += ", going by the findings at the defects";
     }
-    const auto place = std::ranges::lower_bound(evaluation.table, chosen.threshold, {}, &Point::threshold);
-    if (place == evaluation.table.end() || place->threshold != chosen.threshold) evaluation.table.insert(place, chosen);
-    for (Point& point : evaluation.table) count_rejected_elsewhere(evaluation, point);
-    count_rejected_elsewhere(evaluation, chosen);
-    if (!flags.threshold && chosen.rejected_elsewhere > 0)
-        evaluation.choice += ", but with " + counted(chosen.rejected_elsewhere, "part") + " rejected only by chance";
+    if (const std::size_t count = rejected_elsewhere(evaluation, chosen.threshold); count > 0)
+        evaluation.choice += ", but with " + counted(count, "part") + " rejected only by chance";
+}
+
+void choose_threshold(Evaluation& evaluation, const EvalFlags& flags) {
+    const Curve& curve = evaluation.curve.emplace(curve_of(evaluation, false));
+    const bool has_clear_parts = evaluation.scoring.of_findings() && curve.points()[0].threshold == 0;
+    const std::size_t unseen = has_clear_parts ? curve.points()[1].escapes : 0;
+    if (unseen > 0) {
+        evaluation.notes.push_back("Nothing was found on " + counted(unseen, "defective part") +
+                                   ", which no threshold here can catch. A lower threshold in the recipe may.");
+    }
+    Point& chosen = evaluation.chosen;
+    if (flags.threshold) {
+        chosen = curve.at(*flags.threshold);
+        evaluation.choice = "as given";
+    } else {
+        suggest_threshold(evaluation, flags.max_escapes, unseen);
+    }
+
+    std::vector<Point>& table = evaluation.table;
+    if (why_no_threshold(evaluation).empty()) table = curve.table();
+    if (has_clear_parts) std::erase_if(table, [](const Point& point) { return point.threshold <= 0; });
+    const auto place = std::ranges::lower_bound(table, chosen.threshold, {}, &Point::threshold);
+    if (place == table.end() || place->threshold != chosen.threshold) table.insert(place, chosen);
+    for (Point& point : table) point.rejected_elsewhere = rejected_elsewhere(evaluation, point.threshold);
+    chosen.rejected_elsewhere = rejected_elsewhere(evaluation, chosen.threshold);
 }
 
 /// Gives each image its outcome, and returns the counts. The two tests take the place of a row that ran.
@@ -180,7 +202,7 @@ void settle_outcomes(Evaluation& evaluation) {
     if (names.empty()) return;
     evaluation.notes.push_back(
         "Rejected only for something away from the labelled defect: " + counted(names.size(), "part") + " (" +
-        listed(names) + "). The model missed the defect, so such a part may escape next time.");
+        listed(names) + "). Such a part may escape next time.");
 }
 
 }  // namespace

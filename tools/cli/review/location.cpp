@@ -78,11 +78,15 @@ private:
         return is_near(item.box);
     }
 
-    /// A class lies where its crop does. `otherwise` is for a reason that is about the whole frame.
-    bool is_at_defect(Place place, bool otherwise) const {
+    /// A class lies where its crop does, but one that grades the findings is no better placed than they are.
+    /// `by_findings` is the answer for that, and for a reason that is about the whole frame.
+    bool is_at_defect(Place place, bool by_findings) const {
         const Item* item = row_.at(place);
-        if (item != nullptr && place.list == List::classes) item = row_.at(item->parent);
-        return item == nullptr ? otherwise : is_at_defect(*item);
+        if (item != nullptr && place.list == List::classes) {
+            if (!by_findings && run_.stage_named(item->stage).from == run_.judged.name) return false;
+            item = row_.at(item->parent);
+        }
+        return item == nullptr ? by_findings : is_at_defect(*item);
     }
 
     double anomaly_score(bool has_findings, bool found_elsewhere) const {

@@ -146,6 +146,10 @@ std::size_t read_description(const fs::path& file, Run& run) try {
     run.model = text(model, "name");
     run.sha256 = text(model, "sha256");
     run.task = text(model, "task");
+    constexpr std::array tasks{"classify", "segment", "detect", "anomaly", "raw", "pipeline", ""};
+    if (std::ranges::count(tasks, run.task) == 0)
+        throw std::runtime_error(to_utf8(file) + " has the task \"" + run.task +
+                                 "\", which this version of Sconce does not know");
     run.device = text(model, "device");
     run.precision = text(model, "precision");
     run.judged = read_stage(model);
