@@ -6,8 +6,12 @@ import pytest
 import torch
 from PIL import Image
 
+import faulty  # noqa: F401 (it defines acme::crash)
 import reference
 from command import rows, sconce
+from driver import BUILD
+
+RECIPE = reference.recipe("classify", {"activation": "none"}, width=8, height=8)
 
 
 class Previous(torch.nn.Module):
@@ -29,8 +33,7 @@ def film(tmp_path, rng):
     (tmp_path / "in").mkdir()
     for level in range(40):
         Image.new("L", (int(rng.choice([60, 600])),) * 2, level).save(tmp_path / f"in/{level:02}.png")
-    recipe = reference.recipe("classify", {"activation": "none"}, width=8, height=8)
-    return reference.save(Previous(), tmp_path / "previous.pt", recipe), tmp_path / "in"
+    return reference.save(Previous(), tmp_path / "previous.pt", RECIPE), tmp_path / "in"
 
 
 def test_it_gets_its_frames_in_order_whatever_the_jobs(film):
@@ -45,6 +48,20 @@ def test_a_run_that_would_skip_frames_is_refused(film, tmp_path):
     Image.new("L", (8, 8)).save(tmp_path / "in/last.png")
     assert "keeps state" in sconce(*command, status=2).stderr
     assert len(rows((tmp_path / "out/results.jsonl").read_text())) == 40
+
+
+class Fragile(Previous):
+    def forward(self, image):
+        answer = self.last.clone()
+        self.last.copy_(image.mean((2, 3)))
+        return torch.ops.acme.crash(answer) if bool(image.min() == 1) else answer
+
+
+def test_the_run_stops_when_the_state_is_lost_with_the_worker(film, tmp_path):
+    Image.new("L", (8, 8), 255).save(tmp_path / "in/02.png")
+    model = reference.save(Fragile(), tmp_path / "fragile.pt", RECIPE)
+    run = sconce("run", model, film[1], "--options", f"operators={BUILD}/tests/libacme_operators.so", status=2)
+    assert (len(rows(run.stdout)), "the state that the network keeps is lost" in run.stderr) == (2, True)
 
 
 def test_a_soak_does_not_blame_it_for_other_answers(film):

@@ -180,7 +180,7 @@ private:
     }
 
     std::string how_to_go_on() const {
-        const std::string stopped =
+        std::string stopped =
             "Stopped after " + std::to_string(folder_ ? folder_->committed_rows() : tally_.rows()) + " rows";
         if (!folder_) return stopped;
         return stopped + ", which are kept" + (keeps_state_ ? "" : ". To go on, run the same command with --resume");
