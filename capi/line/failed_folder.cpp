@@ -84,6 +84,7 @@ void FailedFolder::add(const std::string& name, Pieces image, const std::string&
     make_room(image_bytes + json.size());
     const auto write = [&](const std::string& file, Pieces pieces) {
         os::write_file(path_ / file, pieces, path_ / cat(partial_start, file, partial_end));
+        os::flush_folder(path_);
     };
     write(name + ".json", std::array{std::as_bytes(std::span(json))});
     try {

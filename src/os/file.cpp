@@ -53,7 +53,7 @@ File open_to_read(const fs::path& path) {
 #ifdef _WIN32
 bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0 && _commit(_fileno(file)) == 0; }
 
-std::error_code rename_on_disk(const fs::path& from, const fs::path& to) {
+std::error_code put_in_place(const fs::path& from, const fs::path& to) {
     if (MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) != 0) return {};
     return {static_cast<int>(GetLastError()), std::system_category()};
 }
@@ -65,11 +65,8 @@ Folder open_folder(const fs::path& path) { return {opendir(path.empty() ? "." : 
 /// EINVAL comes from a file system that has nothing to flush.
 bool flush_to_disk(std::FILE* file) { return std::fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
 
-std::error_code rename_on_disk(const fs::path& from, const fs::path& to) {
-    const Folder folder = open_folder(to.parent_path());
-    if (std::rename(from.c_str(), to.c_str()) != 0) return last_error();
-    if (folder) fsync(dirfd(folder.get()));  // if this fails, a power cut leaves the earlier file, which is whole too
-    return {};
+std::error_code put_in_place(const fs::path& from, const fs::path& to) {
+    return std::rename(from.c_str(), to.c_str()) == 0 ? std::error_code() : last_error();
 }
 #endif
 
@@ -117,6 +114,12 @@ std::string read_text(const fs::path& path, std::uint64_t limit) {
     return text;
 }
 
+void flush_folder([[maybe_unused]] const fs::path& folder) {
+#ifndef _WIN32  // there a rename is written through
+    if (const Folder opened = open_folder(folder)) fsync(dirfd(opened.get()));
+#endif
+}
+
 void list_folder(const fs::path& folder, const std::function<void(const fs::path&)>& take) {
 #ifdef _WIN32
     std::error_code error;
@@ -148,11 +151,7 @@ void write_file(const fs::path& path, std::span<const std::span<const std::byte>
     };
     const bool is_written =
         std::all_of(pieces.begin(), pieces.end(), put) && flush_to_disk(file.get()) && std::fclose(file.release()) == 0;
-    try {
-        error = is_written ? rename_on_disk(partial, path) : last_error();
-    } catch (const std::bad_alloc&) {
-        error = std::make_error_code(std::errc::not_enough_memory);
-    }
+    error = is_written ? put_in_place(partial, path) : last_error();
     if (error) {
         file.reset();
         std::error_code ignored;

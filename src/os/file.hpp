@@ -29,7 +29,10 @@ std::string read_text(const std::filesystem::path& path, std::uint64_t limit);
 /// Gives the name of each entry. A folder that cannot be read has none.
 void list_folder(const std::filesystem::path& folder, const std::function<void(const std::filesystem::path&)>& take);
 
-/// The file appears whole, or stays as it was. On return it is on the disk.
+/// Until this, a power cut may take the newest names in that folder back.
+void flush_folder(const std::filesystem::path& folder);
+
+/// The file appears whole, or stays as it was, even after a power cut.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 /// The same from several pieces. Until it is whole, the file is at `partial`.
