@@ -19,14 +19,12 @@ Json value_or_null(const std::optional<T>& value) {
 Json parsed_or_null(const std::string& json) { return json.empty() ? Json() : Json::parse(json); }
 
 Json program_json(const Program& program, bool opened) {
-    const ImageForm& form = program.image_form;
     Json input_list = Json::array();
     for (std::size_t i = 0; i < program.facts.inputs.size(); ++i) {
-        const bool known = i < program.inputs.size();
-        input_list.push_back(
-            {{"name", program.facts.inputs[i].name},
-             {"type", known ? type_name(form.type.value_or(program.inputs[i].type)) : program.facts.inputs[i].type},
-             {"shape", known ? Json(form.shape_for(program.inputs[i].shape)) : Json()}});
+        const bool known = i < program.own_inputs.size();
+        input_list.push_back({{"name", program.facts.inputs[i].name},
+                              {"type", known ? type_name(program.own_inputs[i].type) : program.facts.inputs[i].type},
+                              {"shape", known ? Json(program.own_inputs[i].shape) : Json()}});
     }
     Json output_list = Json::array();
     for (const Tensor& output : program.outputs) {

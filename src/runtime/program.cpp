@@ -51,6 +51,11 @@ void Program::note_shapes(const Tensors& given, const Tensors& returned) {
     outputs = returned;
     for (Tensor& tensor : inputs) tensor.data.reset();
     for (Tensor& tensor : outputs) tensor.data.reset();
+    own_inputs = inputs;
+    for (Tensor& tensor : own_inputs) {
+        tensor.type = image_form.type.value_or(tensor.type);
+        tensor.shape = image_form.shape_for(tensor.shape);
+    }
 }
 
 Tensor Program::allocate_images(Stream& stream, std::int64_t batch, std::int64_t width, std::int64_t height) const {

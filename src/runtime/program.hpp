@@ -39,6 +39,7 @@ struct Program {
 
     /// The inputs and outputs of one image at warm-up, without their data. Empty if it could not be warmed up.
     Tensors inputs, outputs;
+    Tensors own_inputs;        ///< `inputs` in the type and shape in which the model's own code takes them.
     bool has_maps = false;     ///< Its task gives a mask, or one for each box.
     std::string why_no_graph;  ///< Empty if it replays as one.
     std::vector<std::string> warnings;

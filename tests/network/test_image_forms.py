@@ -1,5 +1,7 @@
 """Networks that take their images in other forms than [N, C, H, W] floats, and traces that have a shape built in."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 import reference
+from command import sconce
 from driver import SconceError
 
 pytestmark = pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
@@ -57,6 +60,12 @@ def test_the_order_of_the_axes_comes_from_the_example_or_by_trial(open_model, rn
         assert scores(result) == pytest.approx(module.expected(frame), abs=1e-5)
     tensor = torch.rand(shape)
     np.testing.assert_allclose(model.run_tensors(tensor.numpy())["output"], module(tensor).detach(), atol=1e-5)
+
+
+def test_inspect_shows_the_input_as_the_model_takes_it(tmp_path):
+    traced(Wrapped(lambda x: x.permute(0, 3, 1, 2) / 255), 1, 40, 48, 3, dtype=torch.uint8).save(tmp_path / "part.pt")
+    (shown,) = json.loads(sconce("inspect", tmp_path / "part.pt", "--json", "--device", "cpu").stdout)["inputs"]
+    assert (shown["type"], shown["shape"]) == ("uint8", [1, 40, 48, 3])
 
 
 def test_a_grey_image_may_have_no_axis_for_its_channel(open_model, rng):
