@@ -70,6 +70,12 @@ void settle_overlap(Recipe& recipe, ScoreKind kind, const Tensor& maps) {
                  multi_label_advice());
         }
     }
+    if (output.multi_label != true && output.threshold.value_or(1) < 0.5F) {
+        fail(SCONCE_ERROR_RECIPE, "output.threshold is ", *output.threshold, ", but in the network's ",
+             output_text(maps), " the largest class wins, so a defect with that score would not be found. ",
+             "Remove the threshold, or export one channel for each kind of defect and ",
+             add_line(R"("multi_label": true)"));
+    }
     if (output.multi_label != true) return;
     output.activation = output.activation.value_or(Activation::sigmoid);
     add_background(recipe, maps.shape[1]);

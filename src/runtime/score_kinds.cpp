@@ -40,6 +40,8 @@ private:
     void add(const Tensor& tensor) {
         const std::vector<float> values = trials_.read(tensor);
         seen_.add(values);
+        if (first_.empty()) first_ = values;
+        varies_ = varies_ || values != first_;
         const std::int64_t inner = std::ssize(values) / channels_;
         adds_up_ = adds_up_ && seen_.within(-0.25F, 1.25F) && adds_up(values, channels_, inner, 1, half_);
         is_percent_ = is_percent_ && seen_.lowest >= 0 && adds_up(values, channels_, inner, 100, half_);
@@ -79,11 +81,24 @@ private:
         return seen_.highest < static_cast<float>(std::max<std::size_t>(recipe_.labels.size(), 2));
     }
 
-    bool is_bounded() {
+    template <class Holds>
+    bool holds_far_out(const Holds& holds) {
         for (const Scene scene : {Scene::far_below, Scene::far_above}) {
-            if (seen_.in_unit()) add(scene);
+            if (holds()) add(scene);
         }
-        return seen_.in_unit();
+        return holds();
+    }
+
+    bool is_bounded() {
+        return holds_far_out([&] { return seen_.in_unit(); });
+    }
+
+    /// Cosines, a tanh, and probabilities in percent or in levels have limits that no picture passes.
+    bool has_other_limits() {
+        if (is_proven()) return false;
+        if (holds_far_out([&] { return seen_.within(-1.001F, 1.001F); })) return varies_;
+        if (!holds_far_out([&] { return seen_.within(0, 255.1F); })) return false;
+        return varies_ && seen_.lowest < 1 && (std::abs(seen_.highest - 100) < 1 || seen_.highest > 254);
     }
 
     /// Probabilities stay between 0 and 1 whatever the picture. Logits leave that range for some picture.
@@ -99,9 +114,12 @@ private:
             // A sigmoid would put every image's value above 0.5.
             if (source_ == Source::unknown && seen_.fills_unit()) return ScoreKind::independent;
         }
-        if (!is_bounded()) return ScoreKind::logits;
-        if (recipe_.task == TaskKind::classify && channels_ > 1 && seen_.within(0, 0)) return ScoreKind::open;
-        if (is_proven() != seen_.fills_unit()) return is_proven() ? ScoreKind::logits : ScoreKind::independent;
+        if (is_bounded()) {
+            if (recipe_.task == TaskKind::classify && channels_ > 1 && seen_.within(0, 0)) return ScoreKind::open;
+            if (is_proven() != seen_.fills_unit()) return is_proven() ? ScoreKind::logits : ScoreKind::independent;
+        } else if (!has_other_limits()) {
+            return ScoreKind::logits;
+        }
         refuse(cat("has values ", seen_.text(), " in every trial, and its graph does not show what they are. ",
                    activation_advice(channels_),
                    are_whole() ? cat(". If they are class ids, ", add_line(R"("class_ids": true)")) : ""));
@@ -128,7 +146,8 @@ private:
     bool may_be_ids_;
 
     Spread seen_;
-    bool adds_up_ = true, is_percent_ = true;
+    std::vector<float> first_;
+    bool varies_ = false, adds_up_ = true, is_percent_ = true;
     std::vector<Scene> tried_;
 };
 
