@@ -74,10 +74,11 @@ const MapCheck::Report* MapCheck::check_cells(const Tensor& maps, const CanvasMa
     const bool shrinks = columns.scale > 1 || rows.scale > 1;
     const bool whole = shrinks || expected != Expected::anything;
     const bool padded = columns.last - columns.first + 1 < width || rows.last - rows.first + 1 < height;
-    if (!whole && !padded) return nullptr;
-
+    // Taken for every frame, so that a warm model allocates nothing for a smaller one.
     const HostBuffer host = memory(sizeof(Report), Purpose::scratch);
     auto* report = static_cast<Report*>(report_.open(stream_, host.bytes));
+    if (!whole && !padded) return nullptr;
+
     stream_.clear(report, sizeof(Report));
     launch_grid(stream_, width, height,
                 CheckCells{.cells = cells_of(maps),
