@@ -132,8 +132,9 @@ private:
 /// Empty if the model is to run in the host's process.
 std::string why_a_worker(const Options& options) {
     if (options.isolate == Isolate::on || !options.worker.empty()) return "the options ask for it";
-    if (lower_case(trim(os::environment("SCONCE_ISOLATE"))) != "off") return "that is the default";
-    return OwnProcess::instance()->is_loaded() ? "" : clash_in_host(os::find_engine_folder());
+    std::string clash = OwnProcess::instance()->is_loaded() ? "" : clash_in_host(os::find_engine_folder());
+    if (!clash.empty() || lower_case(trim(os::environment("SCONCE_ISOLATE"))) == "off") return clash;
+    return "that is the default";
 }
 
 }  // namespace

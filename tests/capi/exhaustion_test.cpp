@@ -69,7 +69,7 @@ protected:
 
     const std::filesystem::path folder = scratch_folder();
     const std::string path = model_path("levels");
-    const std::string options = "device=cpu;isolate=on;threads=1;rewrites=off;rules=" + utf8(folder / "rules.json") +
+    const std::string options = "device=cpu;threads=1;rewrites=off;rules=" + utf8(folder / "rules.json") +
                                 ";save_failed_limit=50kB;save_failed=" + utf8(folder / "failed");
     const Grey part = Grey().fill({10, 10, 20, 10}, 255);
     const sconce_frame frame = part.frame(7);

@@ -33,13 +33,14 @@ def host(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("isolate", ["auto", "on"])
+@pytest.mark.parametrize("isolate", ["auto", "off"])
 def test_the_library_is_loaded_and_unloaded_a_hundred_times(host, isolate):
-    assert host(f"isolate={isolate}", 100)["isolation"]["isolated"] == (isolate == "on")
+    assert host(f"isolate={isolate}", 100)["isolation"]["isolated"] == (isolate == "auto")
 
 
-def test_a_host_with_libtorch_gets_a_worker_and_is_told_why(host):
-    found = host("", 3, "torch")
+@pytest.mark.parametrize("setting", ["", "off"])
+def test_a_host_with_libtorch_gets_a_worker_and_is_told_why(host, setting):
+    found = host("", 3, "torch", SCONCE_ISOLATE=setting)
     assert (found["isolation"]["isolated"], found["torch"]["sum"]) == (True, 27)
     assert "a LibTorch of its own" in found["isolation"]["reason"]
 
