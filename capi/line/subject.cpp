@@ -70,6 +70,7 @@ Subject subject_of(const message::StageFacts& facts, const Json& recipe) {
         if (facts.task == SCONCE_TASK_ANOMALY) subject.scores = {as_written(facts.least_score), Range::none, false};
         if (facts.task == SCONCE_TASK_SEGMENT) {
             subject.background = background_of(facts.labels, facts.background);
+            subject.scores.high = facts.best_score;
             subject.mask_threshold = as_written(facts.least_score);
         }
     }

@@ -82,7 +82,10 @@ struct StageFacts {
     std::vector<std::string> file_labels;  ///< Those that were read from a file, for a second opening.
     std::int32_t background = -1;          ///< The class that makes no regions.
     bool is_sigmoid = false;               ///< Several of its classes can be true at once.
-    void fields(auto& io) { io(name, task, labels, has_regions, least_score, file_labels, background, is_sigmoid); }
+    double best_score = 1;                 ///< No region of a segmenter scores more.
+    void fields(auto& io) {
+        io(name, task, labels, has_regions, least_score, file_labels, background, is_sigmoid, best_score);
+    }
 };
 
 struct Opened {

@@ -107,7 +107,12 @@ void settle_masks(Program& program, const Trials& trials) {
     if (is_float(maps) && output.class_ids != true) {
         const bool is_stated = output.activation.has_value();
         const bool is_proven = kind_of(trials.source_of(maps)) != ScoreKind::open;
-        const ScoreKind kind = find_kind(program, trials, map_of);
+        ScoreKind kind = find_kind(program, trials, map_of);
+        if (kind == ScoreKind::narrow_logits) {
+            // The sigmoid of 1, and the softmax of 1 against -1, both rounded up.
+            program.best_score = maps.shape[1] == 1 || output.multi_label == true ? 0.732 : 0.882;
+            kind = ScoreKind::logits;
+        }
         settle_activation(recipe, kind, is_proven, maps);
         // "none" alone does not say that each channel has a sigmoid.
         const bool says_nothing = is_stated && !is_proven && output.background >= 0 && !output.threshold;

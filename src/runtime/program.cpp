@@ -43,6 +43,7 @@ message::StageFacts Program::stage_facts(const std::string& stage) const {
     found.has_regions = has_maps && recipe.task != TaskKind::detect && recipe.output.regions;
     if (recipe.task == TaskKind::detect && !outputs.empty())
         found.least_score = recipe.output.threshold.value_or(read_head(outputs, recipe, 1).threshold);
+    found.best_score = best_score;
     return found;
 }
 

@@ -41,6 +41,7 @@ struct Program {
     Tensors inputs, outputs;
     Tensors own_inputs;        ///< `inputs` in the type and shape in which the model's own code takes them.
     bool has_maps = false;     ///< Its task gives a mask, or one for each box.
+    double best_score = 1;     ///< No region of a segmenter scores more.
     std::string why_no_graph;  ///< Empty if it replays as one.
     std::vector<std::string> warnings;
     TileFacts tiles;  ///< What tiles do to its answer.

@@ -93,11 +93,14 @@ private:
         return holds_far_out([&] { return seen_.in_unit(); });
     }
 
-    /// Cosines, a tanh, and probabilities in percent or in levels have limits that no picture passes.
-    bool has_other_limits() {
-        if (is_proven()) return false;
-        if (holds_far_out([&] { return seen_.within(-1.001F, 1.001F); })) return varies_;
-        if (!holds_far_out([&] { return seen_.within(0, 255.1F); })) return false;
+    /// As cosines and a tanh are.
+    bool is_narrow() {
+        return !is_proven() && holds_far_out([&] { return seen_.within(-1.001F, 1.001F); }) && varies_;
+    }
+
+    /// As probabilities in percent or in levels are.
+    bool is_scaled() {
+        if (is_proven() || !holds_far_out([&] { return seen_.within(0, 255.1F); })) return false;
         return varies_ && seen_.lowest < 1 && (std::abs(seen_.highest - 100) < 1 || seen_.highest > 254);
     }
 
@@ -117,7 +120,9 @@ private:
         if (is_bounded()) {
             if (recipe_.task == TaskKind::classify && channels_ > 1 && seen_.within(0, 0)) return ScoreKind::open;
             if (is_proven() != seen_.fills_unit()) return is_proven() ? ScoreKind::logits : ScoreKind::independent;
-        } else if (!has_other_limits()) {
+        } else if (is_narrow()) {
+            if (recipe_.task == TaskKind::segment) return ScoreKind::narrow_logits;
+        } else if (!is_scaled()) {
             return ScoreKind::logits;
         }
         refuse(cat("has values ", seen_.text(), " in every trial, and its graph does not show what they are. ",

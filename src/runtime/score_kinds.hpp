@@ -6,7 +6,8 @@
 namespace sconce {
 
 /// `exclusive` probabilities add up to 1, and `independent` ones need not. What is `open` may be anything.
-enum class ScoreKind { logits, exclusive, independent, ids, open };
+/// A segmenter's `narrow_logits` never leave -1 to 1. They give the right mask, but no high score.
+enum class ScoreKind { logits, narrow_logits, exclusive, independent, ids, open };
 
 /// What the graph proves.
 ScoreKind kind_of(Source source);

@@ -94,6 +94,14 @@ def test_what_is_wrong_or_not_certain_is_refused_with_the_line_to_add(open_model
         open_model(traced(network), recipe(task, **output))
 
 
+@pytest.mark.parametrize(("channels", "limit"), [(1, 0.75), (2, 0.9)])
+def test_a_rule_about_a_score_that_narrow_logits_cannot_reach_is_refused(open_model, channels, limit):
+    network = traced(lambda image: (20 * image[:, :channels] - 10).tanh())
+    open_model(network, recipe("segment") | {"rules": {"fail_if": [{"score": {"at_least": limit - 0.05}}]}})
+    with pytest.raises(SconceError, match=r"^recipe: .*fail_if\[0\]"):
+        open_model(network, recipe("segment") | {"rules": {"fail_if": [{"score": {"at_least": limit}}]}})
+
+
 def test_the_labels_pick_the_one_output_that_has_as_many_classes(open_model):
     network = Fixed([[5.0, 1, 1, 1]], [[0.0, np.log(3).item()]])
     result = open_model(network, recipe("classify", ["a", "b"])).run(np.zeros((48, 64), np.uint8))
