@@ -96,10 +96,10 @@ void Scheduler::wait_for_place(Job& job, Lock& lock) {
         }
         if (job.deadline_ && Clock::now() >= *job.deadline_)
             fail(SCONCE_ERROR_EXPIRED, "the deadline passed while the queue was full");
-        const std::shared_ptr<Job> oldest = when_full_ == WhenFull::drop_oldest ? first_ready(nullptr) : nullptr;
-        if (oldest && oldest->number_ < job.number_) {
+        const std::shared_ptr<Job> stalest = when_full_ == WhenFull::drop_oldest ? first_ready(nullptr) : nullptr;
+        if (stalest && stalest->number_ < job.number_) {
             const Error error = make_error(SCONCE_ERROR_DROPPED, "dropped from a full queue for a newer request");
-            retire(*oldest, &error);
+            retire(*stalest, &error);
         } else if (job.deadline_) {
             changed_.wait_until(lock, *job.deadline_);
         } else {
@@ -149,8 +149,8 @@ void Scheduler::accept(const std::shared_ptr<Job>& job) {
 /// The version whose turn it is. No job of a later one starts before all of its own have ended, so results keep their
 /// order, and the two never need memory at once.
 const Generation* Scheduler::serving() const {
-    const Jobs& oldest = running_.empty() ? waiting_ : running_;
-    return oldest.empty() ? nullptr : oldest.front()->product_.version.get();
+    const Jobs& first = running_.empty() ? waiting_ : running_;
+    return first.empty() ? nullptr : first.front()->product_.version.get();
 }
 
 /// Of any version, if that is null.
@@ -160,6 +160,12 @@ std::shared_ptr<Job> Scheduler::first_ready(const Generation* version) const {
         if (job->phase_ == Phase::ready) return job;
     }
     return nullptr;
+}
+
+/// Of those that have been sent.
+std::shared_ptr<Job> Scheduler::oldest(Phase phase) const {
+    const auto found = std::ranges::find(running_, phase, [](const std::shared_ptr<Job>& job) { return job->phase_; });
+    return found == running_.end() ? nullptr : *found;
 }
 
 /// A batch for each lane, and the next one. Under drop-oldest, what waits must stay here, where it can be dropped.
@@ -262,9 +268,7 @@ void Scheduler::judge(Job& job, Lock& lock) noexcept {
 }
 
 void Scheduler::judge_answered(Lock& lock) noexcept {
-    const auto is_answered = [](const std::shared_ptr<Job>& job) { return job->phase_ == Phase::answered; };
-    for (Jobs::iterator next; (next = std::find_if(running_.begin(), running_.end(), is_answered)) != running_.end();) {
-        const std::shared_ptr<Job> job = *next;
+    while (const std::shared_ptr<Job> job = oldest(Phase::answered)) {
         judge(*job, lock);
         dispatch(lock);
     }

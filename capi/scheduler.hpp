@@ -59,6 +59,7 @@ private:
 
     const Generation* serving() const;
     std::shared_ptr<Job> first_ready(const Generation* version) const;
+    std::shared_ptr<Job> oldest(Phase phase) const;
     std::size_t window(const Generation& version) const;
     void dispatch(Lock& lock) noexcept;
     void send(const std::shared_ptr<Job>& job, const std::shared_ptr<Connection>& connection, Lock& lock) noexcept;
@@ -71,7 +72,6 @@ private:
     void retire(Job& job, const Error* error, bool concluded = false) noexcept;
 
     // In watchdog.cpp.
-    std::shared_ptr<Job> oldest_sent() const;
     bool is_stalled() const;
     void watch() noexcept;
     void withdraw_sent(Lock& lock) noexcept;

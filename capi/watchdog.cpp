@@ -21,14 +21,8 @@ constexpr Limit longest_kill = 10s;
 
 }  // namespace
 
-std::shared_ptr<Job> Scheduler::oldest_sent() const {
-    const auto is_sent = [](const std::shared_ptr<Job>& job) { return job->phase_ == Phase::sent; };
-    const auto found = std::find_if(running_.begin(), running_.end(), is_sent);
-    return found == running_.end() ? nullptr : *found;
-}
-
 bool Scheduler::is_stalled() const {
-    const std::shared_ptr<Job> job = oldest_sent();
+    const std::shared_ptr<Job> job = oldest(Phase::sent);
     if (!job) return false;
     const Stall stall = job->has_ended_ ? once_given_up : while_awaited;
     return job->silence_ >= std::max(stall.least, stall.times * longest_silence_);
@@ -45,7 +39,7 @@ void Scheduler::watch() noexcept {
     const Limit passed = time_awake_since(watched_);
     if (callbacks_ > 0) callback_silence_ += passed;
     if (callbacks_ > 0 || closed_) changed_.notify_all();
-    const std::shared_ptr<Job> job = oldest_sent();
+    const std::shared_ptr<Job> job = oldest(Phase::sent);
     if (!job) return;
 
     // The first tick may be for time before the job started, so the limit is held against the earlier ones alone.
@@ -64,7 +58,7 @@ void Scheduler::watch() noexcept {
 }
 
 void Scheduler::write_off_sent(const Error& error) noexcept {
-    while (const std::shared_ptr<Job> job = oldest_sent()) {
+    while (const std::shared_ptr<Job> job = oldest(Phase::sent)) {
         job->product_.version->write_off(error);
         end(*job, &error);
         move(*job, Phase::written_off);
@@ -76,7 +70,7 @@ void Scheduler::withdraw_sent(Lock& lock) noexcept {
     try {
         const std::vector<std::shared_ptr<Job>> jobs(running_.begin(), running_.end());
         for (const std::shared_ptr<Job>& job : jobs) {
-            if (job->phase_ != Phase::sent || job->has_ended_ || job == oldest_sent()) continue;
+            if (job->phase_ != Phase::sent || job->has_ended_ || job == oldest(Phase::sent)) continue;
             const std::shared_ptr<Connection> connection = job->connection_;
             const Error error = model_released();
             lock.unlock();
@@ -117,8 +111,8 @@ sconce_health Scheduler::health() {
     const auto waiting = static_cast<std::uint32_t>(waiting_.size());
     const auto callbacks = static_cast<std::uint32_t>(callbacks_);
     const Clock::time_point now = Clock::now();
-    Clock::time_point oldest = waiting_.empty() ? now : waiting_.front()->started_;
-    for (const std::shared_ptr<Job>& job : running_) oldest = std::min(oldest, job->started_);
+    Clock::time_point first = waiting_.empty() ? now : waiting_.front()->started_;
+    for (const std::shared_ptr<Job>& job : running_) first = std::min(first, job->started_);
     lock.unlock();
 
     sconce_health health = counts.health();
@@ -126,7 +120,7 @@ sconce_health Scheduler::health() {
     if (health.state == SCONCE_STATE_SERVING && stalled) health.state = SCONCE_STATE_STALLED;
     health.waiting = waiting;
     health.callbacks_waiting = callbacks;
-    health.oldest_ms = std::chrono::duration<double, std::milli>(now - oldest).count();
+    health.oldest_ms = std::chrono::duration<double, std::milli>(now - first).count();
     return health;
 }
 

@@ -191,6 +191,7 @@ private:
     void run_frame() {
         const auto [width, height, guessed] = probe_size(*program_.recipe.input);
         std::vector<std::uint8_t> pixels;
+        pixels.reserve(std::size_t{width} * height);
         for (std::int64_t i = 0; i < std::int64_t{width} * height; ++i)
             pixels.push_back(probe_level(i % width, i / width, 0, probe_seed));
         const Frame frame = check_frame({0, SCONCE_PIXEL_MONO8, width, height, {{pixels.data(), pixels.size(), 0}}});
@@ -224,6 +225,7 @@ private:
                                         [&](const Shape& shape) { return offers_tensors(shape, count); });
         if (count != 1) {
             std::vector<std::string> names;
+            names.reserve(count);
             for (const NetworkFacts::Input& input : program_.facts.inputs) names.push_back(input.name);
             program_.warn(
                 cat("it takes ", count, " inputs (", join(names), "), but a recipe gives one image. ", way_out));

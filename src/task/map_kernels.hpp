@@ -17,7 +17,7 @@ struct UpscaleIds {
         if (!columns.covers(x) || !rows.covers(y)) return canvas.put_unseen(x, y);
         const float id = ids.at(0, rows.nearest(y), columns.nearest(x));
         if (id >= 0 && id < static_cast<float>(classes) && id == floorf(id))
-            return canvas.put(x, y, static_cast<int>(id), 1);
+            return canvas.put(x, y, static_cast<int>(id), 1.0F);
         *canvas.fault = 1;
         canvas.put_unseen(x, y);
     }

@@ -44,7 +44,7 @@ protected:
         model.emplace(path, options);
     }
 
-    ~Exhaustion() override {
+    void TearDown() override {
         expect_a_defect(model->run(frame));
         const sconce_health health = model->health();
         EXPECT_EQ(std::tuple(health.state, health.in_flight, health.restarts),
