@@ -38,7 +38,8 @@ public:
     bool read(std::string_view file, bool gray, cv::Mat& pixels) {
         if (setjmp(flaw_) != 0) return false;
         jpeg_create_decompress(&info_);
-        jpeg_mem_src(&info_, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+        jpeg_mem_src(&info_, reinterpret_cast<const unsigned char*>(file.data()),
+                     static_cast<unsigned long>(file.size()));
         jpeg_read_header(&info_, TRUE);
         check_size(info_.image_width, info_.image_height, SCONCE_ERROR_IMAGE);
         if (info_.num_components != 4)

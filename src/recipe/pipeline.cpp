@@ -143,8 +143,7 @@ Pipeline parse_pipeline(std::string_view text, const std::string& origin) {
 }
 
 const char* take_name(Take take) {
-    const auto* found =
-        std::find_if(takes.begin(), takes.end(), [&](const auto& entry) { return entry.value == take; });
+    const auto found = std::find_if(takes.begin(), takes.end(), [&](const auto& entry) { return entry.value == take; });
     return found != takes.end() ? found->name : "frame";
 }
 

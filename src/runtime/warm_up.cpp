@@ -40,11 +40,8 @@ Frame draw_frame(const InputRecipe& input, std::vector<std::byte>& pixels) {
             append(pixels, level);
         }
     }
-    return check_frame({0,
-                        floats ? SCONCE_PIXEL_MONO32F : (deep ? SCONCE_PIXEL_MONO16 : SCONCE_PIXEL_MONO8),
-                        size.width,
-                        size.height,
-                        {{pixels.data(), pixels.size(), 0}}});
+    const std::uint32_t format = floats ? SCONCE_PIXEL_MONO32F : (deep ? SCONCE_PIXEL_MONO16 : SCONCE_PIXEL_MONO8);
+    return check_frame({0, format, size.width, size.height, {{pixels.data(), pixels.size(), 0}}});
 }
 
 void run_probe_frames(Runner& runner, const Program& program, OwnMemory& memory) {

@@ -24,7 +24,8 @@ TEST_P(Threads, EightWithADifferentImageForEachRequestAllGetTheirOwnAnswers) {
             for (int turn = 0; turn < 60; ++turn) {
                 Grey grey;
                 std::vector<std::uint8_t> ids;
-                for (std::uint8_t& pixel : grey.pixels) pixel = 85 * ids.emplace_back(random() % 4);
+                for (std::uint8_t& pixel : grey.pixels)
+                    pixel = static_cast<std::uint8_t>(85 * ids.emplace_back(static_cast<std::uint8_t>(random() % 4)));
                 sconce_frame own = grey.frame(random());
                 if (turn % 2 == 0) own.planes[0].data = std::memcpy(lent.data(), grey.pixels.data(), 3072);
                 const Result result = turn % 3 == 0 ? model.submit(own).wait() : model.run(own);
@@ -40,7 +41,7 @@ TEST_P(Threads, ModelsOpenAndCloseWhileAnotherRuns) {
     const Model steady = open("means");
     on_eight_threads([&](unsigned thread) {
         for (unsigned level = 0; level < (thread < 4 ? 5U : 200U); ++level) {
-            const Grey grey(level + thread);
+            const Grey grey(static_cast<std::uint8_t>(level + thread));
             ASSERT_EQ(level_in(thread < 4 ? open("means").run(grey.frame()) : steady.run(grey.frame())),
                       level + thread);
         }

@@ -30,8 +30,7 @@ Json items_json(const std::vector<Item>& items, bool are_regions) {
         if (item.box == Box()) continue;
         entry["box"] = {item.box.x, item.box.y, item.box.width, item.box.height};
         entry["area"] = std::llround(item.area);
-        if (!item.outline.empty())
-            entry["outline"] = std::vector<std::int64_t>(item.outline.begin(), item.outline.end());
+        for (const float coordinate : item.outline) entry["outline"].push_back(static_cast<std::int64_t>(coordinate));
     }
     return list;
 }
