@@ -60,8 +60,8 @@ bool has_nvidia_card() {
 bool claim_thread_storage() noexcept { return true; }
 
 void prepare_thread(const char* name) {
-    // Windows 10 before 1607 has no such function.
-    const auto describe = system_function<HRESULT WINAPI(HANDLE, PCWSTR)>(L"kernel32.dll", "SetThreadDescription");
+    // Windows 10 before 1607 has no such function, and Server 2016 does not export it from kernel32.dll.
+    const auto describe = system_function<HRESULT WINAPI(HANDLE, PCWSTR)>(L"kernelbase.dll", "SetThreadDescription");
     if (describe != nullptr) describe(GetCurrentThread(), to_path(name).c_str());
     std::fesetenv(FE_DFL_ENV);
 }
