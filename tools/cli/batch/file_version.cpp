@@ -10,7 +10,9 @@
 #include "../console.hpp"
 #include "letters.hpp"
 
-#ifndef _WIN32
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/stat.h>
 #endif
 
@@ -34,21 +36,27 @@ std::uint64_t mixed(std::uint64_t hash, std::string_view piece) {
 
 }  // namespace
 
+// A writer can set the time of modification back, but not the time of change.
 std::uint64_t stamp_of(const fs::path& file) {
 #ifdef _WIN32
-    std::error_code error;
-    const std::uintmax_t size = fs::file_size(file, error);
-    if (error) return 0;
-    const auto time = fs::last_write_time(file, error).time_since_epoch().count();
-    return error ? 0 : fingerprint(std::to_string(size) + '/' + std::to_string(time));
+    HANDLE handle =
+        CreateFileW(file.c_str(), FILE_READ_ATTRIBUTES, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                    OPEN_EXISTING, 0, nullptr);
+    if (handle == INVALID_HANDLE_VALUE) return 0;
+    LARGE_INTEGER size{};
+    FILE_BASIC_INFO times{};
+    const bool is_known = GetFileSizeEx(handle, &size) != 0 &&
+                          GetFileInformationByHandleEx(handle, FileBasicInfo, &times, sizeof times) != 0;
+    CloseHandle(handle);
+    if (!is_known) return 0;
+    const std::array<std::int64_t, 3> facts{size.QuadPart, times.LastWriteTime.QuadPart, times.ChangeTime.QuadPart};
 #else
     struct stat status {};
     if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
-    // A writer can set the time of modification back, but not the time of change.
     const std::array<std::int64_t, 5> facts{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                                             status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    return fingerprint({reinterpret_cast<const char*>(facts.data()), sizeof facts});
 #endif
+    return fingerprint({reinterpret_cast<const char*>(facts.data()), sizeof facts});
 }
 
 std::uint64_t digest_of_bytes(std::string_view bytes) { return mixed(1, bytes); }
