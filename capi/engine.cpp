@@ -16,11 +16,32 @@ namespace {
 
 /// Why the engine cannot work in this process at all, or "".
 std::string obstacle(const std::filesystem::path& engine_folder) {
-    if (sizeof(void*) < 8) return "the host is a 32-bit program";
+    if constexpr (sizeof(void*) < 8) return "the host is a 32-bit program";
     const os::CppRuntime runtime = os::hosts_cpp_runtime(engine_folder);
     if (runtime.needed.empty()) return "";
     return cat("the host has loaded version ", runtime.version, " of the C++ runtime, ", os::to_utf8(runtime.file),
                ", and the engine needs ", runtime.needed);
+}
+
+/// Windows gives the engine a loaded DLL of the name that it asks for, from whatever folder and of whatever version.
+std::string namesake_among(const std::vector<std::filesystem::path>& libraries, const std::filesystem::path& folder) {
+    for (const std::filesystem::path& library : libraries) {
+        const std::string name = lower_case(os::to_utf8(library.filename()));
+        // The C++ runtime, whose parts all have 140 in their names, is judged by its version.
+        if (!name.ends_with(".dll") || name.starts_with("sconce") || name.find("140") != std::string::npos) continue;
+        std::error_code error;
+        const std::filesystem::path ours = folder / library.filename();
+        if (std::filesystem::exists(ours, error) && !std::filesystem::equivalent(ours, library, error))
+            return cat("the host has loaded a ", name, " of its own, ", os::to_utf8(library));
+    }
+    return "";
+}
+
+/// Why the engine may crash in this process, or "".
+std::string hazard(const std::filesystem::path& engine_folder) {
+    const std::vector<std::filesystem::path> libraries = os::loaded_libraries();
+    const std::string clash = clash_among(libraries);
+    return clash.empty() ? namesake_among(libraries, engine_folder) : clash;
 }
 
 class OwnProcess final : public Connection {
@@ -42,7 +63,7 @@ public:
         const std::filesystem::path folder = os::find_engine_folder();
         if (const std::string why = obstacle(folder); !why.empty())
             fail(SCONCE_ERROR_ENGINE, "isolate=off cannot work, because ", why, ". Use isolate=on");
-        if (const std::string why = clash_among(os::loaded_libraries()); !why.empty())
+        if (const std::string why = hazard(folder); !why.empty())
             log::write(SCONCE_LOG_WARNING, "isolate=off may crash, because ", why);
         engine_ = os::load_engine(folder, port<from_engine>);
     }
@@ -52,7 +73,7 @@ public:
         const std::lock_guard lock(loading_);
         if (is_loaded()) return "";
         const std::string why = obstacle(engine_folder);
-        return why.empty() ? clash_among(os::loaded_libraries()) : why;
+        return why.empty() ? hazard(engine_folder) : why;
     }
 
 private:
