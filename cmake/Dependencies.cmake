@@ -6,7 +6,7 @@ set(SCONCE_DEPENDENCIES "$ENV{SCONCE_DEPENDENCIES}" CACHE PATH "A folder with in
 function(sconce_dependency name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LIBRARIES;VCPKG")
     add_library(dependency::${name} INTERFACE IMPORTED GLOBAL)
-    if(MSVC AND arg_VCPKG) # its libraries are static, and only their packages know what they need in turn
+    if(VCPKG_TARGET_TRIPLET AND arg_VCPKG) # its libraries are static, and only their packages know what they need in turn
         list(POP_FRONT arg_VCPKG package)
         find_package(${package} REQUIRED)
         target_include_directories(dependency::${name} INTERFACE ${${package}_INCLUDE_DIRS})
@@ -20,7 +20,7 @@ function(sconce_dependency name)
     endforeach()
     if(SCONCE_LINK_ENGINE)
         foreach(library IN LISTS arg_LIBRARIES)
-            find_library(SCONCE_LIBRARY_${library} ${library} HINTS ${SCONCE_DEPENDENCIES}/lib REQUIRED)
+            find_library(SCONCE_LIBRARY_${library} NAMES ${library} lib${library} HINTS ${SCONCE_DEPENDENCIES}/lib REQUIRED)
             target_link_libraries(dependency::${name} INTERFACE ${SCONCE_LIBRARY_${library}})
         endforeach()
     endif()
@@ -44,6 +44,9 @@ sconce_dependency(jpeg HEADERS jpeglib.h LIBRARIES jpeg VCPKG JPEG JPEG::JPEG) #
 sconce_dependency(png HEADERS png.h zlib.h LIBRARIES png VCPKG PNG PNG::PNG)
 sconce_dependency(tiff HEADERS tiffio.h LIBRARIES tiff VCPKG TIFF TIFF::TIFF) # 4.5 or later
 sconce_dependency(webp HEADERS webp/decode.h LIBRARIES webp VCPKG WebP WebP::webp)
+if(MSVC) # where OpenCV is static
+    target_link_libraries(dependency::opencv INTERFACE dependency::jpeg dependency::zlib)
+endif()
 
 if(SCONCE_TESTS AND SCONCE_LINK_ENGINE)
     sconce_dependency(gtest HEADERS gtest/gtest.h gmock/gmock.h LIBRARIES gtest_main gmock gtest

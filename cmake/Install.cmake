@@ -1,4 +1,5 @@
-# What `cmake --install` writes, in the components runtime, libtorch, sdk and demo. installer/package.py packs those.
+# What `cmake --install` writes, in the components runtime, libtorch, sdk, demo and, with MSVC, symbols.
+# installer/package.py packs those.
 #
 # Binaries are installed as files and not as targets. For a target, CMake would end the run path in the build folder
 # with an empty entry, which stands for the current folder.
@@ -12,6 +13,8 @@ if(NOT SCONCE_INSTALL)
     return()
 endif()
 
+set(SCONCE_LICENCES "" CACHE PATH "For MSVC without vcpkg: the folder with each library's share/NAME/copyright")
+
 block()
 set(written ${PROJECT_BINARY_DIR}/package)
 set(has_engine false)
@@ -19,6 +22,9 @@ set(cuda "")
 if(SCONCE_LINK_ENGINE AND NOT SCONCE_FRONT_ONLY)
     set(has_engine true)
     set(cuda "${CUDAToolkit_VERSION_MAJOR}")
+endif()
+if(VCPKG_TARGET_TRIPLET)
+    set(SCONCE_LICENCES ${VCPKG_INSTALLED_DIR}/${VCPKG_TARGET_TRIPLET})
 endif()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/build.ini.in ${written}/build.ini @ONLY)
 
@@ -74,15 +80,22 @@ if(TARGET gstsconce)
     install(PROGRAMS $<TARGET_FILE:gstsconce> DESTINATION lib/gstreamer-1.0 COMPONENT runtime)
 endif()
 
+foreach(target sconce sconce_flat sconce_cli sconce_worker sconce_engine)
+    if(MSVC AND TARGET ${target})
+        install(FILES $<TARGET_PDB_FILE:${target}> DESTINATION symbols${width} COMPONENT symbols EXCLUDE_FROM_ALL)
+    endif()
+endforeach()
+
 if(has_engine)
     install(PROGRAMS $<TARGET_FILE:sconce_engine> DESTINATION ${engine_folder} COMPONENT runtime)
 endif()
 if(has_engine AND WIN32)
     foreach(file IN LISTS SCONCE_GATHERED)
-        if(file MATCHES "/(msvcp|vcruntime)140[^/]*$")
-            install(PROGRAMS ${file} DESTINATION engine COMPONENT runtime)
-        else()
+        cmake_path(GET file FILENAME name)
+        if(EXISTS ${SCONCE_LIBTORCH}/lib/${name})
             install(PROGRAMS ${file} DESTINATION engine COMPONENT libtorch)
+        else()
+            install(PROGRAMS ${file} DESTINATION engine COMPONENT runtime)
         endif()
     endforeach()
 elseif(has_engine)

@@ -23,6 +23,10 @@ target_include_directories(dependency::torch INTERFACE ${SCONCE_LIBTORCH}/includ
 if(MINGW) # it only compiles the engine, and refuses the inline functions that LibTorch marks dllimport
     target_compile_definitions(dependency::torch INTERFACE C10_USING_CUSTOM_GENERATED_MACROS)
 endif()
+if(MSVC) # its headers cause warnings inside the standard library's, and one that comes too late to be known as theirs
+    target_compile_definitions(dependency::torch INTERFACE _STL_EXTRA_DISABLED_WARNINGS=4267)
+    target_compile_options(dependency::torch INTERFACE $<$<COMPILE_LANGUAGE:CXX>:/wd4702>)
+endif()
 if(SCONCE_SANITIZE) # this check needs type information that LibTorch does not export
     target_compile_options(dependency::torch INTERFACE -fno-sanitize=vptr)
 endif()

@@ -10,16 +10,21 @@ set(CMAKE_MSVC_RUNTIME_LIBRARY "MultiThreaded$<$<CONFIG:Debug>:Debug>DLL")
 # /utf-8 whatever the PC's code page is. LibTorch's headers overflow an ordinary object file.
 set(flags /utf-8 /bigobj /Zc:__cplusplus /Zc:preprocessor)
 list(JOIN flags , host_flags)
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:/utf-8;/W3>"
-                    "$<$<COMPILE_LANGUAGE:CXX>:${flags};/permissive-;/W3;/wd4244;/wd4267>"
-                    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${host_flags};--diag-suppress=221>") # 221: Windows' INFINITY
+# 221 is about Windows' INFINITY. Some Windows SDKs make NAN a call to a host function, which a kernel cannot make.
+set(SCONCE_NVCC_FLAGS -Xcompiler=${host_flags} --diag-suppress=221 -D_UCRT_NOISY_NAN)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:/utf-8;/W4>" "$<$<COMPILE_LANGUAGE:CXX>:${flags};/permissive-;/W4>"
+                    "$<$<COMPILE_LANGUAGE:CUDA>:${SCONCE_NVCC_FLAGS}>")
 add_compile_definitions(_CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
-# Some Windows SDKs otherwise make NAN a call to a host function, which a kernel cannot make.
-add_compile_definitions($<$<COMPILE_LANGUAGE:CUDA>:_UCRT_NOISY_NAN>)
+# The SDK then declares nothing newer than Windows Server 2016.
+add_compile_definitions(NTDDI_VERSION=0x0A000002)
 # nvcc would set up Visual Studio's environment a second time. Its first trial compilation needs this too.
 string(APPEND CMAKE_CUDA_FLAGS_INIT " --use-local-env")
 # sconce.exe and sconce.dll would share one sconce.ilk.
 add_link_options(/INCREMENTAL:NO)
+
+# Every binary has a PDB, and names it without the builder's folders. /DEBUG alone would keep unused code.
+set(CMAKE_MSVC_DEBUG_INFORMATION_FORMAT Embedded)
+add_link_options(/DEBUG /PDBALTPATH:%_PDB% "$<$<NOT:$<CONFIG:Debug>>:/OPT:REF;/OPT:ICF>")
 
 # sconce_static_runtime(TARGET) builds it with /MT, so that it loads where msvcp140.dll is missing or old. One binary
 # cannot mix runtimes, so each of our static libraries in it is replaced by a twin, NAME_mt.

@@ -38,12 +38,14 @@ function(sconce_link_torch_openmp target)
     target_link_options(${target} INTERFACE /NODEFAULTLIB:vcomp /NODEFAULTLIB:vcompd)
 endfunction()
 
-# sconce_gather_engine_dlls(FOLDER) puts LibTorch and the C++ runtime there, and takes away what an earlier one left.
+# sconce_gather_engine_dlls(FOLDER) puts LibTorch, the C++ runtime and SCONCE_CODEC_DLLS there, and takes away what an
+# earlier one left.
 function(sconce_gather_engine_dlls folder)
     file(TO_CMAKE_PATH "$ENV{VCToolsRedistDir}" redistributables)
     set(SCONCE_MSVC_REDIST "${redistributables}" CACHE PATH "Visual Studio's VC/Redist/MSVC/VERSION folder")
+    set(SCONCE_CODEC_DLLS "" CACHE STRING "The image libraries' files, if they are not static")
     file(GLOB runtime ${SCONCE_MSVC_REDIST}/x64/Microsoft.VC14*.CRT/*.dll)
-    list(FILTER runtime INCLUDE REGEX "/(msvcp|vcruntime)140[^/]*$")
+    list(FILTER runtime INCLUDE REGEX "/(concrt|msvcp|vcruntime)140[^/]*$") # OpenCV imports concrt140.dll
     if(NOT runtime)
         unset(SCONCE_MSVC_REDIST CACHE)
         message(FATAL_ERROR "There is no x64 C++ runtime under \"${redistributables}\" to put beside the worker. Use "
@@ -57,7 +59,7 @@ function(sconce_gather_engine_dlls folder)
     # A CUDA LibTorch is gigabytes, and on another drive it has to be copied.
     set(sources "")
     set(wanted "")
-    foreach(file IN LISTS runtime torch)
+    foreach(file IN LISTS runtime torch SCONCE_CODEC_DLLS)
         file(TIMESTAMP ${file} time UTC)
         cmake_path(GET file FILENAME name)
         list(APPEND sources "${file} ${time}")
@@ -67,7 +69,7 @@ function(sconce_gather_engine_dlls folder)
         file(REMOVE ${SCONCE_GATHERED})
     endif()
     file(MAKE_DIRECTORY ${folder})
-    set(files ${runtime} ${torch})
+    set(files ${runtime} ${torch} ${SCONCE_CODEC_DLLS})
     foreach(file place IN ZIP_LISTS files wanted)
         if(NOT EXISTS ${place})
             file(CREATE_LINK ${file} ${place} COPY_ON_ERROR)

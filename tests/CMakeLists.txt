@@ -63,7 +63,10 @@ find_library(torch_file torch PATHS ${SCONCE_LIBTORCH}/lib NO_DEFAULT_PATH NO_CA
 target_link_libraries(acme_operators PRIVATE dependency::torch ${torch_file})
 target_link_options(acme_operators PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--no-as-needed>)
 set_target_properties(acme_operators PROPERTIES SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-set(folders image models preprocess recipe runtime task)
+set(folders image preprocess recipe task)
+if(NOT CMAKE_CROSSCOMPILING) # these need Python and Sconce to agree on paths and process ids
+    list(APPEND folders models runtime)
+endif()
 if(NOT WIN32) # these read ELF files and /proc, send signals, or run shell scripts
     list(APPEND folders bench build capi cli export network review rules)
 endif()

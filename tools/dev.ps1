@@ -31,6 +31,7 @@ $linuxOnly = @{
     'compiling' = 'packages have been compiled only with GCC'
     'bench-batch' = 'its scripts read /proc'
     'gpu-pack' = "the pack holds Debian's libraries. For an offline Windows PC, take what the verb package writes"
+    'msvc'     = 'it runs the compiler under Wine. Here the verb build runs it'
     'wine'     = 'Wine runs on Linux. Here the verb test runs the real engine'
     'packages' = 'it tries the .deb and the .tar.gz, and the installer under Wine, where it can harm no PC'
 }
@@ -113,7 +114,8 @@ function Invoke-Packaging {
     $package = (Get-ChildItem -LiteralPath $nuget -Filter '*.nupkg').FullName
     Invoke-Program $script:python installer/package.py windows '--x64' $build '--x86' "$build-x86" '--nupkg' $package `
         '--redist' (Find-Redistributable) '--out' dist
-    Copy-Item -LiteralPath $package -Destination dist
+    # With a signing program, package.py has written a signed one there.
+    if (-not $env:SCONCE_SIGN) { Copy-Item -LiteralPath $package -Destination dist }
 }
 
 # From the caller's folder, to which the arguments' paths are relative.

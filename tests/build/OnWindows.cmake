@@ -14,12 +14,27 @@ if(SCONCE_WITH_CUDA)
     sconce_imports_test(engine_keeps_cuda sconce_engine "torch_cuda\\.dll" "LNK[0-9]")
 endif()
 
-add_test(NAME command_line_isolated COMMAND sconce_cli run models/demo.pt models/samples/scratched.png --isolate
+add_test(NAME command_line_isolated COMMAND sconce_cli run models/demo.pt models/samples/scratched.png
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(command_line_isolated PROPERTIES PASS_REGULAR_EXPRESSION "\"label\":\"scratch\"")
 
-# Only unit_tests links LibTorch itself. For the others the loader has to find the engine without PATH.
 get_property(tests DIRECTORY PROPERTY TESTS)
-set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT_MODIFICATION
-             PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin PYTHONUTF8=set:1)
-set_property(TEST units APPEND PROPERTY ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${SCONCE_ENGINE_FOLDER})
+set(search PATH=path_list_prepend)
+set(root ${PROJECT_BINARY_DIR})
+if(CMAKE_CROSSCOMPILING)
+    # Under Wine the tests find the library, and so the engine, in a folder with a Chinese name.
+    set(search WINEPATH=cmake_list_prepend)
+    file(CREATE_LINK . "${root}/视觉 软件" SYMBOLIC)
+    set(root "${root}/视觉 软件")
+    # With Wine's own C++ runtime, which is too old, a host would never load the engine.
+    file(GLOB runtime ${SCONCE_ENGINE_FOLDER}/*140*.dll)
+    file(COPY ${runtime} DESTINATION ${CMAKE_CURRENT_BINARY_DIR})
+    # The Python tests run on Linux, and start these scripts as they would start Linux's programs.
+    foreach(program bin/sconce tests/driver)
+        configure_file(${CMAKE_CURRENT_LIST_DIR}/under_wine.sh ${PROJECT_BINARY_DIR}/${program} COPYONLY)
+    endforeach()
+endif()
+
+# Only unit_tests links LibTorch itself. For the others the loader has to find the engine without PATH.
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT_MODIFICATION ${search}:${root}/bin PYTHONUTF8=set:1)
+set_property(TEST units APPEND PROPERTY ENVIRONMENT_MODIFICATION ${search}:${root}/engine)

@@ -10,7 +10,7 @@ import pytest
 
 from driver import ROOT
 
-RUNTIME = ["msvcp140.dll", "msvcp140_atomic_wait.dll", "vcruntime140.dll", "vcruntime140_1.dll"]
+RUNTIME = ["concrt140.dll", "msvcp140.dll", "msvcp140_atomic_wait.dll", "vcruntime140.dll", "vcruntime140_1.dll"]
 TORCH = ["c10", "torch", "torch_cpu"]
 PACKAGES = {
     "CLI11": "CLI11::CLI11",
@@ -37,7 +37,7 @@ class Pc:
         self.folder, self.build, self.libtorch = folder, folder / "build", folder / "libtorch"
         for program in ["cl", "rc", "nvcc"]:
             write(folder / "bin" / program, "#!/bin/sh\n").chmod(0o755)
-        for name in [*RUNTIME, "concrt140.dll"]:
+        for name in [*RUNTIME, "vccorlib140.dll"]:
             write(folder / "redist/x64/Microsoft.VC143.CRT" / name)
         for header in ["nlohmann/json.hpp", "spdlog/spdlog.h", "stb_image_write.h"]:
             write(folder / "vcpkg/installed/include" / header)

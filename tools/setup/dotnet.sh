@@ -87,8 +87,9 @@ csharp_bench() {
     SCONCE_HOME=$home mono $program/release_net462/Sconce.Benchmark.exe build/csharp/models/levels.pt
 }
 
+# csharp_package [ARG...]: the arguments go to dotnet pack.
 csharp_package() {
     need_dotnet
-    "$dotnet" pack csharp/Sconce --verbosity quiet --output dist \
+    "$dotnet" pack csharp/Sconce --verbosity quiet --output dist "$@" \
         -p:SconceLinuxX64="$(realpath "${SCONCE_TEST_BUILD:-build/release}")/lib/libsconce.so"
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The packages in dist/, and their tests. Sourced by tools/dev, after install.sh and wine.sh.
-# They take build/mingw and build/mingw-x86 as they are, and add the GStreamer element to build/release.
+# They take build/msvc-wine and build/mingw-x86 as they are, and add the GStreamer element to build/release.
 : "${cache:?}"
 
 package_linux() {
@@ -8,20 +8,24 @@ package_linux() {
     configure release -DSCONCE_GSTREAMER=ON
     compile release --target sconce_cli
     python3 installer/package.py linux --build build/release --out dist
+    grep -qx 'cuda = [0-9]\+' build/release/package/build.ini || return 0
+    configure cpu -DSCONCE_GSTREAMER=ON
+    compile cpu --target sconce_cli
+    python3 installer/package.py linux --build build/cpu --out dist
 }
 
-# MinGW cannot link the engine, so this installer is the one named no-engine.
 package_windows() {
     local version
     need_packages python3 nsis
-    version=$(sed -n 's/^version = //p' build/mingw/package/build.ini)
-    python3 installer/package.py windows --x64 build/mingw --x86 build/mingw-x86 \
+    version=$(sed -n 's/^version = //p' build/msvc-wine/package/build.ini)
+    python3 installer/package.py windows --x64 build/msvc-wine --x86 build/mingw-x86 \
         --nupkg "dist/Sconce.$version.nupkg" --out dist
 }
 
 # test_installer [ARG...]: in a Wine prefix of its own. It leaves pictures of the pages in build/installer-pages.
 test_installer() (
-    need_packages nsis xvfb xdotool imagemagick fonts-wqy-microhei
+    need_packages nsis xvfb xdotool imagemagick fonts-wqy-microhei openssl osslsigncode
+    need_windows_dotnet
     need_python test
     need_wine "$cache/wine-installer"
     "${python:?}" -m pytest -q tests/installer/windows "$@"

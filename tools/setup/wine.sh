@@ -5,7 +5,7 @@
 # need_wine [PREFIX]: installs Wine, makes a Windows 10 prefix once, and points the environment at it.
 # shellcheck disable=SC2120
 need_wine() {
-    local root=()
+    local root=() runtime=concrt140,msvcp140,msvcp140_atomic_wait,vcruntime140,vcruntime140_1,vcomp140
     ((EUID == 0)) || root=(sudo)
     # Without wine32 a 32-bit program does nothing, and Wine still exits 0.
     if command -v dpkg >/dev/null && ! dpkg --print-foreign-architectures | grep -x i386 >/dev/null; then
@@ -14,10 +14,11 @@ need_wine() {
     fi
     need_packages wine wine64 wine32:i386
 
-    # The overrides stop Wine from offering to download Mono and Gecko, and from writing to the desktop's menus.
-    # Chinese paths need a UTF-8 locale.
-    export WINEPREFIX=${1:-$cache/wine} WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=" \
-        WINEDEBUG=${WINEDEBUG:--all} LC_ALL=C.UTF-8
+    # The overrides stop Wine from offering to download Mono and Gecko, from writing to the desktop's menus, and
+    # from taking its own C++ runtime in place of Microsoft's.
+    # Chinese paths need a UTF-8 locale. Without KMP_AFFINITY, LibTorch's OpenMP stops at a call that Wine 8 lacks.
+    export WINEPREFIX=${1:-$cache/wine} WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=;$runtime=n,b" \
+        WINEDEBUG=${WINEDEBUG:--all} LC_ALL=C.UTF-8 KMP_AFFINITY=disabled
     (
         flock 9
         [[ ! -f $WINEPREFIX/ready ]] || exit 0
