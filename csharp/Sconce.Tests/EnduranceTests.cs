@@ -153,6 +153,7 @@ internal static class EnduranceTests
             Managed = GC.GetTotalMemory(forceFullCollection: true);
             Native = model.GetStatistics();
             Health = model.GetHealth();
+            if (Environment.OSVersion.Platform == PlatformID.Win32NT) return; // the threads' names come from /proc
             SconceThreads = ThreadsOf("self") + (Health.WorkerProcessId is { } worker ? ThreadsOf($"{worker}") : 0);
         }
 

@@ -7,7 +7,8 @@ internal static class ModelTests
 {
     public static void EveryOptionIsOneThatTheLibraryTakes()
     {
-        string recipe = Lab.NewPath("; \"odd\".json");
+        bool allowsQuotes = Environment.OSVersion.Platform != PlatformID.Win32NT;
+        string recipe = Lab.NewPath(allowsQuotes ? "; \"odd\".json" : "; odd.json");
         File.WriteAllText(recipe, """{"format": 1, "task": "raw", "input": {"color": "rgb", "fit": "none"}}""");
         using Model model = Lab.Open("means", options =>
         {

@@ -2,7 +2,12 @@ using System.Text;
 using Sconce.Tests;
 
 // tests/csharp starts this program, on each runtime. It makes the models and holds the references.
-Console.OutputEncoding = new UTF8Encoding(false);
+// Console.OutputEncoding would throw on Windows where there is no console.
+Console.SetOut(new StreamWriter(Console.OpenStandardOutput(), new UTF8Encoding(false)) { AutoFlush = true });
+#if NET
+if (Environment.GetEnvironmentVariable("SCONCE_TEST_PRELOAD") is { } library)
+    System.Runtime.InteropServices.NativeLibrary.Load(library);
+#endif
 if (args.Length >= 3) Lab.Enter(args[1], isolated: args[2] == "on");
 switch (args.FirstOrDefault())
 {

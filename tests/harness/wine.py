@@ -6,9 +6,14 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from driver import BUILD, ROOT
+from driver import ROOT
 
-BUILDS = {64: ROOT / "build" / "mingw", 32: ROOT / "build" / "mingw-x86"}
+# Without Microsoft's compiler there is no engine, and only the files of the MinGW build can be checked.
+MSVC = ROOT / "build" / "msvc-wine"
+BUILDS = {
+    64: MSVC if os.environ.get("SCONCE_TEST_MSVC") else ROOT / "build" / "mingw",
+    32: ROOT / "build" / "mingw-x86",
+}
 PARTS = BUILDS[64] / "tests" / "windows"
 
 
@@ -17,10 +22,9 @@ def windows_path(path):
 
 
 def start(program, *arguments, environment=None, **more):
-    """Paths among the arguments become Windows paths. A relay that it starts finds the Linux worker."""
+    """Paths among the arguments become Windows paths."""
     words = [windows_path(word) if isinstance(word, Path) else str(word) for word in arguments]
-    worker = {"SCONCE_TEST_LINUX_WORKER": str(BUILD.resolve() / "lib" / "sconce-worker")}
-    variables = os.environ | worker | (environment or {})
+    variables = os.environ | (environment or {})
     return subprocess.Popen(["wine", program, *words], stdout=subprocess.PIPE, text=True, env=variables, **more)
 
 
@@ -34,6 +38,13 @@ def wine(*command, **more):
     return subprocess.CompletedProcess(process.args, process.returncode, *output)
 
 
+def link_or_copy(file, place):
+    try:
+        place.hardlink_to(file)
+    except OSError:
+        shutil.copy(file, place)
+
+
 @dataclass
 class Installation:
     root: Path
@@ -41,8 +52,8 @@ class Installation:
     def __post_init__(self):
         for bits, build in BUILDS.items():
             self.bin(bits).mkdir(parents=True)
-            for file in ("bin/sconce.dll", "tests/windows/host.exe", "tests/windows/plugin.dll"):
-                shutil.copy(build / file, self.bin(bits))
+            for file in ("host.exe", "plugin.dll", "unloading.exe", "../../bin/sconce.dll"):
+                shutil.copy(build / "tests" / "windows" / file, self.bin(bits))
         shutil.copy(BUILDS[64] / "bin" / "sconce.exe", self.bin(64))
         self.engine.mkdir()
 
@@ -53,9 +64,10 @@ class Installation:
     def bin(self, bits):
         return self.root / {64: "bin", 32: "bin/x86"}[bits]
 
-    def with_relay(self):
-        """Models then run in the real Linux worker."""
-        shutil.copy(PARTS / "relay.exe", self.engine / "sconce-worker.exe")
+    def with_engine(self):
+        for file in (MSVC / "engine").iterdir():
+            if file.suffix in (".dll", ".exe"):
+                link_or_copy(file, self.engine / file.name)
         return self
 
     def with_false_engine(self):

@@ -1,7 +1,8 @@
-# Programs for the tests under Wine. None of them is shipped.
+# Programs for the tests under Wine. None of them is shipped, and none brings a C++ runtime into its process.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_SHARED_LIBRARY_PREFIX_C "")
 set(CMAKE_SHARED_LIBRARY_PREFIX "")
+set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
 
 # They link as a user's program does, with the import library that is shipped.
 add_library(as_shipped INTERFACE)
@@ -9,15 +10,19 @@ target_link_libraries(as_shipped INTERFACE sconce_header ${PROJECT_BINARY_DIR}/l
 add_dependencies(as_shipped sconce)
 add_executable(host host.c)
 target_link_libraries(host PRIVATE as_shipped)
-target_link_options(host PRIVATE -municode)
+target_link_options(host PRIVATE $<$<BOOL:${MINGW}>:-municode>)
 add_library(plugin SHARED plugin.c)
 target_link_libraries(plugin PRIVATE as_shipped)
+add_executable(unloading unloading.c)
+target_link_libraries(unloading PRIVATE sconce_header)
 if(SCONCE_FRONT_ONLY)
+    add_executable(driver EXCLUDE_FROM_ALL ../harness/driver.cpp)
+    target_link_libraries(driver PRIVATE as_shipped dependency::json)
     return()
 endif()
 
-add_executable(relay relay.cpp)
-target_link_libraries(relay PRIVATE sconce_os Threads::Threads)
+add_executable(pipes pipes.cpp)
+target_link_libraries(pipes PRIVATE sconce_os)
 
 # For the loader: an engine that imports middle.dll, which imports leaf.dll.
 add_library(leaf SHARED part.c)
@@ -26,6 +31,13 @@ target_compile_definitions(middle PRIVATE IMPORTS_LEAF)
 target_link_libraries(middle PRIVATE leaf)
 add_library(false_engine SHARED false_engine.cpp)
 target_link_libraries(false_engine PRIVATE middle sconce_os dependency::json)
+if(MSVC)
+    add_library(managed_exceptions MODULE managed_exceptions.c)
+    set_target_properties(managed_exceptions PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    sconce_static_runtime(pipes)
+    sconce_static_runtime(false_engine)
+    file(WRITE ${PROJECT_BINARY_DIR}/cuda_flags.txt "${CMAKE_CUDA_FLAGS_INIT};${SCONCE_NVCC_FLAGS}")
+endif()
 
 foreach(minor 29 42 44)
     set(PROJECT_VERSION_MAJOR 14)

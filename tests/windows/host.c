@@ -108,7 +108,7 @@ static sconce_status step(wchar_t** words) {
         HANDLE file = CreateFileW(words[1], GENERIC_READ, 0, NULL, OPEN_EXISTING, 0, NULL);
         return file != INVALID_HANDLE_VALUE ? SCONCE_OK : SCONCE_ERROR_FILE;
     }
-    HMODULE library = LoadLibraryW(words[1]);
+    HMODULE library = LoadLibraryExW(words[1], NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
     if (library == NULL) return SCONCE_ERROR_FILE;
     if (wcscmp(words[0], L"plugin") == 0)
         ((void (*)(sconce_model))(void (*)(void))GetProcAddress(library, "keep"))(model);

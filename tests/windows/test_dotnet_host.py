@@ -1,26 +1,30 @@
-"""A Windows .NET 8 program takes the package, and reaches the real Linux worker through sconce.dll and relay.cpp."""
+"""Programs on Windows' own .NET 8 take the NuGet package: a small host, and the whole C# suite."""
 
-import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-from wine import windows_path, wine
-
-sys.path.append(str(Path(__file__).parents[1] / "csharp"))
-from feed import Feed
+from windows_dotnet import WindowsFeed, networks, runtimes
+from wine import PARTS, windows_path, wine
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def feed(tmp_path_factory):
+    return WindowsFeed(tmp_path_factory.mktemp("dotnet"))
+
+
+@pytest.fixture(scope="module")
+def built(feed):
     """The program as a single file, and the native library that the package gave it."""
-    assert os.environ.get("SCONCE_TEST_WINDOWS_DOTNET"), "run these tests with: tools/dev wine"
-    feed = Feed(tmp_path_factory.mktemp("dotnet"))
-    project = feed.copy("Sconce.WineHost")
-    feed.dotnet("build", "-warnaserror", f"-p:WindowsDotnet={os.environ['SCONCE_TEST_WINDOWS_DOTNET']}", cwd=project)
-    return project / "bundle" / "host.exe", project / "bin" / "Debug" / "net8.0" / "win-x64" / "sconce_native.dll"
+    return feed.bundle(), feed.native
+
+
+@pytest.fixture(scope="module")
+def suite(feed):
+    """The program that holds the C# tests, and its models."""
+    program = feed.bundle(runtimes.folder_of("Sconce.Tests", "net8.0") / "Sconce.Tests.dll")
+    return program, networks.write(feed.root / "产线 İı")
 
 
 @pytest.fixture
@@ -44,14 +48,25 @@ def assert_linuxs_masks(host, part, library, **environment):
     assert [mask.read_bytes() == part["mask"] for mask in (host.parent / "掩膜").iterdir()] == [True] * 4
 
 
-def test_the_packages_library_gives_linuxs_mask_before_and_after_the_relay_is_killed(built, host, installation, part):
+@pytest.mark.parametrize("isolate", ["off", "on"], ids=["in-process", "isolated"])
+def test_the_suite_passes(suite, installation, isolate):
+    program, models = suite
+    paths = {"SCONCE_HOME": installation.with_engine().root, "SCONCE_TEST_PRELOAD": PARTS / "managed_exceptions.dll"}
+    run = wine(
+        program, "suite", models, isolate, environment={name: windows_path(path) for name, path in paths.items()}
+    )
+    assert (run.returncode, run.stdout.endswith(" passed, 0 failed\n")) == (0, True), run.stdout + run.stderr
+    print(run.stdout)
+
+
+def test_the_packages_library_gives_linuxs_mask_before_and_after_the_worker_is_killed(built, host, installation, part):
     library = shutil.copy(built[1], host.parent)
-    assert_linuxs_masks(host, part, library, SCONCE_HOME=windows_path(installation.with_relay().root))
+    assert_linuxs_masks(host, part, library, SCONCE_HOME=windows_path(installation.with_engine().root))
 
 
 def test_without_it_the_library_comes_from_where_the_installer_recorded(host, installation, part):
     key = ["HKLM\\SOFTWARE\\Sconce", "/f", "/reg:64"]
-    wine("reg", "add", *key, "/v", "InstallDir", "/d", installation.with_relay().root)
+    wine("reg", "add", *key, "/v", "InstallDir", "/d", installation.with_engine().root)
     try:
         assert_linuxs_masks(host, part, installation.bin(64) / "sconce.dll")
     finally:

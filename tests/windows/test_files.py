@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 
 from driver import ROOT
-from wine import BUILDS
+from wine import BUILDS, MSVC
 
 PINNED = (Path(__file__).parents[1] / "capi" / "abi.txt").read_text().splitlines()
 FUNCTIONS = sorted(line for line in PINNED if re.fullmatch(r"sconce_\w+", line))
 VERSION = re.search(r"project\(Sconce VERSION ([\d.]+)", (ROOT / "CMakeLists.txt").read_text())[1]
 SHIPPED = [(64, "bin/sconce.dll"), (32, "bin/sconce.dll"), (64, "bin/sconce.exe"), (64, "engine/sconce-worker.exe")]
 SHIPPED += [(64, "bin/sconce_flat.dll"), (32, "bin/sconce_flat.dll")]
+ENGINE = [(64, "engine/sconce_engine.dll")] if BUILDS[64] == MSVC else []
 
 
 def names(option, field, file):
@@ -47,9 +48,28 @@ def test_a_binary_needs_only_what_every_windows_has_and_nothing_for_a_network(bi
     assert needed <= {"advapi32.dll", "cfgmgr32.dll", "kernel32.dll", "msvcrt.dll", "shell32.dll", "sconce.dll"}
 
 
-@pytest.mark.parametrize(("bits", "file"), SHIPPED)
+@pytest.mark.parametrize(("bits", "file"), SHIPPED + ENGINE)
 def test_a_binary_states_its_version_and_name(bits, file):
     content = (BUILDS[bits] / file).read_bytes()
     resource = content[content.rindex("VS_VERSION_INFO".encode("utf-16-le")) :][:1024].decode("utf-16-le", "replace")
     assert re.search(f"FileVersion\0+{re.escape(VERSION)}\0", resource)
     assert re.search(f"OriginalFilename\0+{re.escape(Path(file).name)}\0", resource)
+
+
+if ENGINE:
+
+    def test_the_engines_folder_has_all_that_windows_lacks_and_only_what_is_loaded():
+        """The parts of the C++ runtime are shipped together, and libraries of operators import torch.dll."""
+        files = {file.name.lower(): file for file in (MSVC / "engine").glob("*.dll")}
+        loaded = {name.lower() for file in files.values() for name in names("--coff-imports", "Name", file)}
+        # Wine has more than a new Windows, so running proves nothing here.
+        system = "advapi32 cfgmgr32 dbghelp imagehlp iphlpapi kernel32 psapi shell32 user32 userenv wintrust ws2_32"
+        outside = {name for name in loaded - files.keys() if not name.startswith("api-ms-win-crt-")}
+        assert outside <= {f"{name}.dll" for name in system.split()}
+        spare = {name for name in files.keys() - loaded if not name.startswith(("msvcp140_", "vcruntime140_"))}
+        assert spare == {"sconce_engine.dll", "torch.dll"}
+
+    @pytest.mark.parametrize("file", [file for bits, file in SHIPPED + ENGINE if bits == 64])
+    def test_a_binary_names_its_pdb_without_the_builders_folders(file):
+        (name,) = names("--coff-debug-directory", "PDBFileName", MSVC / file)
+        assert name in [pdb.name for pdb in (MSVC / file).parent.glob("*.pdb")]

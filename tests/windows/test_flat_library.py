@@ -20,7 +20,7 @@ def bits(request):
 @pytest.fixture
 def run(installation, part, tmp_path, bits):
     """The host is given its DLL by a narrow path, so this installation has an ASCII name."""
-    installation.root = installation.with_relay().root.rename(tmp_path / "Sconce")
+    installation.root = installation.with_engine().root.rename(tmp_path / "Sconce")
     library = shutil.copy(BUILDS[bits] / "bin" / "sconce_flat.dll", installation.bin(bits))
     model = shutil.copy(part["model"], tmp_path / "划痕.pt")
     model.with_suffix(".sconce.json").write_text(json.dumps(stations.DEMO_RECIPE | {"labels": LABELS}))

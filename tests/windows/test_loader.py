@@ -7,8 +7,8 @@ import pytest
 
 from wine import PARTS, Installation, windows_path, wine
 
-ISOLATED = {"SCONCE_ISOLATE": "on"}
-each_way = pytest.mark.parametrize(("bits", "environment"), [(64, {}), (64, ISOLATED), (32, {})])
+IN_PROCESS = {"SCONCE_ISOLATE": "off"}
+each_way = pytest.mark.parametrize(("bits", "environment"), [(64, IN_PROCESS), (64, {}), (32, IN_PROCESS)])
 
 
 def about(installation, bits, *before, **more):
@@ -34,7 +34,7 @@ def test_the_engine_loads_with_the_cuda_parts_beside_it_and_no_window(ready, bit
     folder = windows_path(ready.engine) + "\\"
     own = [file.removeprefix(folder) for file in engine["loaded"] if file.startswith(folder) and file.endswith(".dll")]
     assert own == ["cudnn_graph64_9.dll", "torch_cuda.dll", "sconce_engine.dll", "middle.dll", "leaf.dll"]
-    assert programs_in(engine) == ({"sconce-worker.exe"} if bits == 32 or environment else {"host.exe"})
+    assert programs_in(engine) == ({"sconce-worker.exe"} if bits == 32 or not environment else {"host.exe"})
     assert not engine["has_window"]
 
 
@@ -51,8 +51,8 @@ def test_what_a_worker_loads_by_bare_name_does_not_come_from_path(ready, tmp_pat
     shutil.copy(PARTS / "leaf.dll", tmp_path / "decoy.dll")
     path = {"WINEPATH": windows_path(tmp_path)}
     # A host's own search order is its own business.
-    assert about(ready, 64, environment=path)["engine"]["finds_by_bare_name"]
-    assert not about(ready, 64, environment=path | ISOLATED, cwd=tmp_path)["engine"]["finds_by_bare_name"]
+    assert about(ready, 64, environment=path | IN_PROCESS)["engine"]["finds_by_bare_name"]
+    assert not about(ready, 64, environment=path, cwd=tmp_path)["engine"]["finds_by_bare_name"]
 
 
 @pytest.mark.parametrize("file", ["middle.dll", "sconce_engine.dll", "sconce-worker.exe"])
@@ -79,7 +79,7 @@ def test_the_engine_moves_to_a_worker_when_the_host_has_a_library_that_clashes(
     shutil.copy(PARTS / source, tmp_path / name)
     if shipped:
         shutil.copy(PARTS / shipped, ready.engine / "msvcp140.dll")
-    report = about(ready, 64, ("load", tmp_path / name), environment={"WINEDLLOVERRIDES": "msvcp140,vcomp140=n"})
+    report = about(ready, 64, ("load", tmp_path / name), environment=IN_PROCESS)
     assert programs_in(report["engine"]) == {"sconce-worker.exe" if moves else "host.exe"}
 
 

@@ -19,14 +19,12 @@ def examine(installation, model, *before, bits=64, **more):
 
 
 @pytest.mark.parametrize("bits", [64, 32])
-def test_every_trial_passes_through_the_relay(installation, part, bits):
-    checks = examine(installation.with_relay(), part["model"], bits=bits)
-    trials = ["convolution", "threads_agree", "bad_input", "memory_returned", "model_access"]
+def test_every_trial_passes(installation, part, bits):
+    checks = examine(installation.with_engine(), part["model"], bits=bits)
+    trials = ["dependencies", "convolution", "threads_agree", "bad_input", "memory_returned", "model_access"]
     assert {name: checks[name]["status"] for name in trials} == dict.fromkeys(trials, "pass")
     assert checks["memory_flat"]["status"] != "fail"
     assert "划痕.pt" in checks["threads_agree"]["found"]
-    # A relay does not pass for an engine.
-    assert "sconce_engine.dll is missing" in checks["dependencies"]["found"]
 
 
 @pytest.mark.parametrize(("runtime", "status"), [(29, "fail"), (44, "pass")])
