@@ -24,7 +24,7 @@ class Build:
     cuda: str  # the major version, or empty
     nvcc: Path
     libtorch: Path
-    vcpkg: Path
+    licences: Path  # with MSVC, where each library has a share/NAME/copyright
 
     @staticmethod
     def read(folder: Path, system: str, bits: int) -> "Build":
@@ -45,14 +45,12 @@ class Build:
             cuda=facts["cuda"],
             nvcc=Path(facts["nvcc"]),
             libtorch=Path(facts["libtorch"]),
-            vcpkg=Path(facts["vcpkg"]),
+            licences=Path(facts["licences"]),
         )
 
     @property
     def kind(self) -> str:
         """The word in a package's name that says what it can run on."""
-        if not self.has_engine:
-            return "no-engine"
         return f"cuda{self.cuda}" if self.cuda else "cpu"
 
     def install(self, component: str, root: Path) -> None:

@@ -37,10 +37,10 @@ def from_debian(packages: dict[str, str]) -> Texts:
     return texts
 
 
-def from_vcpkg(installed: Path) -> Texts:
+def from_prefix(installed: Path) -> Texts:
     files = sorted(installed.glob("share/*/copyright"))
     if not files:
-        raise PackagingError(f"{installed} has none of vcpkg's share/*/copyright files. Configure the build again")
+        raise PackagingError(f"{installed} has no share/*/copyright files. Configure the build again")
     return {file.parent.name: [file] for file in files if not NOT_SHIPPED_PORTS.fullmatch(file.parent.name)}
 
 
@@ -65,10 +65,11 @@ def from_libtorch(libtorch: Path, shipped: Collection[str]) -> Texts:
 
 def of_build(build: Build) -> Texts:
     """For what was compiled into Sconce's own binaries."""
-    if build.compiler == "MSVC":
-        texts = from_vcpkg(build.vcpkg)
-    else:
-        texts = from_debian(HEADER_LIBRARIES | (MINGW_RUNTIMES if build.system == "Windows" else {}))
+    texts = from_prefix(build.licences) if build.compiler == "MSVC" else {}
+    if "spdlog" not in texts:  # only vcpkg brings these itself
+        texts |= from_debian(HEADER_LIBRARIES)
+    if build.system == "Windows" and build.compiler != "MSVC":
+        texts |= from_debian(MINGW_RUNTIMES)
     # On Windows, PyTorch's wheel holds NVIDIA's libraries without their licence.
     if build.cuda and (eula := build.nvcc.parent.parent / "EULA.txt").is_file():
         texts["cuda-toolkit"] = [eula]

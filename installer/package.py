@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import linux_packages
+import signing
 import windows_setup
 from cmake_build import Build, PackagingError
 
@@ -26,8 +27,14 @@ def parse_arguments() -> argparse.Namespace:
     windows.add_argument("--x64", type=full_path, required=True, metavar="BUILD")
     windows.add_argument("--x86", type=full_path, required=True, metavar="BUILD")
     windows.add_argument("--nupkg", type=full_path, required=True, metavar="FILE")
-    windows.add_argument("--libtorch", type=full_path, metavar="DIR", help="by default, that of the build's engine")
     windows.add_argument("--redist", type=full_path, metavar="EXE", help="Microsoft's vc_redist.x64.exe")
+    windows.add_argument(
+        "--sign",
+        type=full_path,
+        default=os.environ.get("SCONCE_SIGN") or None,
+        metavar="PROGRAM",
+        help="signs in place the file that is its one argument; by default $SCONCE_SIGN",
+    )
     linux = systems.add_parser("linux", help="the .tar.gz and the .deb")
     linux.add_argument("--build", type=full_path, required=True)
     for system in (windows, linux):
@@ -39,8 +46,12 @@ def pack(arguments: argparse.Namespace, stage: Path) -> list[Path]:
     if arguments.system == "linux":
         return linux_packages.pack(Build.read(arguments.build, "Linux", 64), stage)
     x64, x86 = Build.read(arguments.x64, "Windows", 64), Build.read(arguments.x86, "Windows", 32)
-    windows_setup.lay_out(x64, x86, arguments.nupkg, arguments.libtorch, stage)
-    return windows_setup.pack(stage, x64.version, x64.kind, arguments.redist)
+    windows_setup.lay_out(x64, x86, arguments.nupkg, stage)
+    signed = signing.sign_own_files(arguments.sign, stage) if arguments.sign else []
+    products = windows_setup.pack(stage, x64.version, x64.kind, arguments.redist, arguments.sign)
+    if x64.kind == "cpu":
+        products.append(windows_setup.pack_together(*products))
+    return [*signed, *products, windows_setup.pack_symbols(x64, x86, stage)]
 
 
 def publish(product: Path, out: Path) -> None:

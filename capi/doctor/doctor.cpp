@@ -54,7 +54,6 @@ public:
 
     Json run() {
         const Installation installation(machine_.engine_folder);
-        machine_.was_packed_without_engine = installation.was_packed_without_engine();
         check("cpp_runtime", [&] { return machine_.cpp_runtime(); });
         check("driver", [&] { return machine_.driver(options_.engine.device); });
         check("card", [&] { return machine_.card(options_.engine.device); });

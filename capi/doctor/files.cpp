@@ -83,8 +83,6 @@ void Installation::read_manifests(const fs::path& engine_folder) {
             entries_.push_back({(engine_folder.parent_path() / os::to_path(name)).make_preferred(), hash});
     };
     add(runtime);
-    without_engine_ = std::none_of(entries_.begin(), entries_.end(),
-                                   [](const Entry& entry) { return entry.path.filename() == os::engine_file(); });
     os::list_folder(runtime.parent_path(), [&](const fs::path& name) {
         if (name.extension() == ".sha256" && name != runtime.filename()) add(runtime.parent_path() / name);
     });

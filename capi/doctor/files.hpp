@@ -15,7 +15,6 @@ public:
 
     Finding access() const;
     Finding hashes() const;
-    bool was_packed_without_engine() const { return without_engine_; }
 
     /// Empty for a file that is not listed.
     std::string listed_hash(const std::filesystem::path& file) const;
@@ -30,7 +29,7 @@ private:
     void read_entries();
 
     std::vector<Entry> entries_;
-    bool has_manifests_ = false, without_engine_ = false;
+    bool has_manifests_ = false;
     std::string manifest_problem_;
 };
 

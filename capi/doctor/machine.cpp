@@ -69,10 +69,6 @@ Finding Machine::cpp_runtime() const {
 }
 
 Finding Machine::dependencies() const {
-    if (was_packed_without_engine) {
-        return {Grade::fail, "this package was made without a Windows engine, so it can run no model",
-                "Install a package that was built with MSVC, whose name does not say no-engine"};
-    }
     std::vector<std::string> needs;
     if (!engine_folder.empty()) {
         std::vector<std::filesystem::path> binaries = os::parts_loaded_by_name(engine_folder);
@@ -90,7 +86,7 @@ Finding Machine::dependencies() const {
 Finding Machine::conflicts() const {
     const std::string clash = clash_in_host(engine_folder);
     if (clash.empty()) return passed("this process has no other LibTorch, OpenMP or C++ runtime that would clash");
-    if (sizeof(void*) < 8) return skipped(clash + ", so models always run in a worker");
+    if constexpr (sizeof(void*) < 8) return skipped(clash + ", so models always run in a worker");
     return {Grade::warn, clash, "Open models with isolate=on, and never with isolate=off"};
 }
 

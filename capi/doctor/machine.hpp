@@ -12,7 +12,6 @@ struct Machine {                          // NOLINT(bugprone-exception-escape): 
     std::filesystem::path engine_folder;  ///< Empty if there is none.
     nlohmann::ordered_json engine;        ///< What the engine says of itself, or else null,
     std::string engine_problem;           ///< and why.
-    bool was_packed_without_engine = false;
 
     Finding cpp_runtime() const;
     Finding dependencies() const;

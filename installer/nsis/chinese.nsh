@@ -3,7 +3,6 @@
 
 # Pages
 ${Text} Welcome "本向导将安装 Sconce ${VERSION}，用于对相机图像运行检测模型。安装无需联网。$\r$\n$\r$\n安装结束时，诊断程序会在本机试运行推理，并指出存在的问题。"
-${Text} WelcomeNoEngine "此安装包不含 Windows 推理引擎，无法运行模型，诊断将不会通过。"
 ${Text} WelcomeUpgrade "将替换已安装的 $PreviousVersion 版；如果升级失败，原版本会保留。请先关闭正在使用 Sconce 的程序。"
 ${Text} UpgradeInPlace "Sconce $PreviousVersion 已安装在此文件夹，将在原位置替换。如需更换位置，请先卸载。"
 ${Text} Runtime "运行时"
@@ -57,12 +56,10 @@ ${Text} UpgradeUndone "${VERSION} 版在本机未通过诊断，而原版本可�
 ${Text} CannotUndo "原有文件尚未全部恢复。请再次运行安装程序以完成恢复。"
 ${Text} NotUninstalled "Sconce 未能卸载"
 
-!ifdef PAYLOAD
-    ${Text} Copying "正在复制并校验 $File"
-    ${Text} PayloadMissing "找不到 $Source。请将文件夹 ${PAYLOAD} 与安装程序放在一起。"
-    ${Text} PayloadUnreadable "无法读取 $Source：$Reason"
-    ${Text} PayloadDamaged "$Source 已损坏：其 SHA-256 为 $0，应为 $Hash。请从原始位置重新复制。"
-!endif
+${Text} Copying "正在复制并校验 $File"
+${Text} PayloadMissing "找不到 $Source。请将文件夹 ${PAYLOAD} 与安装程序放在一起。"
+${Text} PayloadUnreadable "无法读取 $Source：$Reason"
+${Text} PayloadDamaged "$Source 已损坏：其 SHA-256 为 $0，应为 $Hash。请从原始位置重新复制。"
 
 !ifdef REDIST
     ${Text} RedistPresent "已安装 Microsoft C++ 运行库 $Reason"

@@ -4,8 +4,6 @@
 # Pages
 ${Text} Welcome "This installs Sconce ${VERSION}, which runs inspection models on camera frames. It needs no \
     network.$\r$\n$\r$\nAt the end, Sconce's doctor tries inference on this PC, and names anything that is wrong."
-${Text} WelcomeNoEngine "This package was built without a Windows engine. It cannot run a model, and the doctor will \
-    fail."
 ${Text} WelcomeUpgrade "It replaces version $PreviousVersion, which stays if anything goes wrong. Close the programs \
     that use Sconce first."
 ${Text} UpgradeInPlace "Sconce $PreviousVersion is in this folder, and is replaced there. To move it, uninstall it \
@@ -64,13 +62,11 @@ ${Text} UpgradeUndone "Version ${VERSION} fails the doctor on this PC. The insta
 ${Text} CannotUndo "The old files are not all back yet. Run the installer again to finish that."
 ${Text} NotUninstalled "Sconce was not removed"
 
-!ifdef PAYLOAD
-    ${Text} Copying "Copying and checking $File"
-    ${Text} PayloadMissing "$Source is missing. Copy the folder ${PAYLOAD} along with the installer."
-    ${Text} PayloadUnreadable "$Source cannot be read: $Reason"
-    ${Text} PayloadDamaged "$Source is damaged: its SHA-256 is $0, and should be $Hash. Copy it again from the \
-        original."
-!endif
+${Text} Copying "Copying and checking $File"
+${Text} PayloadMissing "$Source is missing. Copy the folder ${PAYLOAD} along with the installer."
+${Text} PayloadUnreadable "$Source cannot be read: $Reason"
+${Text} PayloadDamaged "$Source is damaged: its SHA-256 is $0, and should be $Hash. Copy it again from the \
+    original."
 
 !ifdef REDIST
     ${Text} RedistPresent "Microsoft's C++ runtime $Reason is already installed"

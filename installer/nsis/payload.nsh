@@ -2,65 +2,57 @@
 
 !define CHUNK 4194304
 
-!ifdef PAYLOAD
-    !define PAYLOAD_LIST "$PLUGINSDIR\payload.txt"
-    Var Source
-    Var CopiedKilobytes
-!endif
+!define PAYLOAD_LIST "$PLUGINSDIR\payload.txt"
+Var Source
+Var CopiedKilobytes
 
 Function FindPayload
-    !ifdef PAYLOAD
-        System::Store S
-        StrCpy $R0 "${NEW}"
-        StrCpy $0 "${MANIFESTS}\libtorch.sha256"
-        FileOpen $R2 "${PAYLOAD_LIST}" w
-        Call ListManifest
-        FileClose $R2
-        System::Store L
-        ${ForEachFile} "${PAYLOAD_LIST}" FindPayloadFile
-    !endif
+    System::Store S
+    StrCpy $R0 "${NEW}"
+    StrCpy $0 "${MANIFESTS}\libtorch.sha256"
+    FileOpen $R2 "${PAYLOAD_LIST}" w
+    Call ListManifest
+    FileClose $R2
+    System::Store L
+    ${ForEachFile} "${PAYLOAD_LIST}" FindPayloadFile
 FunctionEnd
 
 Function CopyPayload
-    !ifdef PAYLOAD
-        ${ForEachFile} "${PAYLOAD_LIST}" CopyPayloadFile
-    !endif
+    ${ForEachFile} "${PAYLOAD_LIST}" CopyPayloadFile
     ${Progress} 80
 FunctionEnd
 
-!ifdef PAYLOAD
-    # Sets $Source, which is empty for the manifest itself.
-    Function FindPayloadFile
-        StrCpy $Source ""
-        ${IfThen} $Hash == ${NO_HASH} ${|} Return ${|}
-        ${GetFileName} "$File" $Source
-        StrCpy $Source "$EXEDIR\${PAYLOAD}\$Source"
-        ${IfNot} ${FileExists} "$Source"
-            ${Fail} ${EXIT_PAYLOAD} "$(PayloadMissing)"
-        ${EndIf}
-    FunctionEnd
+# Sets $Source, which is empty for the manifest itself.
+Function FindPayloadFile
+    StrCpy $Source ""
+    ${IfThen} $Hash == ${NO_HASH} ${|} Return ${|}
+    ${GetFileName} "$File" $Source
+    StrCpy $Source "$EXEDIR\${PAYLOAD}\$Source"
+    ${IfNot} ${FileExists} "$Source"
+        ${Fail} ${EXIT_PAYLOAD} "$(PayloadMissing)"
+    ${EndIf}
+FunctionEnd
 
-    Function CopyPayloadFile
-        Call FindPayloadFile
-        ${If} $Problem != ""
-        ${OrIf} $Source == ""
-            Return
-        ${EndIf}
-        Push $0
-        ${Log} "$(Copying)"
-        Push "${NEW}\$File"
-        Push "$Source"
-        Call HashAndCopy
-        Pop $0
-        ${If} $Problem != ""
-        ${ElseIf} $0 == ""
-            ${Fail} ${EXIT_PAYLOAD} "$(PayloadUnreadable)"
-        ${ElseIf} $0 != $Hash
-            ${Fail} ${EXIT_PAYLOAD} "$(PayloadDamaged)"
-        ${EndIf}
-        Pop $0
-    FunctionEnd
-!endif
+Function CopyPayloadFile
+    Call FindPayloadFile
+    ${If} $Problem != ""
+    ${OrIf} $Source == ""
+        Return
+    ${EndIf}
+    Push $0
+    ${Log} "$(Copying)"
+    Push "${NEW}\$File"
+    Push "$Source"
+    Call HashAndCopy
+    Pop $0
+    ${If} $Problem != ""
+    ${ElseIf} $0 == ""
+        ${Fail} ${EXIT_PAYLOAD} "$(PayloadUnreadable)"
+    ${ElseIf} $0 != $Hash
+        ${Fail} ${EXIT_PAYLOAD} "$(PayloadDamaged)"
+    ${EndIf}
+    Pop $0
+FunctionEnd
 
 # Takes a source and a destination, which may be empty, from the stack. Leaves the SHA-256 of the very bytes that it
 # wrote, so a slow stick is read once. If the source cannot be read it leaves nothing, and sets $Reason.
@@ -90,19 +82,17 @@ Function HashAndCopy
         ${IfThen} $8 = 0 ${|} StrCpy $R0 $9 ${|}
         ${IfThen} $7 = 0 ${|} ${ExitDo} ${|}
         System::Call 'bcrypt::BCryptHashData(p r5, p r6, i r7, i 0)'
-        !ifdef PAYLOAD
-            ${If} $3 <> -1
-                System::Call 'kernel32::WriteFile(p r3, p r6, i r7, *i, p 0) i .r8 ?e'
-                Pop $9
-                ${IfThen} $8 = 0 ${|} StrCpy $R1 $9 ${|}
-                IntOp $7 $7 / 1024
-                IntOp $CopiedKilobytes $CopiedKilobytes + $7
-                IntOp $7 $CopiedKilobytes * 70
-                IntOp $7 $7 / ${PAYLOAD_KB}
-                IntOp $7 $7 + 10
-                ${Progress} $7
-            ${EndIf}
-        !endif
+        ${If} $3 <> -1
+            System::Call 'kernel32::WriteFile(p r3, p r6, i r7, *i, p 0) i .r8 ?e'
+            Pop $9
+            ${IfThen} $8 = 0 ${|} StrCpy $R1 $9 ${|}
+            IntOp $7 $7 / 1024
+            IntOp $CopiedKilobytes $CopiedKilobytes + $7
+            IntOp $7 $CopiedKilobytes * 70
+            IntOp $7 $7 / ${PAYLOAD_KB}
+            IntOp $7 $7 + 10
+            ${Progress} $7
+        ${EndIf}
     ${Loop}
 
     System::Call 'bcrypt::BCryptFinishHash(p r5, p r6, i 32, i 0)'

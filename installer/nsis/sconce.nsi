@@ -3,9 +3,9 @@
 # installer/windows_setup.py compiles it, and defines:
 #   STAGE                 the folder that holds runtime, sdk and demo
 #   VERSION, OUTPUT, LONGEST_PATH, RUNTIME_KB, SDK_KB, DEMO_KB
-#   PAYLOAD, PAYLOAD_KB   the folder beside the installer that holds LibTorch, if there is one
+#   PAYLOAD, PAYLOAD_KB   the folder beside the installer that holds LibTorch
 #   REDIST                Microsoft's redistributable, if it was supplied
-#   NO_ENGINE             if the build has no engine
+#   SIGN                  the program that signs a file, if there is one
 #
 # It is a 32-bit program, since NSIS for Windows comes with no other kind. The structures passed to System::Call rely
 # on that. A function that uses registers saves them with System::Store.
@@ -37,6 +37,10 @@ VIAddVersionKey /LANG=0 ProductVersion "${VERSION}"
 VIAddVersionKey /LANG=0 FileVersion "${VERSION}"
 VIAddVersionKey /LANG=0 FileDescription "Sconce setup"
 VIAddVersionKey /LANG=0 LegalCopyright ""
+
+!ifdef SIGN
+    !uninstfinalize '"${SIGN}" "%1"' = 0
+!endif
 
 !include state.nsh
 
@@ -71,9 +75,7 @@ Page custom ShowResult
 Section "$(Runtime)" RUNTIME
     SectionIn RO
     AddSize ${RUNTIME_KB}
-    !ifdef PAYLOAD
-        AddSize ${PAYLOAD_KB}
-    !endif
+    AddSize ${PAYLOAD_KB}
 SectionEnd
 
 Section "$(Sdk)" SDK

@@ -6,9 +6,6 @@ Var WantsTrouble
 
 Function ComposeWelcome
     StrCpy $Welcome "$(Welcome)"
-    !ifdef NO_ENGINE
-        StrCpy $Welcome "$Welcome$\r$\n$\r$\n$(WelcomeNoEngine)"
-    !endif
     ${If} $Previous != ""
         StrCpy $Welcome "$Welcome$\r$\n$\r$\n$(WelcomeUpgrade)"
     ${EndIf}

@@ -108,7 +108,7 @@ def test_a_library_that_the_engine_needs_is_named(install):
     assert "libopencv_gone.so" in report["dependencies"]["found"]
 
 
-@pytest.mark.parametrize(("listed", "words"), [(False, "the engine is not at"), (True, "was made without")])
+@pytest.mark.parametrize(("listed", "words"), [(False, "the engine is not at"), (True, "sconce-worker")])
 def test_it_works_where_there_is_no_engine_at_all(install, listed, words):
     report = examine("--device", "cpu", program=install(FRONT, listed) / "bin/sconce")
     assert report.having("fail") == ["dependencies"]

@@ -9,6 +9,7 @@ import pytest
 import linux_packages
 import manifests
 import notices
+import signing
 import windows_setup
 from cmake_build import CHECKOUT, Build, PackagingError
 from driver import BUILD
@@ -23,7 +24,7 @@ def write(path, text="text"):
 def described(folder, **changes):
     """A folder that holds nothing but a build's description."""
     facts = {"version": "1.2.3", "system": "Windows", "pointer_bytes": 8, "has_engine": "true", "cuda": "13"}
-    facts |= {"compiler": "MSVC", "cmake": "cmake", "nvcc": "", "libtorch": folder / "torch", "vcpkg": ""} | changes
+    facts |= {"compiler": "MSVC", "cmake": "cmake", "nvcc": "", "libtorch": folder / "torch", "licences": ""} | changes
     write(folder / "package/build.ini", "[build]\n" + "".join(f"{key} = {value}\n" for key, value in facts.items()))
     return folder
 
@@ -75,16 +76,24 @@ def test_a_name_that_the_installer_would_misread_is_refused(tmp_path, name):
         manifests.write("demo", [write(tmp_path / name)], tmp_path, tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("facts", "kind"), [({}, "cuda13"), ({"cuda": ""}, "cpu"), ({"has_engine": "false"}, "no-engine")]
-)
+@pytest.mark.parametrize(("facts", "kind"), [({}, "cuda13"), ({"cuda": ""}, "cpu")])
 def test_the_name_says_what_a_package_can_run_on(tmp_path, facts, kind):
     assert Build.read(described(tmp_path, **facts), "Windows", 64).kind == kind
 
 
-def test_an_installer_without_an_engine_cannot_have_another_name(tmp_path):
-    with pytest.raises(PackagingError, match="is not in it"):
-        windows_setup.pack(tmp_path, "1.2.3", "cuda13", None)
+def test_no_installer_is_made_without_an_engine(tmp_path):
+    build = Build.read(described(tmp_path, has_engine="false"), "Windows", 64)
+    with pytest.raises(PackagingError, match="has no engine"):
+        windows_setup.lay_out(build, build, tmp_path / "Sconce.1.2.3.nupkg", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("program", "words"), [("false", "ended with status 1"), ("true", "left sconce.dll as it was")]
+)
+def test_a_signing_program_that_signs_nothing_stops_the_packaging(tmp_path, program, words):
+    write(tmp_path / "runtime/bin/sconce.dll")
+    with pytest.raises(PackagingError, match=words):
+        signing.sign_own_files(program, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +102,6 @@ def test_an_installer_without_an_engine_cannot_have_another_name(tmp_path):
         ({"pointer_bytes": 8}, "1.2.3", [], "a build for 64-bit Windows, and one for 32-bit Windows is needed"),
         ({"version": "1.2.2"}, "1.2.3", [], "is 1.2.2"),
         ({}, "1.2.2", [], "is not the NuGet package of this build"),
-        ({}, "1.2.3", ["--libtorch", "."], "would crash"),
         ({}, "1.2.3", ["--redist", "absent.exe"], "there is no absent.exe"),
         ({}, "1.2.3", [], "Finish that build"),
     ],
@@ -129,11 +137,11 @@ def test_a_libtorch_without_its_licence_is_not_packed(tmp_path):
 
 
 def test_an_msvc_build_takes_the_licences_of_vcpkgs_ports_and_of_cuda(tmp_path):
-    for port in ("opencv4", "zlib", "gtest", "vcpkg-cmake"):
+    for port in ("opencv4", "spdlog", "zlib", "gtest", "vcpkg-cmake"):
         write(tmp_path / "installed/share" / port / "copyright")
     write(tmp_path / "cuda/EULA.txt")
-    folder = described(tmp_path, vcpkg=tmp_path / "installed", nvcc=tmp_path / "cuda/bin/nvcc.exe")
-    assert set(notices.of_build(Build.read(folder, "Windows", 64))) == {"opencv4", "zlib", "cuda-toolkit"}
+    folder = described(tmp_path, licences=tmp_path / "installed", nvcc=tmp_path / "cuda/bin/nvcc.exe")
+    assert set(notices.of_build(Build.read(folder, "Windows", 64))) == {"opencv4", "spdlog", "zlib", "cuda-toolkit"}
 
 
 def test_an_msvc_build_keeps_the_cpp_runtime_in_the_installer_and_libtorch_beside_it(tmp_path, monkeypatch):

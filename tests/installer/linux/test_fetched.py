@@ -39,7 +39,7 @@ def test_a_project_in_c_fetches_and_builds_sconce_and_runs_the_demo(tmp_path):
     assert demo_answers.in_example(found) == demo_answers.DEFECTS["scratched-and-pitted.png"]
 
     machine.run(f"{build} all")
-    rows = machine.run(f"{sconce} run {models}/demo.pt {models}/samples --isolate")
+    rows = machine.run(f"{sconce} run {models}/demo.pt {models}/samples")
     assert demo_answers.in_rows(rows) == demo_answers.DEFECTS
     assert "Inference works" in machine.run(f"{sconce} doctor {models}/demo.pt")
     installed = machine.run("cmake --install build --prefix own >/dev/null; find own -type f")

@@ -14,12 +14,13 @@ from cmake_build import Build
 from driver import BUILD, ROOT
 
 DIST = Path(os.environ.get("SCONCE_TEST_DIST", ROOT / "dist"))
+CPU_BUILD = ROOT / "build" / "cpu"  # tools/dev package makes it where the main build has CUDA
 DPKG = "dpkg --log=/dev/null --no-triggers --force-unsafe-io"
 
 
 class Installed:
     def __init__(self, folder, form):
-        build = Build.read(BUILD, "Linux", 64)
+        build = Build.read(CPU_BUILD if form == "cpu" and CPU_BUILD.exists() else BUILD, "Linux", 64)
         self.machine, self.is_deb = BareMachine(folder), form == "deb"
         if self.is_deb:
             self.machine.lend(DIST / f"sconce_{build.version}+{build.kind}_amd64.deb", "sconce.deb")
@@ -44,11 +45,17 @@ class Installed:
         return demo_answers.in_example(found) == demo_answers.DEFECTS["pitted.png"]
 
 
-@pytest.fixture(scope="module", params=["tar.gz", "deb"])
+@pytest.fixture(scope="module", params=["tar.gz", "deb", "cpu"])
 def installed(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("machine")
     yield Installed(folder, request.param)
     shutil.rmtree(folder, ignore_errors=True)  # gigabytes
+
+
+@pytest.mark.parametrize("pattern", ["sconce-*-linux-x64-cpu.tar.gz", "sconce_*+cpu_amd64.deb"])
+def test_the_package_for_the_cpu_is_under_150_mb(pattern):
+    (package,) = DIST.glob(pattern)
+    assert package.stat().st_size < 150e6
 
 
 def test_the_checkout_and_the_cache_are_out_of_reach(installed):
@@ -57,7 +64,7 @@ def test_the_checkout_and_the_cache_are_out_of_reach(installed):
     assert machine.run(f"test -e {machine.libtorch}/lib || echo gone") == "gone\n"
 
 
-@pytest.mark.parametrize("flag", ["", "--isolate"])
+@pytest.mark.parametrize("flag", ["", "--no-isolate"])
 def test_the_demo_finds_its_defects(installed, flag):
     rows = installed.run(f'sconce run "$demo/demo.pt" "$demo/samples" {flag}')
     assert demo_answers.in_rows(rows) == demo_answers.DEFECTS

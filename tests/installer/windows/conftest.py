@@ -2,16 +2,15 @@ import os
 import random
 import shutil
 import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import pytest
 
 import windows_setup
-from cmake_build import CHECKOUT, Build
+from cmake_build import Build
 from factory_pc import FactoryPc
-from wine import BUILDS, PARTS
+from windows_dotnet import WindowsFeed
+from wine import BUILDS
 
 
 def stand_in(script, program):
@@ -19,53 +18,44 @@ def stand_in(script, program):
 
 
 class Packages:
-    """Installers, each made once. LibTorch is random bytes in all of them."""
+    """Installers, each made once."""
 
     def __init__(self, folder):
         self.folder, self.made = folder, {}
         self.x64, self.x86 = (Build.read(BUILDS[bits], "Windows", bits) for bits in (64, 32))
-        self.libtorch = folder / "libtorch"
-        (self.libtorch / "lib").mkdir(parents=True)
-        (self.libtorch / "LICENSE").write_text("Stands in for a licence")
-        # The installer copies 4 MiB at a time.
-        for name, size in {"c10.dll": 1000, "torch_cpu.dll": 9_000_000, "torch.dll": 4 << 20}.items():
-            (self.libtorch / "lib" / name).write_bytes(random.Random(size).randbytes(size))
-        self.nupkg = folder / f"Sconce.{self.x64.version}.nupkg"
-        zipfile.ZipFile(self.nupkg, "w").close()
+        self.feed = WindowsFeed(folder / "nuget")
 
-    def as_shipped(self):
-        """What the command makes of the MinGW builds, with a stand-in for Microsoft's redistributable."""
-        if "shipped" not in self.made:
-            redist, out = self.folder / "vc_redist.x64.exe", self.folder / "U 盘"
-            stand_in("redistributable.nsi", redist)
-            command = [sys.executable, CHECKOUT / "installer/package.py", "windows", "--x64", BUILDS[64]]
-            command += ["--x86", BUILDS[32], "--nupkg", self.nupkg, "--libtorch", self.libtorch, "--redist", redist]
-            subprocess.run([*command, "--out", out], check=True)
-            (self.made["shipped"],) = out.glob("*.exe")
-        return self.made["shipped"]
+    def laid_out(self, name):
+        windows_setup.lay_out(self.x64, self.x86, self.feed.package, self.folder / name)
+        return self.folder / name
+
+    def without_libtorch(self, name):
+        """It is quick to install, because LibTorch is a few random bytes. The installer copies 4 MiB at a time."""
+        stage = self.laid_out(name)
+        for file, size in {"c10.dll": 1000, "torch_cpu.dll": 9_000_000, "torch.dll": 4 << 20}.items():
+            (stage / "libtorch" / "engine" / file).write_bytes(random.Random(size).randbytes(size))
+        return stage
+
+    def failing(self):
+        """One whose doctor fails, with a stand-in for Microsoft's installer of the C++ runtime."""
+        if "failing" not in self.made:
+            stand_in("redistributable.nsi", redist := self.folder / "vc_redist.x64.exe")
+            self.made["failing"] = windows_setup.pack(self.without_libtorch("U 盘"), "0.0.3", "cpu", redist)[-1]
+        return self.made["failing"]
 
     def with_a_lingering_doctor(self):
-        stage = self.folder / "lingering"
-        windows_setup.lay_out(self.x64, self.x86, self.nupkg, self.libtorch, stage)
+        stage = self.without_libtorch("lingering")
         stand_in("lingering_doctor.nsi", stage / "runtime" / "bin" / "sconce.exe")
-        return windows_setup.pack(stage, "0.0.1", "no-engine", None)[-1]
+        return windows_setup.pack(stage, "0.0.1", "cpu")[-1]
 
     def working(self, version):
-        """One whose doctor passes, because its worker is the relay to Linux's. It has a file that no other has."""
+        """The real package under another version, with a file that no other has."""
         if version not in self.made:
-            stage = self.folder / version
-            windows_setup.lay_out(self.x64, self.x86, self.nupkg, self.libtorch, stage)
-            parts = {
-                "relay.exe": "sconce-worker.exe",
-                "leaf.dll": "sconce_engine.dll",
-                "runtime_44.dll": "msvcp140.dll",
-            }
-            for part, name in parts.items():
-                shutil.copy(PARTS / part, stage / "runtime" / "engine" / name)
+            stage = self.laid_out(version)
             (stage / "runtime" / f"only-{version}").mkdir()
             (stage / "runtime" / f"only-{version}" / "file.txt").write_text(version)
             (stage / "runtime" / "share/sconce/README.md").write_text(version)
-            self.made[version] = windows_setup.pack(stage, version, "cpu", None)[-1]
+            self.made[version] = windows_setup.pack(stage, version, "cpu")[-1]
         return self.made[version]
 
 

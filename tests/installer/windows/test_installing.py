@@ -6,7 +6,7 @@ import pytest
 
 import demo_answers
 from factory_pc import CMAKE_KEY, KEY, RUNTIME_KEY, UNINSTALL_KEY, contents, wait_until
-from wine import PARTS, wine
+from wine import wine
 
 RUNTIME = ["bin/sconce.exe", "bin/sconce.dll", "bin/x86/sconce.dll", "engine/sconce-worker.exe", "engine/c10.dll"]
 RUNTIME += ["bin/sconce_flat.dll", "bin/x86/sconce_flat.dll"]
@@ -30,7 +30,7 @@ def test_it_installs_everything_registers_it_and_proves_inference(line):
     assert set(contents(line.menu)) == {"Sconce doctor.lnk", "Sconce demo.lnk", "Sconce models and logs.lnk"}
 
     demo = line.root / "share/sconce/demo"
-    run = line.sconce("run", demo / "demo.pt", demo / "samples", "--isolate")
+    run = line.sconce("run", demo / "demo.pt", demo / "samples")
     assert demo_answers.in_rows(run.stdout) == demo_answers.DEFECTS
 
 
@@ -43,30 +43,20 @@ def test_the_sdk_builds_the_c_example_which_finds_the_engine_through_the_registr
     subprocess.run(["cmake", "-G", "Ninja", *source, *tools], check=True)
     subprocess.run(["cmake", "--build", tmp_path], check=True)
     demo = line.root / "share/sconce/demo"
-    isolated = {"SCONCE_ISOLATE": "on"}  # the stand-in engine cannot be loaded into the host
-    run = wine(tmp_path / "inspect_part.exe", demo / "demo.pt", demo / "samples/pitted.png", environment=isolated)
+    run = wine(tmp_path / "inspect_part.exe", demo / "demo.pt", demo / "samples/pitted.png")
     assert demo_answers.in_example(run.stdout) == demo_answers.DEFECTS["pitted.png"], run.stderr
 
 
-def test_a_package_without_an_engine_says_so_in_its_name_and_in_the_doctors_result(pc, packages):
-    setup = packages.as_shipped()
-    assert setup.name == f"sconce-{packages.x64.version}-windows-no-engine-setup.exe"
-    assert pc.install(setup, r"/D=C:\视觉 软件\Sconce") == 10
+def test_a_package_that_cannot_infer_is_installed_and_the_doctor_says_why(pc, packages):
+    assert pc.install(packages.failing(), r"/D=C:\视觉 软件\Sconce") == 10
     assert pc.values(KEY)["InstallDir"] == r"C:\视觉 软件\Sconce"
-    assert "without a Windows engine" in pc.log()
+    assert "c10.dll is damaged" in pc.log()
     assert "pass  installed_files" in pc.log()
-    installed = contents(pc.elsewhere / "Sconce")
-    assert (
-        installed.items()
-        >= {f"engine/{name}": sha for name, sha in contents(packages.libtorch / "lib").items()}.items()
-    )
-    # Neither the relay nor any other stand-in is shipped.
-    assert not set(installed.values()) & set(contents(PARTS).values()) - {False}
 
 
 @pytest.mark.parametrize(("names", "wanted"), [("runtime", []), ("runtime,sdk", SDK), ("demo", DEMO)])
 def test_components_can_be_chosen(pc, packages, names, wanted):
-    assert pc.install(packages.as_shipped(), f"/COMPONENTS={names}") == 10
+    assert pc.install(packages.failing(), f"/COMPONENTS={names}") == 10
     assert contents(pc.root).keys() & {*RUNTIME, *SDK, *DEMO} == {*RUNTIME, *wanted}
     assert "pass  installed_files" in pc.log()
     assert (pc.values(CMAKE_KEY) is not None) == (wanted is SDK)
@@ -84,7 +74,7 @@ def test_the_report_is_read_while_a_process_that_the_doctor_started_holds_it(pc,
 
 
 def test_the_log_can_be_chinese(pc, packages):
-    assert pc.install(packages.as_shipped(), "/LANG=zh") == 10
+    assert pc.install(packages.failing(), "/LANG=zh") == 10
     assert "正在运行诊断程序" in pc.log()
 
 
@@ -94,14 +84,14 @@ def test_the_log_can_be_chinese(pc, packages):
     ids=" ".join,
 )
 def test_a_mistyped_option_installs_nothing(pc, packages, options):
-    assert pc.install(packages.as_shipped(), *options) == 20
+    assert pc.install(packages.failing(), *options) == 20
     assert options[0] in pc.log()
     assert (pc.root.exists(), pc.elsewhere.exists(), pc.values(KEY)) == (False, False, None)
 
 
 @pytest.mark.parametrize("folder", [r"Q:\Sconce", "C:\\视觉 软件\\" + "long" * 50], ids=["no such drive", "too long"])
 def test_an_impossible_folder_is_refused(pc, packages, folder):
-    assert pc.install(packages.as_shipped(), f"/D={folder}") == 22
+    assert pc.install(packages.failing(), f"/D={folder}") == 22
     assert (pc.elsewhere.exists(), pc.values(KEY)) == (False, None)
 
 
@@ -109,7 +99,7 @@ def test_another_programs_file_is_never_overwritten(pc, packages):
     (pc.root / "engine").mkdir(parents=True)
     (pc.root / "engine" / "c10.dll").write_text("another program's")
     before = contents(pc.root)
-    assert pc.install(packages.as_shipped()) == 22
+    assert pc.install(packages.failing()) == 22
     assert r"engine\c10.dll is not Sconce's" in pc.log()
     assert contents(pc.root) == before
 
@@ -130,7 +120,7 @@ def flip_last_bit(file):
     ids=["one bit", "cut off", "missing"],
 )
 def test_a_damaged_payload_is_named_and_nothing_is_installed(pc, packages, stick, damage, words):
-    setup, payload = stick(packages.as_shipped())
+    setup, payload = stick(packages.failing())
     damage(payload / "torch_cpu.dll")
     assert pc.install(setup) == 23
     assert words in pc.log()
@@ -143,7 +133,7 @@ def test_the_redistributable_runs_only_where_it_is_needed(pc, packages, minor, i
         values = {"Installed": 1, "Major": 14, "Minor": minor, "Bld": 35211}
         key = RUNTIME_KEY.replace("SOFTWARE", r"SOFTWARE\Wow6432Node")
         pc.register(f"[{key}]\n" + "".join(f'"{name}"=dword:{value:08x}\n' for name, value in values.items()))
-    assert pc.install(packages.as_shipped(), environment={"SCONCE_TEST_REDIST_EXIT": "0"}) == 10
+    assert pc.install(packages.failing(), environment={"SCONCE_TEST_REDIST_EXIT": "0"}) == 10
     record = pc.drive / "redistributable.txt"
     assert (record.exists() and "/install /quiet /norestart" in record.read_text()) == is_run
     assert "could not be installed" not in pc.log()
@@ -151,5 +141,5 @@ def test_the_redistributable_runs_only_where_it_is_needed(pc, packages, minor, i
 
 @pytest.mark.parametrize(("code", "words"), [("3010", "Restart Windows"), ("1603", "(exit code 1603)")])
 def test_the_redistributables_trouble_is_told_and_the_doctor_still_runs(pc, packages, code, words):
-    assert pc.install(packages.as_shipped(), environment={"SCONCE_TEST_REDIST_EXIT": code}) == 10
+    assert pc.install(packages.failing(), environment={"SCONCE_TEST_REDIST_EXIT": code}) == 10
     assert pc.log().index(words) < pc.log().index("pass  installed_files")

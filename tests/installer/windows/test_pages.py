@@ -91,12 +91,12 @@ def test_an_installation_an_upgrade_that_fails_and_the_removal(pc, packages, lan
     assert "Inference works" in pc.log()
 
     before = contents(pc.root)
-    with wizard(f"{language}-upgrade", packages.as_shipped(), f"/LANG={language}", ends_with=11) as pages:
+    with wizard(f"{language}-upgrade", packages.failing(), f"/LANG={language}", ends_with=11) as pages:
         pages.start_installing()
         ended(pc, 2)
         pages.leave("4-result")
     assert contents(pc.root) == before
-    assert "without a Windows engine" in pc.log()
+    assert "c10.dll is damaged" in pc.log()
 
     with wizard(f"{language}-uninstall", pc.root / "uninstall-sconce.exe", ends_with=0) as pages:
         assert words["uninstall"] in pages.title()

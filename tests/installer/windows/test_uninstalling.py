@@ -7,7 +7,7 @@ from factory_pc import CMAKE_KEY, KEY, UNINSTALL_KEY, contents, exit_code, wait_
 
 @pytest.fixture
 def installed(pc, packages):
-    assert pc.install(packages.as_shipped()) == 10
+    assert pc.install(packages.failing()) == 10
     return pc
 
 

@@ -27,7 +27,7 @@ def test_it_replaces_the_old_files_and_keeps_the_users(line, packages):
 
 
 def test_it_keeps_the_folder_and_the_components_and_refuses_another_folder(pc, packages):
-    setup = packages.as_shipped()
+    setup = packages.failing()
     assert pc.install(setup, "/COMPONENTS=demo", r"/D=C:\视觉 软件") == 10
     before = contents(pc.elsewhere)
     assert pc.install(setup, r"/D=C:\Program Files\Sconce") == 22
@@ -37,8 +37,8 @@ def test_it_keeps_the_folder_and_the_components_and_refuses_another_folder(pc, p
 
 def test_a_version_that_fails_the_doctor_is_taken_back(line, packages):
     before = contents(line.root)
-    assert line.install(packages.as_shipped()) == 11
-    assert "without a Windows engine" in line.log()
+    assert line.install(packages.failing()) == 11
+    assert "c10.dll is damaged" in line.log()
     assert_untouched(line, before)
 
 
