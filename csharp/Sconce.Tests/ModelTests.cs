@@ -1,5 +1,6 @@
 using System.Collections.Concurrent;
 using System.Diagnostics;
+using System.Reflection;
 
 namespace Sconce.Tests;
 
@@ -162,7 +163,7 @@ internal static class ModelTests
         BuildInfo build = SconceLibrary.GetBuildInfo();
         Check.Equal(null, build.EngineProblem);
         Check.Mentions("2.", build.LibTorchVersion);
-        Check.Equal(FileVersionInfo.GetVersionInfo(typeof(Model).Assembly.Location).FileVersion, build.Version);
+        Check.Equal(typeof(Model).Assembly.GetCustomAttribute<AssemblyFileVersionAttribute>()!.Version, build.Version);
         Check.Equal(build.Version, SconceLibrary.Version.ToString());
         Check.Equal(1, SconceLibrary.AbiVersion.Major);
         Check.Equal(8, typeof(Model).Assembly.GetName().GetPublicKeyToken()!.Length);

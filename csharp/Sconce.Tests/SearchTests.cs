@@ -9,7 +9,7 @@ internal static class SearchTests
     {
         static IEnumerable<string?> Paths(bool wide) =>
             LibrarySearch.Candidates(true, wide, ["/app/", "/app", "relative", null], null, "/home", "/installed")
-                .Select(candidate => candidate.Path);
+                .Select(candidate => candidate.Path?.Split(':').Last().Replace('\\', '/')); // without a drive
         Check.Same(
             [
                 "/app/sconce_native.dll",
@@ -29,7 +29,8 @@ internal static class SearchTests
     }
 
     public static void TheManagedAssemblyIsNotTakenForTheNativeOne() => Check.Mentions(
-        "it is a .NET assembly", LibraryFile.Obstacle(typeof(Model).Assembly.Location, windows: true, wide: true));
+        "it is a .NET assembly",
+        LibraryFile.Obstacle(Path.Combine(AppContext.BaseDirectory, "Sconce.dll"), windows: true, wide: true));
 
     public static void ACopyUnderTheImportsNameIsMadeOnceAndMendedIfDamaged()
     {

@@ -23,7 +23,9 @@ def built(feed):
 @pytest.fixture(scope="module")
 def suite(feed):
     """The program that holds the C# tests, and its models."""
-    program = feed.bundle(runtimes.folder_of("Sconce.Tests", "net8.0") / "Sconce.Tests.dll")
+    built = runtimes.folder_of("Sconce.Tests", "net8.0")
+    program = feed.bundle(built / "Sconce.Tests.dll")
+    shutil.copy(built / "Sconce.dll", program.parent)  # one test reads it as a file
     return program, networks.write(feed.root / "产线 İı")
 
 
