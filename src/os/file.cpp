@@ -116,7 +116,8 @@ std::string read_text(const fs::path& path, std::uint64_t limit) {
 
 void flush_folder([[maybe_unused]] const fs::path& folder) {
 #ifndef _WIN32  // there a rename is written through
-    if (const Folder opened = open_folder(folder)) fsync(dirfd(opened.get()));
+    const Folder opened = open_folder(folder);
+    if (const int descriptor = opened ? dirfd(opened.get()) : -1; descriptor >= 0) fsync(descriptor);
 #endif
 }
 
