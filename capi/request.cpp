@@ -72,7 +72,8 @@ void Request::submit(const std::function<void(message::Run&)>& fill) {
         });
     } catch (...) {
         callback_.clear();
-        throw error_.value_or(current_error());
+        if (error_) fail(error_->status(), error_->what());
+        throw;
     }
 }
 
@@ -99,7 +100,7 @@ Request::Results Request::wait(std::uint64_t timeout_us) {
         ended_.wait(lock, has_ended);
     }
     if (!is_over_) fail(SCONCE_ERROR_TIMEOUT, tagged(tags_, "the request has not ended yet"));
-    if (error_) throw Error(*error_);
+    if (error_) fail(error_->status(), error_->what());
     return results_;
 }
 
@@ -222,17 +223,17 @@ Job::Delivery Request::end(const Error* error, bool concluded) noexcept {
 }
 
 void Request::call_back() {
-    std::optional<Error> error = error_;
+    const Error* error = error_ ? &*error_ : nullptr;
     sconce_result result = nullptr;
     try {
-        if (!error) result = static_cast<sconce_result>(handles::add(results_.at(0)));
-    } catch (...) {
-        error = current_error();
+        if (error == nullptr) result = static_cast<sconce_result>(handles::add(results_.front()));
+    } catch (const std::bad_alloc&) {
+        error = &out_of_memory();
     }
     try {
         if (!CallbackThread::process_is_exiting()) {
-            submission_.callback(submission_.user, tags_[0], error ? error->status() : SCONCE_OK, result,
-                                 error ? error->what() : "");
+            submission_.callback(submission_.user, tags_[0], error != nullptr ? error->status() : SCONCE_OK, result,
+                                 error != nullptr ? error->what() : "");
         }
     } catch (const std::exception&) {
         // A C++ host's callback threw. There is no one to tell.
