@@ -32,7 +32,7 @@ public:
         changed_.notify_all();
         const auto is_up = [&] { return ready_ && !current_->has_ended(); };
         changed_.wait(lock, [&] { return is_up() || failed_starts_ != failed_before; });
-        --callers_;
+        if (failed_starts_ == failed_before) --callers_;
         if (is_up()) return current_;
         throw Error(fault_.value());
     }
@@ -113,8 +113,6 @@ private:
         } catch (...) {
             if (worker) worker->stop(current_error());
             record(current_error(), false);
-            // The callers leave before the next try.
-            changed_.wait_for(lock, tick);
             return;
         }
         current_ = worker;
@@ -135,7 +133,11 @@ private:
     }
 
     void record(const Error& cause, bool was_healthy) {
-        if (!ready_) ++failed_starts_;
+        if (!ready_) {
+            // Those who wait get this failure. Another start for them could fail, and the next caller would get that.
+            ++failed_starts_;
+            callers_ = 0;
+        }
         ready_ = false;
         current_.reset();
         fault_ = cause;
