@@ -1,6 +1,7 @@
 """The front library beside a worker that is missing, or that says what no sound one would."""
 
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -33,6 +34,17 @@ def test_a_missing_worker_or_engine_is_named_and_can_be_put_right(lone, tmp_path
         Model(lone, DEMO, "isolate=on")
     shutil.copy(BUILD / "lib" / "libsconce_engine.so", tmp_path)
     assert Model(lone, DEMO, "isolate=on").description["isolation"]["isolated"]
+
+
+def test_a_worker_that_cannot_start_is_started_once_for_each_open(lone, tmp_path):
+    (tmp_path / "libsconce_engine.so").touch()
+    (tmp_path / "sconce-worker").write_text(f"#!/bin/sh\necho >> '{tmp_path}/starts'\n")
+    (tmp_path / "sconce-worker").chmod(0o755)
+    for _ in range(50):
+        with pytest.raises(SconceError, match=r"^worker_crashed"):
+            Model(lone, DEMO, "isolate=on")
+        time.sleep(0.01)  # room for a start that no one asked for
+    assert (tmp_path / "starts").read_text() == "\n" * 50
 
 
 def test_each_false_answer_ends_the_worker_and_the_next_one_serves(lone, tmp_path):
