@@ -1,12 +1,3 @@
-# Apart from the exports, so that tests can reach inside.
-add_library(sconce_front STATIC
-    boundary.cpp buffers.cpp callback_thread.cpp connection.cpp counts.cpp engine.cpp generation.cpp handles.cpp
-    loan.cpp log.cpp model.cpp options.cpp pictures.cpp request.cpp result.cpp result_json.cpp scheduler.cpp source.cpp
-    ticket.cpp timer.cpp watchdog.cpp web.cpp worker.cpp worker_connection.cpp)
-target_include_directories(sconce_front INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sconce_front PUBLIC sconce_base sconce_os dependency::json Threads::Threads
-                      PRIVATE dependency::spdlog)
-
 # The doctor's built-in model, as an array's initialiser.
 set(probe ${PROJECT_SOURCE_DIR}/models/probe.pt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${probe})
@@ -14,10 +5,9 @@ file(READ ${probe} bytes HEX)
 string(REGEX REPLACE "(..)" "0x\\1,\n" bytes "${bytes}")
 file(CONFIGURE OUTPUT probe.inc CONTENT "${bytes}")
 
-add_library(sconce SHARED export_library.cpp export_model.cpp export_result.cpp export_run.cpp export_web.cpp
-    doctor/doctor.cpp doctor/files.cpp doctor/machine.cpp doctor/trials.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../src/front/doctor/*.cpp)
+add_library(sconce SHARED ${sources})
 target_include_directories(sconce PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-include(line/line.cmake)
 add_library(Sconce::sconce ALIAS sconce)
 target_link_libraries(sconce PUBLIC sconce_header PRIVATE sconce_front)
 set_source_files_properties(export_library.cpp PROPERTIES COMPILE_DEFINITIONS

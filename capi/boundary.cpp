@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/make_error.hpp"
-#include "buffers.hpp"
+#include "transport/buffers.hpp"
 
 namespace sconce {
 namespace {

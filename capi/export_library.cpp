@@ -1,12 +1,12 @@
 // The exports that need no model.
 #include "base/json.hpp"
 #include "boundary.hpp"
-#include "engine.hpp"
-#include "handles.hpp"
-#include "loan.hpp"
-#include "log.hpp"
+#include "log/log.hpp"
 #include "os/path.hpp"
-#include "pictures.hpp"
+#include "session/pictures.hpp"
+#include "transport/engine.hpp"
+#include "transport/handles.hpp"
+#include "transport/pinned_buffer.hpp"
 
 using namespace sconce;
 
@@ -43,11 +43,11 @@ sconce_status sconce_decode_file(const char* path, uint32_t flags, sconce_buffer
     return guarded([&] {
         sconce_buffer& handle = cleared(buffer, "buffer");
         struct_size_of(frame, "frame");
-        const auto ticket = std::make_shared<Ticket>();
-        const Span file = ticket->stage_file(os::to_path(not_null(path, "path")), max_image_bytes);
-        const Decoded decoded = decode(*any_connection(), ticket, file, flags, path);
+        const auto operation = std::make_shared<Operation>();
+        const Span file = operation->stage_file(os::to_path(not_null(path, "path")), max_image_bytes);
+        const Decoded decoded = decode(*any_connection(), operation, file, flags, path);
         write_struct(frame, "frame", decoded.frame);
-        handle = static_cast<sconce_buffer>(handles::add(std::make_shared<Loan>(decoded.pixels, false)));
+        handle = static_cast<sconce_buffer>(handles::add(std::make_shared<PinnedBuffer>(decoded.pixels, false)));
     });
 }
 

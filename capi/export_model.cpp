@@ -2,9 +2,9 @@
 #include "base/json.hpp"
 #include "boundary.hpp"
 #include "doctor/doctor.hpp"
-#include "loan.hpp"
-#include "model.hpp"
-#include "source.hpp"
+#include "session/model.hpp"
+#include "session/source.hpp"
+#include "transport/pinned_buffer.hpp"
 
 using namespace sconce;
 
@@ -13,9 +13,9 @@ namespace {
 const char* or_none(const char* text) { return text != nullptr ? text : ""; }
 
 std::pair<sconce_buffer, const char*> lend_text(const std::string& text) {
-    Ticket ticket;
-    const Slice copy = ticket.slice_of(ticket.stage(std::as_bytes(std::span(text.c_str(), text.size() + 1))));
-    return {static_cast<sconce_buffer>(handles::add(std::make_shared<Loan>(copy, false))),
+    Operation operation;
+    const Slice copy = operation.slice_of(operation.stage(std::as_bytes(std::span(text.c_str(), text.size() + 1))));
+    return {static_cast<sconce_buffer>(handles::add(std::make_shared<PinnedBuffer>(copy, false))),
             reinterpret_cast<const char*>(copy.bytes().data())};
 }
 
@@ -44,9 +44,9 @@ std::string with_rules_checked(const std::string& description, const EngineChoic
         options.rules || !source.open.stages.empty() || whole.value("recipe", Json()).contains("rules");
     if (!may_have_rules || !whole.value("problem", Json()).is_null()) return description;
     try {
-        const std::shared_ptr<Generation> generation = Generation::open(choice, source, options);
-        generation->close();
-        line::Rulebook().for_model({generation, &generation->opened()}, options);
+        const std::shared_ptr<ModelVersion> version = ModelVersion::open(choice, source, options);
+        version->close();
+        line::Rulebook().for_model({version, &version->opened()}, options);
     } catch (const Error& error) {
         whole["problem"] = {{"status", status_name(error.status())}, {"message", error.what()}};
     }
@@ -125,7 +125,7 @@ sconce_status sconce_get_health(sconce_model model, sconce_health* health) {
 
 sconce_status sconce_describe(sconce_model model, char* json, uint64_t capacity, uint64_t* needed) {
     return guarded(
-        [&] { copy_text(handles::get<Model>(model)->generation()->opened().description, json, capacity, needed); });
+        [&] { copy_text(handles::get<Model>(model)->version()->opened().description, json, capacity, needed); });
 }
 
 sconce_status sconce_inspect(const char* path, const char* options, sconce_buffer* buffer, const char** json) {
@@ -155,7 +155,7 @@ sconce_status sconce_lend(sconce_model model, uint64_t size, sconce_buffer* buff
         sconce_buffer& handle = cleared(buffer, "buffer");
         void*& address = cleared(data, "data");
         const Slice slice = handles::get<Model>(model)->lend(size);
-        handle = static_cast<sconce_buffer>(handles::add(std::make_shared<Loan>(slice, true)));
+        handle = static_cast<sconce_buffer>(handles::add(std::make_shared<PinnedBuffer>(slice, true)));
         address = slice.bytes().data();
     });
 }

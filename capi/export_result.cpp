@@ -1,8 +1,8 @@
 // The exports that read a result.
 #include "base/geometry.hpp"
 #include "boundary.hpp"
-#include "pictures.hpp"
-#include "result_json.hpp"
+#include "result/result_json.hpp"
+#include "session/pictures.hpp"
 
 using namespace sconce;
 

@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "boundary.hpp"
-#include "log.hpp"
-#include "pictures.hpp"
-#include "request.hpp"
+#include "log/log.hpp"
+#include "session/pictures.hpp"
+#include "session/request.hpp"
 
 using namespace sconce;
 
@@ -124,10 +124,10 @@ sconce_status sconce_run_tensors(sconce_model model, const sconce_tensor* inputs
         std::vector<HostTensor> tensors;
         tensors.reserve(count);
         for (std::uint32_t i = 0; i < count; ++i) tensors.push_back(read_tensor(inputs, i));
-        handle = to_handle(run(target, {tag}, [&](Ticket& ticket, message::Run& message) {
+        handle = to_handle(run(target, {tag}, [&](Operation& operation, message::Run& message) {
                                message.tag = tag;
                                for (const HostTensor& tensor : tensors)
-                                   message.tensors.emplace_back(tensor.block).data = ticket.stage(tensor.bytes);
+                                   message.tensors.emplace_back(tensor.block).data = operation.stage(tensor.bytes);
                            }).at(0));
     });
 }
@@ -161,7 +161,7 @@ sconce_status sconce_submit(sconce_model model, const sconce_frame* frame, const
 sconce_status sconce_self_check(sconce_model model) {
     return guarded([&] {
         run(handles::get<Model>(model), {0},
-            [](Ticket& /*ticket*/, message::Run& message) { message.self_check = true; });
+            [](Operation& /*operation*/, message::Run& message) { message.self_check = true; });
     });
 }
 

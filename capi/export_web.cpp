@@ -1,6 +1,6 @@
 // The exports for endless webs.
 #include "boundary.hpp"
-#include "web.hpp"
+#include "session/web.hpp"
 
 using namespace sconce;
 

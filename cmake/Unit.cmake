@@ -1,19 +1,25 @@
-# sconce_unit(NAME SOURCES ... [CUDA ...] [USES unit...] [PRIVATE dependency...]) makes sconce_NAME from src/NAME.
+# sconce_unit([USES unit...] [PRIVATE dependency...] [EXCLUDE regex]) makes the static library sconce_NAME from the
+# sources in and below the calling folder, whose name is NAME. Its headers are included as "NAME/file.hpp".
 #
 # A unit's headers are reached through an include folder that holds only that unit, so including one that is not
 # among USES fails to compile.
-function(sconce_unit name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;CUDA;USES;PRIVATE")
-    if(SCONCE_WITH_CUDA AND arg_CUDA)
-        list(APPEND arg_SOURCES ${arg_CUDA})
+function(sconce_unit)
+    cmake_parse_arguments(PARSE_ARGV 0 arg "" "EXCLUDE" "USES;PRIVATE")
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
+    if(arg_EXCLUDE)
+        list(FILTER sources EXCLUDE REGEX ${arg_EXCLUDE})
+    endif()
+    if(NOT SCONCE_WITH_CUDA)
+        list(FILTER sources EXCLUDE REGEX "\\.cu$|(^|/)cuda/")
+    elseif(sources MATCHES "\\.cu(;|$)|(^|;|/)cuda/")
         list(APPEND arg_PRIVATE dependency::cudart)
     endif()
-    list(TRANSFORM arg_SOURCES PREPEND ${name}/)
     list(TRANSFORM arg_USES PREPEND sconce_)
-    add_library(sconce_${name} STATIC ${arg_SOURCES})
+    add_library(sconce_${name} STATIC ${sources})
     target_link_libraries(sconce_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 
-    set(view ${CMAKE_CURRENT_SOURCE_DIR})
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH view)
     if(NOT CMAKE_HOST_WIN32) # which allows links only to some users
         file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/units/${name})
         file(CREATE_LINK ${view}/${name} ${PROJECT_BINARY_DIR}/units/${name}/${name} RESULT link_error SYMBOLIC)
@@ -22,6 +28,15 @@ function(sconce_unit name)
         endif()
     endif()
     target_include_directories(sconce_${name} PUBLIC ${view})
+endfunction()
+
+# Adds each folder below the calling one that has a CMakeLists.txt.
+function(sconce_add_folders)
+    file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        cmake_path(GET list PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
 endfunction()
 
 # Exports the symbols that match `pattern`, and not even the C++ library's templates besides.

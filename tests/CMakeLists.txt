@@ -6,12 +6,12 @@ set(models ${CMAKE_CURRENT_BINARY_DIR}/models)
 add_executable(unit_tests
     base/sha256_test.cpp base/wire_test.cpp memory/half_test.cpp memory/host_pool_test.cpp recipe/recipe_test.cpp
     runtime/device_choice_test.cpp runtime/graph_test.cpp task/teams_test.cpp)
-target_link_libraries(unit_tests PRIVATE sconce_runtime dependency::gtest dependency::json)
+target_link_libraries(unit_tests PRIVATE sconce_serve dependency::gtest dependency::json)
 add_test(NAME units COMMAND unit_tests --gtest_brief=1)
 
 # The front library from inside, and all that reads bytes from elsewhere. None of it needs the engine.
-add_library(fuzz_targets STATIC fuzz/targets.cpp ../src/preprocess/reading.cpp ../src/runtime/queue.cpp)
-target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/src)
+add_library(fuzz_targets STATIC fuzz/targets.cpp ../src/engine/preprocess/reading.cpp ../src/engine/serve/queue.cpp)
+target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/src/engine)
 target_link_libraries(fuzz_targets PUBLIC sconce_front sconce_recipe)
 add_executable(front_tests capi/isolation_test.cpp fuzz/properties_test.cpp runtime/queue_test.cpp)
 target_link_libraries(front_tests PRIVATE fuzz_targets dependency::gtest)
@@ -70,7 +70,7 @@ if(NOT CMAKE_CROSSCOMPILING) # these need Python and Sconce to agree on paths an
     list(APPEND folders models runtime)
 endif()
 if(NOT WIN32) # these read ELF files and /proc, send signals, or run shell scripts
-    list(APPEND folders bench build capi cli export network review rules)
+    list(APPEND folders backend bench build capi cli export review rules)
 endif()
 foreach(folder IN LISTS folders)
     add_test(NAME python_${folder} COMMAND ${SCONCE_PYTHON} -m pytest -q tests/${folder}
@@ -86,7 +86,7 @@ add_test(NAME python_in_process COMMAND ${SCONCE_PYTHON} -m pytest -q -k "not co
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(python_in_process PROPERTIES ENVIRONMENT "SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR};SCONCE_ISOLATE=off")
 
-# Shows as skipped in the summary where the tests above had no card.
+# Shows as skipped in the summary where the tests above had no GPU.
 add_test(NAME gpu COMMAND api_tests --gtest_filter=*RunsWhereItWasAskedTo/cuda)
 set_tests_properties(gpu PROPERTIES FIXTURES_REQUIRED models SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 

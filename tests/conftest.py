@@ -10,6 +10,11 @@ import reference
 from driver import Driver, Model
 
 
+def pytest_collectstart():
+    """Networks that are made in a module's parameters get the same weights on every run."""
+    torch.manual_seed(7)
+
+
 def running(checking_memory):
     driver = Driver(checking_memory)
     yield driver
@@ -28,7 +33,7 @@ def checking_driver():
 
 @pytest.fixture(params=["cpu", "cpu-copying", "cuda"])
 def device(request, driver):
-    """With cpu-copying the CPU works on copies, in poisoned memory, as a card does."""
+    """With cpu-copying the CPU works on copies, in poisoned memory, as a GPU does."""
     if request.param == "cuda" and not (engine := driver.call("about")[0]["engine"])["cards"]:
         assert not os.environ.get("SCONCE_REQUIRE_GPU"), engine["cards_problem"]
         pytest.skip(f"GPU: {engine['cards_problem']}")

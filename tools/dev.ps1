@@ -11,7 +11,7 @@ Usage: powershell -ExecutionPolicy Bypass -File tools\dev.ps1 VERB
   windows          The same, and the sconce.dll for 32-bit hosts in build\msvc-x86
   package          Write the NuGet package, the installer and its LibTorch payload to dist\
   doctor [ARG...]  Build, and run sconce doctor, by default on the demo model
-  gpu [ARG...]     Run the tests, and fail where a test cannot use a card
+  gpu [ARG...]     Run the tests, and fail where a test cannot use a GPU
   bench [ARG...]   Time a frame with sconce bench, by default on the demo model
   soak             200 kills, 1,000 opens, and a million frames in each mode
   pretrained       Compare with timm's pretrained ResNet-18 on the photographs in $env:SCONCE_TEST_DATA

@@ -15,7 +15,7 @@ concurrency:
 
 jobs:
   msvc:
-    # This image has Visual Studio 2022, the newest that CUDA 13.0 takes, and NSIS. It has no card, so the GPU tests skip.
+    # This image has Visual Studio 2022, the newest that CUDA 13.0 takes, and NSIS. It has no GPU, so the GPU tests skip.
     runs-on: windows-2022
     timeout-minutes: 180
     strategy:

@@ -43,7 +43,7 @@ public static class SconceLibrary
     /// </summary>
     public static string GetStatusName(SconceStatus status) => FrontLibrary.Instance.StatusName(status);
 
-    /// <summary>Describes the build and the cards. Where the engine cannot load, it says why.</summary>
+    /// <summary>Describes the build and the GPUs. Where the engine cannot load, it says why.</summary>
     public static BuildInfo GetBuildInfo() => new(FrontLibrary.Instance.BuildInfo());
 
     /// <summary>

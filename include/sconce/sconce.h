@@ -29,7 +29,7 @@
 
 /* The minor version rises when something is added. A program keeps working with every later minor version. */
 #define SCONCE_ABI_MAJOR 1
-#define SCONCE_ABI_MINOR 4
+#define SCONCE_ABI_MINOR 5
 
 #if defined(_WIN32)
 #define SCONCE_CALL __cdecl
@@ -60,7 +60,7 @@ enum {
     SCONCE_ERROR_IMAGE = 6,          /* encoded bytes cannot be decoded */
     SCONCE_ERROR_MODEL = 7,          /* not a model that can run */
     SCONCE_ERROR_RECIPE = 8,         /* missing, malformed, or at odds with the model */
-    SCONCE_ERROR_DEVICE = 9,         /* no such card, or it does not work */
+    SCONCE_ERROR_DEVICE = 9,         /* no such GPU, or it does not work */
     SCONCE_ERROR_DEVICE_LOST = 10,   /* the CUDA context is spoilt. A worker restarts; the host cannot */
     SCONCE_ERROR_OUT_OF_MEMORY = 11, /* a limit or the memory itself; the model stays usable */
     SCONCE_ERROR_INFERENCE = 12,     /* the network raised an error or gave NaN for this input */
@@ -98,7 +98,7 @@ SCONCE_API const char* SCONCE_CALL sconce_version(void);
 /* The library's SCONCE_ABI_MAJOR << 16 | SCONCE_ABI_MINOR. */
 SCONCE_API uint32_t SCONCE_CALL sconce_abi_version(void);
 
-/* Copies JSON that describes the build and the cards; where the engine cannot load, it says why.
+/* Copies JSON that describes the build and the GPUs; where the engine cannot load, it says why.
  * `needed`, if not NULL, gets the size with the final NUL. Pass a NULL `json` and no capacity to ask only that. */
 SCONCE_API sconce_status SCONCE_CALL sconce_build_info(char* json, uint64_t capacity, uint64_t* needed);
 
@@ -109,6 +109,7 @@ typedef struct sconce_request_handle* sconce_request;
 typedef struct sconce_result_handle* sconce_result;
 typedef struct sconce_buffer_handle* sconce_buffer;
 typedef struct sconce_web_handle* sconce_web;
+typedef struct sconce_image_handle* sconce_image;
 
 /* Releases a handle of any kind.
  * A model: cancels the requests that wait, and returns when those that run have ended or stalled, and all their
@@ -245,6 +246,12 @@ typedef struct sconce_frame {
      * frame with no level above 16383 is refused, because it may be a signal of 10, 12 or 14 bits. */
     uint32_t significant_bits;
     uint32_t reserved;
+
+    /* The size of a pixel on the part. Both 0: as the option pixel_size or the recipe says. */
+    double pixel_width_mm, pixel_height_mm;
+
+    const char* camera;                   /* NULL, or a name that chooses among the rules' "cameras" */
+    const struct sconce_frame* reference; /* NULL, or the good image for a recipe with "reference" */
 } sconce_frame;
 
 enum {
@@ -275,7 +282,7 @@ typedef struct sconce_tensor {
 
 /* ---- Models ------------------------------------------------------------------------------------------------ */
 
-/* Loads a TorchScript file or a .pt2 package, finds its recipe, checks it on its golden sample if it has one, and warms
+/* Loads a TorchScript, ONNX or .pt2 file, finds its recipe, checks it on its golden sample if it has one, and warms
  * it up. A pipeline's JSON file opens in the same way.
  * `options` is NULL or, for example, "device=cuda:0;precision=fp16;memory_limit=240MB". */
 SCONCE_API sconce_status SCONCE_CALL sconce_open(const char* path, const char* options, sconce_model* model);
@@ -321,6 +328,10 @@ SCONCE_API sconce_status SCONCE_CALL sconce_get_rules(sconce_model model, char* 
 /* Runs the golden sample again, as one request in the queue. Without one it is SCONCE_ERROR_NOT_COMPUTED. */
 SCONCE_API sconce_status SCONCE_CALL sconce_self_check(sconce_model model);
 
+/* Waits until every request that began before this call has ended, and its callback has returned. Those that remain
+ * after `timeout_us` end as cancelled, each with its tag, and the call then gives SCONCE_ERROR_TIMEOUT. */
+SCONCE_API sconce_status SCONCE_CALL sconce_drain(sconce_model model, uint64_t timeout_us);
+
 /* Returns idle memory to the system: this model's buffers, and its device's pool. The next frame allocates again. */
 SCONCE_API sconce_status SCONCE_CALL sconce_trim(sconce_model model);
 
@@ -340,13 +351,13 @@ typedef struct sconce_statistics {
     /* This model's requests. Each one submitted is in flight or counted in exactly one of the next six. */
     uint64_t submitted, completed, failed, refused, dropped, expired, cancelled;
 
-    /* This model's host buffers: staging, lent buffers and results. Pinned when the model is on a card. */
+    /* This model's host buffers: staging, lent buffers and results. Pinned when the model is on a GPU. */
     uint64_t pinned_bytes, pinned_in_use, pinned_allocations;
 
     /* The pool that all models on this device share, which memory_limit caps (0: no limit). */
     uint64_t pool_bytes, pool_in_use, pool_peak, pool_allocations, pool_limit;
 
-    uint64_t card_used, card_total; /* the whole card, CUDA contexts and other programs included; 0 on the CPU */
+    uint64_t card_used, card_total; /* the whole GPU, CUDA contexts and other programs included; 0 on the CPU */
     uint64_t process_bytes;         /* resident memory of the host's process */
     uint64_t worker_bytes;          /* that of the model's worker, or 0 */
 } sconce_statistics;
@@ -388,7 +399,7 @@ typedef struct sconce_health {
 } sconce_health;
 
 /* Neither this nor sconce_get_statistics waits for a restart, or over two seconds for a worker that is stuck.
- * The pool, the card and the worker then read as zero. */
+ * The pool, the GPU and the worker then read as zero. */
 SCONCE_API sconce_status SCONCE_CALL sconce_get_health(sconce_model model, sconce_health* health);
 
 /* Checks that inference works on this machine, and says what to do where it does not. It takes seconds, and works even
@@ -399,6 +410,13 @@ SCONCE_API sconce_status SCONCE_CALL sconce_get_health(sconce_model model, sconc
 SCONCE_API sconce_status SCONCE_CALL sconce_doctor(const char* model_path, const char* options, const char* log_folder,
                                                    sconce_buffer* buffer, const char** json);
 
+/* Makes an anomaly model from a folder of images of good parts and a backbone that sconce-export made, and writes it
+ * to `model_path`. `options` may be NULL. `json` has the threshold and each image's score. It is valid until `buffer`
+ * is released. */
+SCONCE_API sconce_status SCONCE_CALL sconce_learn(const char* good_folder, const char* backbone_path,
+                                                  const char* model_path, const char* options, sconce_buffer* buffer,
+                                                  const char** json);
+
 /* ---- Buffers ----------------------------------------------------------------------------------------------- */
 
 /* Lends pinned memory, valid until `buffer` is released. A frame that lies in it is read without a copy, by any
@@ -407,14 +425,23 @@ SCONCE_API sconce_status SCONCE_CALL sconce_lend(sconce_model model, uint64_t si
 
 enum {
     SCONCE_DECODE_IGNORE_ORIENTATION = 1, /* leave the pixels as stored, whatever EXIF says */
-    SCONCE_DECODE_GRAY = 2 /* as OpenCV's IMREAD_GRAYSCALE. For a model whose description has "decode_gray": true */
+    SCONCE_DECODE_GRAY = 2,  /* as OpenCV's IMREAD_GRAYSCALE. For a model whose description has "decode_gray": true */
+    SCONCE_DECODE_WINDOW = 4 /* DICOM through the file's own window. For a description with "decode_window": true */
 };
 
-/* Decodes a PNG, JPEG, BMP, TIFF, WebP or PNM file to Mono8, Mono16, BGR8 or BGR16. A TIFF of floats, or of signed or
- * 32-bit integers, gives MONO32F or RGB32F. A frame that save_failed kept comes back as it was run.
- * `frame` then describes pixels that live until `buffer` is released. */
+/* Decodes a PNG, JPEG, BMP, GIF, TIFF, WebP, PNM or DICOM file to Mono8, Mono16, BGR8 or BGR16. Floats, signed or
+ * 32-bit integers and rescaled values give MONO32F or RGB32F. A file of several frames is refused. A frame that
+ * save_failed kept comes back as it was run. `frame` then describes pixels that live until `buffer` is released. */
 SCONCE_API sconce_status SCONCE_CALL sconce_decode_file(const char* path, uint32_t flags, sconce_buffer* buffer,
                                                         sconce_frame* frame);
+
+/* Opens an image file that may hold several frames, as DICOM and TIFF can. `count` gets their number. */
+SCONCE_API sconce_status SCONCE_CALL sconce_image_open(const char* path, uint32_t flags, sconce_image* image,
+                                                       uint32_t* count);
+
+/* Decodes one of them, counted from 0, as sconce_decode_file does. */
+SCONCE_API sconce_status SCONCE_CALL sconce_image_decode(sconce_image image, uint32_t index, sconce_buffer* buffer,
+                                                         sconce_frame* frame);
 
 /* ---- Running ----------------------------------------------------------------------------------------------- */
 
@@ -487,7 +514,9 @@ enum {
     SCONCE_TASK_RAW = 3,
     SCONCE_TASK_DETECT = 4,
     SCONCE_TASK_ANOMALY = 5,
-    SCONCE_TASK_PIPELINE = 6
+    SCONCE_TASK_PIPELINE = 6,
+    SCONCE_TASK_OBB = 7, /* rotated boxes */
+    SCONCE_TASK_POSE = 8 /* boxes with key points */
 };
 
 typedef struct sconce_result_info {
@@ -507,8 +536,9 @@ typedef struct sconce_result_info {
     const char* recipe_sha256;
     const char* rules_sha256;
     const char* device;      /* "cpu" or "cuda:0" */
-    const char* precision;   /* "fp32" or "fp16" */
+    const char* precision;   /* "fp32", "fp16" or "int8" */
     uint64_t rules_revision; /* 0 without rules. It starts at 1, and rises with every change on this model handle */
+    const char* engine;      /* what ran the network, as the option engine names it */
 } sconce_result_info;
 
 SCONCE_API sconce_status SCONCE_CALL sconce_result_get_info(sconce_result result, sconce_result_info* info);
@@ -567,6 +597,45 @@ SCONCE_API sconce_status SCONCE_CALL sconce_result_shape(sconce_result result, u
 SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_contour(sconce_result result, uint32_t index, double* points,
                                                                 uint32_t capacity, uint32_t* count);
 
+enum { SCONCE_UNIT_PIXELS = 1, SCONCE_UNIT_MILLIMETERS = 2 };
+
+/* A region or a box in one unit. Pixels need not be square: each measure is taken after scaling. */
+typedef struct sconce_measures {
+    uint32_t struct_size;
+    uint32_t reserved;
+    double x, y, width, height; /* its upright bounds */
+    double area;                /* in the unit squared */
+    double perimeter;
+    double centroid_x, centroid_y;
+    double length, breadth, angle; /* as in sconce_shape */
+} sconce_measures;
+
+/* `list` is SCONCE_LIST_REGIONS or SCONCE_LIST_BOXES. Millimetres are SCONCE_ERROR_NOT_COMPUTED without a pixel size.
+ */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_measures(sconce_result result, int32_t list, uint32_t index,
+                                                            int32_t unit, sconce_measures* measures);
+
+/* The size of a pixel that was in force for the frame. Without one it is SCONCE_ERROR_NOT_COMPUTED. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_pixel_size(sconce_result result, double* width_mm,
+                                                              double* height_mm);
+
+/* In the frame's pixels. Its sconce_item holds the upright bounds around it. */
+typedef struct sconce_rotated_box {
+    uint32_t struct_size;
+    uint32_t reserved;
+    double center_x, center_y, width, height;
+    double angle; /* of the side that is `width` long, in degrees from the x axis towards the y axis */
+} sconce_rotated_box;
+
+/* `index` is the box's place in SCONCE_LIST_BOXES. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_rotated_box(sconce_result result, uint32_t index,
+                                                               sconce_rotated_box* box);
+
+/* Copies x, y and score of each key point of a box. `capacity` counts points, of three doubles each. `count` gets their
+ * number even if `capacity` is too small. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_copy_keypoints(sconce_result result, uint32_t index, double* points,
+                                                                  uint32_t capacity, uint32_t* count);
+
 enum { SCONCE_VERDICT_FAIL = 0, SCONCE_VERDICT_PASS = 1 };
 
 /* Without rules it is SCONCE_ERROR_NOT_COMPUTED. Whenever the call fails, `verdict` is SCONCE_VERDICT_FAIL. */
@@ -623,6 +692,10 @@ SCONCE_API sconce_status SCONCE_CALL sconce_result_anomaly_score(sconce_result r
 /* The anomaly map at the frame's size: SCONCE_TYPE_FLOAT32, [height, width]. */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_heat_map(sconce_result result, sconce_tensor* tensor);
 
+/* A segmenter's probabilities at the frame's size, if it was asked for them: SCONCE_TYPE_FLOAT32,
+ * [channels, height, width]. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_probabilities(sconce_result result, sconce_tensor* tensor);
+
 /* What the network was given for this frame: SCONCE_TYPE_FLOAT32, [1, channels, height, width]. */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_input(sconce_result result, sconce_tensor* tensor);
 
@@ -649,7 +722,12 @@ SCONCE_API sconce_status SCONCE_CALL sconce_result_save_mask(sconce_result resul
 SCONCE_API sconce_status SCONCE_CALL sconce_result_save_box_mask(sconce_result result, uint32_t index,
                                                                  const char* path);
 
-/* Writes a PNG of `frame`, the one that was run, with the result drawn on it. */
+/* Draws the result and its verdict on `frame`, which must be the one that was run: another is SCONCE_ERROR_FRAME.
+ * `overlay` then describes BGR8 pixels that live until `buffer` is released. */
+SCONCE_API sconce_status SCONCE_CALL sconce_result_overlay(sconce_result result, const sconce_frame* frame,
+                                                           sconce_buffer* buffer, sconce_frame* overlay);
+
+/* Writes that overlay as a PNG. */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_save_overlay(sconce_result result, const sconce_frame* frame,
                                                                 const char* path);
 

@@ -1,11 +1,16 @@
 // Measuring a region by its contour.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
-#include "base/blocks.hpp"
-
 namespace sconce {
+
+/// A corner between pixels.
+struct Corner {
+    std::int32_t x = 0, y = 0;
+    void fields(auto& io) { io(x, y); }
+};
 
 struct RotatedBox {
     double center_x = 0, center_y = 0, length = 0, breadth = 0;

@@ -17,7 +17,7 @@ constexpr int write_timeout_ms = 10000;
 /// One thread may read while one other writes. Nothing here raises a signal.
 class Child {
 public:
-    struct Ending {
+    struct ExitStatus {
         bool killed = false;  ///< From outside, and not by a fault or an exit of its own.
         std::string how;      ///< Such as "signal 11 (SIGSEGV)".
     };
@@ -38,7 +38,7 @@ public:
     virtual void kill() = 0;
 
     /// Call it once, after kill(). On return the child touches no shared memory.
-    virtual Ending wait() = 0;
+    virtual ExitStatus wait() = 0;
 };
 
 /// The child ends with this process. On Linux it also ends with the calling thread.

@@ -5,9 +5,15 @@
 #include <optional>
 #include <string>
 
-#include "base/blocks.hpp"
+#include "base/priority.hpp"
 
 namespace sconce::os {
+
+struct ProcessUsage {
+    std::uint64_t resident_bytes = 0;
+    std::uint32_t threads = 0, descriptors = 0;
+    void fields(auto& io) { io(resident_bytes, threads, descriptors); }
+};
 
 std::uint32_t process_id();
 ProcessUsage process_usage();
@@ -19,8 +25,8 @@ std::string environment(const char* name);
 /// Windows ends every other thread of an exiting process, wherever it is, before it runs DLLs' destructors.
 bool other_threads_are_gone();
 
-/// Whether an NVIDIA card is plugged in, with or without a driver.
-bool has_nvidia_card();
+/// Whether an NVIDIA GPU is plugged in, with or without a driver.
+bool has_nvidia_gpu();
 
 /// Names the calling thread for debuggers (15 letters at most), and sheds the rounding mode that it inherited.
 void prepare_thread(const char* name);

@@ -7,11 +7,11 @@
 #include <thread>
 
 #include "base/immortal.hpp"
-#include "base/letters.hpp"
 #include "os/child.hpp"
-#include "os/engine_library.hpp"
 #include "os/library.hpp"
 #include "os/process.hpp"
+#include "protocol/engine_library.hpp"
+#include "protocol/envelope.hpp"
 
 namespace sconce {
 namespace {
@@ -25,16 +25,16 @@ public:
     void serve(std::unique_ptr<os::Parent> parent) {
         parent_ = std::move(parent);
         std::thread([this] { do_chores(); }).detach();
-        LetterReader reader([this](char* target, std::size_t capacity) { return parent_->read(target, capacity); });
-        while (std::optional<Letter> letter = reader.next()) {
-            if (letter->is_cut) throw std::bad_alloc();
-            if (letter->type == Letter::Type::reply) {
+        EnvelopeReader reader([this](char* target, std::size_t capacity) { return parent_->read(target, capacity); });
+        while (std::optional<Envelope> envelope = reader.next()) {
+            if (envelope->is_cut) throw std::bad_alloc();
+            if (envelope->type == Envelope::Type::reply) {
                 const std::lock_guard lock(mutex_);
-                if (auto waiting = calls_.extract(letter->serial)) waiting.mapped().set_value(std::move(*letter));
-            } else if (letter->type == Letter::Type::call) {
-                answer(std::move(*letter));
+                if (auto waiting = calls_.extract(envelope->serial)) waiting.mapped().set_value(std::move(*envelope));
+            } else if (envelope->type == Envelope::Type::call) {
+                answer(std::move(*envelope));
             } else {
-                take(letter->body);
+                take(envelope->body);
             }
         }
     }
@@ -42,15 +42,15 @@ public:
     /// The engine's port to the front library.
     std::string from_engine(std::string_view bytes) {
         if (kind_of(bytes) != Kind::lease) {
-            write({Letter::Type::post, SCONCE_OK, 0, std::string(bytes)});
+            write({Envelope::Type::post, SCONCE_OK, 0, std::string(bytes)});
             return "";
         }
         std::unique_lock lock(mutex_);
         const std::uint64_t serial = ++last_serial_;
-        std::future<Letter> answer = calls_[serial].get_future();
+        std::future<Envelope> answer = calls_[serial].get_future();
         lock.unlock();
-        write({Letter::Type::call, SCONCE_OK, serial, std::string(bytes)});
-        Letter reply = answer.get();
+        write({Envelope::Type::call, SCONCE_OK, serial, std::string(bytes)});
+        Envelope reply = answer.get();
         if (reply.status != SCONCE_OK && reply.body.empty()) fail(reply.status, "the host is out of memory");
         if (reply.status != SCONCE_OK) throw Error(reply.status, reply.body);
         return std::move(reply.body);
@@ -91,7 +91,7 @@ private:
     }
 
     /// A call may take minutes. Each has a thread of the host waiting for it, which bounds their number.
-    void answer(Letter call) {
+    void answer(Envelope call) {
         std::thread([this, call = std::move(call)] { write(call.reply([&] { return pass_on(call.body); })); }).detach();
     }
 
@@ -106,9 +106,9 @@ private:
             wire::Reader reader(post);
             reader.read<Kind>();
             const std::string report =
-                kind == Kind::run
-                    ? pack(message::Finished{{}, reader.read<message::Run>().ticket, error.status(), error.what(), {}})
-                    : pack(message::Log{{}, SCONCE_LOG_ERROR, error.what()});
+                kind == Kind::run ? pack(message::Finished{
+                                        {}, reader.read<message::Run>().operation, error.status(), error.what(), {}})
+                                  : pack(message::Log{{}, SCONCE_LOG_ERROR, error.what()});
             put_off([this, report] { from_engine(report); });
         }
     }
@@ -135,8 +135,8 @@ private:
         }
     }
 
-    void write(const Letter& letter) {
-        const std::string bytes = letter.sealed();
+    void write(const Envelope& envelope) {
+        const std::string bytes = envelope.sealed();
         const std::lock_guard lock(writing_);
         if (!parent_->write(bytes)) os::exit_now(0);
     }
@@ -145,7 +145,7 @@ private:
     std::atomic<SconcePort> engine_{nullptr};
     std::mutex writing_, mutex_;
     std::uint64_t last_serial_ = 0;
-    std::map<std::uint64_t, std::promise<Letter>> calls_;
+    std::map<std::uint64_t, std::promise<Envelope>> calls_;
     std::map<std::uint64_t, std::shared_ptr<std::byte>> views_;
     std::deque<std::function<void()>> chores_;
     std::condition_variable has_chores_;

@@ -1,8 +1,8 @@
-#include "base/wire.hpp"
+#include "protocol/wire.hpp"
 
 #include <gtest/gtest.h>
 
-#include "base/messages.hpp"
+#include "protocol/messages.hpp"
 
 namespace sconce {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "worker.hpp"
+#include "transport/worker.hpp"
 
 namespace sconce {
 namespace {

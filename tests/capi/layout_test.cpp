@@ -21,8 +21,9 @@ TEST(Layout, FramesAndTensors) {
     {
         using Struct = sconce_frame;
         EXPECT_EQ((Numbers{AT(struct_size), AT(pixel_format), AT(width), AT(height), AT(planes), AT(roi), AT(tag),
-                           AT(significant_bits), sizeof(Struct)}),
-                  (Numbers{0, 4, 8, 12, 16, 88, 104, 112, 120}));
+                           AT(significant_bits), AT(pixel_width_mm), AT(pixel_height_mm), AT(camera), AT(reference),
+                           sizeof(Struct)}),
+                  (Numbers{0, 4, 8, 12, 16, 88, 104, 112, 120, 128, 136, 144, 152}));
     }
     {
         using Struct = sconce_tensor;

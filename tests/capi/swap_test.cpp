@@ -58,7 +58,7 @@ TEST_P(Swap, ALoadThatFailsLeavesTheOldModelServing) {
 }
 
 TEST_P(Swap, AModelThatDoesNotFitBesideTheOldOneCostsThatNoFrame) {
-    // Each takes its weights and as much again while it runs. A card's pool has its workspaces besides.
+    // Each takes its weights and as much again while it runs. A GPU's pool has its workspaces besides.
     const Model model = open("heavy", GetParam() == "cpu" ? "memory_limit=85MB" : "memory_limit=100MB");
     std::atomic<int> frames = 0;
     const std::jthread camera([&](const std::stop_token& stop) {

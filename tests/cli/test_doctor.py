@@ -174,12 +174,12 @@ def test_a_wrong_recipe_fails_the_self_check_and_a_wrong_pin_the_hash(tmp_path):
     ],
 )
 def test_the_driver_and_card_are_held_against_the_build(install, driver, capability, driver_status, card_status):
-    """A stand-in worker describes the card, and a stand-in driver gives its version."""
+    """A stand-in worker describes the GPU, and a stand-in driver gives its version."""
     root = install(FRONT, listed=False)
     false_worker.put_in(root / "lib")
     source = f"int cuDriverGetVersion(int* version) {{ *version = {driver}; return 0; }}"
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", root / "libcuda.so.1"], input=source, text=True, check=True)
-    cards = [{"name": "A card", "capability": capability, "memory": 8 << 30}] if capability else []
+    cards = [{"name": "A GPU", "capability": capability, "memory": 8 << 30}] if capability else []
     about = {"cuda": "13.0", "architectures": "75-real,86-real,90", "cards": cards, "cards_problem": "it is too old"}
     report = examine(
         "--device",

@@ -1,4 +1,4 @@
-"""The exporter's .pt2 packages. tests/network runs the one that is compiled by default."""
+"""The exporter's .pt2 packages. tests/backend runs the one that is compiled by default."""
 
 import os
 import platform
@@ -100,8 +100,8 @@ def test_the_command_compiles_a_resnet_that_gives_torchvisions_answer(tmp_path, 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_a_package_in_fp16_passes_its_self_check_and_is_a_graph_on_a_card(tmp_path, device):
     if device == "cuda" and not torch.cuda.is_available():
-        assert not os.environ.get("SCONCE_REQUIRE_GPU"), "PyTorch finds no card"
-        pytest.skip("GPU: PyTorch finds no card")
+        assert not os.environ.get("SCONCE_REQUIRE_GPU"), "PyTorch finds no GPU"
+        pytest.skip("GPU: PyTorch finds no GPU")
     done = export(classifier(), tmp_path / "half.pt2", CLASSIFY, device=device, precision="fp16", quiet=True)
     assert "open it with precision=fp16" in done.notes
     (about,) = rows(sconce("inspect", done.path, "--json", "--precision", "fp16").stdout.replace("\n", ""))

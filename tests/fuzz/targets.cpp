@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "line/frame_file.hpp"
-#include "line/judge.hpp"
-#include "options.hpp"
 #include "preprocess/reading.hpp"
 #include "recipe/golden.hpp"
 #include "recipe/ultralytics.hpp"
-#include "result.hpp"
-#include "worker_connection.hpp"
+#include "recorder/frame_file.hpp"
+#include "result/result.hpp"
+#include "rules/judge.hpp"
+#include "transport/options.hpp"
+#include "transport/worker_connection.hpp"
 
 namespace sconce::fuzz {
 namespace {
@@ -113,8 +113,8 @@ const std::shared_ptr<BufferPool>& shared_pool() {
 }
 
 std::string saved_file(const sconce_frame& frame) {
-    Ticket ticket(shared_pool());
-    const line::FrameFile file(line::HeldFrame::with(ticket, frame, ticket.stage(check_frame(frame))));
+    Operation operation(shared_pool());
+    const line::FrameFile file(line::HeldFrame::with(operation, frame, operation.stage(check_frame(frame))));
     std::string bytes;
     for (const std::span<const std::byte> piece : file.pieces())
         bytes += std::string_view(reinterpret_cast<const char*>(piece.data()), piece.size());
@@ -122,12 +122,12 @@ std::string saved_file(const sconce_frame& frame) {
 }
 
 bool run_saved(std::string_view bytes) {
-    Ticket ticket(shared_pool());
+    Operation operation(shared_pool());
     std::optional<line::SavedFrame> first;
-    if (!accepts([&] { first = line::read_frame_file(std::as_bytes(std::span(bytes)), ticket); }) || !first)
+    if (!accepts([&] { first = line::read_frame_file(std::as_bytes(std::span(bytes)), operation); }) || !first)
         return false;
     const std::string again = saved_file(first->frame);
-    const std::optional<line::SavedFrame> second = line::read_frame_file(std::as_bytes(std::span(again)), ticket);
+    const std::optional<line::SavedFrame> second = line::read_frame_file(std::as_bytes(std::span(again)), operation);
     require(second && preview(check_frame(second->frame)) == preview(check_frame(first->frame)),
             "a frame that is saved again has the same pixels");
     return true;
@@ -151,7 +151,7 @@ public:
     std::uint64_t grant(const os::Mapping& /*mapping*/) override { return 0; }
     bool write(std::string_view /*bytes*/, std::optional<std::uint64_t> /*granted*/) override { return true; }
     void kill() override {}
-    Ending wait() override { return {}; }
+    ExitStatus wait() override { return {}; }
 
     std::size_t read(char* target, std::size_t capacity) override {
         const std::size_t count = script_.copy(target, std::min<std::size_t>(capacity, 61), at_);
@@ -165,9 +165,9 @@ private:
 };
 
 /// Reads all that a host could of each result, by the sizes that the host would be told.
-class Reader final : public Ticket {
+class Reader final : public Operation {
 public:
-    Reader() : Ticket(std::make_shared<BufferPool>(1 << 20)) {}
+    Reader() : Operation(std::make_shared<BufferPool>(1 << 20)) {}
 
     void finished(message::Finished&& finished) override {
         for (const ResultBlock& block : finished.results) {
@@ -206,22 +206,22 @@ public:
 };
 
 // Ids differ from run to run, so an input has these in their place.
-constexpr std::uint64_t the_ticket = 0x2154454B43495421, the_buffer = 0x2152454646554221;
+constexpr std::uint64_t the_operation = 0x2154454B43495421, the_buffer = 0x2152454646554221;
 
 bool run_worker(std::string_view bytes) {
-    const auto ticket = std::make_shared<Reader>();
-    const Slice buffer = ticket->lease(4096, Purpose::output);
+    const auto operation = std::make_shared<Reader>();
+    const Slice buffer = operation->lease(4096, Purpose::output);
     std::string script(bytes);
-    for (const auto& [mark, id] : {std::pair(the_ticket, ticket->id()), {the_buffer, buffer.span.buffer}}) {
+    for (const auto& [mark, id] : {std::pair(the_operation, operation->id()), {the_buffer, buffer.span.buffer}}) {
         for (std::size_t at = 0; (at = script.find(wire::pack(mark), at)) != std::string::npos; at += 8)
             script.replace(at, 8, wire::pack(id));
     }
     const auto connection = std::make_shared<WorkerConnection>(std::make_unique<ScriptedChild>(script));
-    connection->run(ticket, {{}, 1, ticket->id()});
+    connection->run(operation, {{}, 1, operation->id()});
     connection->listen([](const Error& /*cause*/) {});
-    require(ticket->ends == 1, "a request ends exactly once");
-    require(!ticket->outside, "a result lies inside its buffers");
-    return ticket->status == SCONCE_OK;
+    require(operation->ends == 1, "a request ends exactly once");
+    require(!operation->outside, "a result lies inside its buffers");
+    return operation->status == SCONCE_OK;
 }
 
 std::string worker_seed() {
@@ -232,13 +232,13 @@ std::string worker_seed() {
     block.heat_map = {"heat", Type::float32, {4, 8}, {the_buffer, 128, 128}};
     block.tensors = {{{"out", Type::int64, {2, 3}, {the_buffer, 256, 48}}}};
     const auto post = [](const auto& message) {
-        return Letter{Letter::Type::post, SCONCE_OK, 0, pack(message)}.sealed();
+        return Envelope{Envelope::Type::post, SCONCE_OK, 0, pack(message)}.sealed();
     };
     return post(message::Log{{}, SCONCE_LOG_DEBUG, "hello"}) +
-           Letter{Letter::Type::call, SCONCE_OK, 1, pack(message::Lease{{}, the_ticket, 100, Purpose::scratch})}
+           Envelope{Envelope::Type::call, SCONCE_OK, 1, pack(message::Lease{{}, the_operation, 100, Purpose::scratch})}
                .sealed() +
-           Letter{Letter::Type::reply, SCONCE_ERROR_MODEL, 7, "late"}.sealed() +
-           post(message::Finished{{}, the_ticket, SCONCE_OK, "", {block}});
+           Envelope{Envelope::Type::reply, SCONCE_ERROR_MODEL, 7, "late"}.sealed() +
+           post(message::Finished{{}, the_operation, SCONCE_OK, "", {block}});
 }
 
 std::vector<std::string> frame_seeds() {

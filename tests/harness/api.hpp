@@ -63,7 +63,7 @@ int rounds(int few, int many);
 /// Returns once `condition` holds, and throws if that takes a minute.
 void wait_until(const std::function<bool()>& condition);
 
-/// Runs on the CPU and on a card. Without a card that half is skipped, unless SCONCE_REQUIRE_GPU is set.
+/// Runs on the CPU and on a GPU. Without a GPU that half is skipped, unless SCONCE_REQUIRE_GPU is set.
 class OnEachDevice : public testing::TestWithParam<std::string> {
 protected:
     void SetUp() override;

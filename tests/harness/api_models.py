@@ -95,7 +95,7 @@ class Fussy(nn.Module):
 
 
 class Spoiling(nn.Module):
-    """A white frame makes an index that is out of range, which on a card is a device assert."""
+    """A white frame makes an index that is out of range, which on a GPU is a device assert."""
 
     def forward(self, image):
         return image.mean((2, 3))[:, (image.min() * 3).long().expand(3)]

@@ -1,4 +1,4 @@
-"""The CPU's kernels for whole rows give the bits of the kernels for single pixels, which a card runs."""
+"""The CPU's kernels for whole rows give the bits of the kernels for single pixels, which a GPU runs."""
 
 import numpy as np
 import pytest

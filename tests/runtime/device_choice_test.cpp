@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
-#include "runtime/device_claim.hpp"
+#include "execute/device_claim.hpp"
 
 namespace sconce {
 namespace {
@@ -19,7 +19,7 @@ TEST(DeviceChoice, AutoTakesACardThatWorks) {
 
 TEST(DeviceChoice, AutoTakesTheCpuOnlyWithAReason) {
     const auto on_cpu = [](const char* words) { return testing::FieldsAre(Settings::cpu, HasSubstr(words)); };
-    EXPECT_THAT(choose_device(Settings::any_device, "", old_driver, false), on_cpu("card"));
+    EXPECT_THAT(choose_device(Settings::any_device, "", old_driver, false), on_cpu("GPU"));
     EXPECT_THAT(choose_device(Settings::any_device, "", not_built, true), on_cpu("CPU-only"));
     EXPECT_THAT(choose_device(Settings::any_device, "it is quantised", working, true), on_cpu("quantised"));
 }

@@ -5,8 +5,8 @@
 #include <list>
 
 #include "base/error.hpp"
+#include "execute/runner.hpp"
 #include "preprocess/fit.hpp"
-#include "runtime/runner.hpp"
 
 namespace sconce {
 namespace {
@@ -80,14 +80,14 @@ struct Adder final : Network {
 class Graphs : public testing::Test {
 protected:
     Graphs() {
-        program.recipe =
+        model.recipe =
             parse_recipe(R"({"task": "raw", "input": {"color": "gray", "fit": "none", "width": 4, "height": 2}})", "");
-        program.settings.batch = 2;
+        model.settings.batch = 2;
         auto network = std::make_unique<Adder>();
         adder = network.get();
         adder->stream = &stream;
-        program.network = std::move(network);
-        runner.emplace(program, stream);
+        model.network = std::move(network);
+        runner.emplace(model, stream);
     }
 
     /// Runs frames that are each black or white, and gives the last value of each one's output.
@@ -102,18 +102,18 @@ protected:
         const HostMemory memory = [&](std::uint64_t bytes, Purpose /*purpose*/) {
             return HostBuffer{std::as_writable_bytes(std::span(leased.emplace_back(bytes / 4))), {}};
         };
-        std::vector<Shot> shots;
-        shots.reserve(frames.size());
-        for (const Frame& frame : frames) shots.push_back({frame, place(frame, *program.recipe.input), &memory});
-        for (std::size_t done = 0; done < shots.size();)
-            done += runner.value().run_some(std::span(shots).subspan(done), {}).size();
+        std::vector<InputView> views;
+        views.reserve(frames.size());
+        for (const Frame& frame : frames) views.push_back({frame, place(frame, *model.recipe.input), &memory});
+        for (std::size_t done = 0; done < views.size();)
+            done += runner.value().run_some(std::span(views).subspan(done), {}).size();
         std::vector<float> lasts;
         for (const std::vector<float>& output : leased) lasts.push_back(output.at(2 * width - 1));
         return lasts;
     }
 
     RecordingStream stream;
-    Program program;
+    LoadedModel model;
     Adder* adder = nullptr;
     std::optional<Runner> runner;
 };

@@ -1,4 +1,4 @@
-#include "runtime/queue.hpp"
+#include "serve/queue.hpp"
 
 #include <gmock/gmock.h>
 
@@ -11,26 +11,27 @@ namespace {
 
 using testing::ElementsAre;
 
-message::Run request(std::uint64_t ticket, std::size_t frames) {
-    return {{}, 1, ticket, std::vector<FrameBlock>(frames)};
+message::Run request(std::uint64_t operation, std::size_t frames) {
+    return {{}, 1, operation, std::vector<FrameBlock>(frames)};
 }
 
-std::vector<std::uint64_t> tickets(const std::vector<Job>& jobs) {
+std::vector<std::uint64_t> operations(const std::vector<Job>& jobs) {
     std::vector<std::uint64_t> found;
     found.reserve(jobs.size());
-    for (const Job& job : jobs) found.push_back(job.run.ticket);
+    for (const Job& job : jobs) found.push_back(job.run.operation);
     return found;
 }
 
 TEST(EngineQueue, WaitingFramesShareARunInOrderUpToTheBatchAndNeverWithTensorsOrAStrip) {
     Queue queue;
-    std::uint64_t ticket = 0;
-    for (const std::size_t frames : {1, 2, 1, 1, 4, 1, 0, 1}) queue.push(request(++ticket, frames));
-    message::Run strip = request(++ticket, 1);
+    std::uint64_t operation = 0;
+    for (const std::size_t frames : {1, 2, 1, 1, 4, 1, 0, 1}) queue.push(request(++operation, frames));
+    message::Run strip = request(++operation, 1);
     strip.web.emplace();
     queue.push(strip);
-    EXPECT_THAT(tickets(queue.pop(4)), ElementsAre(1, 2, 3));
-    for (std::uint64_t alone = 4; alone <= ticket; ++alone) EXPECT_THAT(tickets(queue.pop(4)), ElementsAre(alone));
+    EXPECT_THAT(operations(queue.pop(4)), ElementsAre(1, 2, 3));
+    for (std::uint64_t alone = 4; alone <= operation; ++alone)
+        EXPECT_THAT(operations(queue.pop(4)), ElementsAre(alone));
 }
 
 TEST(EngineQueue, ALaneThatWaitsToFillItsBatchGetsTheNextFramesAndStopsWhenItIsFullOrClosed) {
@@ -39,11 +40,11 @@ TEST(EngineQueue, ALaneThatWaitsToFillItsBatchGetsTheNextFramesAndStopsWhenItIsF
     {
         const std::jthread first([&] { taken[0] = queue.pop(3, std::chrono::hours(1)); });
         const std::jthread second([&] { taken[1] = queue.pop(3, std::chrono::hours(1)); });
-        for (std::uint64_t ticket = 1; ticket <= 4; ++ticket) queue.push(request(ticket, 1));
+        for (std::uint64_t operation = 1; operation <= 4; ++operation) queue.push(request(operation, 1));
         while (queue.wait_for_job({})) std::this_thread::yield();
         EXPECT_TRUE(queue.close().empty());
     }
-    EXPECT_THAT((std::array{tickets(taken[0]), tickets(taken[1])}),
+    EXPECT_THAT((std::array{operations(taken[0]), operations(taken[1])}),
                 testing::UnorderedElementsAre(ElementsAre(1, 2, 3), ElementsAre(4)));
 }
 
@@ -55,21 +56,21 @@ TEST(EngineQueue, AmidThreadsEachJobIsTakenWithdrawnOrLeftExactlyOnce) {
     for (std::jthread& lane : lanes) {
         lane = std::jthread([&] {
             for (std::vector<Job> jobs; !(jobs = queue.pop(3, std::chrono::microseconds(20))).empty();) {
-                for (const Job& job : jobs) ++ends[job.run.ticket];
+                for (const Job& job : jobs) ++ends[job.run.operation];
             }
         });
     }
     std::array<std::jthread, 4> callers;
     for (std::uint64_t i = 0; i < callers.size(); ++i) {
         callers[i] = std::jthread([&, i] {
-            for (std::uint64_t ticket = i * each; ticket < (i + 1) * each; ++ticket) {
-                queue.push(request(ticket, ticket % 3));
-                if (ticket % 3 == 0 && queue.withdraw(ticket)) ++ends[ticket];
+            for (std::uint64_t operation = i * each; operation < (i + 1) * each; ++operation) {
+                queue.push(request(operation, operation % 3));
+                if (operation % 3 == 0 && queue.withdraw(operation)) ++ends[operation];
             }
         });
     }
     callers = {};
-    for (const Job& job : queue.close()) ++ends[job.run.ticket];
+    for (const Job& job : queue.close()) ++ends[job.run.operation];
     lanes = {};
     EXPECT_TRUE(std::all_of(ends.begin(), ends.end(), [](const std::atomic<int>& count) { return count == 1; }));
 }

@@ -1,4 +1,4 @@
-// On the CPU a team kernel has one worker, and on a card a block of them. Here threads stand in for the block.
+// On the CPU a team kernel has one worker, and on a GPU a block of them. Here threads stand in for the block.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,8 +8,8 @@
 #include <random>
 #include <thread>
 
-#include "task/box_kernels.hpp"
-#include "task/heat_kernels.hpp"
+#include "task/anomaly/heat_kernels.hpp"
+#include "task/detect/box_kernels.hpp"
 
 namespace sconce {
 namespace {

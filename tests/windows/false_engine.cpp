@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/link.hpp"
 #include "os/library.hpp"
 #include "os/path.hpp"
+#include "protocol/link.hpp"
 
 extern "C" __declspec(dllimport) int middle();
 

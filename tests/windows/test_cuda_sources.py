@@ -46,7 +46,7 @@ def test_the_host_side_compiles_without_a_warning(toolkit, tmp_path, source):
 
 @pytest.mark.parametrize("source", KERNELS, ids=lambda source: f"{source.parent.name}/{source.name}")
 def test_the_kernels_compile_without_a_warning(toolkit, tmp_path, source):
-    cl, *words = command_of(ROOT / "src/memory/device.cpp")
+    cl, *words = command_of(ROOT / "src/engine/memory/device.cpp")
     command = [
         Path(cl).with_name("nvcc"),
         *(MSVC / "cuda_flags.txt").read_text().strip().split(";"),

@@ -29,7 +29,7 @@ def small_classifier(_: Tensor) -> nn.Module:
     return nn.Sequential(nn.Conv2d(3, 8, 8, 8), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(8, 10))
 
 
-# Inference holds back the first and decoding the second, as it does any classifier on a card.
+# Inference holds back the first and decoding the second, as it does any classifier on a GPU.
 CASES = [NETWORKS[0], Network("Small classifier", small_classifier, "classify", 224)]
 
 

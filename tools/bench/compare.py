@@ -37,7 +37,7 @@ ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are
   chain      a pipeline of three networks, beside the same in Python
   all        every kind
 The networks are ResNet-50, U-Net, YOLO and ViT-B16; all:Tiny rehearses every row in minutes.
-By default a card gets all but onnx, and the CPU gets onnx, usual, line, tiles and chain.
+By default a GPU gets all but onnx, and the CPU gets onnx, usual, line, tiles and chain.
 
 Exit status: 0 if all is well, 1 if a row failed, missed its target or gave another answer, 3 if rows are left."""
 
@@ -78,7 +78,7 @@ def chosen(words: list[str]) -> list[str]:
 
 
 def measure_apart(bench: Workbench, row: str, seconds: float) -> bool | None:
-    """In a process of its own, which starts with an empty card and can be ended. None if time ran out."""
+    """In a process of its own, which starts with an empty GPU and can be ended. None if time ran out."""
     settings = {
         "--folder": bench.folder,
         "--device": bench.device,
@@ -129,7 +129,7 @@ def parser() -> argparse.ArgumentParser:
     add("rows", nargs="*", metavar="ROW", help="see below")
     add("--budget", type=float, default=math.inf, metavar="SECONDS", help="stop by then; the same command goes on")
     add("--again", action="store_true", help="forget these rows first")
-    add("--device", help="by default the first card, or else the CPU")
+    add("--device", help="by default the first GPU, or else the CPU")
     add("--threads", type=int, default=torch.get_num_threads(), help="for both sides; by default one for each core")
     add("--seconds", type=float, default=5.0, help="of timing, for each side of a comparison")
     add("--folder", type=Path, help="for the rows, models and compiler's caches; by default BUILD/bench")

@@ -1,4 +1,4 @@
-"""The peers on a card: torch.compile at its fastest, and the link to the host. On the CPU they only rehearse."""
+"""The peers on a GPU: torch.compile at its fastest, and the link to the host. On the CPU they only rehearse."""
 
 import time
 from collections.abc import Callable
@@ -20,7 +20,7 @@ def time_on(device: torch.device, launch: Callable[[], object], seconds: float) 
     times: list[float] = []
     until = time.perf_counter() + seconds
     while time.perf_counter() < until or len(times) < 2:
-        # The card is kept busy until all three are queued, so that the time to launch is left out.
+        # The GPU is kept busy until all three are queued, so that the time to launch is left out.
         torch.cuda._sleep(200_000)
         start.record()
         launch()
@@ -31,7 +31,7 @@ def time_on(device: torch.device, launch: Callable[[], object], seconds: float) 
 
 
 class CompiledPeer:
-    """The network alone: max-autotune, frozen, channels-last, and on a card in FP16 and replayed as a CUDA graph."""
+    """The network alone: max-autotune, frozen, channels-last, and on a GPU in FP16 and replayed as a CUDA graph."""
 
     def __init__(self, bench: Workbench, network: Network, batch: int = 1) -> None:
         self._network, self._batch, self._device = network, batch, torch.device(bench.device)

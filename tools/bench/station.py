@@ -190,6 +190,6 @@ def chain(bench: Workbench) -> list[Figure]:
         ),
         Figure("Three stages", ours, "ms", "Its budget", CHAIN_MS, most=1),
         Figure("Their pool", last["pool_bytes"] / 1e6, "MB", "Its budget", POOL_MB, most=1),
-        *([Figure("The whole card", last["card_bytes"] / 1e6, "MB")] if bench.on_card else []),
+        *([Figure("The whole GPU", last["card_bytes"] / 1e6, "MB")] if bench.on_card else []),
         Figure("The whole process", last["process_bytes"] / 1e6, "MB"),
     ]

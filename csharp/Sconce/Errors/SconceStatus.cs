@@ -30,7 +30,7 @@ public enum SconceStatus
     /// <summary>The recipe is missing, malformed, or at odds with the model.</summary>
     Recipe = 8,
 
-    /// <summary>There is no such card, or it does not work.</summary>
+    /// <summary>There is no such GPU, or it does not work.</summary>
     Device = 9,
 
     /// <summary>The CUDA context is spoilt.</summary>

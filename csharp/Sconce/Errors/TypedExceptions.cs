@@ -71,7 +71,7 @@ public sealed class RecipeException : SconceException
 #endif
 }
 
-/// <summary>There is no such card, or it does not work.</summary>
+/// <summary>There is no such GPU, or it does not work.</summary>
 [Serializable]
 public sealed class DeviceException : SconceException
 {

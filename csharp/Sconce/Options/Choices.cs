@@ -10,14 +10,14 @@ public readonly record struct ComputeDevice
     private ComputeDevice(string name) => _name = name;
 
     /// <summary>
-    /// The first card. The CPU only if there is no NVIDIA card, or the model or the build is CPU-only.
+    /// The first GPU. The CPU only if there is no NVIDIA GPU, or the model or the build is CPU-only.
     /// </summary>
     public static ComputeDevice Auto => default;
 
     /// <summary>The CPU.</summary>
     public static ComputeDevice Cpu => new("cpu");
 
-    /// <summary>An NVIDIA card, by its CUDA index.</summary>
+    /// <summary>An NVIDIA GPU, by its CUDA index.</summary>
     public static ComputeDevice Cuda(int index = 0)
     {
         Require.InRange(index, 0, int.MaxValue, nameof(index));
@@ -34,7 +34,7 @@ public enum ModelPrecision
     /// <summary>Single precision, and never TF32.</summary>
     Fp32,
 
-    /// <summary>Half precision, the fast path on a card.</summary>
+    /// <summary>Half precision, the fast path on a GPU.</summary>
     Fp16,
 }
 

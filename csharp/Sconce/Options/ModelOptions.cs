@@ -10,7 +10,7 @@ namespace Sconce;
 /// </remarks>
 public sealed class ModelOptions
 {
-    /// <summary>By default <see cref="ComputeDevice.Auto"/>. A card that does not work is an error.</summary>
+    /// <summary>By default <see cref="ComputeDevice.Auto"/>. A GPU that does not work is an error.</summary>
     public ComputeDevice? Device { get; set; }
 
     /// <summary>By default <see cref="ModelPrecision.Fp32"/>.</summary>
@@ -59,7 +59,7 @@ public sealed class ModelOptions
     /// <summary>How long a lane waits for more frames to fill a batch, up to 10 seconds. Zero is off.</summary>
     public TimeSpan? BatchDelay { get; set; }
 
-    /// <summary>How often an idle lane wakes its thread and its card, up to 10 seconds. Zero is off.</summary>
+    /// <summary>How often an idle lane wakes its thread and its GPU, up to 10 seconds. Zero is off.</summary>
     public TimeSpan? KeepWarm { get; set; }
 
     /// <summary>False runs the plain network, with none of its faster forms.</summary>

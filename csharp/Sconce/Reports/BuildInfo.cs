@@ -2,7 +2,7 @@ using System.Collections.Generic;
 
 namespace Sconce;
 
-/// <summary>The native build, and the cards that it sees.</summary>
+/// <summary>The native build, and the GPUs that it sees.</summary>
 public sealed class BuildInfo
 {
     internal BuildInfo(string json)
@@ -40,17 +40,17 @@ public sealed class BuildInfo
     /// <summary>The CUDA runtime's version, or null in a build for the CPU alone.</summary>
     public string? CudaVersion { get; }
 
-    /// <summary>The NVIDIA cards, by their CUDA index.</summary>
+    /// <summary>The NVIDIA GPUs, by their CUDA index.</summary>
     public IReadOnlyList<CardInfo> Cards { get; }
 
-    /// <summary>Why there is no card, or null.</summary>
+    /// <summary>Why there is no GPU, or null.</summary>
     public string? CardsProblem { get; }
 
     /// <inheritdoc/>
     public override string ToString() => Json;
 }
 
-/// <summary>An NVIDIA card.</summary>
+/// <summary>An NVIDIA GPU.</summary>
 public sealed class CardInfo
 {
     internal CardInfo(JsonValue card)

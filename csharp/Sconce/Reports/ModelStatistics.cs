@@ -79,10 +79,10 @@ public sealed class ModelStatistics
     /// <summary>Its cap in bytes, or null.</summary>
     public long? PoolLimit { get; }
 
-    /// <summary>What is used of the whole card, by other programs too. 0 on the CPU.</summary>
+    /// <summary>What is used of the whole GPU, by other programs too. 0 on the CPU.</summary>
     public long CardBytesInUse { get; }
 
-    /// <summary>All of the card's memory. 0 on the CPU.</summary>
+    /// <summary>All of the GPU's memory. 0 on the CPU.</summary>
     public long CardBytes { get; }
 
     /// <summary>The resident memory of this process.</summary>

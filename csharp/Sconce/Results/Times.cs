@@ -19,7 +19,7 @@ public readonly record struct StageTimes
     /// <summary>Waiting in the model's queue for a lane.</summary>
     public TimeSpan Queue { get; }
 
-    /// <summary>Copying the pixels to the card.</summary>
+    /// <summary>Copying the pixels to the GPU.</summary>
     public TimeSpan Upload { get; }
 
     /// <summary>From pixels to the input tensor.</summary>

@@ -128,7 +128,7 @@ public:
         shutdown(socket_.get(), SHUT_RDWR);
     }
 
-    Ending wait() override {
+    ExitStatus wait() override {
         int status = 0;
         reaped_ = true;
         if (uninterrupted([&] { return waitpid(id_, &status, 0); }) < 0)

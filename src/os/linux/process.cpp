@@ -49,7 +49,7 @@ ProcessUsage process_usage() {
 
 std::uint64_t physical_memory_bytes() { return bytes_in(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES))); }
 
-bool has_nvidia_card() {
+bool has_nvidia_gpu() {
     const std::filesystem::path devices = "/sys/bus/pci/devices";
     bool found = false;
     list_folder(devices, [&](const std::filesystem::path& name) {

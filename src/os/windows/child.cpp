@@ -122,7 +122,7 @@ public:
 
     void kill() override { TerminateProcess(process_.get(), 1); }
 
-    Ending wait() override {
+    ExitStatus wait() override {
         DWORD code = 0;
         WaitForSingleObject(process_.get(), INFINITE);
         GetExitCodeProcess(process_.get(), &code);

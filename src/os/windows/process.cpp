@@ -48,7 +48,7 @@ std::uint64_t physical_memory_bytes() {
     return status.ullTotalPhys;
 }
 
-bool has_nvidia_card() {
+bool has_nvidia_gpu() {
     constexpr ULONG filter = CM_GETIDLIST_FILTER_ENUMERATOR | CM_GETIDLIST_FILTER_PRESENT;
     ULONG length = 0;
     if (CM_Get_Device_ID_List_SizeW(&length, L"PCI", filter) != CR_SUCCESS) return false;

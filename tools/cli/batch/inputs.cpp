@@ -47,11 +47,11 @@ Found find_inputs(const RunFlags& flags) {
     return found;
 }
 
-ListedFeed::ListedFeed(Found found, Roster& roster)
-    : root_(roster.root()), problems_(std::move(found.problems)), passed_over_(found.passed_over) {
+ListedFeed::ListedFeed(Found found, InputManifest& manifest)
+    : root_(manifest.root()), problems_(std::move(found.problems)), passed_over_(found.passed_over) {
     while (!found.paths.empty()) {
         const std::string path = found.paths.pop();
-        const std::optional<std::string> name = roster.admit(path);
+        const std::optional<std::string> name = manifest.admit(path);
         if (!name) continue;
         if (name->find('~') != std::string::npos) other_names_[paths_.size()] = *name;
         paths_.push(path);

@@ -5,8 +5,8 @@
 
 #include "../commands.hpp"
 #include "feed.hpp"
+#include "input_manifest.hpp"
 #include "path_queue.hpp"
-#include "roster.hpp"
 
 namespace sconce::cli {
 
@@ -20,10 +20,10 @@ struct Found {
 /// Files as they are given, and the images that each folder or wildcard leads to. Throws if there are none.
 Found find_inputs(const RunFlags& flags);
 
-/// Those that the roster admits.
+/// Those that the manifest admits.
 class ListedFeed final : public Feed {
 public:
-    ListedFeed(Found found, Roster& roster);
+    ListedFeed(Found found, InputManifest& manifest);
 
     std::optional<Input> next() override;
     std::optional<std::size_t> remaining() const override { return paths_.size(); }

@@ -10,13 +10,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Crew {
+class ThreadPool {
 public:
-    Crew(Feed& feed, Inspector& inspector, std::size_t jobs) : feed_(feed), inspector_(inspector), window_(8 * jobs) {}
-    Crew(const Crew&) = delete;
-    Crew& operator=(const Crew&) = delete;
+    ThreadPool(Feed& feed, Inspector& inspector, std::size_t jobs)
+        : feed_(feed), inspector_(inspector), window_(8 * jobs) {}
+    ThreadPool(const ThreadPool&) = delete;
+    ThreadPool& operator=(const ThreadPool&) = delete;
 
-    ~Crew() {
+    ~ThreadPool() {
         end(nullptr);
         for (std::thread& thread : threads_) thread.join();
     }
@@ -110,15 +111,15 @@ private:
 
 void overlap(Feed& feed, Inspector& inspector, std::size_t jobs, const std::function<void(Json&)>& take_row,
              const std::function<void()>& tick) {
-    Crew crew(feed, inspector, jobs);
-    for (std::size_t i = 0; i < jobs; ++i) crew.add_thread();
+    ThreadPool pool(feed, inspector, jobs);
+    for (std::size_t i = 0; i < jobs; ++i) pool.add_thread();
     for (bool more = true; more;) {
         tick();
         std::vector<Json> rows;
-        more = crew.collect(rows);
+        more = pool.collect(rows);
         for (Json& row : rows) take_row(row);
     }
-    crew.throw_any_failure();
+    pool.throw_any_failure();
 }
 
 }  // namespace sconce::cli

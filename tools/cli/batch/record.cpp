@@ -30,7 +30,7 @@ Json model_json(const Json& description) {
     return model;
 }
 
-/// A model may be renamed, and one card is as good as another.
+/// A model may be renamed, and one GPU is as good as another.
 Json comparable(const Record& record) {
     Json facts = Json::object();
     for (const auto& [key, words] : {std::pair("sha256", "the model's SHA-256"),

@@ -6,7 +6,7 @@
 
 #include "../commands.hpp"
 #include "../console.hpp"
-#include "roster.hpp"
+#include "input_manifest.hpp"
 
 namespace sconce::cli {
 

@@ -118,7 +118,7 @@ private:
     }
 
     /// Knows the rows that are already there.
-    Roster make_roster(const Root& root) {
+    InputManifest make_manifest(const Root& root) {
         record_.root = root.text();
         record_.working_directory = working_directory_;
         record_.watched = flags_.watch || (resumed() && resumed()->watched);
@@ -130,34 +130,34 @@ private:
             record_.root = earlier->root;
             record_.working_directory = earlier->working_directory;
         }
-        Roster roster(record_.root, record_.shard.value_or(Shard()), record_.watched,
-                      folder_ ? folder_->last_written() : std::filesystem::file_time_type());
-        if (!folder_) return roster;
+        InputManifest manifest(record_.root, record_.shard.value_or(Shard()), record_.watched,
+                               folder_ ? folder_->last_written() : std::filesystem::file_time_type());
+        if (!folder_) return manifest;
         tally_ = {};
         folder_->recover([&](const Json& row) {
             if (flags_.retry && row["status"] != "ok") return false;
             if (rewritten_.contains(without_copy_mark(row["name"], row["file"]))) return false;
-            roster.restore(row["name"], row["file"], FileVersion::of_row(row));
+            manifest.restore(row["name"], row["file"], FileVersion::of_row(row));
             tally_.add(row);
             return true;
         });
         earlier_rows_ = tally_.rows();
-        return roster;
+        return manifest;
     }
 
     std::unique_ptr<Feed> listed_feed() {
         Found found = find_inputs(flags_);
         const std::size_t count = found.paths.size();
-        Roster roster = make_roster(found.root);
+        InputManifest manifest = make_manifest(found.root);
         if (earlier_rows_ > 0 && !record_.watched) {
             for (PathQueue paths = found.paths; !paths.empty();) {
                 const std::string path = paths.pop();
-                if (roster.was_rewritten(path)) rewritten_.insert(name_under(roster.root(), path));
+                if (manifest.was_rewritten(path)) rewritten_.insert(name_under(manifest.root(), path));
             }
-            if (!rewritten_.empty()) roster = make_roster(found.root);
+            if (!rewritten_.empty()) manifest = make_manifest(found.root);
         }
-        auto feed = std::make_unique<ListedFeed>(std::move(found), roster);
-        record_.inputs = {{"count", count}, {"digest", hexadecimal(roster.digest())}};
+        auto feed = std::make_unique<ListedFeed>(std::move(found), manifest);
+        record_.inputs = {{"count", count}, {"digest", hexadecimal(manifest.digest())}};
         return feed;
     }
 
@@ -165,7 +165,7 @@ private:
         std::vector<Search> searches = searches_to_watch(flags_);
         Root root;
         for (const Search& search : searches) root.add_folder(search.folder());
-        return std::make_unique<WatchedFeed>(flags_, std::move(searches), make_roster(root));
+        return std::make_unique<WatchedFeed>(flags_, std::move(searches), make_manifest(root));
     }
 
     void take(Json& row) {

@@ -88,7 +88,7 @@ std::optional<Input> WatchedFeed::next() {
             try_later(input);
             continue;
         }
-        if (input.name.empty()) input.name = roster_.admit(input.path).value_or("");
+        if (input.name.empty()) input.name = manifest_.admit(input.path).value_or("");
         if (!input.name.empty()) return input;
     }
     return std::nullopt;

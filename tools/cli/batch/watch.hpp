@@ -8,7 +8,7 @@
 
 #include "../commands.hpp"
 #include "feed.hpp"
-#include "roster.hpp"
+#include "input_manifest.hpp"
 #include "search.hpp"
 
 namespace sconce::cli {
@@ -18,8 +18,8 @@ std::vector<Search> searches_to_watch(const RunFlags& flags);
 
 class WatchedFeed final : public Feed {
 public:
-    WatchedFeed(const RunFlags& flags, std::vector<Search> searches, Roster roster)
-        : flags_(flags), searches_(std::move(searches)), roster_(std::move(roster)) {}
+    WatchedFeed(const RunFlags& flags, std::vector<Search> searches, InputManifest manifest)
+        : flags_(flags), searches_(std::move(searches)), manifest_(std::move(manifest)) {}
 
     std::optional<Input> next() override;
     void try_later(const Input& input) override;
@@ -43,7 +43,7 @@ private:
 
     const RunFlags& flags_;
     std::vector<Search> searches_;
-    Roster roster_;
+    InputManifest manifest_;
     std::unordered_set<std::uint64_t> dealt_with_;  ///< Versions.
     std::map<std::string, Waiting> waiting_;
     std::deque<Input> ready_;

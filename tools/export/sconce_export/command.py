@@ -84,7 +84,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--key", **pairs, help="a key of the recipe, such as output.threshold=0.4")
     add("--image", type=Path, metavar="FILE", help="the golden image, which then ships in the file")
     add("--method", choices=["script", "trace"], help="by default, the first that matches the eager model")
-    add("--device", metavar="NAME", help=".pt2: cpu, which is the default, or cuda, for this machine's kind of card")
+    add("--device", metavar="NAME", help=".pt2: cpu, which is the default, or cuda, for this machine's kind of GPU")
     add("--precision", choices=["fp32", "fp16"], help=".pt2: by default fp32")
     add("--max-batch", type=int, metavar="N", help=".pt2: the largest batch that it takes; by default 1")
     return parser

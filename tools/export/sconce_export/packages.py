@@ -57,7 +57,7 @@ def target_for(
         raise ExportError(f"the largest batch is {max_batch}, and must be a whole number from 1 to {MOST_BATCH}")
     place = torch.device(device or "cpu")
     if place.type == "cuda" and (place.index or 0) >= torch.cuda.device_count():
-        raise ExportError(f"PyTorch finds no {place} here. A package is compiled on the kind of card that will run it")
+        raise ExportError(f"PyTorch finds no {place} here. A package is compiled on the kind of GPU that will run it")
     return Target(place, precision == "fp16", max_batch or 1)
 
 
@@ -148,7 +148,7 @@ def _notes(path: Path, target: Target) -> list[str]:
     called = {node["node"]["target"] for part in _parts(path, "wrapper.json") for node in json.loads(part)["nodes"]}
     native = any(b"-march=native" in part for part in _parts(path, ".cpp"))
     processor = "this machine's processor" if native else f"a processor with {about.get('AOTI_CPU_ISA')}"
-    card = f", a card of sm_{about.get('AOTI_COMPUTE_CAPABILITY')}" if target.device.type == "cuda" else ""
+    card = f", a GPU of sm_{about.get('AOTI_COMPUTE_CAPABILITY')}" if target.device.type == "cuda" else ""
     release = ".".join(torch.__version__.split(".")[:2])
     notes = [f"the package runs only on {sys.platform}, with {processor}{card} and LibTorch {release}"]
     if target.half:
@@ -169,7 +169,7 @@ def compiled(
     probes = [probe for probe in probes if probe.batch.shape == probes[0].batch.shape]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, _as_in_sconce(), _portable_code():
         path, program = Path(folder) / "model.pt2", _program(model, call, probes[0].batch, target)
-        with explained("AOTInductor fails", f"It needs a C++ compiler, and for a card the CUDA toolkit. {OTHERWISE}"):
+        with explained("AOTInductor fails", f"It needs a C++ compiler, and for a GPU the CUDA toolkit. {OTHERWISE}"):
             _inductor.aoti_compile_and_package(program, package_path=str(path), inductor_configs=_settings(target))
         _attach(path, files)
         with explained("the package cannot be loaded again"):

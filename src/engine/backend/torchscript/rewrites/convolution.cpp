@@ -1,0 +1,40 @@
+// A convolution with its bias, residual and activation.
+#include "backend/torchscript/cpu/layer.hpp"
+#include "backend/torchscript/rewrites/rewrites.hpp"
+
+namespace sconce::rewrites {
+
+Matches match_convolution(const Step& step, const Target& target) {
+    if (!step.is({"aten::conv2d", "aten::convolution", "aten::_convolution_mode"}) ||
+        (!target.half && target.routines == nullptr))
+        return {};
+    if (step.is({"aten::convolution"}) && step["transposed"].number() != 0.0) return {};
+    const Operand& weight = step["weight"];
+    const Operand& bias = step["bias"];
+    if (!weight.weights || weight.weights->size() != 4) return {};
+    const Shape& shape = *weight.weights;
+    if (!bias.is_none && bias.weights != Shape{shape[0]}) return {};
+    const auto windows = windows_of(step, static_cast<double>(shape[2]), static_cast<double>(shape[3]));
+    const std::optional<double> groups = step["groups"].number();
+    const bool depthwise = groups != 1.0 && groups == static_cast<double>(shape[0]) && shape[1] == 1;
+    if (!windows || (groups != 1.0 && !depthwise)) return {};
+
+    LayerPlan plan{
+        .weight = &weight, .bias = &bias, .depthwise = depthwise, .down = windows->first, .across = windows->second};
+    if (!target.half) {
+        if (!cpu::Layer::can_hold(shape[0], shape[1])) return {};
+        plan.winograd =
+            target.winograd && cpu::Layer::suits_winograd(static_cast<int>(shape[1]), plan.down, plan.across);
+        return with_epilogues(step, plan);
+    }
+
+    // LibTorch's calls to cuDNN always end in ReLU.
+    Matches matches = with_epilogues(step, plan);
+    std::erase_if(matches, [&](const Match& match) {
+        const cpu::Epilogue& epilogue = std::get<LayerPlan>(match.plan).epilogue;
+        return depthwise || epilogue.function.kind != Nonlinearity::relu || epilogue.residual_last;
+    });
+    return matches;
+}
+
+}  // namespace sconce::rewrites

@@ -1,0 +1,78 @@
+// Each rewrite finds steps that one operator can stand for, and plans that operator.
+#pragma once
+
+#include <span>
+#include <variant>
+
+#include "backend/torchscript/cpu/routines.hpp"
+#include "backend/torchscript/rewrites/graph_ir.hpp"
+#include "backend/torchscript/rewrites/pointwise_kernel.hpp"
+
+namespace sconce::rewrites {
+
+/// Inputs: the layer's, and then the residual if there is one.
+struct LayerPlan {
+    const Operand* weight;
+    const Operand* bias;
+    bool linear = false, depthwise = false, winograd = false;
+    cpu::Window down, across;
+    cpu::Epilogue epilogue;
+};
+
+/// Inputs: the chain's first tensor, and then those that its links name.
+struct PointwisePlan {
+    std::vector<Link> links;
+};
+
+/// Inputs: for each piece its tensor, then the size or the factors that it grows to, if it grows.
+struct ConcatPlan {
+    enum class Growth { none, to_size, by_factors };
+    std::vector<Growth> pieces;
+};
+
+struct PoolPlan {
+    cpu::Window down, across;
+};
+
+using Plan = std::variant<LayerPlan, PointwisePlan, ConcatPlan, PoolPlan>;
+
+struct Match {
+    Steps steps;                         ///< In the graph's order. The last gives the result.
+    std::vector<const Operand*> inputs;  ///< All else that they read is constant.
+    Plan plan;
+};
+
+struct Target {
+    bool half;
+    const cpu::Routines* routines;  ///< Null on a GPU, in FP16, and where the processor has none.
+    bool winograd;
+};
+
+/// Matches from the best to the most modest. The first whose steps are free, and can be joined, is taken.
+using Matches = std::vector<Match>;
+
+Matches match_convolution(const Step& step, const Target& target);
+Matches match_linear(const Step& step, const Target& target);
+Matches match_max_pool(const Step& step, const Target& target);
+Matches match_upsample_concat(const Step& step, const Target& target);
+Matches match_pointwise(const Step& step, const Target& target);
+
+struct Found {
+    std::vector<std::pair<const char*, Match>> matches;  ///< With their rewrites' names. They share no step.
+    std::vector<std::pair<std::string, int>> counts;
+};
+
+Found find_rewrites(const GraphIR& graph_ir, Target target, std::span<const std::string> left_out);
+
+// What several rewrites read.
+
+/// The function that a step applies to its first input, if that is all that it does.
+std::optional<Nonlinearity> nonlinearity_of(const Step& step);
+
+/// A layer with as much as it can take of the residual sum and the function that follow it, and then with less.
+Matches with_epilogues(const Step& layer, LayerPlan plan);
+
+/// Down and across, if the step's stride, padding and dilation are constants in range.
+std::optional<std::pair<cpu::Window, cpu::Window>> windows_of(const Step& step, double height, double width);
+
+}  // namespace sconce::rewrites

@@ -1,0 +1,163 @@
+// The engine's entry point: one handler for each message.
+#include <cstring>
+#include <map>
+#include "base/json.hpp"
+#include "load/description.hpp"
+
+#include "base/immortal.hpp"
+#include "execute/host_link.hpp"
+#include "image/image.hpp"
+#include "os/process.hpp"
+#include "preprocess/reading.hpp"
+#include "serve/served_model.hpp"
+
+namespace sconce {
+namespace {
+
+using message::Nothing;
+using runtime::ServedModel;
+
+class Models {
+public:
+    void add(std::uint64_t id, std::shared_ptr<ServedModel> model) {
+        const std::lock_guard lock(mutex_);
+        // Exit handlers run newest first, and this one must come before the destructors of whatever statics the
+        // model's operators have just made. The first few models make them all.
+        constexpr std::uint64_t models_that_make_statics = 32;
+        if (added_++ < models_that_make_statics) os::at_exit([] { immortal<Models>().halt(); });
+        by_id_.emplace(id, std::move(model));
+    }
+
+    std::shared_ptr<ServedModel> find(std::uint64_t id, bool remove = false) {
+        const std::lock_guard lock(mutex_);
+        const auto entry = by_id_.find(id);
+        if (entry == by_id_.end()) fail(SCONCE_ERROR_CANCELLED, "the model was released");
+        return remove ? std::move(by_id_.extract(entry).mapped()) : entry->second;
+    }
+
+private:
+    /// A network that is still running when LibTorch's statics go would crash the exiting host.
+    void halt() {
+        const std::lock_guard lock(mutex_);
+        static const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+        for (const auto& entry : by_id_) entry.second->halt(deadline);
+    }
+
+    std::mutex mutex_;
+    std::map<std::uint64_t, std::shared_ptr<ServedModel>> by_id_;
+    std::uint64_t added_ = 0;
+};
+
+Span hand_over(std::uint64_t operation, const Png& png) {
+    const HostBuffer buffer = front::lease(operation, png.size(), Purpose::scratch);
+    std::memcpy(buffer.bytes.data(), png.data(), png.size());
+    return buffer.span;
+}
+
+struct Engine {
+    static std::string handle(const message::About& /*about*/) {
+        using Json = nlohmann::ordered_json;
+        const CudaSupport& cuda = cuda_support();
+        Json gpus = Json::array();
+        for (const Gpu& gpu : cuda.gpus) {
+            gpus.push_back({{"name", gpu.name}, {"capability", gpu.capability}, {"memory", gpu.memory}});
+        }
+        return Json{{"libtorch", libtorch_version()},
+                    {"opencv", opencv_version()},
+                    {"cuda", cuda.built ? Json(cuda.runtime) : Json()},
+                    {"architectures", cuda.built ? Json(SCONCE_ARCHITECTURES) : Json()},
+                    {"cards", gpus},
+                    {"cards_problem", cuda.gpus.empty() ? Json(cuda.problem) : Json()}}
+            .dump();
+    }
+
+    static Nothing handle(const message::Attach& attach) {
+        front::attach(attach);
+        return {};
+    }
+
+    static Nothing handle(const message::Pin& pin) {
+        front::bytes_of(pin.span, &immortal<Models>().find(pin.model)->pipeline().device());
+        return {};
+    }
+
+    static Nothing handle(const message::Detach& detach) {
+        front::detach(detach.buffer);
+        return {};
+    }
+
+    static message::Opened handle(const message::Open& open) {
+        const auto model = std::make_shared<ServedModel>(open);
+        message::Opened opened = model->pipeline().opened();
+        opened.description = describe(model->pipeline());
+        immortal<Models>().add(open.model, model);
+        return opened;
+    }
+
+    static std::string handle(const message::Inspect& inspect) { return ServedModel::inspect(inspect.open); }
+
+    static Nothing handle(const message::Close& close) {
+        immortal<Models>().find(close.model, true)->stop();
+        return {};
+    }
+
+    static Nothing handle(message::Run run) {
+        const auto model = immortal<Models>().find(run.model);
+        model->submit(std::move(run));
+        return {};
+    }
+
+    static bool handle(const message::Withdraw& withdraw) {
+        return immortal<Models>().find(withdraw.model)->withdraw(withdraw);
+    }
+
+    static EngineUsage handle(const message::Usage& usage) {
+        return {immortal<Models>().find(usage.model)->usage(), os::process_usage()};
+    }
+
+    static Nothing handle(const message::Trim& trim) {
+        immortal<Models>().find(trim.model)->trim();
+        return {};
+    }
+
+    static FrameBlock handle(const message::Decode& decode) {
+        const Image image = decode_image(front::bytes_of(decode.file), decode.orient, decode.gray);
+        const Frame& frame = image.frame;
+        const Rows& rows = frame.planes[0];
+        const HostBuffer pixels = front::lease(decode.operation, rows.packed_bytes(), Purpose::input);
+        rows.pack_into(pixels.bytes.data());
+        const PlaneBlock plane{pixels.span, static_cast<std::int64_t>(rows.row_bytes)};
+        return {frame.format->code, frame.width, frame.height, frame.roi, false, {plane}, frame.significant_bits, 0};
+    }
+
+    static Span handle(const message::DrawMask& draw) {
+        return hand_over(draw.operation, encode_mask(draw.mask, front::bytes_of(draw.mask.data)));
+    }
+
+    static Span handle(const message::DrawBoxMask& draw) {
+        return hand_over(draw.operation,
+                         encode_box_mask(draw.width, draw.height, draw.mask.bounds, front::bytes_of(draw.mask.data)));
+    }
+
+    static Span handle(const message::DrawOverlay& draw) {
+        std::vector<std::uint8_t> bgr = preview(front::frame_of(draw.frame));
+        return hand_over(draw.operation,
+                         encode_overlay(bgr, draw.result, [](const Span& span) { return front::bytes_of(span); }));
+    }
+};
+
+std::string serve(std::string_view bytes) {
+    using namespace message;
+    Engine engine;
+    return dispatch<About, Attach, Pin, Detach, Open, Inspect, Close, Run, Withdraw, Usage, Trim, Decode, DrawMask,
+                    DrawBoxMask, DrawOverlay>(engine, bytes);
+}
+
+}  // namespace
+}  // namespace sconce
+
+extern "C" SCONCE_API SconcePort SCONCE_CALL sconce_engine_connect(std::uint32_t version, SconcePort front_port) {
+    if (version != sconce::link_version) return nullptr;
+    sconce::front::connect(front_port);
+    return sconce::port<sconce::serve>;
+}

@@ -1,0 +1,70 @@
+#include "execute/loaded_model.hpp"
+
+#include <algorithm>
+
+#include "execute/host_link.hpp"
+#include "task/detect/layouts.hpp"
+#include "task/outputs.hpp"
+
+namespace sconce {
+
+void LoadedModel::warn(const std::string& text) {
+    if (std::find(warnings.begin(), warnings.end(), text) != warnings.end()) return;
+    warnings.push_back(text);
+    front::log(SCONCE_LOG_WARNING, cat(name, ": ", text));
+}
+
+std::string LoadedModel::why_no_frames() const {
+    if (recipe.input) return "";
+    return cat(name, recipe_origin.empty() ? " has no recipe" : " has a recipe without \"input\"",
+               ", so it takes only tensors. Put a recipe beside it as NAME.sconce.json, or name one with the recipe "
+               "option. sconce inspect prints one to start from");
+}
+
+std::string LoadedModel::why_no_web() const {
+    if (!is_tiled()) return cat(name, R"( takes no strips: a web needs a recipe with "fit": "tile")");
+    if (recipe.task == TaskKind::segment && !recipe.output.regions)
+        return cat(name, " would find nothing in a web, which has no mask, because regions are off");
+    return "";
+}
+
+std::vector<std::uint32_t> LoadedModel::batch_sizes() const {
+    std::vector<std::uint32_t> sizes{1};
+    for (const std::uint32_t size : {settings.batch / 4, settings.batch / 2, settings.batch}) {
+        if (size > sizes.back()) sizes.push_back(size);
+    }
+    return sizes;
+}
+
+message::StageFacts LoadedModel::stage_facts(const std::string& stage) const {
+    message::StageFacts found{stage, static_cast<std::int32_t>(recipe.task), recipe.labels};
+    if (!recipe.labels_file.empty()) found.file_labels = recipe.labels;
+    if (recipe.task == TaskKind::anomaly) found.labels = {anomaly_label(recipe)};
+    found.has_regions = has_maps && recipe.task != TaskKind::detect && recipe.output.regions;
+    if (recipe.task == TaskKind::detect && !outputs.empty())
+        found.least_score = recipe.output.threshold.value_or(read_head(outputs, recipe, 1).threshold);
+    found.best_score = best_score;
+    return found;
+}
+
+void LoadedModel::note_shapes(const Tensors& given, const Tensors& returned) {
+    inputs = given;
+    outputs = returned;
+    for (Tensor& tensor : inputs) tensor.data.reset();
+    for (Tensor& tensor : outputs) tensor.data.reset();
+    own_inputs = inputs;
+    for (Tensor& tensor : own_inputs) {
+        tensor.type = image_form.type.value_or(tensor.type);
+        tensor.shape = image_form.shape_for(tensor.shape);
+    }
+}
+
+Tensor LoadedModel::allocate_images(Stream& stream, std::int64_t batch, std::int64_t width, std::int64_t height) const {
+    const std::int64_t channels = recipe.input->channels();
+    const Shape shape{batch, channels, height, width};
+    const Shape strides = network->channels_last() ? Shape{height * width * channels, 1, width * channels, channels}
+                                                   : dense_strides(shape);
+    return {"", network->image_type(), shape, strides, stream.allocate(dense_bytes(network->image_type(), shape))};
+}
+
+}  // namespace sconce

@@ -1,0 +1,1 @@
+sconce_unit(USES image pipeline PRIVATE dependency::json)

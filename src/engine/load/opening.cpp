@@ -1,0 +1,184 @@
+#include "load/opening.hpp"
+
+#include <algorithm>
+
+#include "base/pipeline_file.hpp"
+#include "base/sha256.hpp"
+#include "execute/host_link.hpp"
+#include "execute/probe.hpp"
+#include "load/batch_check.hpp"
+#include "load/input_trial.hpp"
+#include "load/meaning.hpp"
+#include "load/recipe_choice.hpp"
+#include "load/self_check.hpp"
+#include "load/starter.hpp"
+#include "load/tuning.hpp"
+#include "os/process.hpp"
+#include "tiling/tile_trial.hpp"
+
+namespace sconce {
+namespace {
+
+std::unique_ptr<NetworkFile> load_network(const ModelFile& model_file, LoadedModel& model) {
+    provide_operators(model.settings.operator_libraries);
+    try {
+        return model_file.load(model.recipe.quantized_engine);
+    } catch (const Error&) {
+        model.missing_operators = model_file.missing_operators();
+        throw;
+    }
+}
+
+/// Runs the plain network, and holds its outputs against the recipe. Gives nothing if it could not be tried.
+Values first_run(LoadedModel& model, Stream& stream) {
+    if (model.recipe_origin.empty()) return {};
+    const bool can_probe = model.recipe.input || !model.recipe.warm_up.empty();
+    const Trial trial = can_probe ? settle_input(model, stream) : Trial();
+    if (!trial.problem.empty()) {
+        model.warn("it is not warmed up. The recipe gives no width and height, and no usual size suits it: " +
+                   trial.problem);
+    } else if (can_probe) {
+        model.note_shapes(trial.inputs, trial.outputs);
+    }
+    Values values = model.network->read(trial.outputs);
+    settle_outputs(model, stream, trial.outputs, values);
+    return values;
+}
+
+std::string graph_obstacle(const LoadedModel& model) {
+    if (!model.facts.capture_obstacle.empty()) return model.facts.capture_obstacle;
+    if (model.device().is_cpu()) return "it runs on the CPU";
+    if (!model.settings.graphs) return "graphs=off";
+    const bool guessed = model.recipe.input && probe_size(*model.recipe.input).guessed;
+    const bool has_size = !model.recipe_origin.empty() && !model.inputs.empty() && !guessed;
+    return has_size ? "" : "no recipe gives its input's size";
+}
+
+/// A model that has been read, and is on no device yet.
+struct Loaded {
+    std::unique_ptr<ModelFile> model_file;
+    std::unique_ptr<NetworkFile> file;
+};
+
+Loaded load(const message::Open& open, LoadedModel& model) {
+    const std::span<const std::byte> bytes = front::bytes_of(open.file);
+    model.sha256 = sha256(bytes);
+    Loaded loaded{open_model_file(bytes, open.name), nullptr};
+    model.format = loaded.model_file->format();
+    choose_recipe(open, *loaded.model_file, model);
+    model.has_maps = model.recipe.task == TaskKind::segment;
+    loaded.file = load_network(*loaded.model_file, model);
+    model.facts = loaded.file->facts();
+    return loaded;
+}
+
+void list_models(const message::Open& open, Pipeline& pipeline) {
+    pipeline.name = open.name;
+    pipeline.settings = open.settings;
+    if (names_a_pipeline(open.name)) {
+        const std::span<const std::byte> bytes = front::bytes_of(open.file);
+        pipeline.pipeline_sha256 = sha256(bytes);
+        pipeline.pipeline_recipe =
+            parse_pipeline({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, open.name);
+        if (pipeline.pipeline_recipe->stages.size() != open.stages.size())
+            fail(SCONCE_ERROR_INTERNAL, "the models of ", open.name, " have not all been read");
+    }
+    for (std::size_t i = 0; i < std::max<std::size_t>(open.stages.size(), 1); ++i) {
+        LoadedModel& model = pipeline.models.emplace_back();
+        model.name = pipeline.pipeline_recipe ? open.stages[i].name : open.name;
+        model.settings = open.settings;
+        if (!pipeline.pipeline_recipe || open.settings.deterministic) continue;
+        if (const std::optional<int> batch = pipeline.pipeline_recipe->stages[i].batch)
+            model.settings.batch = static_cast<std::uint32_t>(*batch);
+    }
+}
+
+void claim_device(Pipeline& pipeline) {
+    const Settings& settings = pipeline.settings;
+    std::string cpu_only;
+    for (const LoadedModel& model : pipeline.models) {
+        if (!model.facts.cpu_only.empty())
+            cpu_only = cat(pipeline.pipeline_recipe ? "in " + model.name + ", " : "", model.facts.cpu_only);
+    }
+    const bool automatic = settings.device == Settings::any_device;
+    // Asking CUDA anything loads the driver, which device=cpu has no need of.
+    const DeviceChoice choice = choose_device(settings.device, cpu_only, automatic ? cuda_support() : CudaSupport(),
+                                              automatic && os::has_nvidia_gpu());
+    for (LoadedModel& model : pipeline.models) {
+        if (choice.index == Settings::cpu && !model.facts.gpu_only.empty())
+            fail(SCONCE_ERROR_DEVICE, model.name, " cannot run on the CPU: ", model.facts.gpu_only);
+        model.claim.emplace(choice.index, settings.memory_limit);
+        model.device_reason = choice.reason;
+    }
+    if (settings.half && choice.index == Settings::cpu)
+        pipeline.models[0].warn("precision=fp16 is slower than fp32 on most CPUs");
+}
+
+/// Puts the plain network on the device, in the state in which it was saved.
+void build_plain(LoadedModel& model, const Loaded& loaded, Stream& stream) {
+    model.network.reset();
+    stream.wait();
+    model.set_network(loaded.file->build(stream.device(), model.settings.half, false));
+}
+
+/// Compiled code does not always show that it writes to its weights. Its answer to an image that it has seen does.
+void look_for_state(LoadedModel& model, Stream& stream, const Values& first) {
+    if (!model.facts.compiled || model.facts.keeps_state || first.empty()) return;
+    run_probe(model, stream, 1, probe_seed + 1);
+    if (disagreement(model, first, run_probe(model, stream, 1, probe_seed)).empty()) return;
+    model.facts.keeps_state = true;
+    model.facts.capture_obstacle = "it keeps state between calls";
+}
+
+void serve_in_turn(LoadedModel& model) {
+    if (model.settings.lanes > 1 || model.settings.batch > 1)
+        model.warn("it keeps state between calls, so it has one lane and takes no batches");
+    model.settings.lanes = model.settings.batch = 1;
+}
+
+void build(LoadedModel& model, const Loaded& loaded, Stream& stream, bool suggest) {
+    build_plain(model, loaded, stream);
+    if (suggest && model.recipe_origin.empty()) suggest_recipe(model, stream);
+    const Values plain = first_run(model, stream);
+    look_for_state(model, stream, plain);
+    if (model.facts.keeps_state) serve_in_turn(model);
+    if (model.is_tiled()) settle_tiles(model, stream);
+    if (!plain.empty()) tune(model, *loaded.file, stream, plain);
+
+    // Python's answer is that of a first call, and so is that for the first frame. Such a network is never tuned.
+    read_golden_sample(*loaded.model_file, model);
+    if (model.facts.keeps_state && model.golden) build_plain(model, loaded, stream);
+    check_golden_sample(model, stream);
+    if (model.facts.has_memory()) build_plain(model, loaded, stream);
+
+    if (plain.empty() || !model.recipe.input) model.settings.batch = 1;
+    settle_batch(model, stream);
+    model.why_no_graph = graph_obstacle(model);
+}
+
+}  // namespace
+
+std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pipeline) {
+    list_models(open, pipeline);
+    const int threads = enter_network_thread(static_cast<int>(open.settings.threads), front::log);
+    std::vector<Loaded> loaded;
+    for (LoadedModel& model : pipeline.models) {
+        const std::size_t stage = loaded.size();
+        model.settings.threads = static_cast<std::uint32_t>(threads);
+        loaded.push_back(pipeline.in_stage(
+            stage, [&] { return load(pipeline.pipeline_recipe ? open.stages[stage] : open, model); }));
+    }
+    claim_device(pipeline);
+    std::unique_ptr<Stream> stream = pipeline.device().make_stream(open.settings.priority);
+    for (std::size_t i = 0; i < loaded.size(); ++i) {
+        pipeline.in_stage(i, [&] {
+            build(pipeline.models[i], loaded[i], *stream, pipeline.inspecting && !pipeline.pipeline_recipe);
+        });
+        stream->wait();  // other lanes read the weights from streams of their own
+        loaded[i].file.reset();
+    }
+    if (pipeline.pipeline_recipe) connect_stages(pipeline);
+    return stream;
+}
+
+}  // namespace sconce

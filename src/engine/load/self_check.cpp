@@ -1,0 +1,193 @@
+#include "load/self_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "image/image.hpp"
+#include "load/golden_answer.hpp"
+#include "preprocess/fit.hpp"
+#include "preprocess/preprocessor.hpp"
+
+namespace sconce {
+namespace {
+
+class Check {
+public:
+    Check(const LoadedModel& model, Stream& stream, SelfCheck& outcome)
+        : model_(model), stream_(stream), outcome_(outcome) {
+        try {
+            golden_ = parse_golden(model.golden.value());
+            const std::string png = model.golden_image.value_or("");
+            image_ = decode_image(std::as_bytes(std::span(png)), false);
+        } catch (const Error& error) {
+            refuse(cat("its golden sample cannot be read: ", error.what()));
+        }
+        image_.frame.significant_bits = 0;  // Python, too, had only the recipe to go by
+    }
+
+    void run() {
+        InputRecipe input = model_.recipe.input.value();
+        // Python saw the image in one piece: as it is, or resized as the model was exported.
+        if (input.fit == Fit::tile) {
+            const bool as_it_is =
+                golden_.input.shape == Shape{1, input.channels(), image_.frame.height, image_.frame.width};
+            input.fit = as_it_is || !input.resize ? Fit::none : Fit::stretch;
+        }
+        const Placement placement = place(image_.frame, input);
+        const Tensor tensor = model_.allocate_images(stream_, 1, placement.x.input, placement.y.input);
+        Scratch pixels;
+        Preprocessor preprocessor(input, stream_);
+        during("the input tensor diverged: ", [&] {
+            preprocessor.run(upload(stream_, image_.frame, pixels), placement, tensor);
+            preprocessor.check_depth();
+        });
+        compare_input(tensor, input);
+        outcome_.preprocessing_verified = golden_.from_transform;
+
+        Tensors outputs;
+        during(network_diverged, [&] { outputs = model_.network->run({tensor}, model_.form()); });
+        compare_outputs(outputs);
+        if (golden_.has_answer && golden_.task == task_name(model_.recipe.task)) compare_answer(outputs, placement);
+    }
+
+private:
+    static constexpr const char* network_diverged = "the input tensor matches Python's, but the network diverged: ";
+
+    [[noreturn]] void refuse(const std::string& reason) const {
+        fail(SCONCE_ERROR_SELF_CHECK, model_.name, " fails its self-check on ", model_.device().name(), " in ",
+             model_.settings.half ? "fp16" : "fp32", ": ", reason, ". The option self_check=off opens it all the same");
+    }
+
+    template <class Work>
+    void during(const char* stage, const Work& work) const {
+        try {
+            work();
+        } catch (const Error& error) {
+            stream_.wait();
+            if (error.status() != SCONCE_ERROR_FRAME && error.status() != SCONCE_ERROR_INFERENCE) throw;
+            refuse(cat(stage, error.what()));
+        }
+    }
+
+    /// Rounding in FP16, or an input that is a level off, moves every later value a little.
+    bool is_rough() const { return model_.settings.half || outcome_.input_difference > 0.05; }
+
+    const char* network_advice() const {
+        return model_.settings.half ? ". Use precision=fp32"
+                                    : ". Check the driver and, for a quantised model, quantized_engine";
+    }
+
+    void compare_input(const Tensor& tensor, const InputRecipe& input) {
+        const Golden::Sample& sample = golden_.input;
+        const std::string advice = cat(". Check \"input\" in ", model_.recipe_origin);
+        if (tensor.shape != sample.shape) {
+            refuse(cat("the input tensor diverged: its shape is ", shape_text(tensor.shape), ", and Python's is ",
+                       shape_text(sample.shape), advice));
+        }
+        const std::vector<float> found = model_.network->read({tensor}).at(0);
+        const std::size_t plane = found.size() / static_cast<std::size_t>(input.channels());
+        double worst = 0;
+        for (std::size_t i = 0; i < sample.values.size(); ++i) {
+            const double wanted = sample.values[i];
+            const double rounding = model_.settings.half ? std::abs(wanted) / 2048 : 0;
+            const double levels =
+                (std::abs(found[i * sample.step] - wanted) - rounding) * input.std.at(i * sample.step / plane) * 255;
+            worst = std::isnan(levels) ? INFINITY : std::max(worst, levels);
+        }
+        outcome_.input_difference = worst;
+        // OpenCV's own builds differ by one level.
+        if (worst > 1.05)
+            refuse(
+                cat("the input tensor diverged: it is up to ", rounded(worst), " levels of 255 from Python's", advice));
+    }
+
+    void compare_outputs(const Tensors& outputs) {
+        const Values values = model_.network->read(outputs);
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            if (std::any_of(values[i].begin(), values[i].end(), [](float value) { return !(value < INFINITY); })) {
+                refuse(cat(network_diverged, "its \"", outputs[i].name, "\" holds NaN or infinity",
+                           model_.settings.half ? ", as when FP16 overflows" : "", network_advice()));
+            }
+        }
+        for (std::size_t i = 0; i < golden_.outputs.size(); ++i) {
+            const std::optional<Golden::Sample>& sample = golden_.outputs[i];
+            if (!sample) continue;
+            if (i >= outputs.size() || outputs[i].shape != sample->shape) {
+                refuse(
+                    cat(network_diverged, "its output ", i, " is not of Python's shape, ", shape_text(sample->shape)));
+            }
+            std::vector<float> found(sample->values.size());
+            for (std::size_t at = 0; at < found.size(); ++at) found[at] = values[i][at * sample->step];
+            const double share = relative_difference(sample->values, found);
+            outcome_.network_difference = std::max(outcome_.network_difference.value_or(0), share);
+            if (const double limit = is_rough() ? 5e-2 : 1e-3; share > limit) {
+                refuse(cat(network_diverged, "its \"", outputs[i].name, "\" is ", rounded(100 * share),
+                           "% from Python's, above the limit of ", 100 * limit, '%', network_advice()));
+            }
+        }
+    }
+
+    void compare_answer(const Tensors& outputs, const Placement& placement) {
+        const Recipe recipe = recipe_to_compare(model_.recipe, golden_);
+        const std::unique_ptr<Task> task = make_task(recipe.task, recipe, stream_);
+        OwnMemory memory;
+        Findings result;
+        during(network_diverged, [&] {
+            const Tensors reduced = task->reduce(outputs, 1);
+            const Task::Finish finish = task->fetch(reduced, placement, memory.lender());
+            stream_.wait();
+            finish(result);
+        });
+        const std::string difference = answer_difference(golden_, result, memory, is_rough());
+        if (difference.empty()) return;
+        const std::string advice = cat(". Check \"output\" in ", model_.recipe_origin);
+        // A network that is near Python's, and not equal, may still be why the answer is off.
+        if (outcome_.network_difference.value_or(1) > 1e-3)
+            refuse(cat(network_diverged, difference, network_advice(), advice));
+        refuse(cat("the input tensor and the network match Python's, but ", difference, advice));
+    }
+
+    const LoadedModel& model_;
+    Stream& stream_;
+    SelfCheck& outcome_;
+    Golden golden_;
+    Image image_;
+};
+
+}  // namespace
+
+void read_golden_sample(const ModelFile& model_file, LoadedModel& model) {
+    model.golden = model_file.attachment(golden_name, max_recipe_bytes);
+    model.golden_image = model_file.attachment(golden_image_name, max_image_bytes);
+}
+
+void check_golden_sample(LoadedModel& model, Stream& stream) {
+    const char*& status = model.self_check.status;
+    if (!model.settings.self_check || !model.golden) {
+        status = model.settings.self_check ? "no golden sample" : "off";
+        return;
+    }
+    if (!model.recipe.input) return model.warn("its golden sample is not checked, because the recipe has no \"input\"");
+    status = "failed";
+    Check(model, stream, model.self_check).run();
+    // An input that was made from the recipe agrees with the recipe, whether or not that is the training's.
+    status = model.self_check.preprocessing_verified.value_or(true) ? "passed" : "network only";
+}
+
+void check_again(const Pipeline& pipeline, Stream& stream) {
+    bool checked = false;
+    for (std::size_t stage = 0; stage < pipeline.models.size(); ++stage) {
+        const LoadedModel& model = pipeline.models[stage];
+        if (!model.golden || !model.recipe.input) continue;
+        if (model.facts.has_memory())
+            fail(SCONCE_ERROR_UNSUPPORTED, model.name, " keeps state between calls, so only its first can be checked");
+        SelfCheck outcome;
+        pipeline.in_stage(stage, [&] { Check(model, stream, outcome).run(); });
+        checked = true;
+    }
+    if (!checked)
+        fail(SCONCE_ERROR_NOT_COMPUTED, pipeline.name,
+             " has no golden sample that its recipe can run. sconce-export embeds one");
+}
+
+}  // namespace sconce

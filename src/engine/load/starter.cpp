@@ -1,0 +1,251 @@
+#include "load/starter.hpp"
+
+#include "base/json.hpp"
+#include "execute/attempt.hpp"
+#include "execute/runner.hpp"
+#include "load/box_meaning.hpp"
+#include "load/input_trial.hpp"
+#include "load/meaning.hpp"
+#include "preprocess/fit.hpp"
+#include "task/outputs.hpp"
+
+namespace sconce {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int usual_side = 224;
+constexpr const char* origin = "a recipe to start from";
+
+/// A task and, for a detector, a layout that the outputs may have.
+struct Guess {
+    std::string task, layout;
+};
+
+bool has_rank(const Tensors& outputs, std::size_t rank, std::int64_t least_columns, std::int64_t most_columns) {
+    return output_that(outputs, [&](const Tensor& output) {
+               return output.shape.size() == rank && output.shape.back() >= least_columns &&
+                      output.shape.back() <= most_columns;
+           }) != nullptr;
+}
+
+/// Whether each row's second point lies beyond its first.
+bool are_corners(const Trials& trials, const Tensor& table) {
+    const std::vector<float> starts = trials.read(table.narrow(2, 0, 2));
+    const std::vector<float> ends = trials.read(table.narrow(2, 2, 2));
+    return std::equal(starts.begin(), starts.end(), ends.begin(), std::less_equal());
+}
+
+/// For a table of [1, rows, columns] or [1, columns, rows].
+std::string layout_of(const Trials& trials, const Tensor& table) {
+    constexpr std::int64_t most_queries = 1000;
+    if (table.shape[2] == 4 || table.shape[2] == 5) return "boxes";
+    const bool has_ids = table.shape[2] == 6 && trials.spread_of(table.narrow(2, 5, 1)).whole;
+    if (table.shape[2] < 4 || (table.shape[1] < table.shape[2] && !has_ids && table.shape[1] > 4)) return "yolov8";
+    if (holds_offsets(trials, table)) return "yolox";
+    const Spread boxes = trials.spread_of(table.narrow(2, 0, 4));
+    const bool has_shares = table.shape[1] <= most_queries && boxes.in_unit() && !boxes.whole;
+    if (has_shares && !(has_ids && are_corners(trials, table))) return "rt-detr";
+    return has_ids ? "end-to-end" : "yolov5";
+}
+
+/// Nothing if the outputs suit no task but "raw".
+std::optional<Guess> guess_task(const Trials& trials) {
+    const Tensors& outputs = trials.first();
+    if (outputs.empty()) return std::nullopt;
+    const auto has = [&](const char* name) { return output_called(outputs, name) != nullptr; };
+    if (has("anomaly_map") || has("pred_score")) return Guess{"anomaly", ""};
+    if (has("boxes") && has("labels")) return Guess{"detect", "torchvision"};
+
+    const Tensor* boxes = output_that(outputs, [&](const Tensor& output) { return holds_shares(trials, output); });
+    const Tensor* ids = output_that(outputs, std::not_fn(is_float));
+    if (outputs.size() > 1 && boxes != nullptr && ids == nullptr &&
+        !has_rank(outputs, 2, boxes->shape[1], boxes->shape[1])) {
+        return Guess{"detect", "detr"};
+    }
+    if (outputs.size() > 1 && has_rank(outputs, 3, 4, 5)) return Guess{"detect", "boxes"};
+    if (has_rank(outputs, 2, 4, 5) && has_rank(outputs, 1, 0, INT64_MAX)) return Guess{"detect", "boxes"};
+
+    const Tensor* named = has("out") ? output_called(outputs, "out") : output_called(outputs, "logits");
+    const Tensor& main = named != nullptr ? *named : outputs[0];
+    const Shape& shape = main.shape;
+    if (shape.size() > 4) return std::nullopt;
+    if (std::count_if(shape.begin(), shape.end(), [](std::int64_t size) { return size != 1; }) <= 1)
+        return Guess{"classify", ""};
+    const bool is_map = shape.size() == 4 || (shape.size() > 1 && shape[shape.size() - 2] * trials.width() ==
+                                                                      shape.back() * trials.height());
+    if (is_map) return Guess{"segment", ""};
+    return Guess{"detect", shape.size() == 3 ? layout_of(trials, main) : "boxes"};
+}
+
+class Starter {
+public:
+    Starter(LoadedModel& model, Stream& stream) : model_(model), stream_(stream) {}
+
+    void suggest() {
+        std::optional<Guess> guess;
+        const std::string problem = find_input(guess);
+        if (!problem.empty()) return suggest_tensors(problem);
+        if (guess) {
+            const std::string refusal = offer(recipe_for(*guess));
+            if (refusal.empty()) return;
+            model_.warn(cat("its outputs look like those of the task \"", guess->task, '"',
+                            guess->layout.empty() ? "" : cat(" with the layout ", guess->layout),
+                            ", but that needs more than can be guessed: ", refusal));
+        }
+        if (const std::string refusal = offer(recipe_for({"raw", ""})); !refusal.empty())
+            model_.warn("there is no recipe to start from: " + refusal);
+    }
+
+private:
+    /// Runs `work` with that recipe in force, and returns why it failed.
+    template <class Work>
+    std::string with_recipe(const Work& work) {
+        model_.recipe_origin = origin;
+        std::string problem = attempt(stream_.device(), work);
+        stream_.wait();
+        model_.recipe = {};
+        model_.recipe_origin.clear();
+        model_.image_form = {};
+        model_.has_maps = false;
+        return problem;
+    }
+
+    /// Sets `input_` to an image that the network runs on. Returns the first problem if there is none.
+    std::string find_input(std::optional<Guess>& guess) {
+        const std::optional<ExampleImage> example = example_image(model_.facts);
+        std::string first_problem;
+        for (const int side : {usual_side, 0}) {
+            for (const Color color : {Color::rgb, Color::gray}) {
+                const InputRecipe input{.width = side, .height = side, .color = color};
+                if (example && (side != 0 || (example->channels == 1) != (color == Color::gray))) continue;
+                const std::string problem = with_recipe([&] { return try_input(input, guess); });
+                if (problem.empty()) return "";
+                if (first_problem.empty()) first_problem = problem;
+            }
+        }
+        return first_problem;
+    }
+
+    std::string try_input(const InputRecipe& input, std::optional<Guess>& guess) {
+        model_.recipe.task = TaskKind::detect;  // whose outputs keep the most of their shapes
+        model_.recipe.input = input;
+        if (takes_levels()) model_.recipe.input->std.fill(1.0F / UINT8_MAX);
+        const Trial trial = settle_input(model_, stream_);
+        if (!trial.problem.empty()) return trial.problem;
+        input_ = *model_.recipe.input;
+        model_.note_shapes(trial.inputs, trial.outputs);
+        guess = guess_task(Trials(model_, stream_, trial.outputs));
+        return "";
+    }
+
+    bool takes_levels() const {
+        const Type type = model_.facts.example_type;
+        return type != Type::float32 && type != Type::float16 && type != Type::float64;
+    }
+
+    /// As the tools that make such networks usually prepare their images.
+    Json input_for(const Guess& guess) const {
+        const bool gray = input_.color == Color::gray;
+        const std::string& layout = guess.layout;
+        const char* color = gray ? "gray" : (layout == "yolox" ? "bgr" : "rgb");
+        if (layout == "torchvision" && model_.facts.example.empty() && input_.width == usual_side)
+            return {{"color", color}, {"fit", "none"}};
+        const bool is_yolo = layout.starts_with("yolo") || layout == "end-to-end";
+        Json input{{"width", input_.width},
+                   {"height", input_.height},
+                   {"color", color},
+                   {"fit", is_yolo ? "letterbox" : "stretch"},
+                   {"resize", is_yolo || layout == "rt-detr" ? "opencv-linear" : "pillow-bilinear"}};
+        if (layout == "yolox") input["pad_at"] = "end";
+        if (layout == "yolox" || takes_levels()) {
+            input["range"] = UINT8_MAX;
+        } else if (gray || is_yolo || layout == "rt-detr" || layout == "torchvision") {
+            input.update({{"mean", 0}, {"std", 1}});
+        } else {
+            input.update({{"mean", {0.485, 0.456, 0.406}}, {"std", {0.229, 0.224, 0.225}}});
+        }
+        return input;
+    }
+
+    Json recipe_for(const Guess& guess) const {
+        Json recipe{{"format", 1}, {"task", guess.task}, {"input", input_for(guess)}};
+        if (!guess.layout.empty()) recipe["output"] = {{"layout", guess.layout}};
+        return recipe;
+    }
+
+    /// Makes it the starter recipe if the model opens with it and runs a frame. Otherwise returns why not.
+    std::string offer(const Json& recipe) {
+        return with_recipe([&]() -> std::string {
+            model_.recipe = parse_recipe(recipe.dump(), origin);
+            const Trial trial = settle_input(model_, stream_);
+            if (!trial.problem.empty()) return trial.problem;
+            model_.note_shapes(trial.inputs, trial.outputs);
+            settle_outputs(model_, stream_, trial.outputs, {});
+            if (model_.recipe.input) run_frame();
+            model_.starter_recipe = recipe.dump();
+            return "";
+        });
+    }
+
+    void run_frame() {
+        const auto [width, height, guessed] = probe_size(*model_.recipe.input);
+        std::vector<std::uint8_t> pixels;
+        pixels.reserve(std::size_t{width} * height);
+        for (std::int64_t i = 0; i < std::int64_t{width} * height; ++i)
+            pixels.push_back(probe_level(i % width, i / width, 0, probe_seed));
+        const Frame frame = check_frame({0, SCONCE_PIXEL_MONO8, width, height, {{pixels.data(), pixels.size(), 0}}});
+        OwnMemory memory;
+        const HostMemory lender = memory.lender();
+        Runner runner(model_, stream_);
+        try {
+            runner.run_some(std::vector{InputView{frame, place(frame, *model_.recipe.input), &lender}}, {});
+        } catch (const Error&) {
+            stream_.wait();
+            throw;
+        }
+    }
+
+    bool offers_tensors(const Shape& shape, std::size_t count) {
+        return offer({{"format", 1}, {"task", "raw"}, {"warm_up", std::vector(count, shape)}}).empty();
+    }
+
+    /// For a network that takes no single grey or colour image.
+    void suggest_tensors(const std::string& problem) {
+        constexpr std::int64_t most_channels = 16;
+        const std::size_t count = model_.facts.inputs.size();
+        const Shape& example = model_.facts.example;
+        const char* way_out = "Wrap it in a module that takes one such image, or give it tensors";
+        std::vector<Shape> shapes;
+        if (!example.empty()) shapes.push_back(example);
+        for (std::int64_t channels = 1; channels <= most_channels; ++channels) {
+            for (const std::int64_t side : {usual_side, 256}) shapes.push_back({1, channels, side, side});
+        }
+        const auto found = std::find_if(shapes.begin(), shapes.end(),
+                                        [&](const Shape& shape) { return offers_tensors(shape, count); });
+        if (count != 1) {
+            std::vector<std::string> names;
+            names.reserve(count);
+            for (const NetworkFacts::Input& input : model_.facts.inputs) names.push_back(input.name);
+            model_.warn(
+                cat("it takes ", count, " inputs (", join(names), "), but a recipe gives one image. ", way_out));
+        } else if (found != shapes.end()) {
+            model_.warn(cat("it takes an input of shape ", shape_text(*found),
+                            found->size() == 4 ? cat(", with ", (*found)[1], " channels") : "",
+                            ", but a recipe gives an image of 1 or 3 channels. ", way_out));
+        } else {
+            model_.warn("there is no recipe to start from, because it ran on none of the images that were tried: " +
+                        problem);
+        }
+    }
+
+    LoadedModel& model_;
+    Stream& stream_;
+    InputRecipe input_;
+};
+
+}  // namespace
+
+void suggest_recipe(LoadedModel& model, Stream& stream) { Starter(model, stream).suggest(); }
+
+}  // namespace sconce

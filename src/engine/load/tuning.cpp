@@ -1,0 +1,135 @@
+#include "load/tuning.hpp"
+
+#include <algorithm>
+
+#include "execute/attempt.hpp"
+#include "execute/host_link.hpp"
+
+namespace sconce {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// On a GPU, only FP16 has the tensor cores that channels-last feeds.
+bool gains_from_tuning(const LoadedModel& model) {
+    if (!model.settings.rewrites || model.facts.keeps_state || model.facts.compiled) return false;
+    return model.settings.half || (model.device().is_cpu() && model.facts.cpu_only.empty());
+}
+
+/// The outputs, and the floats from which the network selects them. Class ids there change with any rounding.
+Values run_witnessed(const LoadedModel& model, Stream& stream, int seed) {
+    const Tensors inputs = allocate_probe(model, stream, 1);
+    fill_probe(model, stream, inputs, seed);
+    Tensors outputs = model.network->run(inputs, OutputForm::witnessed);
+    const auto witnesses = outputs.begin() + std::min(std::ssize(outputs), std::ssize(model.outputs));
+    outputs.erase(std::remove_if(witnesses, outputs.end(), [](const Tensor& one) { return one.type != Type::float32; }),
+                  outputs.end());
+    return model.network->read(outputs);
+}
+
+/// What the forms of a network are compared by.
+struct Evidence {
+    Values plain;
+    bool witnessed = false;
+};
+
+/// Empty if a tuned form that gives `evidence` is proven by that. It takes up witnesses if the outputs do not serve.
+std::string find_evidence(const LoadedModel& model, Stream& stream, Evidence& evidence) {
+    std::string doubt = why_unproven(model, evidence.plain, run_probe(model, stream, 1, probe_seed + 1));
+    if (doubt.empty()) return "";
+    const std::size_t outputs = evidence.plain.size();
+    evidence = {run_witnessed(model, stream, probe_seed), true};
+    const Values other = run_witnessed(model, stream, probe_seed + 1);
+    for (std::size_t i = outputs; i < std::min(evidence.plain.size(), other.size()); ++i) {
+        if (evidence.plain[i] != other[i]) return "";
+    }
+    return doubt;
+}
+
+class Tuner {
+public:
+    Tuner(LoadedModel& model, const NetworkFile& file, Stream& stream, const Evidence& evidence)
+        : model_(model), file_(file), stream_(stream), evidence_(evidence) {}
+
+    /// Builds the tuned form without those rewrites, and says how it differs from the plain one, if it does.
+    std::string try_without(const Names& rewrites) {
+        return attempt(stream_.device(), [&] {
+            clear();
+            model_.set_network(file_.build_without(stream_.device(), model_.settings.half, rewrites));
+            return disagreement(model_, evidence_.plain,
+                                evidence_.witnessed ? run_witnessed(model_, stream_, probe_seed)
+                                                    : run_probe(model_, stream_, 1, probe_seed));
+        });
+    }
+
+    /// Leaves out rewrites until none is left, since one may take up the steps that another has let go. Returns them.
+    Names strip(std::string& problem) {
+        Names left_out;
+        while (model_.network && !model_.network->rewrites().empty()) {
+            for (const auto& [name, places] : model_.network->rewrites()) left_out.push_back(name);
+            problem = try_without(left_out);
+        }
+        return left_out;
+    }
+
+    /// Takes the rewrites back one at a time, and keeps each that leaves the answer as it is.
+    void restore(const Names& rewrites) {
+        Names left_out = rewrites;
+        std::string problem;
+        for (const std::string& name : rewrites) {
+            Names fewer = left_out;
+            std::erase(fewer, name);
+            problem = try_without(fewer);
+            if (problem.empty()) {
+                left_out = fewer;
+            } else {
+                model_.warn(cat("it runs without the rewrite \"", name, "\", with which it does not match: ", problem));
+            }
+        }
+        if (problem.empty()) return;
+        clear();
+        model_.set_network(file_.build_without(stream_.device(), model_.settings.half, left_out));
+    }
+
+    void give_up(const std::string& problem) {
+        model_.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
+        clear();
+        model_.set_network(file_.build(stream_.device(), model_.settings.half, false));
+    }
+
+private:
+    /// Only one form is on the device at a time.
+    void clear() {
+        model_.network.reset();
+        stream_.wait();
+        stream_.device().trim();
+    }
+
+    LoadedModel& model_;
+    const NetworkFile& file_;
+    Stream& stream_;
+    const Evidence& evidence_;
+};
+
+}  // namespace
+
+void tune(LoadedModel& model, const NetworkFile& file, Stream& stream, const Values& plain) {
+    if (!gains_from_tuning(model)) return;
+    Evidence evidence{plain};
+    const std::string doubt = attempt(stream.device(), [&] { return find_evidence(model, stream, evidence); });
+    if (!doubt.empty()) {
+        front::log(SCONCE_LOG_INFO, cat(model.name, " runs plainly, because a faster form cannot be checked: ", doubt));
+        return;
+    }
+    Tuner tuner(model, file, stream, evidence);
+    std::string problem = tuner.try_without({});
+    if (problem.empty()) return;
+    const Names rewrites = tuner.strip(problem);
+    if (problem.empty()) {
+        tuner.restore(rewrites);
+    } else {
+        tuner.give_up(problem);
+    }
+}
+
+}  // namespace sconce

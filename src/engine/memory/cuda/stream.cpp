@@ -1,0 +1,205 @@
+#include "memory/cuda/stream.hpp"
+
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAStream.h>
+
+#include <chrono>
+#include <map>
+#include <thread>
+
+#include "base/immortal.hpp"
+#include "memory/cuda/check.hpp"
+#include "memory/devices.hpp"
+
+namespace sconce {
+namespace {
+
+namespace pool = c10::cuda::CUDACachingAllocator;
+
+template <class Handle, cudaError_t (*destroy)(Handle)>
+struct Destroy {
+    void operator()(Handle handle) const { static_cast<void>(destroy(handle)); }
+};
+
+template <class Handle, cudaError_t (*destroy)(Handle)>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle, destroy>>;
+
+/// A stream that no one else has. LibTorch's own come from a small ring, and two lanes could meet on one.
+/// They are kept for the next lane, because the caching allocator files its blocks by stream.
+class OwnStream {
+public:
+    OwnStream(int gpu, Priority priority) : kind_(gpu, priority) {
+        check_cuda(cudaSetDevice(gpu), "select the GPU");
+        auto& spares = immortal<Spares>();
+        const std::lock_guard lock(spares.mutex);
+        if (auto spare = spares.of_kind.extract(kind_)) {
+            stream_ = spare.mapped();
+        } else {
+            // Lower numbers go first, and a graph runs at the priority of the stream that launches it.
+            int lowest = 0;
+            int highest = 0;
+            check_cuda(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "read the streams' priorities");
+            const int level = lowest + (highest - lowest) * (static_cast<int>(priority) + 1) / 2;
+            check_cuda(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, level), "create a stream");
+        }
+    }
+
+    ~OwnStream() {
+        static_cast<void>(cudaStreamSynchronize(stream_));
+        auto& spares = immortal<Spares>();
+        const std::lock_guard lock(spares.mutex);
+        spares.of_kind.emplace(kind_, stream_);
+    }
+
+    OwnStream(const OwnStream&) = delete;
+    OwnStream& operator=(const OwnStream&) = delete;
+
+    cudaStream_t get() const { return stream_; }
+
+private:
+    struct Spares {
+        std::mutex mutex;
+        std::multimap<std::pair<int, Priority>, cudaStream_t> of_kind;
+    };
+
+    std::pair<int, Priority> kind_;
+    cudaStream_t stream_ = nullptr;
+};
+
+/// Not at::cuda::CUDAGraph, which leaves the allocator in capture mode when a capture fails.
+class CudaGraph final : public Graph {
+public:
+    CudaGraph(c10::DeviceIndex gpu, cudaStream_t stream) : gpu_(gpu), stream_(stream) {
+        pool::beginAllocateToPool(gpu_, memory_, [stream](cudaStream_t other) { return other == stream; });
+    }
+
+    ~CudaGraph() override {
+        executable_.reset();
+        pool::releasePool(gpu_, memory_);
+    }
+
+    void record(const std::function<void()>& work) {
+        std::exception_ptr failure;
+        try {
+            check_cuda(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "begin a capture");
+            work();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        cudaGraph_t recorded = nullptr;
+        const cudaError_t ended = cudaStreamEndCapture(stream_, &recorded);
+        const Owned<cudaGraph_t, cudaGraphDestroy> graph(ended == cudaSuccess ? recorded : nullptr);
+        static_cast<void>(cudaGetLastError());
+        pool::endAllocateToPool(gpu_, memory_);
+        if (failure) std::rethrow_exception(failure);
+        check_cuda(ended, "end a capture");
+
+        cudaGraphExec_t executable = nullptr;
+        check_cuda(cudaGraphInstantiateWithFlags(&executable, graph.get(), 0), "instantiate a graph");
+        executable_.reset(executable);
+    }
+
+    void replay() override { check_cuda(cudaGraphLaunch(executable_.get(), stream_), "launch a graph"); }
+
+private:
+    c10::DeviceIndex gpu_;
+    cudaStream_t stream_;
+    c10::MempoolId_t memory_ = at::cuda::graph_pool_handle();
+    Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
+};
+
+class CudaStream final : public Stream {
+public:
+    CudaStream(Device& device, Priority priority) : device_(device), stream_(device.index(), priority) {
+        c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromExternal(stream_.get(), gpu()));
+    }
+
+    Device& device() const override { return device_; }
+    void* native() const override { return stream_.get(); }
+
+    std::shared_ptr<void> allocate(std::uint64_t bytes) override {
+        try {
+            const auto block = std::make_shared<c10::DataPtr>(pool::get()->allocate(bytes));
+            if (checking_memory()) fill(block->get(), 0xFF, bytes);
+            return {block, block->get()};
+        } catch (const c10::OutOfMemoryError&) {
+            fail(SCONCE_ERROR_OUT_OF_MEMORY, out_of_memory_text(device_));
+        }
+    }
+
+    void upload(void* target, const Rows& rows) override {
+        const void* source = rows.extent().data();
+        check_cuda(rows.pitch() == rows.row_bytes
+                       ? cudaMemcpyAsync(target, source, rows.packed_bytes(), cudaMemcpyHostToDevice, stream_.get())
+                       : cudaMemcpy2DAsync(target, rows.row_bytes, source, rows.pitch(), rows.row_bytes, rows.count,
+                                           cudaMemcpyHostToDevice, stream_.get()),
+                   "upload");
+    }
+
+    void download(void* target, const void* source, std::uint64_t bytes) override {
+        check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, stream_.get()), "download");
+    }
+
+    void clear(void* target, std::uint64_t bytes) override { fill(target, 0, bytes); }
+    void wait() override { check_cuda(cudaStreamSynchronize(stream_.get()), "finish a frame"); }
+
+    void mark(std::size_t slot) override {
+        while (slot >= marks_.size()) {
+            cudaEvent_t event = nullptr;
+            check_cuda(cudaEventCreate(&event), "create an event");
+            marks_.emplace_back(event);
+        }
+        check_cuda(cudaEventRecord(marks_[slot].get(), stream_.get()), "record an event");
+    }
+
+    double milliseconds(std::size_t from_slot, std::size_t to_slot) override {
+        float elapsed = 0;
+        check_cuda(cudaEventElapsedTime(&elapsed, marks_.at(from_slot).get(), marks_.at(to_slot).get()),
+                   "time a stage");
+        return elapsed;
+    }
+
+    void stall() override {
+        const cudaHostFn_t sleep = [](void* /*unused*/) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); };
+        check_cuda(cudaLaunchHostFunc(stream_.get(), sleep, nullptr), "hold a stream back");
+    }
+
+    std::unique_ptr<Graph> capture(const std::function<void()>& work) override {
+        wait();
+        const std::lock_guard lock(capture_mutex());
+        auto graph = std::make_unique<CudaGraph>(gpu(), stream_.get());
+        graph->record(work);
+        return graph;
+    }
+
+private:
+    c10::DeviceIndex gpu() const { return static_cast<c10::DeviceIndex>(device_.index()); }
+
+    void fill(void* target, int value, std::uint64_t bytes) {
+        check_cuda(cudaMemsetAsync(target, value, bytes, stream_.get()), "fill memory");
+    }
+
+    Device& device_;
+    OwnStream stream_;
+    std::vector<Owned<cudaEvent_t, cudaEventDestroy>> marks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> make_cuda_stream(Device& device, Priority priority) {
+    return std::make_unique<CudaStream>(device, priority);
+}
+
+void* current_cuda_stream(int index) {
+    return c10::cuda::getCurrentCUDAStream(static_cast<c10::DeviceIndex>(index)).stream();
+}
+
+std::mutex& capture_mutex() {
+    struct Lock {
+        std::mutex mutex;
+    };
+    return immortal<Lock>().mutex;
+}
+
+}  // namespace sconce

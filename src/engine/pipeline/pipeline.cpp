@@ -1,0 +1,219 @@
+#include "pipeline/pipeline.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/sha256.hpp"
+#include "task/detect/layouts.hpp"
+#include "task/outputs.hpp"
+
+namespace sconce {
+namespace {
+
+/// How many classes a detector's or a segmenter's items can have, if its outputs tell.
+std::int64_t most_classes(const LoadedModel& model) {
+    const Recipe& recipe = model.recipe;
+    if (model.outputs.empty()) return max_classes;
+    if (recipe.task == TaskKind::detect) {
+        const std::int64_t count = class_count(read_head(model.outputs, recipe, 1));
+        return count > 0 ? count : max_classes;
+    }
+    const Tensor maps = class_maps(model.outputs, recipe, 1);
+    const bool holds_ids = !is_float(maps) || recipe.output.class_ids.value_or(false);
+    return holds_ids ? max_classes : std::max<std::int64_t>(maps.shape[1], 2);
+}
+
+/// With what opening has settled, which the recipe's text may not state.
+message::StageFacts facts_for_rules(const LoadedModel& model, const std::string& stage) {
+    constexpr float usual_threshold = 0.5F;
+    const Recipe& recipe = model.recipe;
+    const OutputRecipe& output = recipe.output;
+    const bool overlaps = output.multi_label.value_or(false);
+    message::StageFacts facts = model.stage_facts(stage);
+    facts.background = output.background;
+    facts.is_sigmoid = output.activation == Activation::sigmoid || overlaps;
+    // Plain boxes without a class all have the first label.
+    if (recipe.task == TaskKind::detect && facts.labels.size() > 1 && most_classes(model) == 1) facts.labels.resize(1);
+    const bool has_threshold = output.threshold || overlaps || recipe.labels.size() == 1;
+    if (recipe.task == TaskKind::anomaly || (recipe.task == TaskKind::segment && has_threshold))
+        facts.least_score = output.threshold.value_or(usual_threshold);
+    return facts;
+}
+
+void check_class_number(const std::string& label, const LoadedModel& source) {
+    std::int64_t id = -1;
+    std::from_chars(label.data(), label.data() + label.size(), id);
+    if (id < 0 || id >= most_classes(source) || cat(id) != label) {
+        fail(SCONCE_ERROR_RECIPE, source.name, " has no labels, so \"", label,
+             "\" must be a class's number, from 0 to ", most_classes(source) - 1);
+    }
+}
+
+/// A filter that can never match would switch off the stage, and every rule about it.
+void check_filter(const Stage& stage, const LoadedModel& source) {
+    const Recipe& recipe = source.recipe;
+    if (recipe.task != TaskKind::anomaly && stage.min_score > 1) {
+        fail(SCONCE_ERROR_RECIPE, "its min_score is ", *stage.min_score, ", but the scores of ", source.name,
+             " are at most 1, so it would never run");
+    }
+    const std::vector<std::string> labels = facts_for_rules(source, "").labels;
+    const std::multiset<std::string_view> known(labels.begin(), labels.end());
+    const bool has_background = recipe.task == TaskKind::segment && recipe.output.background >= 0;
+    // A single label is that of class 1.
+    const bool is_named = has_background && (labels.size() != 1 || recipe.output.background == 1);
+    for (const std::string& label : stage.labels) {
+        if (known.empty()) {
+            check_class_number(label, source);
+        } else if (!known.contains(label)) {
+            fail(SCONCE_ERROR_RECIPE, source.name, " has no label \"", label, "\". Did you mean \"",
+                 nearest(label, std::vector(known.begin(), known.end())), "\"?");
+        }
+        if (is_named && label == label_of(recipe, recipe.output.background) && known.count(label) <= 1) {
+            fail(SCONCE_ERROR_RECIPE, '"', label, "\" is the background of ", source.name,
+                 ", which makes no regions and is never shown. Take it out of the stage's labels");
+        }
+    }
+}
+
+void check_source(const Stage& stage, const LoadedModel& source, const std::string& source_name) {
+    const TaskKind task = source.recipe.task;
+    const auto need = [&](bool holds, const char* what, const char* who_gives_it) {
+        if (holds) return;
+        fail(SCONCE_ERROR_RECIPE, "it takes ", what, " from \"", source_name, "\", which has none: that takes ",
+             who_gives_it);
+    };
+    if (stage.take == Take::boxes) {
+        need(task == TaskKind::detect, "boxes", R"(the task "detect")");
+        need(!stage.as_mask || source.has_maps, "masks of boxes", "a network that gives masks");
+    } else if (stage.take == Take::regions) {
+        need(source.stage_facts("").has_regions, "regions", R"(the task "segment" or "anomaly", with regions on)");
+    } else if (stage.take == Take::mask) {
+        need(source.has_maps && task != TaskKind::detect, "a mask",
+             R"(the task "segment" or "anomaly". For a detector's masks, take "boxes" with "as": "mask")");
+        // Opening checks the default threshold only for a map whose own mask or regions are wanted.
+        const OutputRecipe& output = source.recipe.output;
+        need(task != TaskKind::anomaly || output.threshold || output.mask || output.regions, "a mask",
+             "an output.threshold in its recipe");
+        // Without them there is only the best class of each pixel, which may hide the one that is wanted.
+        need(stage.labels.empty() || output.regions || !output.multi_label.value_or(false),
+             "the masks of single classes", "a multi-label segmenter with regions on");
+    } else {
+        need(!source.is_tiled() && !source.outputs.empty(), "a tensor",
+             "a network that is not tiled, and has been warmed up");
+    }
+    check_filter(stage, source);
+}
+
+/// A network may take other heights and widths than it was warmed up with.
+bool could_take(const LoadedModel& model, const Tensor& given) {
+    const Shape& wanted = model.inputs.empty() ? given.shape : model.inputs[0].shape;
+    return wanted.size() == given.shape.size() && (wanted.size() <= 1 || wanted[1] == given.shape[1]);
+}
+
+/// No task reads the outputs of a raw network, so only a name or a shape can tell which of them is meant.
+std::size_t output_to_take(const Stage& stage, const LoadedModel& model, const LoadedModel& source) {
+    const Tensors& outputs = source.outputs;
+    if (!stage.tensor.empty()) return named_output(outputs, stage.tensor, "tensor");
+    if (source.recipe.task != TaskKind::raw) return select_output(outputs, source.recipe);
+    for (const char* usual : {"out", "logits"}) {
+        if (const Tensor* named = output_called(outputs, usual))
+            return static_cast<std::size_t>(named - outputs.data());
+    }
+    std::vector<std::string> suiting;
+    for (const Tensor& output : outputs) {
+        if (could_take(model, output)) suiting.push_back(output.name);
+    }
+    if (suiting.size() > 1) {
+        fail(SCONCE_ERROR_RECIPE, "several outputs of ", source.name, " would suit it: ", join(suiting),
+             R"(. Name one in the stage, as "tensor": ")", suiting[0], '"');
+    }
+    return suiting.empty() ? 0 : named_output(outputs, suiting[0], "tensor");
+}
+
+void check_tensor_suits(const LoadedModel& model, const Tensor& given) {
+    if (model.recipe_origin.empty() || model.is_tiled())
+        fail(SCONCE_ERROR_RECIPE, model.name, R"( needs a recipe with its "task" and "warm_up" to take a tensor)");
+    if (model.inputs.size() > 1 || !could_take(model, given)) {
+        fail(SCONCE_ERROR_RECIPE, "it would be given \"", given.name, "\" of shape ", shape_text(given.shape), ", but ",
+             model.name, " takes ", model.inputs.size() > 1 ? "several tensors" : shape_text(model.inputs[0].shape));
+    }
+}
+
+std::string sha256_of(const std::string& text) { return sha256(std::as_bytes(std::span(text))); }
+
+}  // namespace
+
+void connect_stages(Pipeline& pipeline) {
+    const std::vector<Stage>& stages = pipeline.pipeline_recipe->stages;
+    pipeline.outputs_taken.resize(stages.size());
+    pipeline.output_place.resize(stages.size());
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        pipeline.in_stage(i, [&] {
+            const Stage& stage = stages[i];
+            const LoadedModel& model = pipeline.models[i];
+            const LoadedModel& source = pipeline.models[stage.from];
+            if (stage.take != Take::frame) check_source(stage, source, stages[stage.from].name);
+            if (stage.take != Take::tensor) {
+                if (!model.recipe.input) fail(SCONCE_ERROR_RECIPE, model.why_no_frames());
+                return;
+            }
+            const std::size_t output = output_to_take(stage, model, source);
+            check_tensor_suits(model, source.outputs[output]);
+            pipeline.output_place[i] = pipeline.outputs_taken[stage.from].size();
+            pipeline.outputs_taken[stage.from].push_back(output);
+        });
+    }
+}
+
+std::uint32_t Pipeline::lanes() const {
+    std::uint32_t least = settings.lanes;
+    for (const LoadedModel& model : models) least = std::min(least, model.settings.lanes);
+    return least;
+}
+
+bool Pipeline::decodes_gray() const {
+    const auto is_content = [](const LoadedModel& model) {
+        return model.recipe.input && model.recipe.input->decode_gray;
+    };
+    return !models.empty() && std::all_of(models.begin(), models.end(), is_content);
+}
+
+std::pair<std::string, std::string> Pipeline::hashes() const {
+    if (pipeline_sha256.empty() && !models.empty()) return {models[0].sha256, models[0].recipe.sha256_of_text};
+    std::string of_models;
+    std::string recipes = pipeline_sha256;
+    for (const LoadedModel& model : models) {
+        of_models += model.sha256;
+        recipes += model.recipe.sha256_of_text;
+    }
+    return {sha256_of(of_models), sha256_of(recipes)};
+}
+
+std::string Pipeline::why_no_web() const {
+    return pipeline_recipe ? name + " is a pipeline, and takes no strips" : models[0].why_no_web();
+}
+
+message::Opened Pipeline::opened() const {
+    const LoadedModel& first = models[0];
+    const auto [of_models, of_recipes] = hashes();
+    message::Opened opened{.lanes = lanes(),
+                           .sha256 = of_models,
+                           .why_no_frames = pipeline_recipe ? "" : first.why_no_frames(),
+                           .device = device().index(),
+                           .threads = first.settings.threads,
+                           .recipe_sha256 = of_recipes,
+                           .recipe_origin = pipeline_recipe ? name : first.recipe_origin,
+                           .rules = pipeline_recipe ? pipeline_recipe->rules : first.recipe.rules,
+                           .rules_origin = pipeline_recipe ? name : first.recipe_origin,
+                           .why_no_web = why_no_web(),
+                           .decode_gray = decodes_gray(),
+                           .assumes_16_bits = std::any_of(models.begin(), models.end(), [](const LoadedModel& one) {
+                               const std::optional<InputRecipe>& input = one.recipe.input;
+                               return input && input->scale == Scale::depth && input->significant_bits == 0;
+                           })};
+    for (std::size_t i = 0; i < models.size(); ++i)
+        opened.stages.push_back(facts_for_rules(models[i], pipeline_recipe ? pipeline_recipe->stages[i].name : ""));
+    return opened;
+}
+
+}  // namespace sconce

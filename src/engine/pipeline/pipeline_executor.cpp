@@ -1,0 +1,187 @@
+#include "pipeline/pipeline_executor.hpp"
+
+#include <chrono>
+
+#include "pipeline/nesting.hpp"
+#include "preprocess/fit.hpp"
+#include "task/canvas.hpp"
+#include "tiling/tiles.hpp"
+
+namespace sconce {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double milliseconds_since(Clock::time_point start) {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+/// The crop's own image, as if it lay in a grey frame.
+Frame stand_in(const Crop& crop, const Frame& frame) {
+    const sconce_rect& area = crop.area;
+    Frame grey{&pixel_format(SCONCE_PIXEL_MONO8), frame.width, frame.height, area, false, {}, 0, frame.tag};
+    grey.planes[0] = {reinterpret_cast<const std::byte*>(crop.levels.data()), area.width, area.width, area.height};
+    return grey;
+}
+
+/// Where crops overlap, the first that found something there keeps it.
+void paste_findings(const MaskView& part, std::span<std::byte> mask, std::uint32_t width) {
+    with_id_type(part.bytes_per_pixel, [&]<class Id>(Id) {
+        const auto nothing = static_cast<Id>(std::max(part.background, 0));
+        for (std::size_t y = 0; y < part.canvas.height; ++y) {
+            const Id* from = reinterpret_cast<const Id*>(part.mask) + y * part.canvas.width;
+            Id* to = reinterpret_cast<Id*>(mask.data()) + (part.canvas.y + y) * width + part.canvas.x;
+            for (std::size_t x = 0; x < part.canvas.width; ++x) to[x] = to[x] == nothing ? from[x] : to[x];
+        }
+    });
+}
+
+class PipelineExecutor {
+public:
+    PipelineExecutor(const Pipeline& pipeline, const Frame& frame, const HostMemory& memory, Extras extras)
+        : pipeline_(pipeline),
+          stages_(pipeline.pipeline_recipe->stages),
+          frame_(frame),
+          memory_(memory),
+          extras_(extras),
+          crops_(stages_.size()) {
+        for (const Stage& stage : stages_) whole_.stages.push_back({stage.name, {}, {}});
+    }
+
+    Outcome run(std::deque<Runner>& runners, Scratch& scratch) {
+        const Clock::time_point start = Clock::now();
+        // An image that needs tiles may not fit on the device, so there each tile and crop goes up by itself.
+        on_device_ =
+            std::none_of(pipeline_.models.begin(), pipeline_.models.end(), std::mem_fn(&LoadedModel::is_tiled));
+        if (on_device_) upload_frame(runners[0].stream(), scratch);
+        for (const std::size_t stage : pipeline_.pipeline_recipe->order)
+            pipeline_.in_stage(stage, [&] { run_stage(stage, runners[stage]); });
+        for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+            if (!whole_.stages[stage].mask) continue;
+            const Recipe& recipe = pipeline_.models[stage].recipe;
+            whole_.mask = whole_.stages[stage].mask;
+            whole_.background = recipe.output.background;
+        }
+        nest(pipeline_, crops_, whole_);
+        Timings& time = whole_.timings;
+        time.postprocess =
+            std::max(time.postprocess, milliseconds_since(start) - time.upload - time.preprocess - time.network);
+        return std::move(whole_);
+    }
+
+private:
+    void upload_frame(Stream& stream, Scratch& scratch) {
+        const TraceRange range("sconce upload");
+        const Clock::time_point start = Clock::now();
+        frame_ = upload(stream, frame_, scratch);
+        stream.wait();
+        whole_.timings.upload = milliseconds_since(start);
+    }
+
+    bool is_mask_taken(std::size_t source) const {
+        return std::any_of(stages_.begin(), stages_.end(), [source](const Stage& stage) {
+            return stage.from == source && (stage.take == Take::mask || (stage.take == Take::regions && stage.as_mask));
+        });
+    }
+
+    void run_stage(std::size_t index, Runner& runner) {
+        const Stage& stage = stages_[index];
+        const LoadedModel& model = runner.model();
+        std::vector<Crop>& crops = crops_[index];
+        if (stage.take == Take::frame) {
+            crops.emplace_back().area = frame_.roi;
+        } else {
+            crops = cut_crops(stage, crops_[stage.from], frame_.roi, kept_);
+        }
+        const TaskKind task = model.recipe.task;
+        const bool paints = task == TaskKind::segment || task == TaskKind::anomaly;
+        // The frame's own mask goes to the host as it is. Those of crops are pasted together, and then make room.
+        const HostMemory& memory = !paints ? kept_.memory() : (stage.take == Take::frame ? memory_ : passing_.memory());
+        mask_ = {};
+        for (std::size_t done = 0; done < crops.size(); passing_.rewind()) {
+            const std::span<Crop> next =
+                std::span(crops).subspan(done, std::min<std::size_t>(model.settings.batch, crops.size() - done));
+            std::vector<Outcome> outcomes = run_some(index, runner, next, done, memory);
+            add_costs(whole_, outcomes[0]);
+            for (Outcome& outcome : outcomes) {
+                crops[done].found = std::move(outcome);
+                keep_mask(index, crops[done++]);
+            }
+        }
+        if (crops.empty() && paints && model.has_maps && model.recipe.output.mask)
+            lease_mask(index, model.recipe.output.background > UINT8_MAX ? 2 : 1);
+    }
+
+    /// `first` is the place of the first of these crops among the stage's.
+    std::vector<Outcome> run_some(std::size_t index, Runner& runner, std::span<Crop> crops, std::size_t first,
+                                  const HostMemory& memory) {
+        const Stage& stage = stages_[index];
+        const LoadedModel& model = runner.model();
+        const RunOptions run_options{extras_.profile, pipeline_.outputs_taken[index]};
+        if (stage.take == Take::tensor) {
+            KeptOutput& given = crops_[stage.from][first].found.outputs.at(pipeline_.output_place[index]);
+            const std::shared_ptr<void> borrowed(std::shared_ptr<void>(), given.values.data());
+            return {runner.run({{"", Type::float32, given.shape, dense_strides(given.shape), borrowed}},
+                               crops[0].placement, memory, run_options)};
+        }
+        std::vector<InputView> views;
+        for (Crop& crop : crops) {
+            const Frame image = crop.levels.empty() ? cut_out(frame_, crop.area) : stand_in(crop, frame_);
+            crop.placement = place(image, *model.recipe.input);
+            if (stage.take != Take::frame) crop.placement.canvas = crop.area;
+            const bool keeps_input = extras_.input && !whole_.input && views.empty();
+            views.push_back(
+                {image, crop.placement, &memory, keeps_input ? &memory_ : nullptr, on_device_ && crop.levels.empty()});
+        }
+        if (!model.is_tiled()) return runner.run_some(views, run_options);
+        const bool with_mask = model.recipe.output.mask || is_mask_taken(index);
+        return {run_tiles(runner, views[0], with_mask, extras_.profile, &tiles_)};
+    }
+
+    void lease_mask(std::size_t index, std::uint32_t bytes_per_pixel) {
+        const HostBuffer host = memory_(std::uint64_t{frame_.width} * frame_.height * bytes_per_pixel, Purpose::output);
+        mask_ = host.bytes;
+        fill_with_background(mask_, bytes_per_pixel, pipeline_.models[index].recipe.output.background);
+        whole_.stages[index].mask = {frame_.width, frame_.height, bytes_per_pixel, host.span};
+    }
+
+    void keep_mask(std::size_t index, Crop& crop) {
+        crop.levels = std::vector<std::uint8_t>();
+        if (!crop.found.mask_view) return;
+        MaskView& mask_view = *crop.found.mask_view;
+        const bool wanted = pipeline_.models[index].recipe.output.mask;
+        if (stages_[index].take == Take::frame) {
+            if (wanted) whole_.stages[index].mask = crop.found.mask;
+            if (wanted && crop.found.heat_map) whole_.heat_map = crop.found.heat_map;
+            return;
+        }
+        if (wanted && mask_.empty()) lease_mask(index, mask_view.bytes_per_pixel);
+        if (wanted) paste_findings(mask_view, mask_, frame_.width);
+        if (!is_mask_taken(index)) return;
+        for (MaskView& kept : mask_view.layers.empty() ? std::span(&mask_view, 1) : std::span(mask_view.layers)) {
+            const std::size_t bytes = std::size_t{kept.canvas.width} * kept.canvas.height * kept.bytes_per_pixel;
+            kept.mask = crop.masks.emplace_back(kept.mask, kept.mask + bytes).data();
+        }
+    }
+
+    const Pipeline& pipeline_;
+    const std::vector<Stage>& stages_;
+    Frame frame_;
+    bool on_device_ = false;
+    const HostMemory& memory_;
+    Extras extras_;
+    Arena kept_{memory_, Purpose::output}, passing_{memory_, Purpose::scratch};
+    Arena tiles_{memory_, Purpose::scratch};  ///< All tiled stages and crops take turns with it.
+    std::vector<std::vector<Crop>> crops_;
+    std::span<std::byte> mask_;  ///< That of the stage that is running.
+    Outcome whole_;
+};
+
+}  // namespace
+
+Outcome run_stages(const Pipeline& pipeline, std::deque<Runner>& runners, const Frame& frame, Scratch& on_device,
+                   const HostMemory& memory, Extras extras) {
+    return PipelineExecutor(pipeline, frame, memory, extras).run(runners, on_device);
+}
+
+}  // namespace sconce

@@ -1,0 +1,51 @@
+// What a network's outputs mean. Opening fills in what the recipe leaves absent: see load/meaning.hpp.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace sconce {
+
+enum class Activation { softmax, sigmoid, none };
+enum class Layout { yolov5, yolov8, yolox, end_to_end, torchvision, boxes, detr, rt_detr };
+enum class Coordinates { xyxy, xywh, cxcywh };
+
+/// What each frame must confirm about the values, because opening could not prove it.
+enum class Expected { anything, probabilities, logits };
+
+/// The pixels at the edges of a network's input that its map does not cover.
+struct Margins {
+    int left = 0, top = 0, right = 0, bottom = 0;
+};
+
+struct OutputRecipe {
+    /// The outputs that hold the task's main tensor, the scores and the class ids. Empty: the only one that suits.
+    std::string tensor, score, classes;
+    std::optional<Activation> activation;  ///< Absent: the task's default.
+    int top = 5;
+    std::optional<float> threshold;  ///< Absent: the task's or the layout's default.
+    bool regions = true, mask = true;
+    int min_area = 1;
+    int background = 0;  ///< -1: every class makes regions.
+    bool background_given = false;
+    std::optional<bool> class_ids, channels_last, multi_label;
+    std::optional<Margins> margins;
+    bool ignore_border = false;  ///< The margins need not be judged.
+
+    std::optional<Layout> layout;  ///< Absent: what the outputs can only be.
+    std::optional<double> iou;
+    int max_boxes = 300;
+    bool class_aware = true;
+    Coordinates coordinates = Coordinates::xyxy;
+    std::optional<bool> normalized, decoded;
+    bool masks = true;
+    float mask_threshold = 0.5F;
+
+    // No recipe states these.
+    Expected expected = Expected::anything;
+    bool untried = false;       ///< The network could not be run at open.
+    bool no_object = false;     ///< The last of a query's probabilities is for no class.
+    bool class_scores = false;  ///< RT-DETR's rows of six end in two classes' scores, and not in a score and an id.
+};
+
+}  // namespace sconce

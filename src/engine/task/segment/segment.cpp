@@ -1,0 +1,185 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "memory/launch.hpp"
+#include "task/map_check.hpp"
+#include "task/outputs.hpp"
+
+namespace sconce {
+namespace {
+
+class Segment final : public Task {
+public:
+    Segment(const Recipe& recipe, Stream& stream) : recipe_(recipe), stream_(stream), check_(recipe, stream) {}
+
+    Tensors reduce(const Tensors& outputs, int batch) override {
+        const Tensor maps = class_maps(outputs, recipe_, batch);
+        if (recipe_.output.untried) refuse_guesses(maps);
+        if (!names_only_the_defect(maps)) check_labels(recipe_, classes(maps));
+        if (recipe_.output.background >= classes(maps)) {
+            fail(SCONCE_ERROR_RECIPE, "output.background is ", recipe_.output.background, ", but the last class is ",
+                 classes(maps) - 1);
+        }
+        return {maps};
+    }
+
+    Finish fetch(const Tensors& entry, const Placement& placement, const HostMemory& memory) override {
+        const Tensor& maps = entry[0];
+        const CanvasMap onto = check_.place(maps, placement);
+        const auto [left, top, width, height] = placement.canvas;
+        const std::uint64_t pixels = std::uint64_t{width} * height;
+        const std::uint32_t id_bytes = classes(maps) > 256 ? 2 : 1;
+
+        // The fault flag follows the mask, so that one download brings both.
+        const std::uint64_t fault_at = (pixels * id_bytes + 3) / 4 * 4;
+        const HostBuffer mask = memory(fault_at + sizeof(std::int32_t), Purpose::output);
+        auto* ids = static_cast<std::byte*>(mask_.open(stream_, mask.bytes));
+        stream_.clear(ids + pixels * id_bytes, mask.bytes.size() - pixels * id_bytes);
+        Decoded decoded{.maps = maps,
+                        .ids = holds_ids(maps),
+                        .canvas = {.mask = ids,
+                                   .wide = id_bytes == 2,
+                                   .fault = reinterpret_cast<std::int32_t*>(ids + fault_at),
+                                   .width = static_cast<int>(width),
+                                   .background = background(maps)}};
+        if (!decoded.ids) decoded.activation = activation_for(recipe_, maps.shape[1]);
+        decoded.threshold = before(decoded.activation, recipe_.output.threshold.value_or(0.5F));
+        MaskView mask_view{.mask = mask.bytes.data(),
+                           .bytes_per_pixel = id_bytes,
+                           .canvas = placement.canvas,
+                           .seen = onto.seen,
+                           .background = background(maps),
+                           .label = [this, single = names_only_the_defect(maps)](int id) { return label(single, id); }};
+
+        const std::vector<Decoded> masks =
+            overlaps(maps) ? paint_layers(decoded, onto, mask_view, memory) : paint(decoded, onto, mask_view, memory);
+        const Finish confirm = check_.launch(maps, onto, masks, memory);
+        mask_.send(stream_);
+        if (recipe_.output.regions) confidence_.send(stream_);
+
+        const MaskBlock block{width, height, id_bytes, mask.part(0, pixels * id_bytes)};
+        return [this, maps, mask_view, block, confirm, fault = &mask.bytes[fault_at]](Findings& result) {
+            if (*fault != std::byte{0}) fail(SCONCE_ERROR_INFERENCE, fault_text(maps));
+            confirm(result);
+            result.mask = block;
+            result.background = mask_view.background;
+            result.mask_view = mask_view;
+        };
+    }
+
+private:
+    bool holds_ids(const Tensor& maps) const { return !is_float(maps) || recipe_.output.class_ids == true; }
+    bool overlaps(const Tensor& maps) const { return maps.shape[1] > 1 && recipe_.output.multi_label == true; }
+
+    /// Where classes overlap and no channel is the background, that is one more class.
+    int background(const Tensor& maps) const {
+        const int given = recipe_.output.background;
+        return overlaps(maps) && given < 0 ? static_cast<int>(maps.shape[1]) : given;
+    }
+
+    std::int64_t classes(const Tensor& maps) const {
+        if (overlaps(maps) && background(maps) == maps.shape[1])
+            return std::min<std::int64_t>(maps.shape[1] + 1, max_classes);
+        if (!holds_ids(maps)) return std::max<std::int64_t>(maps.shape[1], 2);
+        return recipe_.labels.empty() ? max_classes
+                                      : std::clamp<std::int64_t>(std::ssize(recipe_.labels), 2, max_classes);
+    }
+
+    /// What a trial at open would have settled.
+    void refuse_guesses(const Tensor& maps) const {
+        const OutputRecipe& output = recipe_.output;
+        const std::string untried = cat("the network could not be tried at open, and gives ", output_text(maps), ". ");
+        if (!output.channels_last && maps.shape[1] > maps.shape[3] && maps.shape[1] != std::ssize(recipe_.labels)) {
+            fail(SCONCE_ERROR_INFERENCE, untried, "If its classes are the last axis, ",
+                 add_line(R"("channels_last": true)"), ", and otherwise the same with false");
+        }
+        if (!output.multi_label && maps.shape[1] > 1 && output.activation == Activation::sigmoid)
+            fail(SCONCE_ERROR_INFERENCE, untried, multi_label_advice());
+    }
+
+    /// A two-class mask may have a single label, which is then that of class 1.
+    bool names_only_the_defect(const Tensor& maps) const { return maps.shape[1] == 1 && recipe_.labels.size() == 1; }
+
+    std::string label(bool only_the_defect, int id) const {
+        if (only_the_defect) return id == 1 ? recipe_.labels[0] : "background";
+        return label_of(recipe_, id);
+    }
+
+    std::string fault_text(const Tensor& maps) const {
+        if (!holds_ids(maps)) return "the network's logits hold NaN or infinity";
+        const std::string text = cat("the network gives a class id outside 0 to ", classes(maps) - 1);
+        return is_float(maps) ? cat(text, ", or a fraction, NaN or infinity. If its values are no ids, ",
+                                    add_line(R"("class_ids": false)"))
+                              : text;
+    }
+
+    /// Both add the confidence to `painting`, and return the masks that regions come from.
+    std::vector<Decoded> paint(Decoded decoded, const CanvasMap& onto, MaskView& mask_view, const HostMemory& memory) {
+        const auto [left, top, width, height] = mask_view.canvas;
+        Canvas& canvas = decoded.canvas;
+        if (recipe_.output.regions) {
+            const HostBuffer host = memory(std::uint64_t{width} * height * 2, Purpose::scratch);
+            canvas.confidence = static_cast<std::uint16_t*>(confidence_.open(stream_, host.bytes));
+            mask_view.confidence = reinterpret_cast<const std::uint16_t*>(host.bytes.data());
+        }
+        const auto launch = [&, rows = static_cast<int>(height)](const auto& kernel) {
+            launch_grid(stream_, canvas.width, rows, kernel);
+        };
+        const Tensor& maps = decoded.maps;
+        if (decoded.ids) {
+            launch(UpscaleIds{cells_of(maps), onto.columns, onto.rows, static_cast<int>(classes(maps)), canvas});
+        } else {
+            with_maps(maps, [&]<class T>(const Maps<T>& logits) {
+                launch(Upscale<T>{logits, onto.columns, onto.rows, decoded.activation, decoded.threshold, canvas});
+            });
+        }
+        return {decoded};
+    }
+
+    std::vector<Decoded> paint_layers(const Decoded& decoded, const CanvasMap& onto, MaskView& mask_view,
+                                      const HostMemory& memory) {
+        const std::uint64_t pixels = std::uint64_t{mask_view.canvas.width} * mask_view.canvas.height;
+        const auto count = static_cast<std::uint64_t>(decoded.maps.shape[1]);
+        Canvas layers = decoded.canvas;
+        layers.mask = nullptr;
+        std::vector<Decoded> masks;
+        if (recipe_.output.regions) {
+            // All the confidences, and then all the masks.
+            const HostBuffer host = memory(count * pixels * (2 + mask_view.bytes_per_pixel), Purpose::scratch);
+            auto* planes = static_cast<std::byte*>(confidence_.open(stream_, host.bytes));
+            layers.confidence = reinterpret_cast<std::uint16_t*>(planes);
+            layers.mask = planes + count * pixels * 2;
+            const MaskView plain = mask_view;
+            for (std::uint64_t id = 0; id < count; ++id) {
+                const std::uint64_t mask_at = count * pixels * 2 + id * pixels * mask_view.bytes_per_pixel;
+                MaskView& layer = mask_view.layers.emplace_back(plain);
+                layer.mask = host.bytes.data() + mask_at;
+                layer.confidence = reinterpret_cast<const std::uint16_t*>(host.bytes.data()) + id * pixels;
+                Decoded& own = masks.emplace_back(decoded);
+                own.maps = decoded.maps.narrow(1, static_cast<std::int64_t>(id), 1);
+                own.own_id = static_cast<int>(id);
+                own.canvas.mask = planes + mask_at;
+            }
+        }
+        const auto height = static_cast<int>(mask_view.canvas.height);
+        with_maps(decoded.maps, [&]<class T>(const Maps<T>& logits) {
+            launch_grid(stream_, layers.width, height,
+                        UpscaleLayers<T>{logits, onto.columns, onto.rows, decoded.activation, decoded.threshold,
+                                         decoded.canvas, layers, height});
+        });
+        return masks;
+    }
+
+    const Recipe& recipe_;
+    Stream& stream_;
+    Outlet mask_, confidence_;
+    MapCheck check_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_segment(const Recipe& recipe, Stream& stream) {
+    return std::make_unique<Segment>(recipe, stream);
+}
+
+}  // namespace sconce

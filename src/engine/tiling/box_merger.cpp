@@ -1,0 +1,177 @@
+#include "tiling/box_merger.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "task/regions.hpp"
+
+namespace sconce {
+namespace {
+
+Bounds bounds_of(const Item& box) { return {box.x, box.y, box.x + box.width, box.y + box.height}; }
+
+void set_bounds(Item& box, const Bounds& bounds) {
+    box.x = bounds.left;
+    box.y = bounds.top;
+    box.width = bounds.right - bounds.left;
+    box.height = bounds.bottom - bounds.top;
+}
+
+/// The tile, and a pixel more on each side where the image goes on.
+Bounds with_neighbours(const BoxMerger::Tile& tile) {
+    const auto& [seen, kept] = tile;
+    const auto more = [](double a, double b) { return a != b ? 1 : 0; };
+    return {seen.left - more(seen.left, kept.left), seen.top - more(seen.top, kept.top),
+            seen.right + more(seen.right, kept.right), seen.bottom + more(seen.bottom, kept.bottom)};
+}
+
+/// A box may have no area, so its centre counts too.
+bool touches(const Bounds& box, const Bounds& part) {
+    const double x = (box.left + box.right) / 2;
+    const double y = (box.top + box.bottom) / 2;
+    return (box & part).area() > 0 || (x >= part.left && x <= part.right && y >= part.top && y <= part.bottom);
+}
+
+std::uint64_t area_of(std::string_view pixels) {
+    return pixels.size() - static_cast<std::size_t>(std::count(pixels.begin(), pixels.end(), 0));
+}
+
+BoxMask union_of(std::vector<BoxMask> parts) {
+    if (parts.size() > 1) std::erase_if(parts, [](const BoxMask& part) { return part.pixels.empty(); });
+    if (parts.size() < 2) return parts.empty() ? BoxMask{} : std::move(parts[0]);
+    BoxMask whole{parts[0].bounds};
+    for (const BoxMask& part : parts) whole.bounds = whole.bounds | part.bounds;
+    whole.pixels.resize(static_cast<std::size_t>(whole.bounds.area()));
+    for (const auto& [bounds, pixels] : parts) {
+        const auto width = static_cast<std::size_t>(bounds.right - bounds.left);
+        for (std::size_t y = 0; y * width < pixels.size(); ++y) {
+            char* row = &whole.pixels[whole.index(bounds.left, bounds.top + static_cast<double>(y))];
+            for (std::size_t x = 0; x < width; ++x) row[x] = static_cast<char>(row[x] | pixels[y * width + x]);
+        }
+    }
+    return whole;
+}
+
+/// Joins the object's masks, and sets its area. It lets go of their rows above `row`, which `area_above` then counts.
+void join_masks(FoundObject& object, double row, std::uint64_t& area_above) {
+    if (object.masks.empty()) return;
+    BoxMask mask = union_of(std::exchange(object.masks, {}));
+    object.box.area = area_above + area_of(mask.pixels);
+    const double top = std::clamp(row, mask.bounds.top, mask.bounds.bottom);
+    const std::size_t above = mask.pixels.empty() ? 0 : mask.index(mask.bounds.left, top);
+    area_above += area_of(std::string_view(mask.pixels).substr(0, above));
+    mask.pixels.erase(0, above);
+    mask.bounds.top = top;
+    object.masks.push_back(std::move(mask));
+}
+
+}  // namespace
+
+Item BoxMerger::Group::all() const {
+    Item item = best.box;
+    if (!reported) return item;
+    Bounds bounds = bounds_of(item) | bounds_of(*reported);
+    bounds.top = std::max(bounds.top, bounds.bottom - tallest_item);
+    set_bounds(item, bounds);
+    item.area += reported->area;
+    return item;
+}
+
+Item BoxMerger::Group::cut_at(double row) {
+    const Bounds box = bounds_of(best.box);
+    Item rest = best.box;
+    set_bounds(rest, {box.left, row, box.right, std::max(box.bottom, row)});
+    rest.area -= area_above;
+    best.box.height = row - box.top;
+    best.box.area = std::exchange(area_above, 0);
+    reported = all();
+    best.box.is_part = true;
+    return std::exchange(best.box, rest);
+}
+
+void BoxMerger::add(const Tile& tile, std::vector<FoundObject> objects, bool class_aware) {
+    TileView view{tile.seen, {}};
+    for (FoundObject& object : objects) {
+        const Bounds box = bounds_of(object.box);
+        const auto group = static_cast<std::uint32_t>(groups_.size());
+        view.sightings.push_back({box, object.masks.empty() ? BoxMask{} : object.masks[0], object.box.id, group});
+        groups_.push_back({.best = std::move(object),
+                           .whole = !is_cut(box, tile.seen, with_neighbours(tile)),
+                           .kept = touches(box, tile.kept),
+                           .reach = box,
+                           .parent = group});
+    }
+    if (view.sightings.empty()) return;
+    for (const TileView& earlier : views_) {
+        for (const BoxPair& pair : pair_boxes(earlier, view, class_aware))
+            unite(root(earlier.sightings[pair.earlier].group), root(view.sightings[pair.later].group), pair.disputed);
+    }
+    views_.push_back(std::move(view));
+}
+
+std::uint32_t BoxMerger::root(std::uint32_t group) {
+    while (groups_[group].parent != group) group = groups_[group].parent = groups_[groups_[group].parent].parent;
+    return group;
+}
+
+/// The class and the score are those of the better sighting. So are the box and the mask, if it saw the whole.
+void BoxMerger::unite(std::uint32_t a, std::uint32_t b, bool disputed) {
+    if (a == b) return;
+    const auto rank = [&](std::uint32_t group) {
+        return std::pair(groups_[group].whole, groups_[group].best.box.score);
+    };
+    if (rank(b) > rank(a)) std::swap(a, b);
+    Group& into = groups_[a];
+    Group from = std::exchange(groups_[b], {.parent = a});
+    into.kept |= from.kept;
+    into.disputed |= from.disputed || disputed;
+    into.reach = into.reach | from.reach;
+    if (!into.reported) into.reported = std::move(from.reported);
+    if (into.whole && !into.disputed) return;
+    set_bounds(into.best.box, bounds_of(into.best.box) | bounds_of(from.best.box));
+    into.area_above += from.area_above;
+    for (BoxMask& mask : from.best.masks) into.best.masks.push_back(std::move(mask));
+}
+
+void BoxMerger::take(double row, bool in_a_web, Ended& ended) {
+    constexpr std::uint32_t gone = UINT32_MAX;
+    std::vector<Group> open;
+    std::vector<std::uint32_t> places(groups_.size(), gone);
+    for (std::uint32_t i = 0; i < groups_.size(); ++i) {
+        Group& group = groups_[i];
+        if (group.parent != i) continue;
+        const bool goes_on = group.reach.bottom > row;
+        if (in_a_web || !goes_on) join_masks(group.best, in_a_web ? row : 0, group.area_above);
+        if (goes_on) {
+            if (in_a_web && row - group.best.box.y >= longest_in_a_web) ended.objects.push_back({group.cut_at(row)});
+            places[i] = static_cast<std::uint32_t>(open.size());
+            open.push_back(std::exchange(group, {.parent = i}));
+            open.back().parent = places[i];
+        } else if (group.kept) {
+            if (group.reported) ended.in_parts.push_back(group.all());
+            ended.objects.push_back(std::move(group.best));
+        } else if (group.whole) {
+            ended.unconfirmed.push_back(group.best.box);
+        }
+    }
+    for (TileView& view : views_) {
+        for (Sighting& sighting : view.sightings) sighting.group = places[root(sighting.group)];
+        std::erase_if(view.sightings, [](const Sighting& sighting) { return sighting.group == gone; });
+    }
+    std::erase_if(views_, [row](const TileView& view) { return view.seen.bottom <= row || view.sightings.empty(); });
+    groups_ = std::move(open);
+}
+
+void BoxMerger::list_long(double rows, std::vector<Item>& items) const {
+    for (const Group& group : groups_) {
+        if (Item item = group.all(); item.height > rows) items.push_back(std::move(item));
+    }
+}
+
+double BoxMerger::first_open_row() const {
+    double row = INFINITY;
+    for (const Group& group : groups_) row = std::min(row, group.best.box.y);
+    return row;
+}
+
+}  // namespace sconce

@@ -1,0 +1,56 @@
+// Tells which boxes of two overlapping tiles are of one object.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "protocol/result_block.hpp"
+
+namespace sconce {
+
+struct Bounds {
+    double left = 0, top = 0, right = 0, bottom = 0;
+
+    double area() const;
+    Bounds operator&(const Bounds& other) const;
+    Bounds operator|(const Bounds& other) const;
+    void fields(auto& io) { io(left, top, right, bottom); }
+};
+
+/// A byte for each pixel of `bounds`, or none.
+struct BoxMask {
+    Bounds bounds;
+    std::string pixels;
+
+    /// Where that pixel is in `pixels`.
+    std::size_t index(double x, double y) const;
+    void fields(auto& io) { io(bounds, pixels); }
+};
+
+/// One tile's box of an object.
+struct Sighting {
+    Bounds box;
+    BoxMask mask;
+    std::int32_t id = 0;
+    std::uint32_t group = 0;  ///< The merger's.
+    void fields(auto& io) { io(box, mask, id, group); }
+};
+
+struct TileView {
+    Bounds seen;
+    std::vector<Sighting> sightings;
+    void fields(auto& io) { io(seen, sightings); }
+};
+
+/// Whether the box touches an edge of its tile that `wider` reaches beyond.
+bool is_cut(const Bounds& box, const Bounds& tile, const Bounds& wider);
+
+struct BoxPair {
+    std::size_t earlier, later;  ///< Places among the tiles' sightings.
+    bool disputed;               ///< One tile saw the object end, and the other saw it go on beyond that tile.
+};
+
+/// Two boxes are of one object if they agree on the pixels that both tiles see.
+std::vector<BoxPair> pair_boxes(const TileView& earlier, const TileView& later, bool class_aware);
+
+}  // namespace sconce

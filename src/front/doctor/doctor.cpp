@@ -1,0 +1,122 @@
+#include "doctor/doctor.hpp"
+
+#include <future>
+
+#include "base/immortal.hpp"
+#include "base/json.hpp"
+#include "doctor/files.hpp"
+#include "doctor/machine.hpp"
+#include "doctor/trials.hpp"
+#include "os/installation.hpp"
+#include "os/path.hpp"
+#include "protocol/engine_library.hpp"
+#include "transport/engine.hpp"
+
+namespace sconce::doctor {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+const char* name_of(Grade grade) {
+    return std::array{"not_applicable", "pass", "warn", "fail"}.at(static_cast<std::size_t>(grade));
+}
+
+/// Those of the options that say where a model runs. The others belong to the user's model alone.
+std::string place_in(const Options& options) {
+    const std::int32_t device = options.engine.device;
+    std::string text = cat("precision=", options.engine.half ? "fp16" : "fp32");
+    if (device != Settings::any_device) text += device == Settings::cpu ? ";device=cpu" : cat(";device=cuda:", device);
+    if (options.engine.threads != 0) text += cat(";threads=", options.engine.threads);
+    if (options.isolate == Isolate::off) return text + ";isolate=off";
+    text += ";worker=\"";
+    for (const char letter : options.worker) text.append(letter == '"' ? 2 : 1, letter);
+    return text + '"';
+}
+
+class Examination {
+public:
+    explicit Examination(Case given) : case_(std::move(given)), options_(parse_options(case_.options)) {
+        if (options_.isolate != Isolate::off && options_.worker.empty()) {
+            options_.worker = doctors_worker;
+            case_.options = cat("worker=", doctors_worker, ';', case_.options);
+        }
+        logs_ = case_.log_folder.empty() ? os::default_log_folder() : absolute(os::to_path(case_.log_folder));
+        try {
+            machine_.engine_folder = os::find_engine_folder();
+            engine_ = choose_engine(options_).engine;
+            machine_.engine = parse_engine_json(engine_->connection()->call(message::About{}));
+        } catch (const Error& error) {
+            machine_.engine_problem = error.what();
+        }
+    }
+
+    Json run() {
+        const Installation installation(machine_.engine_folder);
+        check("cpp_runtime", [&] { return machine_.cpp_runtime(); });
+        check("driver", [&] { return machine_.driver(options_.engine.device); });
+        check("card", [&] { return machine_.gpu(options_.engine.device); });
+        check("file_access", [&] { return installation.access(); });
+        check("installed_files", [&] { return installation.hashes(); });
+        check("dependencies", [&] { return machine_.dependencies(); });
+        check("conflicts", [&] { return machine_.conflicts(); });
+        check("log_folder", [&] { return log_folder(logs_, !case_.log_folder.empty()); });
+
+        const ModelFile model(case_.model);
+        Trials trials(machine_.engine.is_null() ? "" : place_in(options_), model.is_readable() ? case_.model : "",
+                      case_.options);
+        check("model_access", [&] { return model.access(); });
+        check("model_hash", [&] { return model.hash(installation, trials.pinned_hash()); });
+        check("convolution", [&] { return trials.convolution(); });
+        check("self_check", [&] { return trials.self_check(); });
+        check("memory_flat", [&] { return trials.memory_flat(); });
+        check("threads_agree", [&] { return trials.threads_agree(); });
+        check("bad_input", [&] { return trials.bad_input(); });
+        check("memory_returned", [&] { return trials.memory_returned(); });
+        return {{"verdict", name_of(worst_)},
+                {"version", sconce_version()},
+                {"system", os::system_name()},
+                {"host_bits", 8 * sizeof(void*)},
+                {"engine_folder", text_or_null(os::to_utf8(machine_.engine_folder))},
+                {"engine", machine_.engine},
+                {"model", text_or_null(case_.model)},
+                {"log_folder", text_or_null(os::to_utf8(logs_))},
+                {"checks", checks_}};
+    }
+
+private:
+    void check(const char* name, const std::function<Finding()>& look) {
+        Finding finding;
+        try {
+            finding = look();
+        } catch (const std::exception& error) {
+            finding = {Grade::fail, error.what(), report_it};
+        }
+        worst_ = std::max(worst_, finding.grade);
+        checks_.push_back({{"name", name},
+                           {"status", name_of(finding.grade)},
+                           {"found", finding.found},
+                           {"advice", text_or_null(finding.advice)}});
+    }
+
+    Case case_;
+    Options options_;
+    std::filesystem::path logs_;
+    Machine machine_;
+    std::shared_ptr<Engine> engine_;  ///< Held, so that one worker sees every model open and close.
+    Json checks_ = Json::array();
+    Grade worst_ = Grade::pass;
+};
+
+}  // namespace
+
+std::string examine(const Case& given) {
+    struct OneAtATime : std::mutex {};
+    const std::lock_guard<std::mutex> lock(immortal<OneAtATime>());
+    // The calls that are made to fail must not replace the caller's last error.
+    const Json report = std::async(std::launch::async, [&] { return Examination(given).run(); }).get();
+    return report.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace sconce::doctor

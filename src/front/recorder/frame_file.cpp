@@ -1,0 +1,145 @@
+#include "recorder/frame_file.hpp"
+
+#include <cstring>
+
+#include "protocol/wire.hpp"
+#include "recorder/frame_view.hpp"
+
+namespace sconce::line {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::uint32_t format_version = 1;
+
+/// The record follows TIFF's own eight bytes. An editor that saves the file again moves or drops it.
+constexpr std::string_view tiff_start = "II*\0\x80\0\0\0"sv, mark = "Sconce frame";
+constexpr std::uint32_t numbers_at = 104, directory_at = 128, view_at = 512;
+
+struct Record {
+    std::uint32_t format = 0, width = 0, height = 0;
+    sconce_rect roi{};
+    std::uint32_t significant_bits = 0;
+    std::uint64_t tag = 0;
+    std::uint64_t stride = 0;  ///< Zero where rows end inside a byte.
+    std::uint64_t pixels_at = 0, plane_bytes = 0;
+    void fields(auto& io) { io(format, width, height, roi, significant_bits, tag, stride, pixels_at, plane_bytes); }
+};
+
+bool is_own_view(const PixelFormat& format) {
+    return (format.bits() == 8 && format.planes() == 1) || format.code == SCONCE_PIXEL_RGB8;
+}
+
+/// The view of BGR8 has lost nothing, so the pixels are not stored again.
+bool is_stored_as_view(const PixelFormat& format) { return is_own_view(format) || format.code == SCONCE_PIXEL_BGR8; }
+
+std::uint64_t view_bytes(const Frame& frame) {
+    return std::uint64_t{frame.width} * frame.height * view_channels(*frame.format);
+}
+
+/// Baseline TIFF 6.0, with one strip.
+std::string directory_for(const Frame& frame) {
+    enum Kind : std::uint16_t { of_16_bits = 3, of_32_bits = 4, fraction = 5 };
+    struct Field {
+        std::uint16_t tag;
+        Kind kind;
+        std::uint32_t count, value;
+    };
+    const std::uint32_t channels = view_channels(*frame.format);
+    const std::initializer_list<Field> fields{
+        {256, of_32_bits, 1, frame.width},
+        {257, of_32_bits, 1, frame.height},
+        {258, of_16_bits, channels, channels == 1 ? 8 : numbers_at + 8},  // bits of a sample
+        {259, of_16_bits, 1, 1},                                          // no compression
+        {262, of_16_bits, 1, channels == 1 ? 1U : 2U},                    // grey or RGB
+        {273, of_32_bits, 1, view_at},
+        {277, of_16_bits, 1, channels},
+        {278, of_32_bits, 1, frame.height},  // rows in the strip
+        {279, of_32_bits, 1, static_cast<std::uint32_t>(view_bytes(frame))},
+        {282, fraction, 1, numbers_at},  // resolution
+        {283, fraction, 1, numbers_at},
+        {296, of_16_bits, 1, 1}};  // in no unit
+    std::string bytes = wire::pack(static_cast<std::uint16_t>(fields.size()));
+    for (const Field& field : fields) bytes += wire::pack(field.tag, field.kind, field.count, field.value);
+    return bytes;
+}
+
+std::string head_for(const HeldFrame& held) {
+    const Frame& frame = held.whole();
+    const Record record{frame.format->code,
+                        frame.width,
+                        frame.height,
+                        held.roi(),
+                        frame.significant_bits,
+                        frame.tag,
+                        frame.unbroken ? 0 : frame.planes[0].row_bytes,
+                        view_at + (is_stored_as_view(*frame.format) ? 0 : view_bytes(frame)),
+                        frame.planes[0].packed_bytes()};
+    std::string head = cat(tiff_start, mark, wire::pack(format_version, record));
+    head.resize(numbers_at);
+    constexpr std::uint16_t eight = 8;
+    head += wire::pack(std::uint32_t{1}, std::uint32_t{1}, eight, eight, eight);
+    head.resize(directory_at);
+    head += directory_for(frame);
+    head.resize(view_at);
+    return head;
+}
+
+SavedFrame read_pixels(const Record& record, std::span<const std::byte> file, Operation& operation) {
+    const PixelFormat& format = pixel_format(record.format);
+    if (record.pixels_at < view_at || record.pixels_at > file.size() || record.plane_bytes == 0 ||
+        record.plane_bytes > (file.size() - record.pixels_at) / format.planes()) {
+        fail(SCONCE_ERROR_IMAGE, "it is cut off after ", file.size(), " bytes");
+    }
+    SavedFrame saved{
+        {0, record.format, record.width, record.height, {}, record.roi, record.tag, record.significant_bits},
+        operation.lease(record.plane_bytes * format.planes(), Purpose::input)};
+    const std::span<std::byte> pixels = saved.pixels.bytes();
+    std::memcpy(pixels.data(), file.data() + record.pixels_at, pixels.size());
+    if (format.code == SCONCE_PIXEL_BGR8) {
+        for (std::size_t i = 0; i + 2 < pixels.size(); i += 3) std::swap(pixels[i], pixels[i + 2]);
+    }
+    for (std::size_t i = 0; i < format.planes(); ++i) {
+        saved.frame.planes[i] = {pixels.data() + i * record.plane_bytes, record.plane_bytes,
+                                 static_cast<std::int64_t>(record.stride)};
+    }
+    check_frame(saved.frame);
+    return saved;
+}
+
+}  // namespace
+
+FrameFile::FrameFile(const HeldFrame& frame) : frame_(frame.detached()), head_(head_for(frame_)) {
+    if (!is_own_view(*frame_.whole().format)) view_ = view_of(frame_.whole());
+}
+
+std::uint64_t FrameFile::size_for(const Frame& whole) {
+    const std::uint64_t pixels = whole.planes[0].packed_bytes() * whole.format->planes();
+    return view_at + view_bytes(whole) + (is_stored_as_view(*whole.format) ? 0 : pixels);
+}
+
+std::array<std::span<const std::byte>, 3> FrameFile::pieces() const {
+    const Frame& whole = frame_.whole();
+    const std::uint64_t rest = size_for(whole) - head_.size() - view_.size();
+    return {std::as_bytes(std::span(head_)), view_, std::span(whole.planes[0].top, static_cast<std::size_t>(rest))};
+}
+
+std::optional<SavedFrame> read_frame_file(std::span<const std::byte> file, Operation& operation) {
+    const std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
+    const std::string start = cat(tiff_start, mark);
+    if (!bytes.starts_with(start)) return std::nullopt;
+    if (bytes.size() < view_at) fail(SCONCE_ERROR_IMAGE, "the saved frame is cut off after ", bytes.size(), " bytes");
+    wire::Reader reader(bytes.substr(start.size()));
+    if (const auto version = reader.read<std::uint32_t>(); version != format_version) {
+        fail(SCONCE_ERROR_IMAGE, "the saved frame has format ", version, ", and this version of Sconce reads format ",
+             format_version, ". Install a newer Sconce");
+    }
+    try {
+        return read_pixels(reader.read<Record>(), file, operation);
+    } catch (const Error& error) {
+        if (error.status() == SCONCE_ERROR_OUT_OF_MEMORY) throw;
+        fail(SCONCE_ERROR_IMAGE, "the saved frame is damaged: ", error.what());
+    }
+}
+
+}  // namespace sconce::line

@@ -1,0 +1,253 @@
+#include "rules/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace sconce::line {
+namespace {
+
+/// One more then says how many were left out.
+constexpr std::size_t most_reasons_for_a_rule = 16;
+
+/// Only a classifier whose classes can be true together gives a second class more than this.
+constexpr double likely = 0.5;
+
+struct Wording {
+    const char *name, *unit;
+};
+
+/// In the order of Measure.
+constexpr std::array<Wording, 6> wordings{
+    {{"anomaly score", ""}, {"score", ""}, {"area", " px"}, {"area", " mm2"}, {"length", " px"}, {"length", " mm"}}};
+
+const Wording& wording(const Condition& condition) { return wordings.at(static_cast<std::size_t>(condition.measure)); }
+
+class Trial {
+public:
+    Trial(std::uint32_t number, Evidence& evidence, ZoneRows& zones, std::vector<Reason>& reasons)
+        : number_(number),
+          rule_(evidence.rules().fail_if[number]),
+          subject_(evidence.rules().subjects[rule_.stage]),
+          evidence_(evidence),
+          zones_(zones),
+          reasons_(reasons) {}
+
+    std::uint64_t hold(std::uint64_t earlier) {
+        if (!weigh_all()) {
+            add(0, -1, "the result does not hold what this rule is about");
+            return 0;
+        }
+        if (rule_.per == Per::crop) count_in_crops();
+        if (given_ > most_reasons_for_a_rule) add(0, -1, cat("and ", given_ - most_reasons_for_a_rule, " more"));
+        if (rule_.per != Per::crop) count_in_frame(earlier);
+        return picked_;
+    }
+
+private:
+    bool is_about_classes() const { return rule_.list == SCONCE_LIST_CLASSES; }
+    const Item& item_at(std::int32_t index) const { return evidence_.item(rule_.list, index); }
+
+    /// False if something is missing from the result.
+    bool weigh_all() {
+        const ResultBlock& block = evidence_.block();
+        if (block.stages.empty() && rule_.is_about_anomaly()) {
+            // A push that ran no tile has a score of zero, which says nothing.
+            if (block.web && block.web->judged_from == block.web->judged_to && block.anomaly_score == 0) return true;
+            if (block.anomaly_score) weigh({.score = *block.anomaly_score}, -1);
+            return block.anomaly_score.has_value();
+        }
+        if (!evidence_.has_list(rule_.list)) return false;
+        const std::vector<std::int32_t>& listed = evidence_.of_stage(rule_.list, rule_.stage);
+        if (!is_about_classes()) {
+            for (const std::int32_t index : listed) weigh(item_at(index), index);
+            if (block.web) weigh_long_items(*block.web);
+            return true;
+        }
+        // Each image's classes stand together, the best first.
+        std::size_t images = 0;
+        for (auto best = listed.begin(); best != listed.end(); ++images) {
+            const auto is_of_next = [&](std::int32_t index) { return item_at(index).parent != item_at(*best).parent; };
+            const auto end = std::find_if(best, listed.end(), is_of_next);
+            weigh_classes({best, end});
+            best = end;
+        }
+        return images >= (block.stages.empty() ? 1 : evidence_.crops(rule_.stage).size());
+    }
+
+    void weigh_classes(std::span<const std::int32_t> ranked) {
+        const Item& best = item_at(ranked[0]);
+        if (rule_.if_absent || rule_.labels.empty() || rule_.is_about_anomaly()) return weigh(best, ranked[0]);
+        // A rule that gives a class a least score asks for that class wherever it ranks.
+        const bool any_rank = rule_.scores() != nullptr && rule_.scores()->low > 0;
+        const auto counts = [&](double score) { return any_rank || (score > likely && best.score <= 1); };
+        double sum = 0;
+        std::size_t named = 0;
+        for (const std::int32_t index : ranked) {
+            const Item& item = item_at(index);
+            if (!std::isfinite(item.score) || ((&item == &best || counts(item.score)) && matches(item)))
+                return weigh(item, index);
+            sum += item.score;
+            named += is_among(item.label, rule_.labels) ? 1 : 0;
+        }
+        if (ranked.size() < subject_.top || ranked.size() >= subject_.labels.size() || named >= rule_.labels.size())
+            return;
+        const double last = item_at(ranked.back()).score;
+        const bool share_one = !subject_.is_sigmoid && last >= 0 && sum <= 1.001;
+        const double hidden = share_one ? std::min(last, 1 - sum) : last;
+        const bool may_match = rule_.scores() == nullptr || rule_.scores()->meets({-Range::none, hidden}, false);
+        if (!counts(hidden) || !may_match || is_ignored(best, ranked[0])) return;
+        blame(rule_.list, ranked[0], [&] {
+            return cat(place_text(place_of(best)), ": only ", ranked.size(), " of its classes are listed, and ",
+                       rule_.label_text, " may score up to ", rounded(hidden), ". Raise output.top in the recipe");
+        });
+    }
+
+    bool has_label(const Item& item) const { return rule_.is_about_anomaly() || is_among(item.label, rule_.labels); }
+
+    bool matches(const Item& item) {
+        return has_label(item) && std::ranges::all_of(rule_.conditions, [&](const Condition& condition) {
+                   return condition.range.holds(evidence_.measure(item, condition));
+               });
+    }
+
+    /// A web's defect only grows, so it need not end before it fails a rule with no upper limit.
+    void weigh_long_items(const WebBlock& web) {
+        const auto has_upper_limit = [](const Condition& condition) {
+            return !condition.is_score() && condition.range.high != Range::none;
+        };
+        if (rule_.count || rule_.if_absent || std::ranges::any_of(rule_.conditions, has_upper_limit)) return;
+        for (const Item& item : web.long_items) {
+            if (matches(item) && !zones_.cover(item))
+                blame(0, -1, [&] { return cat(name(item), ", as far as it is known", fault(item)); });
+        }
+    }
+
+    void weigh(const Item& item, std::int32_t index) {
+        const auto blame_it = [&](const auto& rest) { blame(rule_.list, index, [&] { return name(item) + rest(); }); };
+        if (!std::isfinite(item.score)) return blame_it([] { return ": its score is NaN or infinite"; });
+        const bool is_picked = matches(item);
+        const bool falls_short = !is_picked && rule_.if_absent && is_about_classes();
+        if (!(is_picked || falls_short) || is_ignored(item, index)) return;
+        if (falls_short) return blame_it([&] { return shortfall(item); });
+        ++picked_;
+        if (!rule_.if_absent && !rule_.count) return blame_it([&] { return fault(item); });
+        if (rule_.per == Per::crop) {
+            ++in_crops_[item.parent];
+        } else if (evidence_.is_doubtful(rule_.list, index)) {
+            ++doubtful_;
+        }
+    }
+
+    bool is_ignored(std::int32_t list, std::int32_t index) {
+        return evidence_.is_ignored(list, index) ||
+               (index >= 0 && !rule_.ignored.empty() && zones_.cover(evidence_.item(list, index)));
+    }
+
+    bool is_ignored(const Item& item, std::int32_t index) {
+        return is_about_classes() ? is_ignored(item.parent_list, item.parent) : is_ignored(rule_.list, index);
+    }
+
+    /// Whether so many items break the rule. Classes that fall short have been blamed one by one.
+    bool is_wrong(std::uint64_t items) const {
+        return rule_.count ? rule_.count->holds(static_cast<double>(items))
+                           : rule_.if_absent && !is_about_classes() && items == 0;
+    }
+
+    std::string count_text(std::uint64_t items) const {
+        if (!rule_.count) return cat("there is no ", wanted());
+        return cat("the count of ", wanted(), " is ", items, ", which is ", rule_.count->text(""));
+    }
+
+    void count_in_crops() {
+        for (const CropBlock& crop : evidence_.crops(rule_.stage)) {
+            const std::uint64_t items = in_crops_[crop.parent];
+            if (!is_wrong(items) || is_ignored(crop.parent_list, crop.parent)) continue;
+            blame(crop.parent_list, crop.parent, [&] {
+                return cat(place_text(evidence_.parent(crop.parent_list, crop.parent)), ": ", count_text(items));
+            });
+        }
+    }
+
+    void count_in_frame(std::uint64_t earlier) {
+        const bool adds_up =
+            rule_.count && rule_.count->high == Range::none && !rule_.count->other_than && rule_.per != Per::push;
+        if (is_wrong(picked_)) return add(0, -1, count_text(picked_));
+        if (adds_up && picked_ > 0 && is_wrong(earlier + picked_))
+            return add(0, -1, cat("since the web began, ", count_text(earlier + picked_)));
+        if (doubtful_ > 0 && is_wrong(picked_ - doubtful_)) {
+            add(0, -1,
+                cat(count_text(picked_ - doubtful_), ", apart from ", doubtful_,
+                    " that a later stage's min_score left uninspected, or that two crops both hold"));
+        }
+    }
+
+    /// Null for a class of the whole frame.
+    const Item* place_of(const Item& item) const {
+        return is_about_classes() ? evidence_.parent(item.parent_list, item.parent) : &item;
+    }
+
+    std::string name(const Item& item) const {
+        const std::string where = place_text(place_of(item));
+        return !is_about_classes() || rule_.is_about_anomaly() ? where : cat(where, " is classed as ", item.label);
+    }
+
+    std::string fault(const Item& item) {
+        std::vector<std::string> parts;
+        parts.reserve(rule_.conditions.size());
+        for (const Condition& condition : rule_.conditions) {
+            const auto& [measure, unit] = wording(condition);
+            parts.push_back(cat(measure, ' ', condition.range.show(evidence_.measure(item, condition)), unit, " is ",
+                                condition.range.text(unit)));
+        }
+        if (!parts.empty()) return cat(": ", join(parts));
+        return cat(", with score ", rounded(item.score), ", and none is allowed");
+    }
+
+    std::string shortfall(const Item& item) const {
+        const std::string score = (rule_.scores() != nullptr ? *rule_.scores() : Range{}).show(item.score);
+        return cat(", with score ", score, ", but must be ", wanted());
+    }
+
+    /// "pit or dent with area above 10 px".
+    std::string wanted() const {
+        std::string text = rule_.label_text;
+        if (text.empty()) text = is_about_classes() ? "one" : (rule_.list == SCONCE_LIST_BOXES ? "box" : "region");
+        const char* before = " with ";
+        for (const Condition& condition : rule_.conditions) {
+            const auto& [measure, unit] = wording(condition);
+            text += cat(std::exchange(before, " and "), measure, ' ', condition.range.text(unit));
+        }
+        return text;
+    }
+
+    template <class Text>
+    void blame(std::int32_t list, std::int32_t index, const Text& text) {
+        if (++given_ <= most_reasons_for_a_rule) add(list, index, text());
+    }
+
+    void add(std::int32_t list, std::int32_t index, std::string text) {
+        reasons_.push_back({number_, index < 0 ? 0 : list, index, rule_.name, std::move(text)});
+    }
+
+    std::uint32_t number_;
+    const Rule& rule_;
+    const Subject& subject_;
+    Evidence& evidence_;
+    ZoneRows& zones_;
+    std::vector<Reason>& reasons_;
+    std::uint64_t picked_ = 0, doubtful_ = 0;
+    std::unordered_map<std::int32_t, std::uint64_t> in_crops_;  ///< How many it picks in each, by its parent.
+    std::size_t given_ = 0;
+};
+
+}  // namespace
+
+std::uint64_t try_rule(std::uint32_t number, Evidence& evidence, ZoneRows& zones, std::uint64_t earlier,
+                       std::vector<Reason>& reasons) {
+    return Trial(number, evidence, zones, reasons).hold(earlier);
+}
+
+}  // namespace sconce::line

@@ -1,0 +1,206 @@
+#include "session/model.hpp"
+
+#include <utility>
+
+#include "log/log.hpp"
+#include "os/process.hpp"
+#include "session/request.hpp"
+
+namespace sconce {
+namespace {
+
+using Lock = std::unique_lock<std::mutex>;
+
+constexpr Timeout for_a_glance{std::chrono::seconds(2), false};
+
+void log_rules(const ModelVersion& version, const line::Rules* rules) {
+    const std::string& name = version.identity()->name;
+    if (rules == nullptr) return log::write(SCONCE_LOG_INFO, name, " now has no rules");
+    log::write(SCONCE_LOG_INFO, name, " now has the rules of revision ", rules->revision, ": ", rules->json);
+}
+
+void log_changeover(const ModelVersion& last, const ModelVersion& next, const line::Rulebook& rulebook) {
+    const std::string& recipe = next.opened().recipe_origin;
+    const line::Rules* rules = rulebook.in_force().get();
+    log::write(SCONCE_LOG_INFO, next.identity()->name, " has replaced ", last.identity()->name, ". Its SHA-256 is ",
+               next.identity()->sha256, ", its recipe is ", recipe.empty() ? "none" : recipe.c_str(),
+               ", and its rules are ", rules == nullptr ? "none" : (rulebook.is_live() ? "live" : "the recipe's"));
+    log_rules(next, rules);
+}
+
+}  // namespace
+
+Model::Model(const Options& options, const Read& read)
+    : pool_(std::make_shared<BufferPool>(options.pinned_limit)),
+      scheduler_(std::make_shared<Scheduler>(options.when_full)) {
+    Source source = read(options);
+    if (!options.save_failed.empty())
+        failed_frames_ = std::make_shared<line::FailedFrames>(options.save_failed, options.save_failed_limit);
+    choice_ = choose_engine(options);
+    scheduler_->start();
+    try {
+        if (failed_frames_) failed_frames_->start();
+        install(options, std::move(source));
+    } catch (...) {
+        if (failed_frames_) failed_frames_->close();
+        throw;
+    }
+    earlier_restarts_ = choice_.engine->history().restarts;
+}
+
+std::shared_ptr<ModelVersion> Model::install(Options options, Source source) {
+    const std::string name = source.open.name;
+    const std::string inherited = source.open.recipe_is_inherited ? source.open.recipe_origin : "";
+    std::shared_ptr<ModelVersion> next;
+    try {
+        next = ModelVersion::open({engine(), choice_.reason}, std::move(source), options);
+        // A recipe file that this model has not taken is of no later product either.
+        if (options.recipe_is_inherited && (inherited.empty() || next->opened().recipe_origin != inherited))
+            options.recipe.clear();
+        const Lock ruling(ruling_);
+        line::Rulebook rulebook = rulebook_.for_model({next, &next->opened()}, options);
+        std::shared_ptr<ModelVersion> last = scheduler_->change({next, rulebook.in_force()}).version;
+
+        // Nothing can fail from here on.
+        if (last) log_changeover(*last, *next, rulebook);
+        if (rulebook_.is_live() && !rulebook.is_live() && !options.rules)
+            log::write(SCONCE_LOG_WARNING, name, ": its own rules replace the live rules of the last model");
+        if (rulebook.overrides_recipe())
+            log::write(SCONCE_LOG_WARNING, name, ": live rules stand in for the different ones in its recipe");
+        if (failed_frames_ && !rulebook.in_force())
+            log::write(SCONCE_LOG_WARNING, name, " has no rules, so save_failed keeps only frames that give errors");
+        rulebook_ = std::move(rulebook);
+        options_ = std::move(options);
+        return last;
+    } catch (...) {
+        if (next) next->close();
+        log::write(SCONCE_LOG_ERROR, "cannot open ", name, ": ", current_error().what());
+        throw;
+    }
+}
+
+void Model::replace(std::string_view changes, const char* rules, const Read& read) {
+    const Lock one_at_a_time(swapping_);
+    Options options = change_options(options_, changes);
+    if (rules != nullptr) {
+        if (options.rules) fail(SCONCE_ERROR_OPTION, "rules are given both as an argument and in the options");
+        options.rules_text = rules;
+    }
+    Source source = read(options);
+    const std::shared_ptr<ModelVersion> last = install(std::move(options), std::move(source));
+    ++swaps_;
+    scheduler_->wait_until_unused(*last);
+    last->close();
+}
+
+std::uint64_t Model::set_rules(const char* json) {
+    const Lock ruling(ruling_);
+    line::Rulebook rulebook = rulebook_.with(json);
+    const Product next{version(), rulebook.in_force()};
+    const Product last = scheduler_->change(next);
+    rulebook_ = std::move(rulebook);
+    const std::uint64_t revision = next.rules ? next.rules->revision : 0;
+    if (revision != (last.rules ? last.rules->revision : 0)) log_rules(*next.version, next.rules.get());
+    return revision;
+}
+
+std::shared_ptr<Engine> Model::engine() {
+    const Lock lock(mutex_);
+    if (!choice_.engine) throw model_released();
+    return choice_.engine;
+}
+
+Slice Model::lend(std::uint64_t size) {
+    if (size == 0) fail(SCONCE_ERROR_ARGUMENT, "a buffer of 0 bytes cannot be lent");
+    Slice slice = pool_->take(size, Purpose::lent);
+    const std::shared_ptr<ModelVersion> current = version();
+    if (const std::shared_ptr<Connection> connection = current->connection()) {
+        const auto operation = std::make_shared<Operation>();
+        try {
+            connection->call(message::Pin{{}, current->id(), operation->hold(slice).span}, operation);
+        } catch (const Error&) {
+            // A restart or a swap came between. Its first frame pins it.
+        }
+    }
+    return slice;
+}
+
+void Model::trim() {
+    pool_->trim();
+    os::return_free_memory();
+    const std::shared_ptr<ModelVersion> current = version();
+    try {
+        if (const std::shared_ptr<Connection> connection = current->connection())
+            connection->call(message::Trim{{}, current->id()});
+    } catch (const Error&) {
+        if (version() == current) throw;  // otherwise a swap has freed all that it had
+    }
+}
+
+EngineUsage Model::engine_usage() {
+    // A swap may close the version under the call, and then there is a newer one to ask.
+    for (std::shared_ptr<ModelVersion> asked, current; (current = version()) != asked; asked = current) {
+        const std::shared_ptr<Connection> connection = current->connection();
+        if (!connection) continue;
+        try {
+            EngineUsage usage = connection->call(message::Usage{{}, current->id()}, nullptr, for_a_glance);
+            if (!engine()->is_isolated()) usage.process = {};
+            return usage;
+        } catch (const Error&) {
+            // The counts matter most just when the engine is in trouble.
+        }
+    }
+    return {};
+}
+
+sconce_statistics Model::statistics() {
+    const EngineUsage engine = engine_usage();
+    const DeviceUsage& device = engine.device;
+    const PoolUsage pinned = pool_->usage();
+    sconce_statistics all = scheduler_->statistics();
+    all.pinned_bytes = pinned.bytes;
+    all.pinned_in_use = pinned.in_use;
+    all.pinned_allocations = pinned.allocations;
+    all.pool_bytes = device.pool.bytes;
+    all.pool_in_use = device.pool.in_use;
+    all.pool_peak = device.pool.peak;
+    all.pool_allocations = device.pool.allocations;
+    all.pool_limit = device.pool.limit;
+    all.card_used = device.card_used;
+    all.card_total = device.card_total;
+    all.process_bytes = os::process_usage().resident_bytes;
+    all.worker_bytes = engine.process.resident_bytes;
+    return all;
+}
+
+sconce_health Model::health() {
+    const EngineUsage usage = engine_usage();
+    const os::ProcessUsage host = os::process_usage();
+    sconce_health health = scheduler_->health();
+    const Engine::History history = engine()->history();
+    health.worker_id = history.process_id;
+    health.restarts = history.restarts - earlier_restarts_;
+    health.last_fault = health.restarts > 0 ? history.last_fault : SCONCE_OK;
+    health.swaps = swaps_;
+    health.pinned_bytes = pool_->usage().bytes;
+    health.pool_bytes = usage.device.pool.bytes;
+    health.process_bytes = host.resident_bytes;
+    health.worker_bytes = usage.process.resident_bytes;
+    health.threads = host.threads + usage.process.threads;
+    health.descriptors = host.descriptors + usage.process.descriptors;
+    return health;
+}
+
+void Model::released() noexcept {
+    Lock lock(mutex_);
+    const std::shared_ptr<Engine> until_all_have_ended = std::move(choice_.engine);
+    lock.unlock();
+    if (!until_all_have_ended) return;
+    scheduler_->close();
+    version()->close();
+    if (failed_frames_) failed_frames_->close();
+    if (!Request::is_in_callback()) scheduler_->wait_for_callbacks();
+    pool_->close();
+}
+
+}  // namespace sconce

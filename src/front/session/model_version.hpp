@@ -1,0 +1,96 @@
+#pragma once
+
+#include "base/make_error.hpp"
+#include "result/result.hpp"
+#include "transport/engine.hpp"
+
+namespace sconce {
+
+inline Error model_released() noexcept { return make_error(SCONCE_ERROR_CANCELLED, "the model was released"); }
+
+/// A model's bytes, with all that says how to open them.
+struct Source {
+    std::shared_ptr<Operation> bytes = std::make_shared<Operation>();
+    message::Open open;
+
+    /// Why the last model's recipe could not be read. It matters only if this model has none of its own.
+    std::optional<Error> inherited_recipe_error;
+};
+
+/// One model behind a handle, from its open to its swap or release. It outlives the workers that it is loaded in.
+class ModelVersion {
+public:
+    /// Where its requests go now. With neither of these they must wait.
+    struct Route {
+        std::shared_ptr<Connection> connection;
+        std::optional<Error> refusal;
+    };
+
+    static std::shared_ptr<ModelVersion> open(const EngineChoice& choice, Source source, const Options& options);
+
+    ModelVersion(const EngineChoice& choice, Source source, Options options);
+
+    // These never change.
+    std::uint64_t id() const { return id_; }
+    const Options& options() const { return options_; }
+    const std::shared_ptr<const Identity>& identity() const { return identity_; }
+    const message::Opened& opened() const { return opened_; }
+
+    Route route() noexcept;
+
+    /// The first listener is called whenever a restart changes the route. Later ones are ignored.
+    void on_change(std::function<void()> listener);
+
+    /// Gives a worker's request the buffers that the last one like it took, as far as they lie idle.
+    void add_spares(Operation& request, message::Run& run);
+    void note_used(const message::Run& run, std::vector<message::Allocation> used) noexcept;
+
+    /// A request that the engine does not finish. Until each has come back, new ones are refused.
+    void write_off(const Error& cause) noexcept;
+    void came_back() noexcept;
+
+    /// Returns when it is unloaded, or at once if it has requests that are written off.
+    void close() noexcept;
+
+    /// Null while it is not loaded.
+    std::shared_ptr<Connection> connection();
+    std::int32_t state();
+
+    // For whoever restarts its worker. After a load its requests wait until resume().
+    void load(const std::shared_ptr<Connection>& target);
+    void resume() noexcept;
+    bool is_loaded_in(const Connection& target);
+
+    /// Fails the requests that wait, and new ones until it resumes.
+    void turn_away(const Error& error, bool for_good) noexcept;
+
+private:
+    using FrameShape = std::tuple<std::size_t, std::uint32_t, std::uint32_t>;
+    static FrameShape shape_of(const message::Run& run);
+
+    void tell_listener(std::unique_lock<std::mutex>& lock) noexcept;
+
+    std::uint64_t id_;
+    Options options_;
+    bool is_isolated_;
+    std::shared_ptr<const Identity> identity_;
+    message::Opened opened_;
+
+    std::mutex mutex_;
+    std::function<void()> listener_;
+    std::shared_ptr<Engine> engine_;  ///< Null once it is closed.
+    Source source_;
+    std::shared_ptr<Connection> connection_;
+    std::optional<Error> refusal_, hang_;
+    std::size_t written_off_ = 0;
+    bool resumed_ = true, failed_ = false, on_gpu_ = false;
+
+    FrameShape last_shape_;
+    std::vector<message::Allocation> last_used_;
+};
+
+/// Adds where the model runs to the engine's description. Fails unless that is a JSON object.
+std::string with_isolation(const std::string& description, bool isolated, const std::string& reason,
+                           const std::string& worker);
+
+}  // namespace sconce

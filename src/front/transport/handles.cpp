@@ -1,0 +1,51 @@
+#include "transport/handles.hpp"
+
+#include <mutex>
+#include <unordered_map>
+
+#include "base/error.hpp"
+#include "base/immortal.hpp"
+
+namespace sconce::handles {
+namespace {
+
+struct Table {
+    std::mutex mutex;
+    std::unordered_map<std::uintptr_t, std::shared_ptr<Handled>> objects;
+
+    // Odd and large, so that neither a real pointer nor a small integer is ever a handle. Numbers come round
+    // again only in a 32-bit host, after two billion others.
+    std::uintptr_t last = static_cast<std::uintptr_t>(0x5C0'0000'5C00'0001ULL);
+};
+
+std::shared_ptr<Handled> look_up(const void* handle, const char* wanted, bool remove) {
+    if (handle == nullptr) fail(SCONCE_ERROR_HANDLE, "the ", wanted, " handle is null");
+    auto& table = immortal<Table>();
+    const std::lock_guard lock(table.mutex);
+    const auto entry = table.objects.find(reinterpret_cast<std::uintptr_t>(handle));
+    if (entry == table.objects.end())
+        fail(SCONCE_ERROR_HANDLE, "the ", wanted, " handle has been released, or never was one");
+    return remove ? std::move(table.objects.extract(entry).mapped()) : entry->second;
+}
+
+}  // namespace
+
+void* add(std::shared_ptr<Handled> object) {
+    auto& table = immortal<Table>();
+    const std::lock_guard lock(table.mutex);
+    do {
+        table.last += 2;
+    } while (table.objects.contains(table.last));
+    table.objects.emplace(table.last, std::move(object));
+    return reinterpret_cast<void*>(table.last);
+}
+
+std::shared_ptr<Handled> find(const void* handle, const char* wanted) { return look_up(handle, wanted, false); }
+
+void release(const void* handle) { look_up(handle, "given", true)->released(); }
+
+void refuse_kind(const Handled& found, const char* wanted) {
+    fail(SCONCE_ERROR_HANDLE, "a ", found.kind(), " handle was given in place of a ", wanted, " handle");
+}
+
+}  // namespace sconce::handles

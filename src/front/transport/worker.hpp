@@ -1,0 +1,13 @@
+#pragma once
+
+#include "transport/engine.hpp"
+
+namespace sconce {
+
+/// An engine in sconce-worker, which is started when it is needed and again when it ends. The last owner ends it.
+std::shared_ptr<Engine> start_worker();
+
+/// The pause before the next start, after that many workers in a row have ended without giving a result.
+Limit back_off(int deaths);
+
+}  // namespace sconce

@@ -1,0 +1,5 @@
+if(WIN32)
+    sconce_unit(USES base PRIVATE advapi32 cfgmgr32 shell32 EXCLUDE ^linux/)
+else()
+    sconce_unit(USES base PRIVATE ${CMAKE_DL_LIBS} Threads::Threads EXCLUDE ^windows/)
+endif()
