@@ -539,6 +539,8 @@ typedef struct sconce_result_info {
     const char* precision;   /* "fp32", "fp16" or "int8" */
     uint64_t rules_revision; /* 0 without rules. It starts at 1, and rises with every change on this model handle */
     const char* engine;      /* what ran the network, as the option engine names it */
+
+    double pixel_width_mm, pixel_height_mm; /* as in force for the frame; 0 if they are not known */
 } sconce_result_info;
 
 SCONCE_API sconce_status SCONCE_CALL sconce_result_get_info(sconce_result result, sconce_result_info* info);
@@ -614,10 +616,6 @@ typedef struct sconce_measures {
  */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_measures(sconce_result result, int32_t list, uint32_t index,
                                                             int32_t unit, sconce_measures* measures);
-
-/* The size of a pixel that was in force for the frame. Without one it is SCONCE_ERROR_NOT_COMPUTED. */
-SCONCE_API sconce_status SCONCE_CALL sconce_result_pixel_size(sconce_result result, double* width_mm,
-                                                              double* height_mm);
 
 /* In the frame's pixels. Its sconce_item holds the upright bounds around it. */
 typedef struct sconce_rotated_box {

@@ -44,7 +44,12 @@ T sized() {
 
 inline sconce_frame frame(const void* pixels, std::uint64_t bytes, std::uint32_t width, std::uint32_t height,
                           std::uint32_t pixel_format, std::int64_t stride = 0) {
-    return {sizeof(sconce_frame), pixel_format, width, height, {{pixels, bytes, stride}, {}, {}}, {}, 0, 0, 0};
+    auto made = sized<sconce_frame>();
+    made.pixel_format = pixel_format;
+    made.width = width;
+    made.height = height;
+    made.planes[0] = {pixels, bytes, stride};
+    return made;
 }
 
 namespace detail {
@@ -103,6 +108,57 @@ inline std::string run_doctor(const std::string& model_path = "", const std::str
     return detail::lent_text(sconce_doctor, model_path.c_str(), options.c_str(), log_folder.c_str());
 }
 
+/// Makes an anomaly model from a folder of good parts. Returns JSON with the threshold and each image's score.
+inline std::string learn(const std::string& good_folder, const std::string& backbone_path,
+                         const std::string& model_path, const std::string& options = "") {
+    return detail::lent_text(sconce_learn, good_folder.c_str(), backbone_path.c_str(), model_path.c_str(),
+                             options.c_str());
+}
+
+/// The pixels of an image file, or of an overlay.
+class Picture {
+public:
+    explicit Picture(const std::string& path, std::uint32_t flags = 0) {
+        take(sconce_decode_file, path.c_str(), flags);
+    }
+
+    const sconce_frame& frame() const { return frame_; }
+
+private:
+    friend class ImageFile;
+    friend class Result;
+
+    Picture() = default;
+
+    template <class Function, class... Arguments>
+    Picture&& take(Function function, Arguments... arguments) {
+        sconce_buffer handle = nullptr;
+        check(function(arguments..., &handle, &frame_));
+        handle_.reset(handle);
+        return std::move(*this);
+    }
+
+    detail::Owned<sconce_buffer> handle_;
+    sconce_frame frame_ = sized<sconce_frame>();
+};
+
+/// An image file that may hold several frames.
+class ImageFile {
+public:
+    explicit ImageFile(const std::string& path, std::uint32_t flags = 0) {
+        sconce_image handle = nullptr;
+        check(sconce_image_open(path.c_str(), flags, &handle, &count_));
+        handle_.reset(handle);
+    }
+
+    std::uint32_t count() const { return count_; }
+    Picture decode(std::uint32_t index) const { return Picture().take(sconce_image_decode, handle_.get(), index); }
+
+private:
+    detail::Owned<sconce_image> handle_;
+    std::uint32_t count_ = 0;
+};
+
 /// Pointers in what it returns, such as labels, are valid as long as the result.
 class Result {
 public:
@@ -149,6 +205,23 @@ public:
         return found;
     }
 
+    sconce_measures measures(std::int32_t list, std::uint32_t index, std::int32_t unit) const {
+        return detail::filled(sized<sconce_measures>(), sconce_result_measures, handle(), list, index, unit);
+    }
+    sconce_rotated_box rotated_box(std::uint32_t box) const {
+        return detail::filled(sized<sconce_rotated_box>(), sconce_result_rotated_box, handle(), box);
+    }
+
+    /// x, y and score of each point.
+    std::vector<double> keypoints(std::uint32_t box) const {
+        std::uint32_t points = 0;
+        const sconce_status counted = sconce_result_copy_keypoints(handle(), box, nullptr, 0, &points);
+        if (counted != SCONCE_ERROR_BUFFER_TOO_SMALL) check(counted);
+        std::vector<double> found(std::size_t{3} * points);
+        check(sconce_result_copy_keypoints(handle(), box, found.data(), points, &points));
+        return found;
+    }
+
     /// Throws if the model has no rules.
     bool passed() const {
         return detail::filled(std::int32_t{0}, sconce_result_verdict, handle()) == SCONCE_VERDICT_PASS;
@@ -162,6 +235,9 @@ public:
     }
     double anomaly_score() const { return detail::filled(0.0, sconce_result_anomaly_score, handle()); }
     sconce_tensor heat_map() const { return detail::filled(sized<sconce_tensor>(), sconce_result_heat_map, handle()); }
+    sconce_tensor probabilities() const {
+        return detail::filled(sized<sconce_tensor>(), sconce_result_probabilities, handle());
+    }
     sconce_tensor input() const { return detail::filled(sized<sconce_tensor>(), sconce_result_input, handle()); }
     std::vector<sconce_tensor> tensors() const { return all<sconce_tensor>(SCONCE_LIST_TENSORS, sconce_result_tensor); }
     std::vector<sconce_operator_time> operators() const {
@@ -192,6 +268,9 @@ public:
     void save_mask(const std::string& path) const { check(sconce_result_save_mask(handle(), path.c_str())); }
     void save_box_mask(std::uint32_t index, const std::string& path) const {
         check(sconce_result_save_box_mask(handle(), index, path.c_str()));
+    }
+    Picture overlay(const sconce_frame& source) const {
+        return Picture().take(sconce_result_overlay, handle(), &source);
     }
     void save_overlay(const sconce_frame& source, const std::string& path) const {
         check(sconce_result_save_overlay(handle(), &source, path.c_str()));
@@ -259,22 +338,6 @@ private:
     std::uint64_t size_;
 };
 
-/// The pixels of an image file.
-class Picture {
-public:
-    explicit Picture(const std::string& path, std::uint32_t flags = 0) {
-        sconce_buffer handle = nullptr;
-        check(sconce_decode_file(path.c_str(), flags, &handle, &frame_));
-        handle_.reset(handle);
-    }
-
-    const sconce_frame& frame() const { return frame_; }
-
-private:
-    detail::Owned<sconce_buffer> handle_;
-    sconce_frame frame_ = sized<sconce_frame>();
-};
-
 /// How a request ended. The result is empty unless the status is SCONCE_OK.
 struct Completion {
     std::uint64_t tag;
@@ -312,6 +375,14 @@ public:
     }
     std::string rules() const { return detail::text(sconce_get_rules, handle()); }
     void self_check() const { check(sconce_self_check(handle())); }
+
+    /// False if some requests had to be cancelled.
+    bool drain(std::chrono::microseconds timeout) const {
+        const sconce_status status = sconce_drain(handle(), detail::count_of(timeout));
+        if (status != SCONCE_ERROR_TIMEOUT) check(status);
+        return status == SCONCE_OK;
+    }
+
     void trim() const { check(sconce_trim(handle())); }
     Buffer lend(std::uint64_t size) const { return {handle(), size}; }
 
