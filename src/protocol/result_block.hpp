@@ -6,6 +6,7 @@
 #include "base/geometry.hpp"
 #include "protocol/device_facts.hpp"
 #include "protocol/frame_block.hpp"
+#include "protocol/tasks.hpp"
 
 namespace sconce {
 
@@ -22,6 +23,20 @@ struct BoxMaskBlock {
     void fields(auto& io) { io(bounds, data); }
 };
 
+/// A box as a network turned it. Its centre is counted from its item's x and y.
+struct RotatedRect {
+    double center_x = 0, center_y = 0, width = 0, height = 0;
+    double angle = 0;  ///< Of the side that is `width` long, in degrees from the x axis towards the y axis.
+    void fields(auto& io) { io(center_x, center_y, width, height, angle); }
+};
+
+/// Counted from its item's x and y.
+struct Keypoint {
+    double x = 0, y = 0, score = 1;
+    std::string name;  ///< Empty if the recipe has none.
+    void fields(auto& io) { io(x, y, score, name); }
+};
+
 struct Item {
     std::int32_t id = 0;
     std::string label;
@@ -34,19 +49,24 @@ struct Item {
     double centroid_x = 0, centroid_y = 0;
     std::vector<Corner> contour;
 
+    /// Of a box. With `rotated`, x, y, width and height are its upright bounds, cut to the frame.
+    std::optional<RotatedRect> rotated;
+    std::vector<Keypoint> keypoints;
+
     std::uint64_t row = 0;  ///< Set by the front library.
     bool is_part = false;   ///< Of a defect on a web that goes on, and is larger than this.
     void fields(auto& io) {
         io(id, label, score, x, y, width, height, area, stage, parent, parent_list, centroid_x, centroid_y, contour,
-           is_part);
+           rotated, keypoints, is_part);
     }
 };
 
 /// One image that a stage ran on.
 struct CropBlock {
     std::int32_t parent = -1, parent_list = 0;  ///< As those of the items that were found in it.
-    sconce_rect area{};
-    void fields(auto& io) { io(parent, parent_list, area); }
+    sconce_rect area{};                         ///< For a crop that was turned upright, its bounds in the frame.
+    std::optional<RotatedRect> rotated;         ///< What such a crop shows, counted from the frame's top left.
+    void fields(auto& io) { io(parent, parent_list, area, rotated); }
 };
 
 /// What a pipeline's stage has besides its items.
@@ -108,7 +128,7 @@ struct ResultBlock {
     std::optional<MaskBlock> mask;
     std::int32_t background = -1;  ///< The mask's class that is not drawn, if any.
     std::optional<double> anomaly_score;
-    std::optional<TensorBlock> heat_map, input;
+    std::optional<TensorBlock> heat_map, probabilities, input;
     std::optional<std::vector<TensorBlock>> tensors;
     std::optional<std::vector<OperatorTime>> operators;
     std::vector<StageBlock> stages;  ///< Empty unless it is a pipeline's.
@@ -116,7 +136,7 @@ struct ResultBlock {
     std::vector<Omission> omissions;
     void fields(auto& io) {
         io(task, width, height, tag, timings, classes, regions, boxes, box_masks, mask, background, anomaly_score,
-           heat_map, input, tensors, operators, stages, web, omissions);
+           heat_map, probabilities, input, tensors, operators, stages, web, omissions);
     }
 };
 

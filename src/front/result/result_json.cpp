@@ -13,10 +13,6 @@ using Json = nlohmann::ordered_json;
 
 double thousandths(double value) { return std::round(value * 1000) / 1000; }
 
-const char* list_name(std::int32_t list) {
-    return list == SCONCE_LIST_CLASSES ? "classes" : (list == SCONCE_LIST_BOXES ? "boxes" : "regions");
-}
-
 Json place_json(std::int32_t list, std::int32_t index) {
     return list == 0 ? Json() : Json{{"list", list_name(list)}, {"index", index}};
 }

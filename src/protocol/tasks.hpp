@@ -1,0 +1,55 @@
+// What each task's results hold. Recipes, pipelines, rules, JSON and overlays follow from this table.
+#pragma once
+
+#include <sconce/sconce.h>
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace sconce {
+
+/// The parts of a result besides its list of items. A recipe or a network may leave one out.
+namespace gives {
+constexpr std::uint32_t mask = 1;            ///< Class ids for the frame.
+constexpr std::uint32_t probabilities = 2;   ///< Those behind the mask.
+constexpr std::uint32_t anomaly = 4;         ///< A score for the frame and a heat map. Scores are not in 0..1.
+constexpr std::uint32_t box_masks = 8;       ///< A mask for each box.
+constexpr std::uint32_t rotated_boxes = 16;  ///< Item::rotated.
+constexpr std::uint32_t keypoints = 32;      ///< Item::keypoints.
+constexpr std::uint32_t tensors = 64;
+}  // namespace gives
+
+struct TaskInfo {
+    std::int32_t id;
+    std::string_view name;  ///< In a recipe.
+    std::int32_t list;      ///< The SCONCE_LIST_ value of its items. Zero: it has none.
+    std::uint32_t parts;
+
+    constexpr bool has(std::uint32_t part) const { return (parts & part) != 0; }
+};
+
+inline constexpr std::array task_table{
+    TaskInfo{SCONCE_TASK_CLASSIFY, "classify", SCONCE_LIST_CLASSES, 0},
+    TaskInfo{SCONCE_TASK_SEGMENT, "segment", SCONCE_LIST_REGIONS, gives::mask | gives::probabilities},
+    TaskInfo{SCONCE_TASK_DETECT, "detect", SCONCE_LIST_BOXES, gives::box_masks},
+    TaskInfo{SCONCE_TASK_OBB, "obb", SCONCE_LIST_BOXES, gives::rotated_boxes},
+    TaskInfo{SCONCE_TASK_POSE, "pose", SCONCE_LIST_BOXES, gives::keypoints},
+    TaskInfo{SCONCE_TASK_ANOMALY, "anomaly", SCONCE_LIST_REGIONS, gives::mask | gives::anomaly},
+    TaskInfo{SCONCE_TASK_RAW, "raw", 0, gives::tensors},
+};
+
+/// An id that is not in the table, such as SCONCE_TASK_PIPELINE, gets an entry with no name, list or parts.
+constexpr TaskInfo task_info(std::int32_t id) {
+    for (const TaskInfo& task : task_table) {
+        if (task.id == id) return task;
+    }
+    return {id, "", 0, 0};
+}
+
+/// The name of a list of items, in JSON and in messages.
+constexpr const char* list_name(std::int32_t list) {
+    return list == SCONCE_LIST_CLASSES ? "classes" : (list == SCONCE_LIST_BOXES ? "boxes" : "regions");
+}
+
+}  // namespace sconce
