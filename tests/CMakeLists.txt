@@ -2,27 +2,28 @@ find_program(SCONCE_PYTHON NAMES python3 python REQUIRED DOC "A Python with the 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(models ${CMAKE_CURRENT_BINARY_DIR}/models)
 
-# The units, from inside.
-add_executable(unit_tests
-    base/sha256_test.cpp base/wire_test.cpp memory/half_test.cpp memory/host_pool_test.cpp recipe/recipe_test.cpp
-    runtime/device_choice_test.cpp runtime/graph_test.cpp task/teams_test.cpp)
+# Each FOLDER/NAME_test.cpp joins a program. One that includes api.hpp tests the C API from outside, in api_tests.
+# The others test from inside: the front library in front_tests, and the engine in unit_tests.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(FILTER sources EXCLUDE REGEX "^capi/(recovery|exhaustion)_") # each is a program of its own
+foreach(source IN LISTS sources)
+    file(STRINGS ${source} uses_api REGEX "^#include \"api\\.hpp\"")
+    if(uses_api)
+        list(APPEND api_sources ${source})
+    elseif(source MATCHES "^(base|capi|front|fuzz|os|protocol|rules)/|^runtime/queue_")
+        list(APPEND front_sources ${source})
+    else()
+        list(APPEND unit_sources ${source})
+    endif()
+endforeach()
+
+add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE sconce_serve dependency::gtest dependency::json)
 add_test(NAME units COMMAND unit_tests --gtest_brief=1)
 
-# The front library from inside, and all that reads bytes from elsewhere. None of it needs the engine.
-add_library(fuzz_targets STATIC fuzz/targets.cpp ../src/engine/preprocess/reading.cpp ../src/engine/serve/queue.cpp)
-target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/src/engine)
-target_link_libraries(fuzz_targets PUBLIC sconce_front sconce_recipe)
-add_executable(front_tests capi/isolation_test.cpp fuzz/properties_test.cpp runtime/queue_test.cpp)
-target_link_libraries(front_tests PRIVATE fuzz_targets dependency::gtest)
+add_executable(front_tests ${front_sources})
+target_link_libraries(front_tests PRIVATE sconce_front dependency::gtest)
 add_test(NAME front COMMAND front_tests --gtest_brief=1)
-if(NOT MSVC)
-    add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
-endif()
-if(SCONCE_SANITIZE MATCHES fuzzer)
-    add_executable(fuzzer $<TARGET_OBJECTS:fuzzer_entry>)
-    target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
-endif()
 
 # The C API, as a host sees it: in its own process and through a worker.
 set(operators ${CMAKE_SHARED_MODULE_PREFIX}acme_operators${CMAKE_SHARED_MODULE_SUFFIX})
@@ -31,11 +32,7 @@ add_library(api_harness STATIC harness/api.cpp)
 target_include_directories(api_harness PUBLIC harness)
 target_compile_definitions(api_harness PUBLIC SCONCE_TEST_MODELS="${models}" SCONCE_TEST_OPERATORS="${SCONCE_TEST_OPERATORS}")
 target_link_libraries(api_harness PUBLIC Sconce::sconce dependency::gtest dependency::json Threads::Threads)
-add_executable(api_tests
-    capi/arguments_test.cpp capi/bounds_test.cpp capi/changeover_test.cpp
-    capi/handles_test.cpp capi/health_test.cpp capi/host_test.cpp capi/layout_test.cpp
-    capi/log_test.cpp capi/memory_test.cpp capi/options_test.cpp capi/queue_test.cpp capi/results_test.cpp
-    capi/swap_test.cpp capi/threads_test.cpp)
+add_executable(api_tests ${api_sources})
 set_source_files_properties(capi/layout_test.cpp PROPERTIES COMPILE_DEFINITIONS SCONCE_TEST_VERSION="${PROJECT_VERSION}")
 add_executable(recovery_tests capi/recovery_test.cpp harness/processes.cpp)
 target_link_libraries(api_tests PRIVATE api_harness)
@@ -65,12 +62,15 @@ find_library(torch_file torch PATHS ${SCONCE_LIBTORCH}/lib NO_DEFAULT_PATH NO_CA
 target_link_libraries(acme_operators PRIVATE dependency::torch ${torch_file})
 target_link_options(acme_operators PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--no-as-needed>)
 set_target_properties(acme_operators PROPERTIES SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-set(folders image preprocess recipe task)
-if(NOT CMAKE_CROSSCOMPILING) # these need Python and Sconce to agree on paths and process ids
-    list(APPEND folders models runtime)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders csharp installer plugins windows) # these need more than this build
+if(WIN32) # the others read ELF files and /proc, send signals, or run shell scripts
+    list(FILTER folders INCLUDE REGEX "^(image|models|preprocess|recipe|runtime|task)$")
 endif()
-if(NOT WIN32) # these read ELF files and /proc, send signals, or run shell scripts
-    list(APPEND folders backend bench build capi cli export review rules)
+if(CMAKE_CROSSCOMPILING) # these need Python and Sconce to agree on paths and process ids
+    list(REMOVE_ITEM folders models runtime)
 endif()
 foreach(folder IN LISTS folders)
     add_test(NAME python_${folder} COMMAND ${SCONCE_PYTHON} -m pytest -q tests/${folder}
@@ -89,6 +89,14 @@ set_tests_properties(python_in_process PROPERTIES ENVIRONMENT "SCONCE_TEST_BUILD
 # Shows as skipped in the summary where the tests above had no GPU.
 add_test(NAME gpu COMMAND api_tests --gtest_filter=*RunsWhereItWasAskedTo/cuda)
 set_tests_properties(gpu PROPERTIES FIXTURES_REQUIRED models SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+
+# A folder's own CMakeLists.txt adds what its tests need besides.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_ITEM folders plugins windows) # a build without an engine has these too
+foreach(folder IN LISTS folders)
+    add_subdirectory(${folder})
+endforeach()
 
 if(MSVC)
     include(build/OnWindows.cmake)
