@@ -1,27 +1,42 @@
 // What the host asks of a model, and of one request.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "protocol/device_facts.hpp"
 
 namespace sconce {
 
+/// What runs a network. `automatic` is LibTorch for PyTorch's formats, and ONNX Runtime for ONNX.
+enum class EngineKind : std::int32_t { automatic, libtorch, onnxruntime, tensorrt };
+constexpr std::array<std::string_view, 4> engine_names{"auto", "libtorch", "onnxruntime", "tensorrt"};
+
+enum class Precision : std::int32_t { fp32, fp16, int8 };
+constexpr std::array<std::string_view, 3> precision_names{"fp32", "fp16", "int8"};
+
 /// The options that the engine acts on. Zero means "not given".
 struct Settings {
     static constexpr std::int32_t any_device = -2, cpu = cpu_index;
     std::int32_t device = any_device;  ///< Otherwise a GPU's index.
+    EngineKind engine = EngineKind::automatic;
+    std::optional<Precision> precision;  ///< Empty: FP32, or what an ONNX file was saved in.
     bool half = false, graphs = true, self_check = true, rewrites = true, deterministic = false;
-    std::optional<bool> regions, mask;
+    std::optional<bool> regions, mask, probabilities;
     std::uint64_t batch_delay_us = 0, keep_warm_us = 0;
     std::uint32_t lanes = 1, batch = 1, threads = 0;
     Priority priority = Priority::normal;
     std::uint64_t memory_limit = 0;
     std::vector<std::string> operator_libraries;  ///< Full paths.
+    std::string engine_cache;                     ///< A folder's full path. Empty: the user's own cache folder.
+    std::string reference;  ///< The full path of the good image that frames are compared with, or empty.
     void fields(auto& io) {
-        io(device, half, graphs, self_check, rewrites, deterministic, regions, mask, batch_delay_us, keep_warm_us,
-           lanes, batch, threads, priority, memory_limit, operator_libraries);
+        io(device, engine, precision, half, graphs, self_check, rewrites, deterministic, regions, mask, probabilities,
+           batch_delay_us, keep_warm_us, lanes, batch, threads, priority, memory_limit, operator_libraries,
+           engine_cache, reference);
     }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "os/path.hpp"
@@ -17,13 +18,23 @@ struct Value {
         fail(SCONCE_ERROR_OPTION, "the option ", key, " is \"", text, "\", but must be ", wanted);
     }
 
-    std::size_t one_of(std::initializer_list<std::string_view> words) const {
-        const auto* found = std::find(words.begin(), words.end(), lower_case(text));
+    template <class Words = std::initializer_list<std::string_view>>
+    std::size_t one_of(const Words& words) const {
+        const auto found = std::find(words.begin(), words.end(), lower_case(text));
         if (found == words.end()) refuse(cat("one of: ", join(words)));
         return static_cast<std::size_t>(found - words.begin());
     }
 
     bool on() const { return one_of({"off", "on"}) == 1; }
+
+    const std::string& filled(const std::string& wanted) const {
+        if (text.empty()) refuse(wanted);
+        return text;
+    }
+
+    std::string full_path(const std::string& of) const {
+        return os::to_utf8(std::filesystem::absolute(os::to_path(filled("the path of " + of))));
+    }
 
     std::uint32_t number(std::uint32_t low, std::uint32_t high) const {
         const std::optional<std::uint32_t> found = whole_number(text);
@@ -68,6 +79,23 @@ struct Value {
         return static_cast<std::uint64_t>(microseconds);
     }
 
+    /// Width and height in millimetres, from "0.05mm", "50x60um" or "0.05mm x 0.06mm".
+    std::pair<double, double> pixel_size() const {
+        const std::map<std::string, double> units{{"mm", 1}, {"um", 1e-3}, {"\xC2\xB5m", 1e-3}, {"\xCE\xBCm", 1e-3}};
+        const std::size_t cross = text.find_first_of("xX");
+        const Value first{key, std::string(trim(text.substr(0, cross)))};
+        const Value last{key, std::string(trim(text.substr(cross + 1)))};  // npos + 1 is the start
+        const std::size_t unit = std::min(last.text.find_first_not_of("0123456789."), last.text.size());
+        const double height = last.quantity(units);
+        const double width =
+            std::max(first.quantity(units), Value{key, first.text + last.text.substr(unit)}.quantity(units));
+        if (!(width >= 1e-9 && width <= 1e6 && height >= 1e-9 && height <= 1e6))
+            refuse(
+                "a size with its unit and a decimal point, such as 0.05mm or 50um, or a width and a height, such as "
+                "0.05x0.06mm");
+        return {width, height};
+    }
+
     std::int32_t device() const {
         const std::string name = lower_case(text);
         if (name == "auto") return Settings::any_device;
@@ -90,16 +118,22 @@ struct Key {
     void (*apply)(Options&, const Value&);
 };
 
-constexpr std::array<Key, 28> keys{{
+constexpr std::array<Key, 33> keys{{
     {"device", [](Options& to, const Value& value) { to.engine.device = value.device(); }},
     {"precision",
      [](Options& to, const Value& value) {
-         to.engine.half = value.one_of({"fp32", "fp16"}) == 1;
+         to.engine.precision = static_cast<Precision>(value.one_of(precision_names));
+         to.engine.half = to.engine.precision == Precision::fp16;
      }},
+    {"engine",
+     [](Options& to, const Value& value) { to.engine.engine = static_cast<EngineKind>(value.one_of(engine_names)); }},
+    {"engine_cache", [](Options& to, const Value& value) { to.engine.engine_cache = value.full_path("a folder"); }},
+    {"reference", [](Options& to, const Value& value) { to.engine.reference = value.full_path("an image"); }},
+    {"pixel_size",
+     [](Options& to, const Value& value) { std::tie(to.pixel_width_mm, to.pixel_height_mm) = value.pixel_size(); }},
     {"recipe",
      [](Options& to, const Value& value) {
-         if (value.text.empty()) value.refuse("the path of a recipe");
-         to.recipe = value.text;
+         to.recipe = value.filled("the path of a recipe");
          to.recipe_is_inherited = false;
      }},
     {"memory_limit", [](Options& to, const Value& value) { to.engine.memory_limit = value.size(); }},
@@ -117,14 +151,14 @@ constexpr std::array<Key, 28> keys{{
     {"graphs", [](Options& to, const Value& value) { to.engine.graphs = value.on(); }},
     {"regions", [](Options& to, const Value& value) { to.engine.regions = value.on(); }},
     {"mask", [](Options& to, const Value& value) { to.engine.mask = value.on(); }},
+    {"probabilities", [](Options& to, const Value& value) { to.engine.probabilities = value.on(); }},
     {"rewrites", [](Options& to, const Value& value) { to.engine.rewrites = value.on(); }},
     {"batch_delay", [](Options& to, const Value& value) { to.engine.batch_delay_us = value.short_time(); }},
     {"keep_warm", [](Options& to, const Value& value) { to.engine.keep_warm_us = value.short_time(); }},
     {"self_check", [](Options& to, const Value& value) { to.engine.self_check = value.on(); }},
     {"operators",
      [](Options& to, const Value& value) {
-         if (value.text.empty()) value.refuse("the path of an operator library");
-         to.engine.operator_libraries.push_back(os::to_utf8(std::filesystem::absolute(os::to_path(value.text))));
+         to.engine.operator_libraries.push_back(value.full_path("an operator library"));
      }},
     {"priority",
      [](Options& to, const Value& value) {
@@ -134,23 +168,11 @@ constexpr std::array<Key, 28> keys{{
      [](Options& to, const Value& value) {
          to.isolate = static_cast<Isolate>(value.one_of({"auto", "off", "on"}));
      }},
-    {"worker",
-     [](Options& to, const Value& value) {
-         if (value.text.empty()) value.refuse("a name of your choice");
-         to.worker = value.text;
-     }},
+    {"worker", [](Options& to, const Value& value) { to.worker = value.filled("a name of your choice"); }},
     {"watchdog", [](Options& to, const Value& value) { to.watchdog = value.time(); }},
     {"open_timeout", [](Options& to, const Value& value) { to.open_timeout = value.time(); }},
-    {"rules",
-     [](Options& to, const Value& value) {
-         if (value.text.empty()) value.refuse("the path of a file of rules");
-         to.rules = value.text;
-     }},
-    {"save_failed",
-     [](Options& to, const Value& value) {
-         if (value.text.empty()) value.refuse("the path of a folder");
-         to.save_failed = os::to_utf8(std::filesystem::absolute(os::to_path(value.text)));
-     }},
+    {"rules", [](Options& to, const Value& value) { to.rules = value.filled("the path of a file of rules"); }},
+    {"save_failed", [](Options& to, const Value& value) { to.save_failed = value.full_path("a folder"); }},
     {"save_failed_limit", [](Options& to, const Value& value) { to.save_failed_limit = value.size(); }},
 }};
 
@@ -202,6 +224,8 @@ Options apply(Options options, std::string_view text, bool swapping) {
             options.recipe.clear();
         } else if (swapping && value.key == "rules" && value.text.empty()) {
             options.rules = "";
+        } else if (swapping && value.key == "reference" && value.text.empty()) {
+            options.engine.reference.clear();
         } else {
             keys[index].apply(options, value);
         }
