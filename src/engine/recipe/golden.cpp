@@ -60,6 +60,9 @@ Golden parse_golden(std::string_view text) try {
         golden.outputs.push_back(output.is_null() ? std::nullopt : std::optional(read_sample(output)));
     }
     if (object.contains("from_transform")) golden.from_transform = object["from_transform"].get<bool>();
+    if (object.contains("reference")) golden.reference = read_sample(object["reference"]);
+    if (object.contains("tolerance")) golden.tolerance = object["tolerance"].get<double>();
+    golden.precision = object.value("precision", golden.precision);
     golden.has_answer = !object.at("answer").is_null();
     if (golden.has_answer) read_answer(object.at("answer"), golden);
     return golden;

@@ -13,6 +13,7 @@ namespace sconce {
 /// Among the model archive's extra files.
 constexpr const char* golden_name = "sconce-golden.json";
 constexpr const char* golden_image_name = "sconce-golden.png";
+constexpr const char* golden_reference_name = "sconce-golden-reference";
 
 struct Golden {
     /// Every `step`th value of a tensor.
@@ -29,6 +30,9 @@ struct Golden {
 
     std::string task;
     Sample input;
+    std::optional<Sample> reference;             ///< The second input of a network that takes two.
+    std::string precision = "fp32";              ///< Of the network that gave these outputs.
+    std::optional<double> tolerance;             ///< For its outputs, if that precision needs one of its own.
     std::optional<bool> from_transform;          ///< Whether the training's own code made `input`, if the sample says.
     std::vector<std::optional<Sample>> outputs;  ///< By position. Empty if they cannot be compared value by value.
 
