@@ -13,11 +13,11 @@ import timm
 import torch
 from PIL import Image
 from torchvision import models
-from torchvision.transforms.functional import to_tensor
+from torchvision.transforms.functional import normalize, resize, to_tensor
 
 import reference
 from driver import ROOT
-from exported import recipe_in, run
+from exported import golden, recipe_in, run
 from sconce_export.checkpoints import Checkpoint
 from sconce_export.command import main
 from sconce_export.sources import Request, from_torchvision
@@ -135,6 +135,30 @@ def test_a_torchvision_detector_gives_its_own_boxes(exported, photo):
     np.testing.assert_allclose([box["score"] for box in found], expected["scores"], atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("name", "flags", "layers", "side"),
+    [
+        ("test_resnet", "", ["layer2", "layer3"], 256),
+        ("test_convnext", "--layers stages.3,stages.0 --size 96x96", ["stages.0", "stages.3"], 96),
+    ],
+)
+def test_a_backbone_gives_the_maps_of_the_whole_networks_layers(exported, photo, name, flags, layers, side):
+    model, seen = timm.create_model(name, num_classes=3).eval().requires_grad_(False), {}
+    torch.save(model.state_dict(), "best.pth")
+    for layer in layers:
+        model.get_submodule(layer).register_forward_hook(
+            lambda _, __, output, layer=layer: seen.update({layer: output})
+        )
+    config = model.pretrained_cfg
+    model(normalize(resize(to_tensor(photo), [side, side]), config["mean"], config["std"])[None])
+    path = exported(f"backbone {name} --checkpoint best.pth {flags}")
+    assert golden(path)["from_transform"]
+    tensors = run(path, "photo.png")["tensors"]
+    assert [tensor["name"] for tensor in tensors] == layers
+    for tensor in tensors:
+        np.testing.assert_allclose(np.load(f"model-results/{tensor['file']}"), seen[tensor["name"]], atol=1e-4)
+
+
 @pytest.mark.parametrize(("weights", "rescales"), [("DEFAULT", True), ("none", False)])
 def test_googlenet_rescales_its_input_only_if_it_was_fine_tuned(weights, rescales, tmp_path):
     torch.save(models.googlenet(init_weights=False, aux_logits=False).state_dict(), "best.pth")
@@ -173,6 +197,7 @@ def test_a_pickle_is_loaded_only_when_the_user_trusts_it(exported, tmp_path, cap
         ("timm test_resnet --image labels.txt", "cannot read the golden image"),
         ("timm test_resnet --resize lanczos", "must be one of pillow-bilinear"),
         ("timm test_resnet --key threshold=1", "input.KEY or output.KEY"),
+        ("backbone test_resnet --checkpoint best.pth --layers layer9", "It has act1, layer1, layer2"),
         ("timm test_resnet --encoder resnet18", "only for smp"),
         ("smp Unet --encoder resnet18 --checkpoint best.pth", "--size WxH --resize NAME"),
         ("smp Unet --encoder resnet18 --checkpoint best.pth --size 64x64 --resize nearest", "pip install segmentation"),

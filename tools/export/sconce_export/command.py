@@ -15,13 +15,14 @@ from .checkpoints import Checkpoint
 from .errors import ExportError, explained
 from .exporter import check_destination, export, print_notes
 from .recipes import Recipe
-from .sources import Request, Source, from_anomalib, from_smp, from_timm, from_torchvision
+from .sources import Request, Source, backbone, from_anomalib, from_smp, from_timm, from_torchvision
 
 LIBRARIES = {
     "timm": from_timm.load,
     "torchvision": from_torchvision.load,
     "smp": from_smp.load,
     "anomalib": from_anomalib.load,
+    "backbone": backbone.load,
 }
 
 EXAMPLES = """examples:
@@ -29,6 +30,7 @@ EXAMPLES = """examples:
   sconce-export torchvision maskrcnn_resnet50_fpn --checkpoint best.pth --labels labels.txt --out parts.pt
   sconce-export smp Unet --encoder resnet34 --checkpoint best.pth --size 512x512 --resize opencv-linear --out unet.pt
   sconce-export anomalib Padim --checkpoint model.ckpt --out padim.pt
+  sconce-export backbone resnet18.a1_in1k --out backbone.pt
   sconce-export timm resnet50.a1_in1k --device cuda --precision fp16 --out resnet50.pt2
 """
 
@@ -58,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("library", choices=LIBRARIES, metavar="LIBRARY", help="timm, torchvision, smp or anomalib")
+    add("library", choices=LIBRARIES, metavar="LIBRARY", help=f"{', '.join(LIBRARIES)}; the last is for sconce learn")
     add("name", metavar="MODEL", help="its name in the library; for smp, an architecture or a save_pretrained folder")
     add(
         "--out",
@@ -76,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
         help="torchvision and smp: the published weights, or those that training began from",
     )
     add("--encoder", metavar="NAME", help="smp: the encoder")
+    add("--layers", default="", metavar="A,B", help="backbone: by default the layers at strides 8 and 16")
     pairs: dict[str, Any] = {"action": "append", "type": _assignment, "default": [], "metavar": "KEY=VALUE"}
     add("--set", **pairs, help="an argument of the model's constructor, such as in_chans=1")
     add("--labels", type=Path, metavar="FILE", help="the classes' names, one to a line")
@@ -116,6 +119,7 @@ def _check_options(options: argparse.Namespace) -> None:
         ("--entry", options.entry, options.checkpoint and options.library != "anomalib", "a --checkpoint of weights"),
         ("--weights", options.weights, options.library in ("torchvision", "smp"), "torchvision and smp"),
         ("--encoder", options.encoder, options.library == "smp", "smp"),
+        ("--layers", options.layers, options.library == "backbone", "a backbone"),
     ):
         if given and not allowed:
             raise ExportError(f"{flag} is only for {needs}")
@@ -152,13 +156,13 @@ def _run(options: argparse.Namespace) -> None:
         dict(options.set) | ({"encoder_name": options.encoder} if options.encoder else {}),
         overrides["input"],
         options.weights,
+        options.layers.replace(",", " ").split(),
     )
     source = LIBRARIES[options.library](request)
-    # The library's transform no longer applies once the user changes what it does.
-    own = source.recipe["input"]
-    changed = any(own.get(key) != value for key, value in overrides["input"].items() if key != "yuv_range")
-    transform = None if changed or request.refits else source.transform
     recipe = _merged(source, overrides)
+    # The library's transform does not apply if the user changes what it does.
+    ignored = {"yuv_range": None}
+    transform = source.transform if recipe["input"] | ignored == source.recipe["input"] | ignored else None
     chosen = {key: getattr(options, key) for key in ("image", "method", "device", "precision", "max_batch")}
     done = export(source.model, options.out, recipe, transform=transform, quiet=True, **chosen)
     print_notes([*request.notes, *done.notes])

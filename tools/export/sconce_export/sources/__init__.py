@@ -17,6 +17,7 @@ class Request:
     settings: dict[str, Any]  # for the model's constructor
     input: Recipe  # keys that the user sets in place of the library's
     weights: str | None = None
+    layers: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -17,7 +17,7 @@ def _labels(timm: Any, model: Any) -> list[str]:
     return list(names) if names and len(names) == model.num_classes else []
 
 
-def _model(timm: Any, request: Request) -> Any:
+def model_for(timm: Any, request: Request) -> Any:
     if ":" not in request.name and not timm.is_model(request.name):
         raise ExportError(f"timm has no model {request.name}{hint(request.name, timm.list_models())}")
     if request.checkpoint is None:
@@ -33,7 +33,7 @@ def _model(timm: Any, request: Request) -> Any:
 
 def load(request: Request) -> Source:
     timm = require("timm", "timm", "a timm model")
-    model = _model(timm, request)
+    model = model_for(timm, request)
     config = timm.data.resolve_model_data_config(model)
     if side := request.settings.get("img_size"):
         config["input_size"] = (config["input_size"][0], *((side, side) if isinstance(side, int) else side))
