@@ -127,7 +127,7 @@ internal static class AsyncTests
             .. Enumerable.Range(0, 6).Select(_ => model.RunAsync(Lab.Grey(1))),
             Task.Run(() => model.Run(Lab.Grey(2)))];
         Task disposing = Task.Run(model.Dispose);
-        foreach (Task frame in waiting) Check.Fails<ObjectDisposedException>(frame);
+        foreach (Task frame in waiting) Check.Fails<FrameCancelledException>(frame);
         Check.That(!disposing.IsCompleted, "Dispose waits for the frame that runs");
         gate.Open();
         Check.Near(0.2, Check.Gives(running).Classes[0].Score);

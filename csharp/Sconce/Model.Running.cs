@@ -10,7 +10,8 @@ public sealed unsafe partial class Model
 {
     /// <summary>Runs a frame, and waits for its result.</summary>
     /// <exception cref="SconceException">This frame failed. The type and the message say why.</exception>
-    /// <exception cref="ObjectDisposedException">The model is disposed, or was while the frame waited.</exception>
+    /// <exception cref="ObjectDisposedException">The model is disposed.</exception>
+    /// <exception cref="FrameCancelledException">It was disposed while the frame waited.</exception>
     public Result Run(CameraFrame frame, RunOptions? options = null) => Fill(frame, new Result(), options);
 
     /// <summary>Runs a frame into a result whose memory is reused.</summary>
@@ -60,18 +61,22 @@ public sealed unsafe partial class Model
     {
         ResultReader reader = Reader;
         var settings = new RunSettings(options);
-        return new NativeResult(RunAndWait(frame, settings), reader, settings);
+        ModelDescription? description = DescriptionFor(frame);
+        return new NativeResult(RunAndWait(frame, settings), reader, settings, description);
     }
 
     /// <summary>Queues a frame, and leaves its result in Sconce's memory, from which pictures can be written.</summary>
     /// <inheritdoc cref="RunAsync(CameraFrame, CancellationToken)"/>
     public Task<NativeResult> RunNativeAsync(
-        CameraFrame frame, RunOptions? options = null, CancellationToken cancellationToken = default) =>
-        Start(
+        CameraFrame frame, RunOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        ModelDescription? description = DescriptionFor(frame);
+        return Start(
             frame,
             options,
-            static (result, reader, settings) => new NativeResult(result, reader, settings),
+            (result, reader, settings) => new NativeResult(result, reader, settings, description),
             cancellationToken);
+    }
 
 #if NET
     /// <inheritdoc cref="Run(CameraFrame, RunOptions)"/>
@@ -208,6 +213,7 @@ public sealed unsafe partial class Model
     {
         frame.RequirePixels();
         var run = new PendingRun<T>(this, new RunSettings(options), take, token);
+        _pending[run] = run.Task;
         run.Start(frame);
         return run.Task;
     }

@@ -13,7 +13,7 @@ namespace Sconce;
 /// foreach (var region in result.Regions) Console.WriteLine($"{region.Label} {region.Area}");
 /// </code>
 /// </example>
-public sealed partial class Model : IDisposable
+public sealed partial class Model
 {
     private readonly ModelHandle _handle;
     private volatile ResultReader _reader = new();
@@ -55,7 +55,7 @@ public sealed partial class Model : IDisposable
     public static Model Open(string path, ModelOptions? options = null) => Opening(path, options)();
 
     /// <summary>The same from a file's bytes, which are free again on return.</summary>
-    /// <param name="bytes">The whole TorchScript file.</param>
+    /// <param name="bytes">The model's whole file.</param>
     /// <param name="options">How it runs.</param>
     /// <param name="recipeJson">A recipe in place of the embedded one.</param>
     public static Model Open(byte[] bytes, ModelOptions? options = null, string? recipeJson = null)
@@ -134,20 +134,10 @@ public sealed partial class Model : IDisposable
         return new ModelStatistics(statistics);
     }
 
-    /// <summary>
-    /// Ends the frames that wait with <see cref="ObjectDisposedException"/>, and returns when those that run have
-    /// ended.
-    /// Results and lent buffers stay valid.
-    /// </summary>
-    public void Dispose()
-    {
-        _disposed = true;
-        _handle.ReleaseUnderCalls();
-    }
+    internal CameraFrame AsItReads(in CameraFrame frame) => DescriptionFor(frame)?.AsItReads(frame) ?? frame;
 
-    /// <summary>A colour file, as this model's training read it. Any other frame stays as it is.</summary>
-    internal CameraFrame AsItReads(in CameraFrame frame) =>
-        frame.IsColorFile && Description.DecodesGray ? frame.DecodedAsGray() : frame;
+    /// <summary>Null for a frame that every model reads alike.</summary>
+    private ModelDescription? DescriptionFor(in CameraFrame frame) => frame.IsColorFile ? Description : null;
 
     /// <summary>Reads the arguments now, for work that may be done later.</summary>
     private static Func<Model> Opening(string path, ModelOptions? options)

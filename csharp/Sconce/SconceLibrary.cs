@@ -46,6 +46,20 @@ public static class SconceLibrary
     /// <summary>Describes the build and the GPUs. Where the engine cannot load, it says why.</summary>
     public static BuildInfo GetBuildInfo() => new(FrontLibrary.Instance.BuildInfo());
 
+    /// <summary>Makes an anomaly model from images of good parts. It takes seconds to minutes.</summary>
+    /// <param name="goodFolder">The images.</param>
+    /// <param name="backbonePath">A backbone that <c>sconce-export</c> made.</param>
+    /// <param name="modelPath">The model to write, which opens like any other.</param>
+    /// <param name="options">How the backbone runs, and the pixel size.</param>
+    /// <returns>JSON with the threshold and each image's score.</returns>
+    public static string Learn(string goodFolder, string backbonePath, string modelPath, ModelOptions? options = null)
+    {
+        byte[] folder = Utf8.Encode(goodFolder, nameof(goodFolder));
+        byte[] backbone = Utf8.Encode(backbonePath, nameof(backbonePath));
+        byte[] model = Utf8.Encode(modelPath, nameof(modelPath));
+        return FrontLibrary.Instance.Learn(folder, backbone, model, new OptionList(options).Encode());
+    }
+
     /// <summary>
     /// Checks that inference works on this machine, and says what to do where it does not. It takes seconds.
     /// </summary>

@@ -13,8 +13,8 @@ namespace Sconce;
 public sealed unsafe class Web : IDisposable
 #pragma warning restore CA1724
 {
-    private const ResultParts Listed =
-        ResultParts.Regions | ResultParts.Boxes | ResultParts.AnomalyScore | ResultParts.Verdict | ResultParts.Reasons;
+    private const ResultParts Listed = ResultParts.Regions | ResultParts.Boxes | ResultParts.Millimeters
+        | ResultParts.AnomalyScore | ResultParts.Verdict | ResultParts.Reasons;
 
     private readonly WebHandle _handle;
     private readonly Model _model;

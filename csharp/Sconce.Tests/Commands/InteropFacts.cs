@@ -42,6 +42,7 @@ internal static class InteropFacts
         Constants<SubmitFlags>("SUBMIT");
         Constants<ModelTask>("TASK");
         Constants<ResultList>("LIST");
+        Constants<Unit>("UNIT");
         Constants<Verdict>("VERDICT");
         Constants<SconceLogLevel>("LOG");
         foreach (FieldInfo constant in typeof(Imports).GetFields().Where(field => field.FieldType != typeof(string)))

@@ -4,7 +4,7 @@ namespace Sconce.Tests;
 internal static class Check
 {
     /// <summary>Only a failure takes this long.</summary>
-    private static readonly TimeSpan Patience = TimeSpan.FromSeconds(60);
+    private static readonly TimeSpan TimeLimit = TimeSpan.FromSeconds(60);
 
     public static void That(bool condition, string claim)
     {
@@ -50,10 +50,10 @@ internal static class Check
     public static T Ended<T>(T task)
         where T : Task
     {
-        That(Task.WaitAny([task], Patience) == 0, "the task ended");
+        That(Task.WaitAny([task], TimeLimit) == 0, "the task ended");
         return task;
     }
 
     public static void Eventually(Func<bool> condition, string claim) =>
-        That(SpinWait.SpinUntil(condition, Patience), claim);
+        That(SpinWait.SpinUntil(condition, TimeLimit), claim);
 }

@@ -115,7 +115,7 @@ public readonly partial struct CameraFrame
         InArray(blue, sizeof(byte), 0, nameof(blue)));
 
     /// <summary>
-    /// Decodes a PNG, JPEG, BMP, TIFF, WebP or PNM file at its full depth. A frame from
+    /// Decodes a PNG, JPEG, BMP, GIF, TIFF, WebP, PNM or DICOM file at its full depth. A frame from
     /// <see cref="ModelOptions.SaveFailedFolder"/> comes back as it was run.
     /// </summary>
     /// <remarks>
@@ -164,24 +164,34 @@ public readonly partial struct CameraFrame
         new(pixels, new CameraFrame(new RowLayout(width, height, format, stride), default));
 
     internal CameraFrame MovedTo(IntPtr start, long size) =>
-        _fault is not null ? this : new(new CameraFrame(_layout, new Plane(null, start, size)), Tag, _region, _bits);
+        _fault is not null ? this : new(new CameraFrame(_layout, new Plane(null, start, size)), _settings);
 #endif
 
     internal static unsafe CameraFrame Decode(string path, DecodeOptions options)
     {
         byte[] name = Utf8.Encode(path, nameof(path));
         var found = new sconce_frame { struct_size = (uint)sizeof(sconce_frame) };
-        using (FrontLibrary.Instance.Decode(name, options, &found))
+        using (FrontLibrary.Instance.Decode(name, options, &found)) return CopyOf(found);
+    }
+
+    /// <summary>A frame of the native library's, in managed memory.</summary>
+    internal static unsafe CameraFrame CopyOf(in sconce_frame found)
+    {
+        sconce_plane plane = found.planes_0;
+        int width = (int)found.width, height = (int)found.height, stride = (int)plane.stride;
+        var format = (FrameFormat)found.pixel_format;
+        CameraFrame native = found.planes_1.data == IntPtr.Zero
+            ? FromBuffer(plane.data, (long)plane.size, width, height, format, stride)
+            : FromPlanes(plane.data, found.planes_1.data, found.planes_2.data, width, height, format, stride);
+        var copy = new CameraFrame(FromArray(native.ToArray(), width, height, format, stride), new FrameSettings
         {
-            sconce_plane plane = found.planes_0;
-            int width = (int)found.width, height = (int)found.height, stride = (int)plane.stride;
-            var format = (FrameFormat)found.pixel_format;
-            CameraFrame native = found.planes_1.data == IntPtr.Zero
-                ? FromBuffer(plane.data, (long)plane.size, width, height, format, stride)
-                : FromPlanes(plane.data, found.planes_1.data, found.planes_2.data, width, height, format, stride);
-            CameraFrame copy = FromArray(native.ToArray(), width, height, format, stride);
-            return new(copy, (long)found.tag, new FrameRect(found.roi), (int)found.significant_bits);
-        }
+            Tag = (long)found.tag,
+            Region = new FrameRect(found.roi),
+            Bits = (int)found.significant_bits,
+            PixelSize = new PixelSize(found.pixel_width_mm, found.pixel_height_mm),
+            Reference = found.reference == null ? null : CopyOf(*found.reference),
+        });
+        return found.camera == null ? copy : copy.WithCamera(Utf8.Decode(found.camera));
     }
 
     private static Plane InArray(Array? pixels, int elementBytes, int offset, string name) =>

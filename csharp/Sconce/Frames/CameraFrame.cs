@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.ExceptionServices;
 using Sconce.Interop;
 
@@ -29,13 +30,15 @@ public readonly partial struct CameraFrame
 {
     private const int UnknownBits = unchecked((int)Imports.BitsUnknown);
 
+    /// <summary>So that naming a camera for each frame allocates nothing.</summary>
+    private static readonly ConditionalWeakTable<string, byte[]> CameraNames = new();
+
     private readonly RowLayout _layout;
-    private readonly FrameRect _region;
-    private readonly int _bits;
+    private readonly FrameSettings _settings;
     private readonly ExceptionDispatchInfo? _fault;
     private readonly ColorFile? _file;
 
-    private CameraFrame(Exception? fault) => _fault = fault is null ? null : ExceptionDispatchInfo.Capture(fault);
+    internal CameraFrame(Exception? fault) => _fault = fault is null ? null : ExceptionDispatchInfo.Capture(fault);
 
     private CameraFrame(in RowLayout layout, Plane first, Plane second, Plane third)
         : this(layout.Fault ?? first.Fault ?? second.Fault ?? third.Fault ?? (layout.Planes == 3
@@ -70,13 +73,11 @@ public readonly partial struct CameraFrame
         _file = file;
     }
 
-    private CameraFrame(in CameraFrame frame, long tag, FrameRect region, int bits, Exception? fault = null)
+    private CameraFrame(in CameraFrame frame, in FrameSettings settings, Exception? fault = null)
     {
         this = frame;
         if (fault is not null) _fault ??= ExceptionDispatchInfo.Capture(fault);
-        Tag = tag;
-        _region = region;
-        _bits = bits;
+        _settings = settings;
     }
 
     /// <summary>The number of columns.</summary>
@@ -92,18 +93,29 @@ public readonly partial struct CameraFrame
     public int Stride => Layout.Stride;
 
     /// <summary>Your own number for the frame. It comes back in the result, in exceptions and in the log.</summary>
-    public long Tag { get; }
+    public long Tag => _settings.Tag;
 
     /// <summary>
     /// The only part that is read, or null for all. Results are in the whole frame's pixels either way.
     /// </summary>
-    public FrameRect? RegionOfInterest => _region.Width == 0 ? null : _region;
+    public FrameRect? RegionOfInterest => _settings.Region.Width == 0 ? null : _settings.Region;
 
     /// <summary>
     /// How many low bits of a 16-bit format hold the signal. 0: as the recipe says. Null: a 16-bit file whose values
     /// would also fit in fewer bits. Such a file, or such a frame, runs only if this or the recipe gives the number.
     /// </summary>
-    public int? SignificantBits => _bits == UnknownBits ? null : _bits;
+    public int? SignificantBits => _settings.Bits == UnknownBits ? null : _settings.Bits;
+
+    /// <summary>The size of a pixel on the part. Null: as the model's options or its recipe say.</summary>
+    public PixelSize? PixelSize => Sconce.PixelSize.Known(_settings.PixelSize.WidthMm, _settings.PixelSize.HeightMm);
+
+    /// <summary>The name that chooses among the rules' <c>cameras</c>, or null.</summary>
+    public string? Camera => _settings.Camera;
+
+    /// <summary>The good image that the network compares it with. Null: the model's fixed one.</summary>
+    public CameraFrame? Reference => (CameraFrame?)_settings.Reference;
+
+    internal byte[]? CameraText => _settings.CameraText;
 
     internal Plane First { get; }
 
@@ -111,7 +123,7 @@ public readonly partial struct CameraFrame
 
     internal Plane Third { get; }
 
-    internal bool IsColorFile => _file is not null;
+    internal bool IsColorFile => _file is not null || Reference?._file is not null;
 
     private RowLayout Layout => _fault is null ? _layout : ThrowIfFaulted()._layout;
 
@@ -125,11 +137,11 @@ public readonly partial struct CameraFrame
     }
 
     /// <summary>The same frame with a <see cref="Tag"/>.</summary>
-    public CameraFrame WithTag(long tag) => new(this, tag, _region, _bits);
+    public CameraFrame WithTag(long tag) => new(this, _settings with { Tag = tag });
 
     /// <summary>The same frame with a <see cref="RegionOfInterest"/>, which must not be empty.</summary>
     public CameraFrame WithRegionOfInterest(FrameRect? region) =>
-        new(this, Tag, region.GetValueOrDefault(), _bits, region switch
+        new(this, _settings with { Region = region.GetValueOrDefault() }, region switch
         {
             { X: < 0 } or { Y: < 0 } or { Width: < 0 } or { Height: < 0 } =>
                 new ArgumentOutOfRangeException(nameof(region), $"The region, {region}, has a negative value."),
@@ -140,7 +152,34 @@ public readonly partial struct CameraFrame
 
     /// <summary>The same frame with <see cref="SignificantBits"/>, such as 12 for a 12-bit signal in Mono16.</summary>
     public CameraFrame WithSignificantBits(int bits) =>
-        new(this, Tag, _region, bits, Require.RangeFault(bits, 0, 16, nameof(bits)));
+        new(this, _settings with { Bits = bits }, Require.RangeFault(bits, 0, 16, nameof(bits)));
+
+    /// <summary>The same frame with a <see cref="PixelSize"/>.</summary>
+    public CameraFrame WithPixelSize(PixelSize size) => new(
+        this,
+        _settings with { PixelSize = size },
+        size is { WidthMm: > 0, HeightMm: > 0 }
+            ? null
+            : new ArgumentOutOfRangeException(nameof(size), $"The pixel size, {size}, must be above zero."));
+
+    /// <summary>The same frame with a <see cref="Camera"/>.</summary>
+    public CameraFrame WithCamera(string name)
+    {
+        try
+        {
+            byte[] text = CameraNames.GetValue(
+                Require.NotNull(name, nameof(name)), static known => Utf8.Encode(known, nameof(name)));
+            return new(this, _settings with { Camera = name, CameraText = text });
+        }
+        catch (ArgumentException fault)
+        {
+            return new(this, _settings, fault);
+        }
+    }
+
+    /// <summary>The same frame with a <see cref="Reference"/>, which has the same width and height.</summary>
+    public CameraFrame WithReference(CameraFrame reference) =>
+        new(this, _settings with { Reference = reference }, reference._fault?.SourceException);
 
     /// <summary>
     /// Copies the pixels as they lie, with the frame's <see cref="Stride"/>, one plane after another.
@@ -161,10 +200,12 @@ public readonly partial struct CameraFrame
         ? FormattableString.Invariant($"{Width} x {Height} {Format}")
         : $"no frame: {_fault.SourceException.Message}";
 
+    /// <summary>With each colour file read again as grey. Any other frame stays as it is.</summary>
     internal CameraFrame DecodedAsGray()
     {
-        CameraFrame gray = ThrowIfFaulted()._file!.Gray;
-        return new(gray, Tag, _region, _bits);
+        FrameSettings settings = ThrowIfFaulted()._settings;
+        if (Reference is { IsColorFile: true } reference) settings.Reference = reference.DecodedAsGray();
+        return new(_file?.Gray ?? this, settings);
     }
 
     internal void RequirePixels()

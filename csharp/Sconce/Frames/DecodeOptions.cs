@@ -17,4 +17,7 @@ public enum DecodeOptions
     /// only saves decoding the colours too.
     /// </summary>
     Gray = 2,
+
+    /// <summary>A DICOM file through its own window, as a viewer shows it.</summary>
+    Window = 4,
 }

@@ -25,6 +25,15 @@ public readonly ref struct SpanFrame
     /// <inheritdoc cref="CameraFrame.WithSignificantBits"/>
     public SpanFrame WithSignificantBits(int bits) => new(Pixels, _layout.WithSignificantBits(bits));
 
+    /// <inheritdoc cref="CameraFrame.WithPixelSize"/>
+    public SpanFrame WithPixelSize(PixelSize size) => new(Pixels, _layout.WithPixelSize(size));
+
+    /// <inheritdoc cref="CameraFrame.WithCamera"/>
+    public SpanFrame WithCamera(string name) => new(Pixels, _layout.WithCamera(name));
+
+    /// <inheritdoc cref="CameraFrame.WithReference"/>
+    public SpanFrame WithReference(CameraFrame reference) => new(Pixels, _layout.WithReference(reference));
+
     internal unsafe CameraFrame FixedAt(byte* start) => _layout.MovedTo((IntPtr)start, Pixels.Length);
 }
 #endif

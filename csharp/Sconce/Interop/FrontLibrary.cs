@@ -71,6 +71,18 @@ internal sealed unsafe class FrontLibrary
         Checked(Imports.sconce_decode_file(path, options, out BufferHandle buffer, frame), buffer);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
+    public ImageHandle OpenImage(byte[] path, DecodeOptions options, out uint count) =>
+        Checked(Imports.sconce_image_open(path, options, out ImageHandle image, out count), image);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public string Learn(byte[] folder, byte[] backbone, byte[] model, byte[] options)
+    {
+        SconceStatus status =
+            Imports.sconce_learn(folder, backbone, model, options, out BufferHandle buffer, out byte* json);
+        using (Checked(status, buffer)) return Utf8.Decode(json);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public void LogTo(Imports.sconce_log_callback? callback, SconceLogLevel level) =>
         Imports.sconce_log_to_callback(callback, IntPtr.Zero, level).Check();
 

@@ -92,6 +92,8 @@ internal sealed class ModelHandle : SconceHandle
 
 internal sealed class BufferHandle : SconceHandle;
 
+internal sealed class ImageHandle : SconceHandle;
+
 internal sealed class WebHandle : SconceHandle;
 
 #pragma warning restore CA1812

@@ -16,7 +16,7 @@ internal static unsafe class Imports
 {
     public const string Library = "sconce_native.dll";
     public const int AbiMajor = 1;
-    public const int AbiMinor = 4;
+    public const int AbiMinor = 5;
     public const int MaxRank = 8;
     public const uint BitsUnknown = uint.MaxValue;
     public const ulong WaitForever = ulong.MaxValue;
@@ -72,6 +72,9 @@ internal static unsafe class Imports
     public static extern SconceStatus sconce_self_check(ModelHandle model);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_drain(ModelHandle model, ulong timeout_us);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_trim(ModelHandle model);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
@@ -92,12 +95,25 @@ internal static unsafe class Imports
         byte[]? model_path, byte[]? options, byte[]? log_folder, out BufferHandle buffer, out byte* json);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_learn(
+        byte[] good_folder, byte[] backbone_path, byte[] model_path, byte[]? options, out BufferHandle buffer,
+        out byte* json);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_lend(
         ModelHandle model, ulong size, out BufferHandle buffer, out IntPtr data);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_decode_file(
         byte[] path, DecodeOptions flags, out BufferHandle buffer, sconce_frame* frame);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_image_open(
+        byte[] path, DecodeOptions flags, out ImageHandle image, out uint count);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_image_decode(
+        ImageHandle image, uint index, out BufferHandle buffer, sconce_frame* frame);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_run(ModelHandle model, sconce_frame* frame, out IntPtr result);
@@ -154,6 +170,17 @@ internal static unsafe class Imports
         IntPtr result, uint index, double* points, uint capacity, out uint count);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_measures(
+        IntPtr result, ResultList list, uint index, Unit unit, sconce_measures* measures);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_rotated_box(IntPtr result, uint index, sconce_rotated_box* box);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_copy_keypoints(
+        IntPtr result, uint index, double* points, uint capacity, out uint count);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_result_verdict(IntPtr result, out Verdict verdict);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
@@ -182,6 +209,9 @@ internal static unsafe class Imports
     public static extern SconceStatus sconce_result_heat_map(IntPtr result, sconce_tensor* tensor);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_probabilities(IntPtr result, sconce_tensor* tensor);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_result_input(IntPtr result, sconce_tensor* tensor);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
@@ -199,6 +229,10 @@ internal static unsafe class Imports
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_result_save_box_mask(ResultHandle result, uint index, byte[] path);
+
+    [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
+    public static extern SconceStatus sconce_result_overlay(
+        ResultHandle result, sconce_frame* frame, out BufferHandle buffer, sconce_frame* overlay);
 
     [DllImport(Library, CallingConvention = Cdecl, ExactSpelling = true)]
     public static extern SconceStatus sconce_result_save_overlay(ResultHandle result, sconce_frame* frame, byte[] path);

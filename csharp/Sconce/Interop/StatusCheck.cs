@@ -18,6 +18,7 @@ internal static unsafe class StatusCheck
         Exception error = status switch
         {
             SconceStatus.Argument or SconceStatus.BufferTooSmall => new ArgumentException(message),
+            SconceStatus.Cancelled when tag is { } ended => new FrameCancelledException(message, ended),
             // A handle of ours is stale only once it is disposed. Tokens are dealt with before this.
             SconceStatus.Handle or SconceStatus.Cancelled => new ObjectDisposedException(nameof(Model), message),
             SconceStatus.Timeout => new TimeoutException(message),

@@ -15,6 +15,12 @@ internal enum ResultList
     Reasons = 6,
 }
 
+internal enum Unit
+{
+    Pixels = 1,
+    Millimeters = 2,
+}
+
 [Flags]
 internal enum SubmitFlags : uint
 {
@@ -38,7 +44,7 @@ internal struct sconce_rect
 }
 
 [StructLayout(LayoutKind.Sequential)]
-internal struct sconce_frame
+internal unsafe struct sconce_frame
 {
     public uint struct_size;
     public uint pixel_format;
@@ -48,6 +54,9 @@ internal struct sconce_frame
     public ulong tag;
     public uint significant_bits;
     public uint reserved;
+    public double pixel_width_mm, pixel_height_mm;
+    public byte* camera;
+    public sconce_frame* reference;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -133,6 +142,8 @@ internal unsafe struct sconce_result_info
     public byte* device;
     public byte* precision;
     public ulong rules_revision;
+    public byte* engine;
+    public double pixel_width_mm, pixel_height_mm;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -159,6 +170,27 @@ internal struct sconce_shape
     public double centroid_x, centroid_y;
     public double center_x, center_y;
     public double length, breadth;
+    public double angle;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal struct sconce_measures
+{
+    public uint struct_size;
+    public uint reserved;
+    public double x, y, width, height;
+    public double area;
+    public double perimeter;
+    public double centroid_x, centroid_y;
+    public double length, breadth, angle;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal struct sconce_rotated_box
+{
+    public uint struct_size;
+    public uint reserved;
+    public double center_x, center_y, width, height;
     public double angle;
 }
 

@@ -36,6 +36,27 @@ public enum ModelPrecision
 
     /// <summary>Half precision, the fast path on a GPU.</summary>
     Fp16,
+
+    /// <summary>An ONNX model that was quantised.</summary>
+#pragma warning disable CA1720 // It is the precision's usual name.
+    Int8,
+#pragma warning restore CA1720
+}
+
+/// <summary>What runs the network.</summary>
+public enum InferenceEngine
+{
+    /// <summary>LibTorch for PyTorch's formats, and ONNX Runtime for ONNX.</summary>
+    Auto,
+
+    /// <summary>For TorchScript and <c>.pt2</c> files.</summary>
+    LibTorch,
+
+    /// <summary>For ONNX files, on the CPU or with CUDA.</summary>
+    OnnxRuntime,
+
+    /// <summary>For ONNX files, on a GPU. The first open builds an engine, which can take minutes.</summary>
+    TensorRT,
 }
 
 /// <summary>Which process the engine runs in.</summary>

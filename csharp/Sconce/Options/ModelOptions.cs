@@ -13,8 +13,23 @@ public sealed class ModelOptions
     /// <summary>By default <see cref="ComputeDevice.Auto"/>. A GPU that does not work is an error.</summary>
     public ComputeDevice? Device { get; set; }
 
-    /// <summary>By default <see cref="ModelPrecision.Fp32"/>.</summary>
+    /// <summary>By default <see cref="ModelPrecision.Fp32"/>, or what an ONNX file was saved in.</summary>
     public ModelPrecision? Precision { get; set; }
+
+    /// <summary>By default <see cref="InferenceEngine.Auto"/>.</summary>
+    public InferenceEngine? Engine { get; set; }
+
+    /// <summary>Where TensorRT's engines are kept. By default the user's own cache folder.</summary>
+    public string? EngineCacheFolder { get; set; }
+
+    /// <summary>The size of a pixel on the part, for frames that do not give their own.</summary>
+    public PixelSize? PixelSize { get; set; }
+
+    /// <summary>A good part's image, for a network that compares frames with one. A swap does not keep it.</summary>
+    public string? ReferencePath { get; set; }
+
+    /// <summary>True gives a segmenter's <see cref="Result.Probabilities"/>.</summary>
+    public bool? Probabilities { get; set; }
 
     /// <summary>By default <see cref="IsolationMode.Auto"/>, which is a worker. A swap cannot change it.</summary>
     public IsolationMode? Isolation { get; set; }

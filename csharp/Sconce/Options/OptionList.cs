@@ -16,7 +16,12 @@ internal sealed class OptionList
     {
         if (options is null) return;
         Add("device", options.Device?.ToString());
-        Add("precision", Word((int?)options.Precision, "fp32", "fp16"));
+        Add("precision", Word((int?)options.Precision, "fp32", "fp16", "int8"));
+        Add("engine", Word((int?)options.Engine, "auto", "libtorch", "onnxruntime", "tensorrt"));
+        Add("engine_cache", options.EngineCacheFolder);
+        Add("pixel_size", options.PixelSize?.ToString());
+        Add("reference", options.ReferencePath);
+        Add("probabilities", Switch(options.Probabilities));
         Add("isolate", Word((int?)options.Isolation, "auto", "off", "on"));
         Add("worker", options.Worker);
         Add("recipe", options.RecipePath);

@@ -15,6 +15,7 @@ public sealed class ModelDescription
         Device = all["device"].Text;
         DeviceReason = all["device_reason"].Text ?? "";
         Precision = all["precision"].Choice<ModelPrecision>() ?? 0;
+        Engine = all["engine"].Choice<InferenceEngine>() ?? 0;
         Lanes = (int)(all["lanes"].Number ?? 0);
         Batch = (int)(all["batch"].Number ?? 0);
         Threads = (int)(all["threads"].Number ?? 0);
@@ -54,6 +55,9 @@ public sealed class ModelDescription
 
     /// <summary>The network's arithmetic.</summary>
     public ModelPrecision Precision { get; }
+
+    /// <summary>What runs the network.</summary>
+    public InferenceEngine Engine { get; }
 
     /// <summary>How many frames run at the same time.</summary>
     public int Lanes { get; }
@@ -102,6 +106,9 @@ public sealed class ModelDescription
 
     /// <inheritdoc/>
     public override string ToString() => Problem is null ? $"{Name}: {Task} on {Device}" : $"{Name}: {Problem}";
+
+    /// <summary>A file's frame, as this model's training read it.</summary>
+    internal CameraFrame AsItReads(in CameraFrame frame) => DecodesGray ? frame.DecodedAsGray() : frame;
 }
 
 /// <summary>One of a network's inputs or outputs.</summary>

@@ -6,8 +6,15 @@ namespace Sconce;
 /// <summary>A box around an object.</summary>
 public readonly record struct Detection
 {
-    internal Detection(in sconce_item item, uint index, string label, BoxMask? mask)
+    private readonly Measures? _millimeters;
+
+    internal Detection(
+        in sconce_item item, uint index, string label, BoxMask? mask, RotatedBox? rotated,
+        ItemList<Keypoint>? keypoints, Measures? millimeters)
     {
+        _millimeters = millimeters;
+        Rotated = rotated;
+        Keypoints = keypoints;
         Id = item.id;
         Label = label;
         Score = item.score;
@@ -52,6 +59,16 @@ public readonly record struct Detection
 
     /// <summary>The object's own pixels, or null if the network gives no masks or they were skipped.</summary>
     public BoxMask? Mask { get; }
+
+    /// <summary>Null unless the network gives rotated boxes. The other members then give the upright bounds.</summary>
+    public RotatedBox? Rotated { get; }
+
+    /// <summary>In the network's order, or null if it gives none.</summary>
+    public ItemList<Keypoint>? Keypoints { get; }
+
+    /// <summary>Its measures in millimetres.</summary>
+    /// <exception cref="NotComputedException">The frame has no <see cref="Result.PixelSize"/>.</exception>
+    public Measures Millimeters => Measures.Known(_millimeters);
 
     /// <summary>Which of the model's networks found it, from 0.</summary>
     public int Stage { get; }

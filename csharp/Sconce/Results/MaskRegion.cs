@@ -6,8 +6,11 @@ namespace Sconce;
 /// <summary>An 8-connected area of one class in a mask.</summary>
 public readonly record struct MaskRegion
 {
-    internal MaskRegion(in sconce_item item, uint index, string label, RegionShape? shape)
+    private readonly Measures? _millimeters;
+
+    internal MaskRegion(in sconce_item item, uint index, string label, RegionShape? shape, Measures? millimeters)
     {
+        _millimeters = millimeters;
         Id = item.id;
         Label = label;
         Score = item.score;
@@ -52,6 +55,10 @@ public readonly record struct MaskRegion
 
     /// <summary>Null unless <see cref="RunOptions.Include"/> names <see cref="ResultParts.Shapes"/>.</summary>
     public RegionShape? Shape { get; }
+
+    /// <summary>Its measures in millimetres.</summary>
+    /// <exception cref="NotComputedException">The frame has no <see cref="Result.PixelSize"/>.</exception>
+    public Measures Millimeters => Measures.Known(_millimeters);
 
     /// <summary>Which of the model's networks found it, from 0.</summary>
     public int Stage { get; }

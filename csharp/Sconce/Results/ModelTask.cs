@@ -20,4 +20,10 @@ public enum ModelTask
 
     /// <summary>The items of several models, each with its stage and the item that it was found in.</summary>
     Pipeline = 6,
+
+    /// <summary>Boxes, each with a <see cref="Detection.Rotated"/> one.</summary>
+    Obb = 7,
+
+    /// <summary>Boxes, each with <see cref="Detection.Keypoints"/>.</summary>
+    Pose = 8,
 }

@@ -14,9 +14,11 @@ public sealed class NativeResult : IDisposable
     private readonly ResultHandle _handle = new();
     private readonly ResultReader _reader;
     private readonly RunSettings _settings;
+    private readonly ModelDescription? _description;
 
-    internal NativeResult(IntPtr result, ResultReader reader, RunSettings settings)
+    internal NativeResult(IntPtr result, ResultReader reader, RunSettings settings, ModelDescription? description)
     {
+        _description = description;
         _handle.Adopt(result);
         _handle.AddMemoryPressure(ResultSize.Of(result, settings));
         _reader = reader;
@@ -86,15 +88,28 @@ public sealed class NativeResult : IDisposable
         Imports.sconce_result_save_box_mask(_handle, (uint)index, Utf8.Encode(path, nameof(path))).Check();
     }
 
-    /// <summary>Writes a PNG of <paramref name="frame"/>, the one that was run, with the result drawn on it.</summary>
+    /// <summary>Draws the result and its verdict on <paramref name="frame"/>, the one that was run.</summary>
+    /// <exception cref="InvalidFrameException">It is another frame, or its pixels have changed since.</exception>
+    public unsafe OverlayImage DrawOverlay(CameraFrame frame)
+    {
+        using var pinned = new PinnedFrame(AsItRan(frame), out sconce_frame native);
+        var drawn = new sconce_frame { struct_size = (uint)sizeof(sconce_frame) };
+        Imports.sconce_result_overlay(_handle, &native, out BufferHandle buffer, &drawn).Check(frame.Tag);
+        using (buffer) return new OverlayImage(drawn);
+    }
+
+    /// <summary>Writes the picture of <see cref="DrawOverlay"/> as a PNG.</summary>
+    /// <inheritdoc cref="DrawOverlay" path="/exception"/>
     public unsafe void SaveOverlay(CameraFrame frame, string path)
     {
-        using var pinned = new PinnedFrame(frame, out sconce_frame native);
+        using var pinned = new PinnedFrame(AsItRan(frame), out sconce_frame native);
         Imports.sconce_result_save_overlay(_handle, &native, Utf8.Encode(path, nameof(path))).Check(frame.Tag);
     }
 
     /// <summary>Gives its memory back.</summary>
     public void Dispose() => _handle.Dispose();
+
+    private CameraFrame AsItRan(in CameraFrame frame) => _description?.AsItReads(frame) ?? frame;
 
     private Result Read(Result target)
     {

@@ -1,3 +1,4 @@
+using System;
 using Sconce.Interop;
 
 namespace Sconce;
@@ -14,7 +15,8 @@ internal sealed unsafe class Provenance
         RecipeSha256 = Utf8.Decode(info.recipe_sha256);
         RulesSha256 = Utf8.Decode(info.rules_sha256);
         Device = Utf8.Decode(info.device);
-        Precision = Utf8.Decode(info.precision) == "fp16" ? ModelPrecision.Fp16 : ModelPrecision.Fp32;
+        Precision = Enum.TryParse(Utf8.Decode(info.precision), ignoreCase: true, out ModelPrecision known) ? known : 0;
+        Engine = Enum.TryParse(Utf8.Decode(info.engine), ignoreCase: true, out InferenceEngine engine) ? engine : 0;
         RulesRevision = (long)info.rules_revision;
     }
 
@@ -29,6 +31,8 @@ internal sealed unsafe class Provenance
     public string Device { get; }
 
     public ModelPrecision Precision { get; }
+
+    public InferenceEngine Engine { get; }
 
     public long RulesRevision { get; }
 }

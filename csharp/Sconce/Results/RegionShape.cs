@@ -6,10 +6,10 @@ namespace Sconce;
 /// <summary>A place in a frame. A pixel is a square, so the centre of the first lies at (0.5, 0.5).</summary>
 public readonly record struct FramePoint(double X, double Y)
 {
-    /// <summary>Pixels from the left edge.</summary>
+    /// <summary>The distance from the left edge.</summary>
     public double X { get; } = X;
 
-    /// <summary>Pixels from the top edge.</summary>
+    /// <summary>The distance from the top edge.</summary>
     public double Y { get; } = Y;
 
     /// <inheritdoc/>
@@ -36,6 +36,9 @@ public sealed class RegionShape
     /// <summary>Degrees from the x axis towards the y axis to the long side: above -90, and up to 90.</summary>
     public double Angle { get; private set; }
 
+    /// <summary>The length of its outer edge.</summary>
+    public double Perimeter { get; private set; }
+
     /// <summary>The corners of its outer edge, clockwise from its top row.</summary>
     public ItemList<FramePoint> Contour { get; } = new();
 
@@ -52,6 +55,7 @@ public sealed class RegionShape
         Length = shape.length;
         Breadth = shape.breadth;
         Angle = shape.angle;
+        Perimeter = Measures.Of(result, ResultList.Regions, index, Unit.Pixels).Perimeter;
         fixed (FramePoint* points = Contour.Resize((int)shape.contour_points))
             Imports.sconce_result_copy_contour(result, index, (double*)points, shape.contour_points, out _).Check();
     }

@@ -23,7 +23,7 @@ public sealed partial class Result
     private ItemList<OperatorTime>? _operators;
     private ClassMask? _mask;
     private HeatMap? _heatMap;
-    private Tensor? _input;
+    private Tensor? _input, _probabilities;
     private ItemList<Reason>? _reasons;
     private double _anomalyScore;
     private Verdict _verdict;
@@ -69,6 +69,12 @@ public sealed partial class Result
     /// <summary>The network's arithmetic.</summary>
     public ModelPrecision Precision => _provenance.Precision;
 
+    /// <summary>What ran the network.</summary>
+    public InferenceEngine Engine => _provenance.Engine;
+
+    /// <summary>The size of a pixel that was in force for the frame, or null if none is known.</summary>
+    public PixelSize? PixelSize { get; private set; }
+
     /// <summary>What the rules make of the frame. Without rules it throws, and so is never a pass.</summary>
     public Verdict Verdict => Computed(ResultParts.Verdict, _verdict);
 
@@ -99,6 +105,11 @@ public sealed partial class Result
     /// <summary>How unusual each of the frame's pixels is.</summary>
     public HeatMap HeatMap => Computed(ResultParts.HeatMap, _heatMap)!;
 
+    /// <summary>
+    /// A segmenter's probabilities, under <see cref="ModelOptions.Probabilities"/>: [channels, height, width].
+    /// </summary>
+    public Tensor Probabilities => Computed(ResultParts.Probabilities, _probabilities)!;
+
     /// <summary>The network's outputs, with half precision widened to <see cref="TensorType.Float32"/>.</summary>
     public ItemList<Tensor> Tensors => Computed(ResultParts.Tensors, _tensors)!;
 
@@ -125,6 +136,8 @@ public sealed partial class Result
     internal HeatMap HeatMapStore => _heatMap ??= new();
 
     internal Tensor InputStore => _input ??= new();
+
+    internal Tensor ProbabilityStore => _probabilities ??= new();
 
     internal ItemList<Reason> ReasonStore => _reasons ??= new();
 
@@ -161,6 +174,7 @@ public sealed partial class Result
         Width = (int)info.width;
         Height = (int)info.height;
         Tag = (long)info.tag;
+        PixelSize = Sconce.PixelSize.Known(info.pixel_width_mm, info.pixel_height_mm);
         _provenance = provenance;
         Times = new StageTimes(info);
     }
@@ -172,6 +186,7 @@ public sealed partial class Result
         string reason = Task == 0 ? "it is empty, because it is new or its last run failed"
             : (_skipped & part) != 0 ? "it was skipped"
             : part == ResultParts.Input ? "that takes RunOptions.KeepInput"
+            : part == ResultParts.Probabilities ? "that takes a segmenter, and ModelOptions.Probabilities"
             : part == ResultParts.Operators ? "that takes RunOptions.Profile"
             : (part & ResultReader.OnRequest) != 0 ? $"that takes RunOptions.Include = ResultParts.{part}"
             : part is ResultParts.Verdict or ResultParts.Reasons

@@ -53,4 +53,10 @@ public enum ResultParts
 
     /// <summary><see cref="Result.ToJson"/>, only under <see cref="RunOptions.Include"/>.</summary>
     Json = 1 << 14,
+
+    /// <summary><see cref="Result.Probabilities"/>, if the model was asked for them.</summary>
+    Probabilities = 1 << 15,
+
+    /// <summary>The <c>Millimeters</c> of regions and boxes, if the size of a pixel is known.</summary>
+    Millimeters = 1 << 16,
 }

@@ -47,8 +47,9 @@ internal sealed unsafe class ResultReader
 
         // What a pipeline lacks depends on what its first stages found.
         bool typical = info.width != 0 && info.task != ModelTask.Pipeline && !_retired;
+        if (info.pixel_width_mm == 0) asked &= ~ResultParts.Millimeters;
         var parts = new Probe(asked & ~skipped & ~(typical ? _lacking : 0));
-        ReadLists(result, target, ref parts);
+        ReadLists(result, info.task, target, ref parts);
         ReadMaps(result, target, ref parts);
         if (info.rules_revision != 0) ReadVerdict(result, target, ref parts);
         if (parts.Wants(ResultParts.StageMasks)) ReadStageMasks(result, target.StageMaskStore, ref parts);
@@ -99,8 +100,9 @@ internal sealed unsafe class ResultReader
         }
     }
 
-    private void ReadLists(IntPtr result, Result target, ref Probe parts)
+    private void ReadLists(IntPtr result, ModelTask task, Result target, ref Probe parts)
     {
+        bool measured = parts.Wants(ResultParts.Millimeters) && parts.Has(SconceStatus.Ok);
         if (parts.Wants(ResultParts.Classes)
             && parts.Has(sconce_result_count(result, ResultList.Classes, out uint count)))
         {
@@ -117,19 +119,14 @@ internal sealed unsafe class ResultReader
             {
                 RegionShape? shape = withShapes ? regions[i].Shape ?? new RegionShape() : null;
                 shape?.Fill(result, i);
-                regions[i] = new MaskRegion(Item(result, ResultList.Regions, i, out string label), i, label, shape);
+                sconce_item item = Item(result, ResultList.Regions, i, out string label);
+                Measures? millimeters = measured ? Measures.Of(result, ResultList.Regions, i, Unit.Millimeters) : null;
+                regions[i] = new MaskRegion(item, i, label, shape, millimeters);
             }
         }
 
         if (parts.Wants(ResultParts.Boxes) && parts.Has(sconce_result_count(result, ResultList.Boxes, out count)))
-        {
-            Detection[] boxes = target.BoxStore.Resize((int)count);
-            for (uint i = 0; i < count; i++)
-            {
-                BoxMask? mask = ReadBoxMask(result, i, boxes[i].Mask, ref parts);
-                boxes[i] = new Detection(Item(result, ResultList.Boxes, i, out string label), i, label, mask);
-            }
-        }
+            ReadBoxes(result, task, target.BoxStore.Resize((int)count), count, measured, ref parts);
 
         if (parts.Wants(ResultParts.Tensors) && parts.Has(sconce_result_count(result, ResultList.Tensors, out count)))
         {
@@ -155,6 +152,51 @@ internal sealed unsafe class ResultReader
         }
     }
 
+    private void ReadBoxes(IntPtr result, ModelTask task, Detection[] boxes, uint count, bool measured, ref Probe parts)
+    {
+        for (uint i = 0; i < count; i++)
+        {
+            sconce_item item = Item(result, ResultList.Boxes, i, out string label);
+            BoxMask? mask = ReadBoxMask(result, i, boxes[i].Mask, ref parts);
+
+            // The first box of a pipeline's stage shows what the others have.
+            bool follows = i > 0 && boxes[i - 1].Stage == item.stage;
+            bool rotated = follows ? boxes[i - 1].Rotated is not null : task is ModelTask.Obb or ModelTask.Pipeline;
+            bool posed = follows ? boxes[i - 1].Keypoints is not null : task is ModelTask.Pose or ModelTask.Pipeline;
+            boxes[i] = new Detection(
+                item,
+                i,
+                label,
+                mask,
+                rotated ? ReadRotatedBox(result, i) : null,
+                posed ? ReadKeypoints(result, i, boxes[i].Keypoints) : null,
+                measured ? Measures.Of(result, ResultList.Boxes, i, Unit.Millimeters) : null);
+        }
+    }
+
+    private static RotatedBox? ReadRotatedBox(IntPtr result, uint index)
+    {
+        var box = new sconce_rotated_box { struct_size = (uint)sizeof(sconce_rotated_box) };
+        SconceStatus status = sconce_result_rotated_box(result, index, &box);
+        if (status == SconceStatus.NotComputed) return null;
+        status.Check();
+        return new RotatedBox(box);
+    }
+
+    private static ItemList<Keypoint>? ReadKeypoints(IntPtr result, uint index, ItemList<Keypoint>? list)
+    {
+        const int UsuallyEnough = 256;
+        Keypoint* first = stackalloc Keypoint[UsuallyEnough];
+        SconceStatus status =
+            sconce_result_copy_keypoints(result, index, (double*)first, UsuallyEnough, out uint count);
+        if (status == SconceStatus.NotComputed) return null;
+        if (status != SconceStatus.BufferTooSmall) status.Check();
+        list ??= new();
+        fixed (Keypoint* points = list.Resize((int)count))
+            sconce_result_copy_keypoints(result, index, (double*)points, count, out _).Check();
+        return list;
+    }
+
     private void ReadMaps(IntPtr result, Result target, ref Probe parts)
     {
         var mask = new sconce_mask { struct_size = (uint)sizeof(sconce_mask) };
@@ -166,6 +208,8 @@ internal sealed unsafe class ResultReader
         var tensor = new sconce_tensor { struct_size = (uint)sizeof(sconce_tensor) };
         if (parts.Wants(ResultParts.HeatMap) && parts.Has(sconce_result_heat_map(result, &tensor)))
             target.HeatMapStore.Fill(&tensor);
+        if (parts.Wants(ResultParts.Probabilities) && parts.Has(sconce_result_probabilities(result, &tensor)))
+            target.ProbabilityStore.Fill(&tensor, _texts.Get(tensor.name));
         if (parts.Wants(ResultParts.Input) && parts.Has(sconce_result_input(result, &tensor)))
             target.InputStore.Fill(&tensor, _texts.Get(tensor.name));
     }

@@ -18,9 +18,10 @@ internal static unsafe class ResultSize
         sconce_result_get_info(result, &info);
         ulong bytes = info.task switch
         {
-            ModelTask.Classify => 0,
+            ModelTask.Classify or ModelTask.Obb or ModelTask.Pose => 0,
             ModelTask.Raw => Tensors(result),
-            ModelTask.Segment => Masks(result),
+            ModelTask.Segment => Masks(result)
+                + (sconce_result_probabilities(result, &tensor) == SconceStatus.Ok ? tensor.size : 0),
             ModelTask.Detect => BoxMasks(result),
             _ => Masks(result) + BoxMasks(result)
                 + (sconce_result_heat_map(result, &tensor) == SconceStatus.Ok ? tensor.size : 0),

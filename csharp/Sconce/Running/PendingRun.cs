@@ -138,6 +138,8 @@ internal abstract unsafe class PendingRun(Model model, RunSettings settings, Can
         {
             SetException(reading);
         }
+
+        model.Forget(this);
     }
 }
 

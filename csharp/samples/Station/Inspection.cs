@@ -30,16 +30,12 @@ internal sealed class Inspection(bool passed, IReadOnlyList<string> faults, Bitm
         try
         {
             CameraFrame frame = camera.Grab(part);
-            Result result = await model.RunAsync(frame, InTime, token).ConfigureAwait(false);
-            MaskRegion[] defects =
-                [.. result.Regions.Where(region => result.Reasons.Any(reason => reason.Item == region.Key))];
+            using NativeResult native = await model.RunNativeAsync(frame, InTime, token).ConfigureAwait(false);
+            Result result = native.ToResult();
             return new Inspection(
                 result.Passed,
-                [
-                    .. defects.Select(defect => $"{defect.Label}, {defect.Area} pixels"),
-                    .. result.Reasons.Where(reason => reason.Item?.Kind != ItemKind.Region).Select(why => why.Text),
-                ],
-                Overlay.Draw(frame, result.Mask, defects),
+                [.. result.Reasons.Select(reason => reason.Text)],
+                native.DrawOverlay(frame).ToBitmap(),
                 result.Times.Total);
         }
         catch (SconceException error)

@@ -11,22 +11,30 @@ internal sealed class Item
     public int Parent;
     public double Score, X = double.NaN, Y = double.NaN, Width = double.NaN, Height = double.NaN, Area = double.NaN;
     public RegionShape? Shape;
+    public RotatedBox? Rotated;
+    public Measures? Millimeters;
 
     public static IEnumerable<Item> All(Result result, IReadOnlyList<string> stages)
     {
         IReadOnlyList<Detection> boxes = result.Has(ResultParts.Boxes) ? result.Boxes : Array.Empty<Detection>();
+        bool measured = result.Has(ResultParts.Millimeters);
         foreach (Detection box in boxes)
         {
-            yield return Make(box.Key, box.Label, box.Score, box.Stage, box.ParentKey)
+            Item item = Make(box.Key, box.Label, box.Score, box.Stage, box.ParentKey)
                 .At(box.X, box.Y, box.Width, box.Height, box.Mask is null ? double.NaN : box.Area, null);
+            item.Rotated = box.Rotated;
+            item.Millimeters = measured ? box.Millimeters : null;
+            yield return item;
         }
 
         if (result.Has(ResultParts.Regions))
         {
             foreach (MaskRegion region in result.Regions)
             {
-                yield return Make(region.Key, region.Label, region.Score, region.Stage, region.ParentKey)
+                Item item = Make(region.Key, region.Label, region.Score, region.Stage, region.ParentKey)
                     .At(region.X, region.Y, region.Width, region.Height, region.Area, region.Shape);
+                item.Millimeters = measured ? region.Millimeters : null;
+                yield return item;
             }
         }
 

@@ -22,7 +22,8 @@ internal sealed class KeptModel
     {
         string path = wanted.ModelPath ?? "", options = wanted.Options ?? "", rules = wanted.Rules?.Trim() ?? "";
         if (path.Length == 0) throw new ArgumentException("No model is named. Set the parameter ModelPath.");
-        bool inheritsFiles = wanted.OptionsAreInherited && Parse(options) is not { RecipePath: null, RulesPath: null };
+        bool inheritsFiles = wanted.OptionsAreInherited
+            && Parse(options) is not { RecipePath: null, RulesPath: null, ReferencePath: null };
         Model? model = _model;
         if (model is null || path != _path || options != _options || inheritsFiles != _inheritsFiles
             || (lookForNewFile && ProductFiles.Stamp(path, Parse(options)) != _stamp))
@@ -63,7 +64,7 @@ internal sealed class KeptModel
     private static Model OpenWithOwnFiles(string path, ModelOptions options)
     {
         string? recipe = options.RecipePath, rules = options.RulesPath;
-        options.RecipePath = options.RulesPath = null;
+        options.RecipePath = options.RulesPath = options.ReferencePath = null;
         if (recipe is not null && Model.Inspect(path, options).RecipeOrigin is null) options.RecipePath = recipe;
         Model model = Model.Open(path, options);
         if (rules is null || model.GetRules() is not null) return model;
@@ -88,6 +89,7 @@ internal sealed class KeptModel
             else if (!keys.Add(key)) throw new ArgumentException($"Options has {key} twice.");
             else if (key == "recipe") options.RecipePath = value;
             else if (key == "rules") options.RulesPath = value;
+            else if (key == "reference") options.ReferencePath = value;
             else options.Additional[key] = value;
         }
 

@@ -16,7 +16,8 @@ internal static class ProductFiles
     {
         List<string> files = [model, .. StageFiles(model)];
         files.AddRange([.. files.Select(file => Path.ChangeExtension(file, ".sconce.json"))]);
-        files.AddRange(new[] { options.RecipePath, options.RulesPath }.OfType<string>().Where(file => file.Length > 0));
+        string?[] named = [options.RecipePath, options.RulesPath, options.ReferencePath];
+        files.AddRange(named.OfType<string>().Where(file => file.Length > 0));
         return string.Join(" ", files.Select(file => new FileInfo(file)).Select(
             file => file.Exists ? $"{file.Length}@{file.LastWriteTimeUtc.Ticks}" : "none"));
     }

@@ -38,6 +38,9 @@ public sealed class ToolInputs : Terminals
     /// <summary>Yours, such as the part's number. It comes back in the JSON and in errors.</summary>
     public long Tag { get; set; }
 
+    /// <summary>The name that chooses among the rules' <c>cameras</c>, or empty.</summary>
+    public string? Camera { get; set; }
+
     internal CameraFrame ToFrame()
     {
         bool[] given = [Pixels is not null, TopRow != IntPtr.Zero, Planes is not null, ImagePath?.Length > 0];
@@ -49,6 +52,7 @@ public sealed class ToolInputs : Terminals
             : TopRow != IntPtr.Zero ? CameraFrame.FromPointer(TopRow, Width, Height, format, Stride)
             : Planes is { } rgb ? CameraFrame.FromPlanes(rgb[0], rgb[1], rgb[2], Width, Height, format, Stride)
             : CameraFrame.FromFile(ImagePath!);
+        if (Camera?.Length > 0) frame = frame.WithCamera(Camera);
         return (SignificantBits == 0 ? frame : frame.WithSignificantBits(SignificantBits)).WithTag(Tag);
     }
 

@@ -72,14 +72,23 @@ public sealed class ToolOutputs : Terminals
     /// <inheritdoc cref="CentroidX"/>
     public double[] CentroidY => Each(item => item.Shape?.Centroid.Y ?? double.NaN);
 
-    /// <summary>The long side of the smallest rotated box around a region.</summary>
-    public double[] Lengths => Each(item => item.Shape?.Length ?? double.NaN);
+    /// <summary>The long side of the smallest rotated box around a region, or a rotated box's width.</summary>
+    public double[] Lengths => Each(item => item.Shape?.Length ?? item.Rotated?.Width ?? double.NaN);
 
-    /// <summary>Its short side.</summary>
-    public double[] Breadths => Each(item => item.Shape?.Breadth ?? double.NaN);
+    /// <summary>That box's other side.</summary>
+    public double[] Breadths => Each(item => item.Shape?.Breadth ?? item.Rotated?.Height ?? double.NaN);
 
-    /// <summary>The long side's direction, in degrees from the x axis towards the y axis.</summary>
-    public double[] Angles => Each(item => item.Shape?.Angle ?? double.NaN);
+    /// <summary>The direction of the length, in degrees from the x axis towards the y axis.</summary>
+    public double[] Angles => Each(item => item.Shape?.Angle ?? item.Rotated?.Angle ?? double.NaN);
+
+    /// <summary>The long side in millimetres, if the size of a pixel is known.</summary>
+    public double[] LengthsMm => Each(item => item.Millimeters?.Length ?? double.NaN);
+
+    /// <summary>The short side in millimetres.</summary>
+    public double[] BreadthsMm => Each(item => item.Millimeters?.Breadth ?? double.NaN);
+
+    /// <summary>The area in square millimetres.</summary>
+    public double[] AreasMm2 => Each(item => item.Millimeters?.Area ?? double.NaN);
 
     /// <summary>The pipeline's stage that found it, or empty.</summary>
     public string[] Stages => Each(item => item.Stage);
