@@ -9,6 +9,9 @@ import torch
 import reference
 from driver import Driver, Model
 
+# ONNX Runtime reads this when it is imported, and otherwise reports its use over the network.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 def pytest_collectstart():
     """Networks that are made in a module's parameters get the same weights on every run."""
