@@ -1,1 +1,6 @@
-sconce_unit(USES header PRIVATE dependency::json)
+if(WIN32)
+    sconce_unit(USES header PRIVATE dependency::json bcrypt)
+else() # static, so that the front library needs no file beside it
+    sconce_dependency(crypto HEADERS openssl/sha.h LIBRARIES libcrypto.a)
+    sconce_unit(USES header PRIVATE dependency::json dependency::crypto)
+endif()

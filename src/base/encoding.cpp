@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "base/limits.hpp"
 
 namespace sconce {
 namespace {
@@ -21,11 +20,9 @@ std::u16string from_utf16(std::string_view bytes) {
 
 }  // namespace
 
-std::string decode_text(std::string_view bytes) {
-    if (bytes.size() > max_recipe_bytes) {
-        fail(SCONCE_ERROR_RECIPE, "it holds ", size_text(bytes.size()), ", above the limit of ",
-             size_text(max_recipe_bytes));
-    }
+std::string decode_text(std::string_view bytes, std::uint64_t limit) {
+    if (bytes.size() > limit)
+        fail(SCONCE_ERROR_RECIPE, "it holds ", size_text(bytes.size()), ", above the limit of ", size_text(limit));
     if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) {
         return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
     }

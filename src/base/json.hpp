@@ -13,8 +13,14 @@ namespace sconce {
 /// given twice, or deep nesting. `subject` starts the message.
 nlohmann::json read_json(std::string_view text, const char* subject = "it is");
 
-/// Fails unless the text is an object, and shallow enough to be printed without running out of stack.
+/// Reads what a program wrote, of any size. Fails with `status` for bad JSON, and for JSON too deep to be printed.
+nlohmann::ordered_json parse_json(std::string_view text, const char* subject, sconce_status status = SCONCE_ERROR_FILE);
+
+/// The same for the engine's description, which must be an object.
 nlohmann::ordered_json parse_engine_json(std::string_view text);
+
+/// On one line. Bytes that are not UTF-8 become U+FFFD.
+std::string json_text(const nlohmann::ordered_json& value);
 
 /// Frees what a JSON value points to. That is null if making the value ran out of memory.
 template <class Value>
@@ -34,7 +40,7 @@ void free_json_value(Value& value, nlohmann::json::value_t type) {
 }  // namespace sconce
 
 // The library's destructor allocates a stack, and so ends the process if memory has run out. These recurse instead,
-// which is safe because the two parsers above bound the depth.
+// which is safe because the parsers above bound the depth.
 template <>
 inline void nlohmann::json::json_value::destroy(value_t t) {
     sconce::free_json_value(*this, t);

@@ -1,26 +1,23 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 
 namespace sconce {
 
-/// The FIPS 180-4 digest of bytes that come in pieces.
+/// The digest of bytes that come in pieces, from the system on Windows and from OpenSSL elsewhere.
 class Sha256 {
 public:
     Sha256();
     void add(std::span<const std::byte> bytes);
 
-    /// 64 lower-case hexadecimal digits.
-    std::string digits() const;
+    /// Ends it, and gives 64 lower-case hexadecimal digits.
+    std::string digits();
 
 private:
-    std::array<std::uint32_t, 8> state_;
-    std::array<std::byte, 64> block_{};  ///< The bytes after the last whole block.
-    std::uint64_t length_ = 0;
+    std::shared_ptr<void> state_;
 };
 
 std::string sha256(std::span<const std::byte> bytes);

@@ -38,6 +38,34 @@ std::string lower_case(std::string_view text) {
     return lower;
 }
 
+std::string hexadecimal(std::uint64_t value, std::size_t digits) {
+    std::string text(digits, '0');
+    for (; digits-- > 0; value >>= 4) text[digits] = "0123456789ABCDEF"[value & 15];
+    return text;
+}
+
+std::string escape_controls(std::string_view text, bool keeps_lines) {
+    std::string escaped;
+    escaped.reserve(text.size());
+    for (std::size_t at = 0, length = 0; at < text.size(); at += length) {
+        const auto byte = [&](std::size_t i) -> std::uint32_t { return static_cast<unsigned char>(text[at + i]); };
+        const auto continues = [&](std::size_t i) { return at + i < text.size() && (byte(i) & 0xC0) == 0x80; };
+        // Only these two lead bytes start a character that is escaped.
+        length = byte(0) == 0xC2 && continues(1) ? 2 : (byte(0) == 0xE2 && continues(1) && continues(2) ? 3 : 1);
+        std::uint32_t code = byte(0) < 0x80 ? byte(0) : ' ';
+        if (length == 2) code = byte(1);
+        if (length == 3) code = 0x2000 | (byte(1) & 63) << 6 | (byte(2) & 63);
+        const bool is_control = code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+                                (code >= 0x2066 && code <= 0x2069);
+        if (!is_control || (keeps_lines && code == '\n')) {
+            escaped += text.substr(at, length);
+        } else {
+            escaped += code == '\n' ? "\\n" : "\\u" + hexadecimal(code, 4);
+        }
+    }
+    return escaped;
+}
+
 std::string rounded(double value) {
     std::array<char, 32> digits{};
     return {digits.data(),

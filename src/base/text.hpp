@@ -44,6 +44,13 @@ std::string join(const Range& parts, std::string_view separator = ", ") {
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
+/// The lowest `digits` digits, in upper case.
+std::string hexadecimal(std::uint64_t value, std::size_t digits = 16);
+
+/// Writes control characters, and those that break a line or turn text around, as JSON does: "\n" or "\u001B".
+/// Bytes that are not UTF-8 stay as they are.
+std::string escape_controls(std::string_view text, bool keeps_lines = false);
+
 /// To four significant digits.
 std::string rounded(double value);
 

@@ -1,6 +1,7 @@
 // Every operation between the front library and the engine. Raise link_version with any change in this folder.
 #pragma once
 
+#include "base/pixel_size.hpp"
 #include "os/process.hpp"
 #include "protocol/result_block.hpp"
 #include "protocol/settings.hpp"
@@ -35,7 +36,7 @@ enum class Kind : std::uint32_t {
     draw_mask,
     draw_box_mask,
     draw_overlay,  // to the engine
-    lease,
+    lease = 100,
     finished,
     log,
     progress,  // to the front library
@@ -95,8 +96,18 @@ struct StageFacts {
     std::int32_t background = -1;          ///< The class that makes no regions.
     bool is_sigmoid = false;               ///< Several of its classes can be true at once.
     double best_score = 1;                 ///< No region of a segmenter scores more.
+    bool has_raw_scores = false;           ///< A classifier's scores are not from 0 to 1.
+    std::uint32_t top = 5;                 ///< How many classes a classifier lists.
+    std::uint32_t most_items = 0;          ///< That a rule can count in one frame, or zero for any number.
+    std::uint64_t min_area = 1;            ///< Of a region.
+    std::uint32_t width = 0, height = 0;   ///< Of the network's input, or zero where the recipe gives none.
+    std::uint32_t short_side = 0;          ///< Zero unless the fit is a crop.
+    std::vector<std::string> keypoints;    ///< A name for each key point of a box, which may be empty.
+    std::string rules;                     ///< The JSON in its own recipe, or empty.
+    PixelSize pixel_size;                  ///< That in its own recipe.
     void fields(auto& io) {
-        io(name, task, labels, has_regions, least_score, file_labels, background, is_sigmoid, best_score);
+        io(name, task, labels, has_regions, least_score, file_labels, background, is_sigmoid, best_score,
+           has_raw_scores, top, most_items, min_area, width, height, short_side, keypoints, rules, pixel_size);
     }
 };
 
@@ -115,10 +126,12 @@ struct Opened {
     std::string rules, rules_origin;  ///< JSON, not checked yet, and where it stands. Empty if there are none.
     std::string why_no_web;           ///< Empty if it takes strips.
     bool decode_gray = false;         ///< Image files are to be decoded with SCONCE_DECODE_GRAY.
+    bool decode_window = false;       ///< The same for SCONCE_DECODE_WINDOW.
+    std::string engine, precision;    ///< As results name them. Without a precision, the settings say.
     bool assumes_16_bits = false;     ///< A recipe scales a 16-bit frame by its depth, and does not give that depth.
     void fields(auto& io) {
         io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, recipe_origin, rules,
-           rules_origin, why_no_web, decode_gray, assumes_16_bits);
+           rules_origin, why_no_web, decode_gray, decode_window, engine, precision, assumes_16_bits);
     }
 };
 

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 POST, CALL, REPLY = range(3)
-ABOUT, OPEN, RUN, FINISHED = 2, 6, 9, 18
+ABOUT, OPEN, RUN, FINISHED = 2, 6, 9, 101
+ZEROS = bytes(512)  # the fields that follow, each of them zero or empty
 WRONG_SIZE, NO_RESULT, MASK_OUTSIDE, OTHER_TICKET, HUGE_LENGTH, NO_STATUS, DEVICE_LOST, EXIT, SOUND = range(1, 10)
 
 
@@ -18,14 +19,14 @@ def text(value):
 def finished(ticket, width):
     mask = struct.pack("<?IIIQQQ", True, width, 1, 1, 1, 2**40, width) if width == MASK_OUTSIDE else b"\0"
     result = struct.pack("<iIIQ5d", 1, width + (width == WRONG_SIZE), 1, 0, *[0] * 5)
-    result += b"\1" + bytes(8) + bytes(3) + mask + bytes(4 + 5 + 8 + 1 + 8)
+    result += b"\1" + bytes(8) + bytes(3) + mask
     status = {NO_STATUS: 999, DEVICE_LOST: 10}.get(width, 0)
     results = struct.pack("<Q", 0) if width == NO_RESULT else struct.pack("<Q", 1) + result
     return (
         struct.pack("<IQi", FINISHED, ticket + 1000 * (width == OTHER_TICKET), status)
         + text(b"it is lost")
         + results
-        + bytes(8)
+        + ZEROS
     )
 
 
@@ -42,8 +43,7 @@ def main():
         kind = struct.unpack_from("<I", body)[0]
         if form == CALL:
             opened = struct.pack("<I", 1) + text(b"00") + text(b"{}") + text(b"") + struct.pack("<iIQ", -1, 1, 0)
-            opened += text(b"") * 5 + bytes(2)
-            replies = {OPEN: opened, ABOUT: text(os.environb.get(b"SCONCE_TEST_ABOUT", b"{}"))}
+            replies = {OPEN: opened + ZEROS, ABOUT: text(os.environb.get(b"SCONCE_TEST_ABOUT", b"{}"))}
             stream.write(struct.pack("<IiQ", REPLY, 0, serial) + text(replies.get(kind, b"")))
         elif kind == RUN:
             ticket, width = struct.unpack_from("<12xQ12xI", body)

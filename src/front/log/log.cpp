@@ -19,19 +19,6 @@ constexpr std::uint64_t most_lines = 10000, most_bytes = 32'000'000;
 std::atomic<std::int32_t> lowest_level{os::has_debugger_output() ? SCONCE_LOG_WARNING : off};
 std::atomic<std::uint64_t> dropped_lines{0}, waiting_lines{0}, waiting_bytes{0};
 
-std::string on_one_line(std::string_view text) {
-    std::string line;
-    for (const char letter : text) {
-        const auto code = static_cast<unsigned char>(letter);
-        if (code >= ' ' && code != 0x7F) {
-            line += letter;
-        } else {
-            line += letter == '\n' ? "\\n" : cat("\\x", "01234567"[code >> 4], "0123456789abcdef"[code & 15]);
-        }
-    }
-    return line;
-}
-
 class LogFile {
 public:
     LogFile(const char* path, std::uint64_t max_bytes, std::uint32_t old_files)
@@ -116,7 +103,7 @@ void write_line(std::int32_t level, const std::string& text) {
     if (waiting_lines >= most_lines || waiting_bytes >= most_bytes) return count_dropped_line();
     auto& to = immortal<Destinations>();
     CallbackThread::Tasks one;
-    one.emplace_back([&to, level, line = on_one_line(text), size = text.size(), when = spdlog::log_clock::now()] {
+    one.emplace_back([&to, level, line = escape_controls(text), size = text.size(), when = spdlog::log_clock::now()] {
         --waiting_lines;
         waiting_bytes -= size;
         if (const std::uint64_t lost = dropped_lines.exchange(0)) {
