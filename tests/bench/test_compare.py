@@ -10,8 +10,8 @@ import pytest
 from chart import chart
 from compare import chosen
 from driver import BUILD, ROOT
-from figures import Figure, Finding, table
-from ledger import Ledger
+from figures import Figure, TableLine, table
+from row_cache import RowCache
 from workbench import PROGRAMS, Workbench
 
 FIGURE = Figure("Network alone", 1.5, "ms", "A <peer>", 1.25, most=1.1, charted=True)
@@ -38,25 +38,25 @@ def test_a_row_is_reused_only_by_the_same_build_and_settings(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("first")
     bench = Workbench(tmp_path, tmp_path, "cpu", threads=2, seconds=1)
-    Ledger(bench).record("onnx:YOLO", lambda: [FIGURE])
-    assert Ledger(bench).read("onnx:YOLO") == [FIGURE]
-    assert Ledger(bench).read("onnx:U-Net") is None
-    assert Ledger(replace(bench, threads=1)).read("onnx:YOLO") is None
+    RowCache(bench).record("onnx:YOLO", lambda: [FIGURE])
+    assert RowCache(bench).read("onnx:YOLO") == [FIGURE]
+    assert RowCache(bench).read("onnx:U-Net") is None
+    assert RowCache(replace(bench, threads=1)).read("onnx:YOLO") is None
     (tmp_path / "lib/libsconce_engine.so").write_text("second")
-    assert Ledger(bench).read("onnx:YOLO") is None
+    assert RowCache(bench).read("onnx:YOLO") is None
 
 
 def test_a_miss_counts_only_where_it_is_judged_and_another_answer_always():
-    assert table([Finding("YOLO", FIGURE, True)]).endswith(
+    assert table([TableLine("YOLO", FIGURE, True)]).endswith(
         "| 1.50 ms | A <peer> | 1.25 ms | 1.20 x | at most 1.1 x: MISSED |  |"
     )
-    assert [Finding("", FIGURE, judged).fails for judged in (True, False)] == [True, False]
-    assert Finding("", replace(FIGURE, agrees=False), judged=False).fails
+    assert [TableLine("", FIGURE, judged).fails for judged in (True, False)] == [True, False]
+    assert TableLine("", replace(FIGURE, agrees=False), judged=False).fails
     assert [replace(FIGURE, most=None, least=least).misses for least in (1.1, 1.3)] == [False, True]
 
 
 def test_the_charts_bars_are_in_the_ratio_of_the_figures():
-    picture = ElementTree.fromstring(chart([Finding("YOLO", FIGURE, True)], "A & B"))
+    picture = ElementTree.fromstring(chart([TableLine("YOLO", FIGURE, True)], "A & B"))
     ours, theirs = (float(bar.get("width")) for bar in picture.findall("{*}rect")[-2:])
     assert ours / theirs == pytest.approx(1.2, abs=1e-3)
     assert {"A <peer>", "A & B", "1.50 ms"} <= {text.text for text in picture.findall("{*}text")}

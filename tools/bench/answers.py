@@ -25,7 +25,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Agreement:
+class Match:
     text: str
     holds: bool
 
@@ -63,16 +63,16 @@ def decode(output: Array, task: str, side: int) -> Answer:
     return _classified(output[0]) if task == "classify" else _segmented(output[0])
 
 
-def agreement(ours: Answer, theirs: Answer, half: bool) -> Agreement:
+def agreement(ours: Answer, theirs: Answer, half: bool) -> Match:
     """Seeded weights leave many near ties, which rounding in FP16 may turn."""
     if ours.mask is not None and theirs.mask is not None:
         share = float((ours.mask == theirs.mask).mean())
-        return Agreement(f"{share:.3%} of the mask", share >= (0.99 if half else 0.999))
+        return Match(f"{share:.3%} of the mask", share >= (0.99 if half else 0.999))
     if ours.boxes is not None and theirs.boxes is not None:
         apart = np.abs(ours.boxes[:, None] - theirs.boxes[None])
         alike = (apart[..., 0] == 0) & (apart[..., 1:].max(-1) <= (6 if half else 0.5))
         matched = int(min(alike.any(0).sum(), alike.any(1).sum()))
         count = max(len(ours.boxes), len(theirs.boxes))
-        return Agreement(f"{matched} of {count} boxes", count > 0 and matched >= (0.85 if half else 0.98) * count)
+        return Match(f"{matched} of {count} boxes", count > 0 and matched >= (0.85 if half else 0.98) * count)
     same = ours.best is not None and ours.best == theirs.best
-    return Agreement("the same best class" if same else "another best class", same)
+    return Match("the same best class" if same else "another best class", same)

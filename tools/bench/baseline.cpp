@@ -4,18 +4,16 @@
 // baseline MODEL classify|segment SIDE DEVICE IMAGE SECONDS MASK_TO_WRITE
 #include <torch/script.h>
 
-#include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "timing.hpp"
+
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-struct Pipeline {
+struct UsualRecipe {
     torch::jit::Module module;
     torch::Device device;
     bool segment;
@@ -38,8 +36,6 @@ struct Pipeline {
     }
 };
 
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
-
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -48,25 +44,24 @@ int main(int argc, char** argv) try {
     const torch::Device device(arguments.at(3));
     torch::jit::Module loaded = torch::jit::load(arguments.at(0), device);
     loaded.eval();
-    Pipeline pipeline{torch::jit::optimize_for_inference(loaded), device, arguments.at(1) == "segment",
-                      std::stoi(arguments.at(2))};
+    UsualRecipe recipe{torch::jit::optimize_for_inference(loaded), device, arguments.at(1) == "segment",
+                       std::stoi(arguments.at(2))};
     const cv::Mat frame = cv::imread(arguments.at(4));
 
     // The profiling executor recompiles during the first few runs.
     at::Tensor answer;
-    for (int i = 0; i < 5; ++i) answer = pipeline.run(frame);
-    for (const auto start = Clock::now(); seconds_since(start) < 0.3;) pipeline.run(frame);
+    for (int i = 0; i < 5; ++i) answer = recipe.run(frame);
+    for (const auto start = Clock::now(); seconds_since(start) < 0.3;) recipe.run(frame);
 
     std::vector<double> times;
     for (const auto begin = Clock::now(); seconds_since(begin) < std::stod(arguments.at(5));) {
         const auto start = Clock::now();
-        pipeline.run(frame);
+        recipe.run(frame);
         times.push_back(1000 * seconds_since(start));
     }
-    std::sort(times.begin(), times.end());
-    const auto percentile = [&](std::size_t percent) { return times.at((times.size() * percent + 99) / 100 - 1); };
-    nlohmann::json report{{"frames", times.size()}, {"p50_ms", percentile(50)}, {"p99_ms", percentile(99)}};
-    if (pipeline.segment) {
+    nlohmann::json report{
+        {"frames", times.size()}, {"p50_ms", percentile(times, 50)}, {"p99_ms", percentile(times, 99)}};
+    if (recipe.segment) {
         cv::imwrite(arguments.at(6), cv::Mat(frame.size(), CV_8U, answer.data_ptr()));
     } else {
         report["best"] = answer[0][0].item<int>();

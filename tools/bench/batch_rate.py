@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
-from networks import NETWORKS, Network
+from networks import MEAN, NETWORKS, STD, Network
 
 LEAST_OF_THE_SLOWER = 0.85
 CORES = len(os.sched_getaffinity(0))
@@ -68,8 +68,7 @@ def opencv_alone(paths: list[Path]) -> float:
 class Folder(Dataset[Tensor]):
     def __init__(self, paths: list[Path], side: int) -> None:
         self.paths, self.side = paths, side
-        self.mean = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
-        self.std = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
+        self.mean, self.std = torch.tensor([MEAN, STD]).view(2, 3, 1, 1)
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -94,6 +93,14 @@ def loader_loop(network: nn.Module, images: Folder, workers: int, device: str, o
 
 def call(*command: object) -> subprocess.CompletedProcess[str]:
     return subprocess.run([str(part) for part in command], check=True, capture_output=True, text=True)
+
+
+def judge(checks: dict[str, bool]) -> int:
+    """Prints the targets, and gives the exit status."""
+    print()
+    for text, met in checks.items():
+        print(f"- {text}: {'met' if met else 'MISSED'}")
+    return 0 if all(checks.values()) else 1
 
 
 def rate_in(summary: str) -> float:
@@ -160,7 +167,6 @@ def main() -> int:
     print("| |", " | ".join(reports), "|\n|---|" + "--:|" * len(reports))
     for name in reports[CASES[0].name]:
         print(f"| {name} |", " | ".join(f"{rates[name]:.1f}" for rates in reports.values()), "|")
-    print()
     checks = {}
     for case, rates in reports.items():
         decoding = max(rate for name, rate in rates.items() if name.startswith("Decoding alone"))
@@ -169,9 +175,7 @@ def main() -> int:
         text = f"{case}: {of_slower:.2f} x the slower of decoding and inference, at least {LEAST_OF_THE_SLOWER}"
         checks[text] = of_slower >= LEAST_OF_THE_SLOWER
         checks[f"{case}: {of_loader:.2f} x the best DataLoader loop, above 1"] = of_loader > 1
-    for text, met in checks.items():
-        print(f"- {text}: {'met' if met else 'MISSED'}")
-    return 0 if all(checks.values()) else 1
+    return judge(checks)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from batch_rate import link_folder, rate_in, small_classifier
+from batch_rate import judge, link_folder, rate_in, small_classifier
 from networks import Network
 
 MOST_SLOWDOWN = 1.1
@@ -79,10 +79,7 @@ def main() -> int:
         f"each file takes {slowdown:.2f} x as long, at most {MOST_SLOWDOWN}": slowdown <= MOST_SLOWDOWN,
         f"memory grows by {grown / 1e6:.1f} MB, at most the list's {allowed / 1e6:.1f}": grown <= allowed,
     }
-    print()
-    for text, met in checks.items():
-        print(f"- {text}: {'met' if met else 'MISSED'}")
-    return 0 if all(checks.values()) else 1
+    return judge(checks)
 
 
 if __name__ == "__main__":

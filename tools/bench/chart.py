@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from figures import Figure, Finding, amount
+from figures import Figure, TableLine, amount
 
 WIDTH, MARGIN, BARS_AT, LONGEST = 760, 24, 116, 440
 BAR, PAIR, HEADING = 14, 42, 50
@@ -18,9 +18,9 @@ def _box(x: float, y: float, width: float, height: float, colour: str) -> str:
     return f'<rect x="{x:.0f}" y="{y:.0f}" width="{width:.1f}" height="{height}" rx="2" fill="{colour}"/>'
 
 
-def _panel(top: int, what: str, findings: list[Finding]) -> list[str]:
+def _panel(top: int, what: str, lines: list[TableLine]) -> list[str]:
     """The peer's bars are all one length, so that the ratios compare from one network to the next."""
-    figures = [finding.figure for finding in findings]
+    figures = [line.figure for line in lines]
     better = "shorter" if figures[0].unit == "ms" else "longer"
     peers = " or ".join(dict.fromkeys(figure.against for figure in figures))
     ours = "Sconce, from a .pt2" if ".pt2" in what else "Sconce"
@@ -34,9 +34,9 @@ def _panel(top: int, what: str, findings: list[Finding]) -> list[str]:
         _text(second + 16, top + 35, peers, FAINT),
     ]
     scale = LONGEST / max(1, *(figure.ratio or 0 for figure in figures))
-    for index, finding in enumerate(findings):
-        y, figure, ratio = top + HEADING + index * PAIR, finding.figure, finding.figure.ratio or 0
-        parts.append(_text(MARGIN, y + BAR + 5, finding.network))
+    for index, line in enumerate(lines):
+        y, figure, ratio = top + HEADING + index * PAIR, line.figure, line.figure.ratio or 0
+        parts.append(_text(MARGIN, y + BAR + 5, line.network))
         for offset, value, length, colour in ((0, figure.ours, ratio, OURS), (BAR + 2, figure.theirs or 0, 1, THEIRS)):
             parts.append(_box(BARS_AT, y + offset, length * scale, BAR, colour))
             parts.append(_text(BARS_AT + length * scale + 8, y + offset + 12, amount(value, figure.unit), FAINT))
@@ -51,11 +51,11 @@ def _panel_of(figure: Figure) -> tuple[str, str]:
     return figure.what, figure.against if figure.unit == "ms" else ""
 
 
-def chart(findings: Iterable[Finding], caption: str) -> str:
-    panels: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        if finding.figure.charted:
-            panels.setdefault(_panel_of(finding.figure), []).append(finding)
+def chart(lines: Iterable[TableLine], caption: str) -> str:
+    panels: dict[tuple[str, str], list[TableLine]] = {}
+    for line in lines:
+        if line.figure.charted:
+            panels.setdefault(_panel_of(line.figure), []).append(line)
     parts, top = [], MARGIN
     for (what, _), members in panels.items():
         parts += _panel(top, what, members)

@@ -17,13 +17,13 @@ from pathlib import Path
 import torch
 
 from chart import chart
-from figures import Finding, table
-from ledger import Ledger
-from line import line
+from figures import TableLine, table
+from line import line as line_row
 from networks import NETWORKS, TINY, Network
+from row_cache import RowCache
 from rows import KINDS
 from station import chain, tiles
-from workbench import PROGRAMS, Workbench
+from workbench import PROGRAMS, Workbench, printed
 
 ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are:
   onnx       a frame on the CPU, beside ONNX Runtime and OpenCV
@@ -44,7 +44,7 @@ Exit status: 0 if all is well, 1 if a row failed, missed its target or gave anot
 LEFT = 3
 
 # The rows that bring networks of their own.
-STATIONS = {"line": line, "tiles": tiles, "chain": chain}
+STATIONS = {"line": line_row, "tiles": tiles, "chain": chain}
 
 
 def say(text: str) -> None:
@@ -104,20 +104,20 @@ def measure_apart(bench: Workbench, row: str, seconds: float) -> bool | None:
             process.wait()
 
 
-def report(bench: Workbench, ledger: Ledger, rows: list[str], chart_path: Path) -> bool:
+def report(bench: Workbench, cache: RowCache, rows: list[str], chart_path: Path) -> bool:
     """Returns whether all that has been measured is well."""
-    findings = []
+    lines = []
     for row, network in every_row().items():
-        judged = network is not TINY and (bench.on_card or row.startswith("onnx"))
+        judged = network is not TINY and (bench.on_gpu or row.startswith("onnx"))
         if row in rows:
-            findings += [Finding(network.name if network else "", figure, judged) for figure in ledger.read(row) or []]
+            lines += [TableLine(network.name if network else "", figure, judged) for figure in cache.read(row) or []]
     caption = f"{bench.machine}; threads: {bench.threads}; PyTorch {torch.__version__}."
-    if findings:
-        print(f"{caption}\n\n{table(findings)}")
-    if any(finding.figure.charted for finding in findings):
-        chart_path.write_text(chart(findings, f"{caption} Medians, each pair scaled to its peer."), "utf-8")
+    if lines:
+        print(f"{caption}\n\n{table(lines)}")
+    if any(line.figure.charted for line in lines):
+        chart_path.write_text(chart(lines, f"{caption} Medians, each pair scaled to its peer."), "utf-8")
         say(f"\nThe chart is {chart_path}")
-    return not any(finding.fails for finding in findings)
+    return not any(line.fails for line in lines)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -145,9 +145,7 @@ def main() -> int:
         parser().error(f"{build} has no benchmark programs. tools/dev bench builds them")
     if not (arguments.seconds > 0 and arguments.threads > 0 and arguments.budget >= 0):
         parser().error("--seconds and --threads must be above 0, and --budget not below it")
-    about = json.loads(
-        subprocess.run([build / "bin" / "sconce", "--version"], stdout=subprocess.PIPE, check=True).stdout
-    )
+    about = json.loads(printed(build / "bin" / "sconce", "--version"))
     device = arguments.device or ("cuda:0" if about["engine"]["cards"] else "cpu")
     if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
         parser().error(f"PyTorch finds no {device} here")
@@ -158,34 +156,34 @@ def main() -> int:
     except ValueError as error:
         parser().error(str(error))
     folder.mkdir(parents=True, exist_ok=True)
-    ledger = Ledger(bench)
+    cache = RowCache(bench)
 
     if arguments.here:
         for row in rows:
             network = every_row()[row]
-            ledger.record(
+            cache.record(
                 row, partial(KINDS[row.partition(":")[0]], bench, network) if network else partial(STATIONS[row], bench)
             )
         return 0
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(LEFT))
     for row in rows if arguments.again else []:
-        ledger.forget(row)
+        cache.forget(row)
     failed, left = list[str](), list[str]()
     for row in rows:
         start, outcome = time.monotonic(), None
-        if ledger.read(row) is not None:
+        if cache.read(row) is not None:
             say(f"{row}: kept from an earlier run")
             continue
         if (remaining := arguments.budget - (start - began)) > 0:
             say(f"{row}: measuring")
             outcome = measure_apart(bench, row, remaining)
-        if outcome and ledger.read(row) is not None:
+        if outcome and cache.read(row) is not None:
             say(f"{row}: took {time.monotonic() - start:.0f} s")
         else:
             (left if outcome is None else failed).append(row)
 
-    well = report(bench, ledger, rows, arguments.chart or folder / "chart.svg")
+    well = report(bench, cache, rows, arguments.chart or folder / "chart.svg")
     if failed:
         say(f"These failed, or the build changed under them: {', '.join(failed)}")
     if left:

@@ -35,11 +35,11 @@ class CompiledPeer:
 
     def __init__(self, bench: Workbench, network: Network, batch: int = 1) -> None:
         self._network, self._batch, self._device = network, batch, torch.device(bench.device)
-        if bench.on_card:
+        if bench.on_gpu:
             torch.cuda.set_device(self._device.index or 0)
         torch.set_num_threads(bench.threads)
         torch.backends.cudnn.benchmark = True
-        form = {"dtype": torch.float16 if bench.on_card else torch.float32, "memory_format": torch.channels_last}
+        form = {"dtype": torch.float16 if bench.on_gpu else torch.float32, "memory_format": torch.channels_last}
         model = network.module().to(self._device).to(**form)  # type: ignore[call-overload]
         images = network.example().repeat(batch, 1, 1, 1).to(self._device).to(**form)  # type: ignore[call-overload]
         # The graph is captured here: torch.compile's own would copy the input first, and run Python around it.
@@ -52,7 +52,7 @@ class CompiledPeer:
 
         # Dynamo hands the weights over to be frozen only if the setting is also global.
         with torch._inductor.config.patch(freezing=True):
-            self._launch: Callable[[], object] = self._captured(run) if bench.on_card else run
+            self._launch: Callable[[], object] = self._captured(run) if bench.on_gpu else run
             self._launch()
         self._run = run  # which holds the memory that the graph reads
 
@@ -87,9 +87,9 @@ class Link:
         device, pixels = torch.device(bench.device), frames.WIDTH * frames.HEIGHT
 
         def copy(count: int, up: bool) -> float:
-            host = torch.zeros(count, dtype=torch.uint8, pin_memory=bench.on_card)
-            card = torch.zeros(count, dtype=torch.uint8, device=device)
-            target, source = (card, host) if up else (host, card)
+            host = torch.zeros(count, dtype=torch.uint8, pin_memory=bench.on_gpu)
+            gpu = torch.zeros(count, dtype=torch.uint8, device=device)
+            target, source = (gpu, host) if up else (host, gpu)
             return percentile(time_on(device, lambda: target.copy_(source, non_blocking=True), 0.3))
 
         self.up_ms = copy(3 * pixels, up=True)

@@ -32,10 +32,10 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Finding:
+class TableLine:
     network: str
     figure: Figure
-    judged: bool  # a card's target is not, on the CPU
+    judged: bool  # a GPU's target is not, on the CPU
 
     @property
     def fails(self) -> bool:
@@ -47,14 +47,14 @@ def amount(value: float, unit: str) -> str:
     return f"{value:,.0f} {unit}" if abs(value) >= 99.95 or value == int(value) else f"{value:#.3g} {unit}"
 
 
-def _cells(finding: Finding) -> list[str]:
-    figure = finding.figure
+def _cells(line: TableLine) -> list[str]:
+    figure = line.figure
     bounds = [
         f"{words} {bound:.3g} x" for words, bound in (("at most", figure.most), ("at least", figure.least)) if bound
     ]
-    verdict = "not judged here" if not finding.judged else "MISSED" if figure.misses else "met"
+    verdict = "not judged here" if not line.judged else "MISSED" if figure.misses else "met"
     return [
-        finding.network,
+        line.network,
         figure.what,
         amount(figure.ours, figure.unit),
         figure.against,
@@ -65,10 +65,7 @@ def _cells(finding: Finding) -> list[str]:
     ]
 
 
-def table(findings: Iterable[Finding]) -> str:
-    lines = [
-        ["Network", "What", "Sconce", "Against", "Its figure", "Ratio", "Target", "Answers"],
-        *map(_cells, findings),
-    ]
-    rows = [f"| {' | '.join(cells)} |" for cells in lines]
-    return "\n".join([rows[0], "|---|---|--:|---|--:|--:|---|---|", *rows[1:]])
+def table(lines: Iterable[TableLine]) -> str:
+    heading = "| Network | What | Sconce | Against | Its figure | Ratio | Target | Answers |"
+    rows = [f"| {' | '.join(_cells(line))} |" for line in lines]
+    return "\n".join([heading, "|---|---|--:|---|--:|--:|---|---|", *rows])

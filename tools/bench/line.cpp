@@ -1,7 +1,6 @@
 // What isolation costs a line: line MODEL MODEL OPTIONS WIDTH HEIGHT SECONDS. Prints JSON.
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <csignal>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -9,20 +8,12 @@
 #include <sconce/sconce.hpp>
 #include <thread>
 
+#include "timing.hpp"
+
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Json = nlohmann::ordered_json;
-using Seconds = std::chrono::duration<double>;
 using sconce::Model;
-
-double milliseconds_since(Clock::time_point start) { return 1000 * Seconds(Clock::now() - start).count(); }
-
-/// By nearest rank.
-double percentile(std::vector<double> values, double share) {
-    std::sort(values.begin(), values.end());
-    return values.at(static_cast<std::size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
-}
 
 struct Setup {
     std::array<std::string, 2> paths;
@@ -45,28 +36,28 @@ public:
     double time_a_frame() const {
         const auto start = Clock::now();
         model_.run(frame_);
-        return milliseconds_since(start);
+        return 1000 * seconds_since(start);
     }
 
-    struct Take {
-        std::vector<double> latencies;
+    struct Latencies {
+        std::vector<double> ms;
         int lost = 0;
     };
 
-    /// At 30 frames a second from `start`. A latency runs from the trigger, so falling behind counts.
-    Take film(Clock::time_point start, const std::function<bool()>& goes_on) const {
-        Take take;
+    /// From `start` on. A latency runs from the trigger, so falling behind counts.
+    Latencies run_at_30_fps(Clock::time_point start, const std::function<bool()>& goes_on) const {
+        Latencies found;
         for (auto trigger = start; goes_on(); trigger += std::chrono::microseconds(33333)) {
             std::this_thread::sleep_until(trigger - std::chrono::microseconds(300));
             while (Clock::now() < trigger) std::this_thread::yield();
             try {
                 model_.run(frame_);
-                take.latencies.push_back(milliseconds_since(trigger));
+                found.ms.push_back(1000 * seconds_since(trigger));
             } catch (const sconce::Exception&) {
-                ++take.lost;
+                ++found.lost;
             }
         }
-        return take;
+        return found;
     }
 
 private:
@@ -91,7 +82,7 @@ Json overhead(const Setup& setup) {
             if (turn >= 2) times[turn % 2].push_back(time);
         }
     }
-    return {{"in_process_p50_ms", percentile(times[0], 0.5)}, {"isolated_p50_ms", percentile(times[1], 0.5)}};
+    return {{"in_process_p50_ms", percentile(times[0], 50)}, {"isolated_p50_ms", percentile(times[1], 50)}};
 }
 
 /// Each up to its first result.
@@ -102,7 +93,7 @@ Json restart(const Setup& setup) {
         const Model model(setup.paths[0], setup.options + ";worker=restart" + std::to_string(turn));
         const Camera camera(model, setup);
         camera.time_a_frame();
-        times[0].push_back(milliseconds_since(start));
+        times[0].push_back(1000 * seconds_since(start));
 
         const auto worker = static_cast<pid_t>(model.health().worker_id);
         if (worker == 0) throw std::runtime_error("the worker has ended by itself");
@@ -113,9 +104,9 @@ Json restart(const Setup& setup) {
         } catch (const sconce::Exception&) {
             camera.time_a_frame();
         }
-        times[1].push_back(milliseconds_since(start));
+        times[1].push_back(1000 * seconds_since(start));
     }
-    return {{"fresh_open_ms", percentile(times[0], 0.5)}, {"after_a_kill_ms", percentile(times[1], 0.5)}};
+    return {{"fresh_open_ms", percentile(times[0], 50)}, {"after_a_kill_ms", percentile(times[1], 50)}};
 }
 
 /// Two cameras on each model. They run free, so their triggers are spread over a period.
@@ -125,21 +116,22 @@ Json four_cameras(const Setup& setup) {
     const std::array cameras{Camera(models[0], setup), Camera(models[1], setup), Camera(models[0], setup),
                              Camera(models[1], setup)};
     const auto together = [&](const std::function<bool()>& goes_on) {
-        std::array<Camera::Take, 4> takes;
+        std::array<Camera::Latencies, 4> found;
         std::array<std::jthread, 4> threads;
         const auto start = Clock::now() + std::chrono::milliseconds(10);
         for (std::size_t i = 0; i < 4; ++i) {
-            threads[i] = std::jthread(
-                [&, i] { takes[i] = cameras[i].film(start + std::chrono::microseconds(i * 33333 / 4), goes_on); });
+            threads[i] = std::jthread([&, i] {
+                found[i] = cameras[i].run_at_30_fps(start + std::chrono::microseconds(i * 33333 / 4), goes_on);
+            });
         }
         threads = {};
-        return takes;
+        return found;
     };
     Json list = Json::array();
     for (const Camera& camera : cameras) {
         camera.time_a_frame();
         list.push_back(
-            {{"alone_p50_ms", percentile(camera.film(Clock::now(), for_seconds(setup.seconds)).latencies, 0.5)}});
+            {{"alone_p50_ms", percentile(camera.run_at_30_fps(Clock::now(), for_seconds(setup.seconds)).ms, 50)}});
     }
     const auto steady = together(for_seconds(4 * setup.seconds));
     std::atomic<bool> swapping = true;
@@ -152,8 +144,8 @@ Json four_cameras(const Setup& setup) {
     });
     const auto swapped = together([&] { return swapping.load(); });
     for (std::size_t i = 0; i < 4; ++i) {
-        list[i].update({{"p99_ms", percentile(steady[i].latencies, 0.99)},
-                        {"slowest_in_a_swap_ms", percentile(swapped[i].latencies, 1)},
+        list[i].update({{"p99_ms", percentile(steady[i].ms, 99)},
+                        {"slowest_in_a_swap_ms", percentile(swapped[i].ms, 100)},
                         {"lost", steady[i].lost + swapped[i].lost}});
     }
     return list;

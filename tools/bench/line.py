@@ -1,24 +1,22 @@
 """Runs line.cpp, for what isolation, a restart and four cameras cost."""
 
 import json
-import subprocess
 from pathlib import Path
 
 from figures import Figure
 from networks import NETWORKS
-from workbench import Workbench
+from workbench import Workbench, printed
 
 DEMO = Path(__file__).parents[2] / "models" / "demo.pt"
 
 
 def line(bench: Workbench) -> list[Figure]:
     """Two cores cannot feed the big networks, so the CPU rehearses on the demo."""
-    if bench.on_card:
+    if bench.on_gpu:
         arguments: list[object] = [*map(bench.torchscript, NETWORKS[:2]), bench.options, 1920, 1080]
     else:
         arguments = [DEMO, DEMO, "device=cpu;threads=1;regions=off", 128, 96]
-    command = [str(part) for part in (bench.build / "tools" / "bench" / "line", *arguments, bench.seconds)]
-    report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout)
+    report = json.loads(printed(bench.program("line"), *arguments, bench.seconds))
 
     inside, isolated = report["overhead"].values()
     fresh, again = report["restart"].values()

@@ -15,6 +15,8 @@ from torchvision.models import resnet34, resnet50
 import frames
 import yolo
 
+MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+
 
 class _Up(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
@@ -84,7 +86,7 @@ class Network:
 
     @property
     def recipe(self) -> dict[str, Any]:
-        fit = {"fit": "stretch", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
+        fit = {"fit": "stretch", "mean": MEAN, "std": STD}
         output = {}
         if self.task == "detect":
             fit = {"fit": "letterbox", "mean": [0, 0, 0], "std": [1, 1, 1]}

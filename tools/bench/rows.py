@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,8 +16,8 @@ from compiled_peer import CompiledPeer, Link
 from figures import Figure
 from networks import Network
 from onnx_peer import OnnxPeer
-from subject import Subject
-from workbench import EXPORTER, Workbench, digest, percentile
+from timed import TimedModel
+from workbench import EXPORTER, Workbench, digest, percentile, printed
 
 FRAME = "Frame to result"
 LENT = "Lent frame to result"
@@ -30,54 +29,50 @@ PERIOD, KEEP_WARM = 0.2, "keep_warm=2ms"
 
 
 def _compared(figure: Figure, bench: Workbench, ours: Answer, theirs: Answer) -> Figure:
-    found = agreement(ours, theirs, half=bench.on_card)
+    found = agreement(ours, theirs, half=bench.on_gpu)
     return replace(figure, answers=found.text, agrees=found.holds, charted=True)
 
 
 def onnx(bench: Workbench, network: Network) -> list[Figure]:
     bench = replace(bench, device="cpu")
     peer = OnnxPeer(bench, network)
-    with Subject(bench, bench.torchscript(network)) as subject:
-        ours, theirs = map(percentile, bench.take_turns(subject.ordinary, peer.frames))
+    with TimedModel(bench, bench.torchscript(network)) as sconce:
+        ours, theirs = map(percentile, bench.take_turns(sconce.ordinary, peer.frames))
         figure = Figure(f"{FRAME} on the CPU", ours, "ms", "ONNX Runtime and OpenCV", theirs, most=1.1)
-        return [_compared(figure, bench, subject.answer(), peer.answer())]
+        return [_compared(figure, bench, sconce.answer(), peer.answer())]
 
 
 def usual(bench: Workbench, network: Network) -> list[Figure]:
     model, mask, best = bench.torchscript(network), bench.folder / "baseline.png", list[int]()
-    program = bench.build / "tools" / "bench" / "baseline"
 
     def peer(seconds: float) -> list[float]:
-        command = [
-            str(word)
-            for word in (program, model, network.task, network.side, bench.device, bench.image(), seconds, mask)
-        ]
+        arguments = model, network.task, network.side, bench.device, bench.image(), seconds, mask
         threads = os.environ | {"OMP_NUM_THREADS": str(bench.threads), "OPENCV_FOR_THREADS_NUM": str(bench.threads)}
-        report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, env=threads).stdout)
+        report = json.loads(printed(bench.program("baseline"), *arguments, env=threads))
         best.append(report.get("best", -1))
         return [report["p50_ms"]]
 
-    with Subject(bench, model) as subject:
+    with TimedModel(bench, model) as sconce:
         # The peer loads its model at each turn, so it gets few.
-        ours, theirs = bench.take_turns(subject.lent, peer, turns=3)
+        ours, theirs = bench.take_turns(sconce.lent, peer, turns=3)
         answer = Answer(best=best[0]) if network.task == "classify" else Answer(mask=np.asarray(Image.open(mask)))
         most = 1 / network.target if network.target else None
         figure = Figure(LENT, percentile(ours), "ms", "The usual recipe", percentile(theirs), most=most)
         return [
-            _compared(figure, bench, subject.answer(), answer),
+            _compared(figure, bench, sconce.answer(), answer),
             Figure("Its p99", percentile(ours, 0.99), "ms", "Its p50", percentile(ours), most=1.2),
         ]
 
 
 def compiled(bench: Workbench, network: Network) -> list[Figure]:
     peer, link = CompiledPeer(bench, network), Link(bench, network)
-    with Subject(bench, bench.torchscript(network)) as subject:
-        sides = peer.network, subject.network, subject.lent, subject.ordinary
+    with TimedModel(bench, bench.torchscript(network)) as sconce:
+        sides = peer.network, sconce.network, sconce.lent, sconce.ordinary
         theirs, alone, lent, ordinary = map(percentile, bench.take_turns(*sides))
         figure = Figure("Network alone", alone, "ms", "torch.compile", theirs, most=1)
         carried = f"Network + link at {link.gigabytes_a_second:.0f} GB/s + 40 us"
         return [
-            _compared(figure, bench, subject.answer(), peer.answer()),
+            _compared(figure, bench, sconce.answer(), peer.answer()),
             Figure(LENT, lent, "ms", carried, alone + link.up_ms + link.down_ms + 0.04, most=1),
             Figure(LENT, lent, "ms", "torch.compile, network alone", theirs, charted=True),
             Figure("Ordinary frame to result", ordinary, "ms", "Lent + 0.3 ms", lent + 0.3, most=1),
@@ -87,7 +82,7 @@ def compiled(bench: Workbench, network: Network) -> list[Figure]:
 def sustained(bench: Workbench, network: Network) -> list[Figure]:
     peers, model = [CompiledPeer(bench, network, batch) for batch in PEER_BATCHES], bench.torchscript(network)
     link = Link(bench, network)
-    with Subject(bench, model, THREADS_OPTIONS) as threaded, Subject(bench, model, BATCH_OPTIONS) as batched:
+    with TimedModel(bench, model, THREADS_OPTIONS) as threaded, TimedModel(bench, model, BATCH_OPTIONS) as batched:
         sides = partial(threaded.from_threads, count=THREADS), partial(batched.from_batches, count=BATCH)
         threads, batches, *rates = map(percentile, bench.take_turns(*sides, *(peer.rate for peer in peers), turns=5))
         limits = {f"torch.compile, batch {PEER_BATCHES[rates.index(max(rates))]}": max(rates)}
@@ -103,16 +98,16 @@ def sustained(bench: Workbench, network: Network) -> list[Figure]:
 def steady(bench: Workbench, network: Network) -> list[Figure]:
     model, firsts = bench.torchscript(network), list[float]()
     for _ in range(2):
-        with Subject(bench, model) as subject:
-            firsts.append(subject.first_ms)
-    with Subject(bench, model) as subject:
-        firsts.append(subject.first_ms)
-        p50, pool = percentile(subject.lent(bench.seconds)), subject.pool_bytes() / 1e6
-        spaced = percentile(subject.lent(5 * bench.seconds, PERIOD), 0.99)
+        with TimedModel(bench, model) as sconce:
+            firsts.append(sconce.first_ms)
+    with TimedModel(bench, model) as sconce:
+        firsts.append(sconce.first_ms)
+        p50, pool = percentile(sconce.lent(bench.seconds)), sconce.pool_bytes() / 1e6
+        spaced = percentile(sconce.lent(5 * bench.seconds, PERIOD), 0.99)
     cadence = [Figure("p99 at one frame every 200 ms", spaced, "ms", "Back-to-back p50", p50, most=1.3)]
-    if cadence[0].misses or not bench.on_card:
-        with Subject(bench, model, KEEP_WARM) as subject:
-            warm = percentile(subject.lent(5 * bench.seconds, PERIOD), 0.99)
+    if cadence[0].misses or not bench.on_gpu:
+        with TimedModel(bench, model, KEEP_WARM) as sconce:
+            warm = percentile(sconce.lent(5 * bench.seconds, PERIOD), 0.99)
         cadence = [replace(cadence[0], most=None), replace(cadence[0], what=f"The same with {KEEP_WARM}", ours=warm)]
     limit = partial(Figure, against="The limit", theirs=240, most=1) if network.target else Figure
     return [
@@ -127,12 +122,12 @@ def package(bench: Workbench, network: Network) -> list[Figure]:
         sys.path.insert(0, str(EXPORTER))
         from sconce_export import export
 
-        precision = "fp16" if bench.on_card else "fp32"
+        precision = "fp16" if bench.on_gpu else "fp32"
         export(network.module(), path, network.recipe, device=bench.device, precision=precision, quiet=True)
 
     name = f"{network.name}-{digest([], bench.machine)}.pt2"
     models = bench.made(name, write, *EXPORTER.glob("sconce_export/*.py")), bench.torchscript(network)
-    with Subject(bench, models[0]) as packaged, Subject(bench, models[1]) as script:
+    with TimedModel(bench, models[0]) as packaged, TimedModel(bench, models[1]) as script:
         ours, theirs = map(percentile, bench.take_turns(packaged.lent, script.lent))
         figure = Figure(f"{LENT}, from a .pt2", ours, "ms", "Sconce, from TorchScript", theirs)
         return [_compared(figure, bench, packaged.answer(), script.answer())]

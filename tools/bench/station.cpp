@@ -4,13 +4,11 @@
 #include <iostream>
 #include <sconce/sconce.hpp>
 
+#include "timing.hpp"
+
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::uint32_t line_width = 16384, strip_height = 256;
-
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 template <class T>
 void report(const char* name, T value) {
@@ -77,7 +75,7 @@ int main(int argc, char** argv) try {
     }
     const sconce_statistics usage = model.statistics();
     report("pool_bytes", usage.pool_bytes);
-    report("card_bytes", usage.card_used);
+    report("gpu_bytes", usage.card_used);
     report("process_bytes", usage.process_bytes);
     return 0;
 } catch (const std::exception& error) {

@@ -2,7 +2,6 @@
 
 import json
 import math
-import subprocess
 import time
 from collections import defaultdict
 from functools import partial
@@ -19,7 +18,7 @@ from torchvision.models import resnet18
 import frames
 from figures import Figure
 from networks import NETWORKS, Network, settled
-from workbench import Workbench, percentile, time_calls
+from workbench import Workbench, percentile, printed, time_calls
 
 MODELS = Path(__file__).parents[2] / "models"
 PICTURE = MODELS / "samples" / "scratched-and-pitted.png"
@@ -27,13 +26,9 @@ WIDTH, SHORT, TALL = 16384, 4096, 32768
 POOL_MB, CHAIN_MS, MARGIN = 240, 80, 16
 
 
-def _station(
-    bench: Workbench, mode: str, model: Path, options: str, picture: Path, amount: float
-) -> dict[str, list[float]]:
-    command = [bench.build / "tools" / "bench" / "station", mode, model, options, picture, amount]
-    printed = subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
+def _station(bench: Workbench, *arguments: object) -> dict[str, list[float]]:
     found = defaultdict(list)
-    for name, value in map(str.split, printed.splitlines()):
+    for name, value in map(str.split, printed(bench.program("station"), *arguments).splitlines()):
         found[name].append(float(value))
     return found
 
@@ -74,7 +69,7 @@ def tiles(bench: Workbench) -> list[Figure]:
     torch.set_num_threads(bench.threads)
     torch.backends.cudnn.allow_tf32 = False
     options = f'device={bench.device};threads={bench.threads};recipe="{MODELS / "tiles.json"}";memory_limit={POOL_MB}MB'
-    options += f";mask=off;batch={4 if bench.on_card else 1}"
+    options += f";mask=off;batch={4 if bench.on_gpu else 1}"
     short, tall, web = (
         {
             name: values[0]
@@ -140,9 +135,7 @@ GRADER = Network("Grader", lambda _: settled(resnet18(num_classes=3)), "classify
 def _chain_in_python(bench: Workbench, networks: list[torch.jit.ScriptModule], frame: frames.Pixels) -> Tensor:
     def infer(stage: int, pixels: frames.Pixels) -> Tensor:
         given = frames.network_input(pixels, (FINDER, SEGMENTER, GRADER)[stage].recipe["input"])
-        output: Tensor = networks[stage](
-            torch.from_numpy(given).to(bench.device, torch.half if bench.on_card else None)
-        )
+        output: Tensor = networks[stage](torch.from_numpy(given).to(bench.device, torch.half if bench.on_gpu else None))
         return output
 
     with torch.inference_mode():
@@ -164,20 +157,20 @@ def chain(bench: Workbench) -> list[Figure]:
         {"name": "grade", "model": str(grader), "from": "segment", "take": "mask"},
     ]
     (pipeline := bench.folder / "chain.json").write_text(json.dumps({"stages": stages}))
-    networks = [_loaded(bench, path, bench.on_card) for path in (finder, segmenter, grader)]
+    networks = [_loaded(bench, path, bench.on_gpu) for path in (finder, segmenter, grader)]
     peer = partial(_chain_in_python, bench, networks, frames.frame())
     scores = [peer() for _ in range(3)][-1]
     last: dict[str, float] = {}
 
-    def subject(seconds: float) -> list[float]:
+    def sconce(seconds: float) -> list[float]:
         found = _station(bench, "frames", pipeline, bench.options, bench.image(), seconds)
         last.update({name: values[0] for name, values in found.items()})
         return found["ms"]
 
     # Sconce opens the pipeline at each turn, so it gets few.
-    ours, theirs = map(percentile, bench.take_turns(subject, partial(time_calls, peer), turns=2))
+    ours, theirs = map(percentile, bench.take_turns(sconce, partial(time_calls, peer), turns=2))
     gap = abs(last["score"] - float(scores.max()))
-    agrees = last["best"] == int(scores.argmax()) and gap < (2e-2 if bench.on_card else 1e-3)
+    agrees = last["best"] == int(scores.argmax()) and gap < (2e-2 if bench.on_gpu else 1e-3)
     return [
         Figure(
             "Three stages",
@@ -190,6 +183,6 @@ def chain(bench: Workbench) -> list[Figure]:
         ),
         Figure("Three stages", ours, "ms", "Its budget", CHAIN_MS, most=1),
         Figure("Their pool", last["pool_bytes"] / 1e6, "MB", "Its budget", POOL_MB, most=1),
-        *([Figure("The whole GPU", last["card_bytes"] / 1e6, "MB")] if bench.on_card else []),
+        *([Figure("The whole GPU", last["gpu_bytes"] / 1e6, "MB")] if bench.on_gpu else []),
         Figure("The whole process", last["process_bytes"] / 1e6, "MB"),
     ]

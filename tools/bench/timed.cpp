@@ -8,17 +8,15 @@
 #include <sconce/sconce.hpp>
 #include <thread>
 
+#include "timing.hpp"
+
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Json = nlohmann::json;
-using Seconds = std::chrono::duration<double>;
 
-double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
-
-class Subject {
+class TimedModel {
 public:
-    Subject(const std::string& model, const std::string& options, const std::string& image)
+    TimedModel(const std::string& model, const std::string& options, const std::string& image)
         : picture_(image), model_(model, options) {}
 
     Json answer(const Json& call) {
@@ -109,9 +107,9 @@ private:
 
 int main(int argc, char** argv) try {
     if (argc != 4) throw std::runtime_error("usage: timed MODEL OPTIONS IMAGE");
-    Subject subject(argv[1], argv[2], argv[3]);
+    TimedModel timed(argv[1], argv[2], argv[3]);
     for (std::string line; std::getline(std::cin, line);)
-        std::cout << subject.answer(Json::parse(line)) << '\n' << std::flush;
+        std::cout << timed.answer(Json::parse(line)) << '\n' << std::flush;
     return 0;
 } catch (const std::exception& error) {
     std::cerr << "timed: " << error.what() << '\n';

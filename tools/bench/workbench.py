@@ -3,11 +3,12 @@
 import hashlib
 import math
 import platform
+import subprocess
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from PIL import Image
@@ -33,6 +34,11 @@ def digest(files: Iterable[Path], *facts: object) -> str:
     return whole.hexdigest()[:16]
 
 
+def printed(*command: object, **more: Any) -> str:
+    """What a program that must succeed writes to its standard output."""
+    return str(subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True, **more).stdout)
+
+
 def percentile(values: Iterable[float], share: float = 0.5) -> float:
     """By nearest rank."""
     ordered = sorted(values)
@@ -48,18 +54,18 @@ class Workbench:
     seconds: float  # for each side of a comparison
 
     @property
-    def on_card(self) -> bool:
+    def on_gpu(self) -> bool:
         return self.device != "cpu"
 
     @property
     def options(self) -> str:
-        precision = "fp16" if self.on_card else "fp32"
+        precision = "fp16" if self.on_gpu else "fp32"
         return f"device={self.device};precision={precision};threads={self.threads};regions=off"
 
     @property
     def machine(self) -> str:
         processor = str(torch.cpu.get_capabilities().get("cpu_name") or platform.processor())
-        return f"{torch.cuda.get_device_name(self.device)} with {processor}" if self.on_card else processor
+        return f"{torch.cuda.get_device_name(self.device)} with {processor}" if self.on_gpu else processor
 
     def made(self, name: str, write: Callable[[Path], None], *sources: Path) -> Path:
         """The file of that name, which is written only if what decides it has changed."""
@@ -74,6 +80,9 @@ class Workbench:
             write(draft := path.with_name(f"draft-{name}"))
             draft.replace(path)
         return path
+
+    def program(self, name: str) -> Path:
+        return self.build / ("bin" if name == "sconce" else "tools/bench") / name
 
     def image(self) -> Path:
         return self.made("frame.png", Image.fromarray(frames.frame()[..., ::-1]).save)

@@ -10,31 +10,12 @@ from pathlib import Path
 from figures import Figure
 from workbench import EXPORTER, HERE, PROGRAMS, Workbench, digest
 
-# Those that only present figures may change without making any stale.
-MEASURING = (
-    "answers",
-    "compiled_peer",
-    "frames",
-    "line",
-    "networks",
-    "onnx_peer",
-    "rows",
-    "station",
-    "subject",
-    "workbench",
-    "yolo",
-)
-PEERS = ("onnxruntime", "opencv-python-headless", "opencv-python", "timm", "torch", "torchvision", "triton")
+# These only present figures, so a change to them makes no row stale.
+PRESENTING = ("chart", "compare", "figures")
+PEERS = ("onnxruntime", "opencv", "tensorrt", "timm", "torch", "triton")
 
 
-def _version(package: str) -> str | None:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return None
-
-
-class Ledger:
+class RowCache:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
 
@@ -42,9 +23,10 @@ class Ledger:
     def _key(self) -> str:
         bench = self._bench
         built = [*bench.build.glob("lib/libsconce*.so"), bench.build / "lib" / "sconce-worker"]
-        built += [bench.build / "tools" / "bench" / name for name in PROGRAMS]
-        sources = [*(HERE / f"{name}.py" for name in MEASURING), *EXPORTER.glob("sconce_export/*.py")]
-        return digest([*built, *sources], bench.machine, bench.threads, bench.seconds, [*map(_version, PEERS)])
+        built += map(bench.program, PROGRAMS)
+        sources = [path for path in (*HERE.glob("*.py"), *EXPORTER.rglob("*.py")) if path.stem not in PRESENTING]
+        peers = sorted(f"{one.name} {one.version}" for one in metadata.distributions() if one.name.startswith(PEERS))
+        return digest([*built, *sources], bench.machine, bench.threads, bench.seconds, peers)
 
     def _path(self, row: str) -> Path:
         return self._bench.folder / "rows" / f"{self._bench.device}-{row}.json".replace(":", "-")

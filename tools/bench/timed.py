@@ -12,11 +12,10 @@ from answers import Answer
 from workbench import Workbench
 
 
-class Subject:
+class TimedModel:
     def __init__(self, bench: Workbench, model: Path, options: str = "") -> None:
         self._mask = bench.folder / "mask.png"
-        command = [bench.build / "tools" / "bench" / "timed", model, f"{bench.options};{options}", bench.image()]
-        words = [str(word) for word in command]
+        words = [str(bench.program("timed")), str(model), f"{bench.options};{options}", str(bench.image())]
         self._process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.first_ms: float = self._call("first")
 
