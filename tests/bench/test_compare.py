@@ -33,6 +33,7 @@ def test_a_row_is_reused_only_by_the_same_build_and_settings(tmp_path):
     for name in (
         "lib/libsconce_engine.so",
         "lib/sconce-worker",
+        "bin/sconce",
         *(f"tools/bench/{n}" for n in PROGRAMS),
     ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +65,6 @@ def test_the_charts_bars_are_in_the_ratio_of_the_figures():
 
 @pytest.mark.compiling
 def test_a_run_that_ran_out_of_time_goes_on_and_every_row_rehearses(tmp_path):
-    pytest.importorskip("onnxruntime")
     first = compare(tmp_path, "usual:Tiny")
     assert first.returncode == 0, first.stderr
     stopped = compare(tmp_path, "usual:Tiny", "compile:Tiny", "--budget", "2")
@@ -73,4 +73,4 @@ def test_a_run_that_ran_out_of_time_goes_on_and_every_row_rehearses(tmp_path):
     whole = compare(tmp_path, "all:Tiny")
     assert "usual:Tiny: kept" in whole.stderr
     assert whole.returncode == 0, whole.stdout + whole.stderr
-    assert all(peer in whole.stdout for peer in ("ONNX Runtime", "torch.compile", "from a .pt2", "frames/s"))
+    assert all(peer in whole.stdout for peer in ("ONNX Runtime", "torch.compile", "from a .pt2", "tuned", "frames/s"))

@@ -5,7 +5,7 @@ from html import escape
 
 from figures import Figure, TableLine, amount
 
-WIDTH, MARGIN, BARS_AT, LONGEST = 760, 24, 116, 440
+WIDTH, MARGIN, BARS_AT, LONGEST = 760, 24, 140, 416
 BAR, PAIR, HEADING = 14, 42, 50
 OURS, THEIRS, INK, FAINT = "#c2570c", "#a3adb8", "#1f2328", "#59636e"
 

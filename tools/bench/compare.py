@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,14 +20,17 @@ import torch
 from chart import chart
 from figures import TableLine, table
 from line import line as line_row
-from networks import NETWORKS, TINY, Network
+from networks import GROUPED, MOBILENET, NETWORKS, TINY, Network
 from row_cache import RowCache
-from rows import KINDS
+from rows import CPU_KINDS, KINDS
 from station import chain, tiles
 from workbench import PROGRAMS, Workbench, printed
 
 ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are:
-  onnx       a frame on the CPU, beside ONNX Runtime and OpenCV
+  onnx       a frame on the CPU from the ONNX file, beside ONNX Runtime and OpenCV
+  tuned      the same by the engine that sconce tune chooses
+  script     the same from the TorchScript file
+  tensorrt   a lent frame by TensorRT, beside its network alone and the link; needs the tensorrt package
   usual      a frame, beside the usual LibTorch recipe
   steady     a frame every 200 ms, the first frame, and the pool
   compile    the network alone beside torch.compile; lent and ordinary frames beside the link
@@ -36,8 +40,9 @@ ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are
   tiles      a line-scan image in tiles and as a web, beside a loop in PyTorch
   chain      a pipeline of three networks, beside the same in Python
   all        every kind
-The networks are ResNet-50, U-Net, YOLO and ViT-B16; all:Tiny rehearses every row in minutes.
-By default a GPU gets all but onnx, and the CPU gets onnx, usual, line, tiles and chain.
+The networks are ResNet-50, U-Net, YOLO and ViT-B16. The first four kinds add MobileNetV3, and tuned and script add
+EfficientNet-B0, ConvNeXt-T, RegNetY and ResNeXt-50. all:Tiny rehearses every row in minutes.
+By default a GPU gets all but the first three kinds, and the CPU gets onnx, tuned, usual, line, tiles and chain.
 
 Exit status: 0 if all is well, 1 if a row failed, missed its target or gave another answer, 3 if rows are left."""
 
@@ -56,6 +61,8 @@ def every_row() -> dict[str, Network | None]:
     for kind in KINDS:
         # The usual recipe has no detection, and targets only for two networks.
         networks = [network for network in NETWORKS if kind != "usual" or network.target]
+        networks += [MOBILENET] if kind in (*CPU_KINDS, "tensorrt") else []
+        networks += GROUPED if kind in ("tuned", "script") else []
         rows |= {f"{kind}:{network.name}": network for network in (*networks, TINY)}
     return rows | dict.fromkeys(STATIONS)
 
@@ -108,7 +115,7 @@ def report(bench: Workbench, cache: RowCache, rows: list[str], chart_path: Path)
     """Returns whether all that has been measured is well."""
     lines = []
     for row, network in every_row().items():
-        judged = network is not TINY and (bench.on_gpu or row.startswith("onnx"))
+        judged = network is not TINY and (bench.on_gpu or row.startswith(CPU_KINDS))
         if row in rows:
             lines += [TableLine(network.name if network else "", figure, judged) for figure in cache.read(row) or []]
     caption = f"{bench.machine}; threads: {bench.threads}; PyTorch {torch.__version__}."
@@ -150,7 +157,7 @@ def main() -> int:
     if device != "cpu" and not (device.startswith("cuda") and torch.cuda.is_available()):
         parser().error(f"PyTorch finds no {device} here")
     bench = Workbench(build, folder, device, arguments.threads, arguments.seconds)
-    usual = ["onnx", "usual"] if device == "cpu" else [kind for kind in KINDS if kind != "onnx"]
+    usual = ["onnx", "tuned", "usual"] if device == "cpu" else [kind for kind in KINDS if kind not in CPU_KINDS]
     try:
         rows = chosen(arguments.rows or [*usual, *STATIONS])
     except ValueError as error:
@@ -161,9 +168,9 @@ def main() -> int:
     if arguments.here:
         for row in rows:
             network = every_row()[row]
-            cache.record(
-                row, partial(KINDS[row.partition(":")[0]], bench, network) if network else partial(STATIONS[row], bench)
-            )
+            kind = row.partition(":")[0]
+            place = replace(bench, device="cpu") if kind in CPU_KINDS else bench
+            cache.record(row, partial(KINDS[kind], place, network) if network else partial(STATIONS[row], place))
         return 0
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(LEFT))

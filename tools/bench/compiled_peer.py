@@ -30,6 +30,19 @@ def time_on(device: torch.device, launch: Callable[[], object], seconds: float) 
     return times[1:]
 
 
+def captured(run: Callable[[], object]) -> Callable[[], object]:
+    """Replays what `run` launches as a CUDA graph."""
+    side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(3):
+            run()
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph, stream=side):
+        run()
+    return graph.replay
+
+
 class CompiledPeer:
     """The network alone: max-autotune, frozen, channels-last, and on a GPU in FP16 and replayed as a CUDA graph."""
 
@@ -52,21 +65,9 @@ class CompiledPeer:
 
         # Dynamo hands the weights over to be frozen only if the setting is also global.
         with torch._inductor.config.patch(freezing=True):
-            self._launch: Callable[[], object] = self._captured(run) if bench.on_gpu else run
+            self._launch: Callable[[], object] = captured(run) if bench.on_gpu else run
             self._launch()
         self._run = run  # which holds the memory that the graph reads
-
-    @staticmethod
-    def _captured(run: Callable[[], None]) -> Callable[[], object]:
-        side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-        side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side):
-            for _ in range(3):
-                run()
-        torch.cuda.synchronize()
-        with torch.cuda.graph(graph, stream=side):
-            run()
-        return graph.replay
 
     def network(self, seconds: float) -> list[float]:
         return time_on(self._device, self._launch, seconds)
@@ -96,3 +97,8 @@ class Link:
         self.down_ms = copy(pixels, up=False) if network.task == "segment" else 0.0
         self.gigabytes_a_second = 3 * pixels / self.up_ms / 1e6
         self.frames_a_second = 1000 / max(self.up_ms, self.down_ms)  # it carries both ways at once
+
+    def budget(self, network: str, network_ms: float) -> tuple[str, float]:
+        """What a lent frame may take, in words and in milliseconds."""
+        words = f"{network} + link at {self.gigabytes_a_second:.0f} GB/s + 40 us"
+        return words, network_ms + self.up_ms + self.down_ms + 0.04

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torchvision.models import resnet34, resnet50
+from torchvision.models import get_model, resnet34
 
 import frames
 import yolo
@@ -110,12 +111,34 @@ class Network:
             )
         torch.jit.save(script, path, _extra_files={"sconce.json": json.dumps(self.recipe)})
 
+    def save_onnx(self, path: Path, device: str) -> None:
+        """With fixed shapes, which suit the peers best. For a GPU it is FP16 throughout."""
+        form = torch.device(device), torch.float32 if device == "cpu" else torch.float16
+        model, example = self.module().to(*form), self.example().to(*form)
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(model, (example,), path, input_names=["input"], output_names=["output"], dynamo=False)
+        written = onnx.load(path)
+        onnx.helper.set_model_props(written, {"sconce.json": json.dumps(self.recipe)})
+        onnx.save(written, path)
+
+
+def _classifier(name: str, architecture: str, target: float | None = None) -> Network:
+    return Network(name, lambda _: settled(get_model(architecture)), "classify", 224, target=target)
+
 
 NETWORKS = [
-    Network("ResNet-50", lambda _: settled(resnet50()), "classify", 224, target=6),
+    _classifier("ResNet-50", "resnet50", target=6),
     Network("U-Net", lambda _: settled(UNet()), "segment", 512, target=4),
     Network("YOLO", yolo.seeded, "detect", 640, traced=True),
     Network("ViT-B16", _vit, "classify", 224, traced=True),
+]
+MOBILENET = _classifier("MobileNetV3", "mobilenet_v3_large")
+# More networks with depthwise or grouped convolutions.
+GROUPED = [
+    _classifier("EfficientNet-B0", "efficientnet_b0"),
+    _classifier("ConvNeXt-T", "convnext_tiny"),
+    _classifier("RegNetY", "regnet_y_800mf"),
+    _classifier("ResNeXt-50", "resnext50_32x4d"),
 ]
 
 

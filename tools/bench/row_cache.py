@@ -22,7 +22,7 @@ class RowCache:
     @cached_property
     def _key(self) -> str:
         bench = self._bench
-        built = [*bench.build.glob("lib/libsconce*.so"), bench.build / "lib" / "sconce-worker"]
+        built = [*bench.build.glob("lib/libsconce*.so"), bench.build / "lib" / "sconce-worker", bench.program("sconce")]
         built += map(bench.program, PROGRAMS)
         sources = [path for path in (*HERE.glob("*.py"), *EXPORTER.rglob("*.py")) if path.stem not in PRESENTING]
         peers = sorted(f"{one.name} {one.version}" for one in metadata.distributions() if one.name.startswith(PEERS))

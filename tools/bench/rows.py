@@ -14,8 +14,9 @@ from PIL import Image
 from answers import Answer, agreement
 from compiled_peer import CompiledPeer, Link
 from figures import Figure
-from networks import Network
+from networks import NETWORKS, Network
 from onnx_peer import OnnxPeer
+from tensorrt_peer import TensorRtPeer
 from timed import TimedModel
 from workbench import EXPORTER, Workbench, digest, percentile, printed
 
@@ -33,12 +34,42 @@ def _compared(figure: Figure, bench: Workbench, ours: Answer, theirs: Answer) ->
     return replace(figure, answers=found.text, agrees=found.holds, charted=True)
 
 
-def onnx(bench: Workbench, network: Network) -> list[Figure]:
-    bench = replace(bench, device="cpu")
+def _beside_onnx_runtime(
+    bench: Workbench, network: Network, how: str, model: Path, options: str, most: float | None
+) -> list[Figure]:
     peer = OnnxPeer(bench, network)
-    with TimedModel(bench, bench.torchscript(network)) as sconce:
+    with TimedModel(bench, model, options) as sconce:
         ours, theirs = map(percentile, bench.take_turns(sconce.ordinary, peer.frames))
-        figure = Figure(f"{FRAME} on the CPU", ours, "ms", "ONNX Runtime and OpenCV", theirs, most=1.1)
+        figure = Figure(f"{FRAME} on the CPU, {how}", ours, "ms", "ONNX Runtime and OpenCV", theirs, most=most)
+        return [_compared(figure, bench, sconce.answer(), peer.answer())]
+
+
+def onnx(bench: Workbench, network: Network) -> list[Figure]:
+    return _beside_onnx_runtime(bench, network, "as ONNX", bench.onnx(network), "", 1)
+
+
+def script(bench: Workbench, network: Network) -> list[Figure]:
+    most = 1.1 if network in NETWORKS else None
+    return _beside_onnx_runtime(bench, network, "as TorchScript", bench.torchscript(network), "", most)
+
+
+def tuned(bench: Workbench, network: Network) -> list[Figure]:
+    """The folder has the network in FP32 only, as the peer runs it."""
+    bench.torchscript(network)
+    flags = "--device", bench.device, "--options", f"threads={bench.threads};regions=off", "--json"
+    best = json.loads(printed(bench.program("sconce"), "tune", bench.onnx(network), bench.image(), *flags))["best"]
+    model = Path(best["model"])
+    (figure,) = _beside_onnx_runtime(bench, network, "tuned", model, best["options"], 0.9)
+    return [replace(figure, answers=f"{figure.answers}, from the {model.suffix} file")]
+
+
+def tensorrt(bench: Workbench, network: Network) -> list[Figure]:
+    """On the CPU it only rehearses, with ONNX Runtime on both sides."""
+    peer = TensorRtPeer(bench, network) if bench.on_gpu else OnnxPeer(bench, network)
+    name, link = "TensorRT" if bench.on_gpu else "ONNX Runtime", Link(bench, network)
+    with TimedModel(bench, bench.onnx(network), "engine=tensorrt" if bench.on_gpu else "") as sconce:
+        lent, alone = map(percentile, bench.take_turns(sconce.lent, peer.network))
+        figure = Figure(f"{LENT}, by {name}", lent, "ms", *link.budget(f"{name}'s network", alone), most=1)
         return [_compared(figure, bench, sconce.answer(), peer.answer())]
 
 
@@ -70,10 +101,9 @@ def compiled(bench: Workbench, network: Network) -> list[Figure]:
         sides = peer.network, sconce.network, sconce.lent, sconce.ordinary
         theirs, alone, lent, ordinary = map(percentile, bench.take_turns(*sides))
         figure = Figure("Network alone", alone, "ms", "torch.compile", theirs, most=1)
-        carried = f"Network + link at {link.gigabytes_a_second:.0f} GB/s + 40 us"
         return [
             _compared(figure, bench, sconce.answer(), peer.answer()),
-            Figure(LENT, lent, "ms", carried, alone + link.up_ms + link.down_ms + 0.04, most=1),
+            Figure(LENT, lent, "ms", *link.budget("Network", alone), most=1),
             Figure(LENT, lent, "ms", "torch.compile, network alone", theirs, charted=True),
             Figure("Ordinary frame to result", ordinary, "ms", "Lent + 0.3 ms", lent + 0.3, most=1),
         ]
@@ -133,8 +163,13 @@ def package(bench: Workbench, network: Network) -> list[Figure]:
         return [_compared(figure, bench, packaged.answer(), script.answer())]
 
 
+# These run on the CPU whatever the device is.
+CPU_KINDS = ("onnx", "tuned", "script")
 KINDS: dict[str, Callable[[Workbench, Network], list[Figure]]] = {
     "onnx": onnx,
+    "tuned": tuned,
+    "script": script,
+    "tensorrt": tensorrt,
     "usual": usual,
     "steady": steady,
     "compile": compiled,

@@ -75,7 +75,7 @@ class Workbench:
         path = self.folder / "files" / f"{key}-{name}"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            for stale in path.parent.glob(f"*-{name}"):
+            for stale in path.parent.glob(f"{'?' * len(key)}-{name}"):
                 stale.unlink()
             write(draft := path.with_name(f"draft-{name}"))
             draft.replace(path)
@@ -89,6 +89,11 @@ class Workbench:
 
     def torchscript(self, network: Network) -> Path:
         return self.made(f"{network.name}.pt", network.save)
+
+    def onnx(self, network: Network) -> Path:
+        """On the CPU it has the TorchScript file's stem, by which `sconce tune` finds both."""
+        name = f"{network.name}{'.fp16' if self.on_gpu else ''}.onnx"
+        return self.made(name, lambda path: network.save_onnx(path, self.device))
 
     def take_turns(self, *sides: Callable[[float], list[T]], turns: int = TURNS) -> list[list[T]]:
         """Gives each side its seconds in short turns, so that a machine whose speed drifts slows all alike."""
