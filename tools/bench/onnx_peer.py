@@ -1,5 +1,9 @@
 """The peer on the CPU: ONNX Runtime with all of its optimisations, and OpenCV before and after it."""
 
+import os
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it reads this on import, and otherwise reports its use
+
 import cv2
 import onnxruntime
 
