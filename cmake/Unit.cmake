@@ -1,11 +1,13 @@
-# sconce_unit([USES unit...] [PRIVATE dependency...] [EXCLUDE regex]) makes the static library sconce_NAME from the
-# sources in and below the calling folder, whose name is NAME. Its headers are included as "NAME/file.hpp".
+# sconce_unit([USES unit...] [PRIVATE dependency...] [EXCLUDE regex] [PREFIX text]) makes the static library
+# sconce_<PREFIX>NAME from the sources in and below the calling folder, whose name is NAME. Its headers are included as
+# "NAME/file.hpp".
 #
 # A unit's headers are reached through an include folder that holds only that unit, so including one that is not
 # among USES fails to compile.
 function(sconce_unit)
-    cmake_parse_arguments(PARSE_ARGV 0 arg "" "EXCLUDE" "USES;PRIVATE")
-    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+    cmake_parse_arguments(PARSE_ARGV 0 arg "" "EXCLUDE;PREFIX" "USES;PRIVATE")
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+    set(name ${arg_PREFIX}${folder})
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
     if(arg_EXCLUDE)
         list(FILTER sources EXCLUDE REGEX ${arg_EXCLUDE})
@@ -22,7 +24,7 @@ function(sconce_unit)
     cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH view)
     if(NOT CMAKE_HOST_WIN32) # which allows links only to some users
         file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/units/${name})
-        file(CREATE_LINK ${view}/${name} ${PROJECT_BINARY_DIR}/units/${name}/${name} RESULT link_error SYMBOLIC)
+        file(CREATE_LINK ${view}/${folder} ${PROJECT_BINARY_DIR}/units/${name}/${folder} RESULT link_error SYMBOLIC)
         if(NOT link_error)
             set(view ${PROJECT_BINARY_DIR}/units/${name})
         endif()

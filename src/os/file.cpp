@@ -136,29 +136,38 @@ void list_folder(const fs::path& folder, const std::function<void(const fs::path
 #endif
 }
 
-void write_file(const fs::path& path, std::span<const std::byte> bytes) {
+AtomicFile::AtomicFile(fs::path path, fs::path partial) : path_(std::move(path)), partial_(std::move(partial)) {
     static std::atomic<std::uint64_t> serial{0};
-    write_file(path, {&bytes, 1}, path.parent_path() / cat(".sconce-", process_id(), '-', ++serial, ".partial"));
+    if (partial_.empty()) partial_ = path_.parent_path() / cat(".sconce-", process_id(), '-', ++serial, ".partial");
+    if (std::error_code ignored; fs::is_other(fs::status(path_, ignored)))
+        fail_to("write", path_, "it is not a regular file");
+    file_ = open_file(partial_, true);
+    if (!file_) fail_to("write", path_, why_it_failed());
 }
 
-void write_file(const fs::path& path, std::span<const std::span<const std::byte>> pieces, const fs::path& partial) {
-    std::error_code error;
-    if (fs::is_other(fs::status(path, error))) fail_to("write", path, "it is not a regular file");
+AtomicFile::~AtomicFile() {
+    file_.reset();
+    if (std::error_code ignored; !partial_.empty()) fs::remove(partial_, ignored);
+}
 
-    File file = open_file(partial, true);
-    if (!file) fail_to("write", path, why_it_failed());
-    const auto put = [&](std::span<const std::byte> piece) {
-        return piece.empty() || std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size();
-    };
-    const bool is_written =
-        std::all_of(pieces.begin(), pieces.end(), put) && flush_to_disk(file.get()) && std::fclose(file.release()) == 0;
-    error = is_written ? put_in_place(partial, path) : last_error();
-    if (error) {
-        file.reset();
-        std::error_code ignored;
-        fs::remove(partial, ignored);
-        fail_to("write", path, error.message());
-    }
+void AtomicFile::write(std::span<const std::byte> bytes) {
+    if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size())
+        fail_to("write", path_, last_error().message());
+}
+
+void AtomicFile::commit() {
+    const bool is_written = flush_to_disk(file_.get()) && std::fclose(file_.release()) == 0;
+    if (const std::error_code error = is_written ? put_in_place(partial_, path_) : last_error())
+        fail_to("write", path_, error.message());
+    partial_.clear();
+}
+
+void write_file(const fs::path& path, std::span<const std::byte> bytes) { write_file(path, {&bytes, 1}, {}); }
+
+void write_file(const fs::path& path, std::span<const std::span<const std::byte>> pieces, const fs::path& partial) {
+    AtomicFile file(path, partial);
+    for (const std::span<const std::byte> piece : pieces) file.write(piece);
+    file.commit();
 }
 
 }  // namespace sconce::os

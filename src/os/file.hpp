@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace sconce::os {
 
@@ -32,7 +33,25 @@ void list_folder(const std::filesystem::path& folder, const std::function<void(c
 /// Until this, a power cut may take the newest names in that folder back.
 void flush_folder(const std::filesystem::path& folder);
 
-/// The file appears whole, or stays as it was, even after a power cut.
+/// Appears under its name at commit(), or stays as it was, even after a power cut.
+class AtomicFile {
+public:
+    /// Until then its bytes are at `partial`, by default ".sconce-N.partial" beside it.
+    explicit AtomicFile(std::filesystem::path path, std::filesystem::path partial = {});
+    ~AtomicFile();
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+
+    void write(std::span<const std::byte> bytes);
+    void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+    void commit();
+
+private:
+    std::filesystem::path path_, partial_;
+    File file_{nullptr, std::fclose};
+};
+
+/// An AtomicFile in one call.
 void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 /// The same from several pieces. Until it is whole, the file is at `partial`.
