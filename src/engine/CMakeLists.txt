@@ -1,18 +1,30 @@
 sconce_add_folders()
 
-if(SCONCE_LINK_ENGINE)
-    add_library(sconce_engine SHARED entry_point.cpp)
-    set_target_properties(sconce_engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SCONCE_ENGINE_FOLDER})
-    sconce_version_resource(sconce_engine sconce_engine.dll "Sconce engine")
-else()
-    add_library(sconce_engine OBJECT entry_point.cpp)
-endif()
-target_link_libraries(sconce_engine PRIVATE sconce_serve dependency::json)
 list(JOIN CMAKE_CUDA_ARCHITECTURES "," built_architectures)
-target_compile_definitions(sconce_engine PRIVATE SCONCE_ARCHITECTURES="${built_architectures}")
-sconce_export_only(sconce_engine sconce_engine_connect)
-# The older kind of run path comes before LD_LIBRARY_PATH, which a host may have pointed at a LibTorch of its own.
-target_link_options(sconce_engine PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
+add_library(sconce_entry_point OBJECT entry_point.cpp)
+target_link_libraries(sconce_entry_point PUBLIC sconce_serve PRIVATE dependency::json)
+target_compile_definitions(sconce_entry_point PRIVATE SCONCE_BUILDING SCONCE_ARCHITECTURES="${built_architectures}")
+
+# sconce_engine_library(TARGET BACKEND...) links an engine with those back ends, and those that every engine has.
+function(sconce_engine_library target)
+    if(SCONCE_LINK_ENGINE)
+        add_library(${target} SHARED backends.cpp)
+        set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SCONCE_ENGINE_FOLDER})
+        sconce_version_resource(${target} ${target}.dll "Sconce engine")
+    else()
+        add_library(${target} OBJECT backends.cpp)
+    endif()
+    target_link_libraries(${target} PRIVATE sconce_entry_point ${ARGN})
+    sconce_export_only(${target} sconce_engine_connect)
+    # The older kind of run path comes before LD_LIBRARY_PATH, which a host may have pointed at a LibTorch of its own.
+    target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
+endfunction()
+
+sconce_engine_library(sconce_engine sconce_aotinductor sconce_torchscript)
+target_compile_definitions(sconce_engine PRIVATE SCONCE_WITH_LIBTORCH)
+
+# For an installation without LibTorch, which runs ONNX models on the CPU.
+sconce_engine_library(sconce_engine_onnx)
 
 if(MSVC)
     sconce_gather_engine_dlls(${SCONCE_ENGINE_FOLDER})

@@ -1,12 +1,13 @@
 // The engine's entry point: one handler for each message.
 #include <cstring>
 #include <map>
-#include "base/json.hpp"
-#include "load/description.hpp"
+#include <mutex>
 
 #include "base/immortal.hpp"
+#include "base/json.hpp"
 #include "execute/host_link.hpp"
 #include "image/image.hpp"
+#include "load/description.hpp"
 #include "os/process.hpp"
 #include "preprocess/reading.hpp"
 #include "serve/served_model.hpp"
@@ -15,16 +16,15 @@ namespace sconce {
 namespace {
 
 using message::Nothing;
-using runtime::ServedModel;
 
-class Models {
+class ModelTable {
 public:
     void add(std::uint64_t id, std::shared_ptr<ServedModel> model) {
         const std::lock_guard lock(mutex_);
         // Exit handlers run newest first, and this one must come before the destructors of whatever statics the
         // model's operators have just made. The first few models make them all.
         constexpr std::uint64_t models_that_make_statics = 32;
-        if (added_++ < models_that_make_statics) os::at_exit([] { immortal<Models>().halt(); });
+        if (added_++ < models_that_make_statics) os::at_exit([] { immortal<ModelTable>().halt(); });
         by_id_.emplace(id, std::move(model));
     }
 
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    /// A network that is still running when LibTorch's statics go would crash the exiting host.
+    /// A network that is still running when its library's statics go would crash the exiting host.
     void halt() {
         const std::lock_guard lock(mutex_);
         static const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
@@ -54,7 +54,7 @@ Span hand_over(std::uint64_t operation, const Png& png) {
     return buffer.span;
 }
 
-struct Engine {
+struct EngineHandler {
     static std::string handle(const message::About& /*about*/) {
         using Json = nlohmann::ordered_json;
         const CudaSupport& cuda = cuda_support();
@@ -62,13 +62,14 @@ struct Engine {
         for (const Gpu& gpu : cuda.gpus) {
             gpus.push_back({{"name", gpu.name}, {"capability", gpu.capability}, {"memory", gpu.memory}});
         }
-        return Json{{"libtorch", libtorch_version()},
-                    {"opencv", opencv_version()},
-                    {"cuda", cuda.built ? Json(cuda.runtime) : Json()},
-                    {"architectures", cuda.built ? Json(SCONCE_ARCHITECTURES) : Json()},
-                    {"cards", gpus},
-                    {"cards_problem", cuda.gpus.empty() ? Json(cuda.problem) : Json()}}
-            .dump();
+        Json about{{"libtorch", nullptr},
+                   {"opencv", opencv_version()},
+                   {"cuda", cuda.built ? Json(cuda.runtime) : Json()},
+                   {"architectures", cuda.built ? Json(SCONCE_ARCHITECTURES) : Json()},
+                   {"cards", gpus},
+                   {"cards_problem", cuda.gpus.empty() ? Json(cuda.problem) : Json()}};
+        for (const auto& [key, text] : about_backends()) about[key] = text.empty() ? Json() : Json(text);
+        return about.dump();
     }
 
     static Nothing handle(const message::Attach& attach) {
@@ -77,7 +78,7 @@ struct Engine {
     }
 
     static Nothing handle(const message::Pin& pin) {
-        front::bytes_of(pin.span, &immortal<Models>().find(pin.model)->pipeline().device());
+        front::bytes_of(pin.span, &immortal<ModelTable>().find(pin.model)->pipeline().device());
         return {};
     }
 
@@ -90,33 +91,33 @@ struct Engine {
         const auto model = std::make_shared<ServedModel>(open);
         message::Opened opened = model->pipeline().opened();
         opened.description = describe(model->pipeline());
-        immortal<Models>().add(open.model, model);
+        immortal<ModelTable>().add(open.model, model);
         return opened;
     }
 
     static std::string handle(const message::Inspect& inspect) { return ServedModel::inspect(inspect.open); }
 
     static Nothing handle(const message::Close& close) {
-        immortal<Models>().find(close.model, true)->stop();
+        immortal<ModelTable>().find(close.model, true)->stop();
         return {};
     }
 
     static Nothing handle(message::Run run) {
-        const auto model = immortal<Models>().find(run.model);
+        const auto model = immortal<ModelTable>().find(run.model);
         model->submit(std::move(run));
         return {};
     }
 
     static bool handle(const message::Withdraw& withdraw) {
-        return immortal<Models>().find(withdraw.model)->withdraw(withdraw);
+        return immortal<ModelTable>().find(withdraw.model)->withdraw(withdraw);
     }
 
     static EngineUsage handle(const message::Usage& usage) {
-        return {immortal<Models>().find(usage.model)->usage(), os::process_usage()};
+        return {immortal<ModelTable>().find(usage.model)->usage(), os::process_usage()};
     }
 
     static Nothing handle(const message::Trim& trim) {
-        immortal<Models>().find(trim.model)->trim();
+        immortal<ModelTable>().find(trim.model)->trim();
         return {};
     }
 
@@ -148,9 +149,9 @@ struct Engine {
 
 std::string serve(std::string_view bytes) {
     using namespace message;
-    Engine engine;
+    EngineHandler handler;
     return dispatch<About, Attach, Pin, Detach, Open, Inspect, Close, Run, Withdraw, Usage, Trim, Decode, DrawMask,
-                    DrawBoxMask, DrawOverlay>(engine, bytes);
+                    DrawBoxMask, DrawOverlay>(handler, bytes);
 }
 
 }  // namespace
@@ -158,6 +159,8 @@ std::string serve(std::string_view bytes) {
 
 extern "C" SCONCE_API SconcePort SCONCE_CALL sconce_engine_connect(std::uint32_t version, SconcePort front_port) {
     if (version != sconce::link_version) return nullptr;
+    static std::once_flag installed;
+    std::call_once(installed, [] { sconce::install_backends(sconce::backend_table()); });
     sconce::front::connect(front_port);
     return sconce::port<sconce::serve>;
 }

@@ -60,17 +60,13 @@ struct Adder final : Network {
         return {output};
     }
 
-    std::vector<std::vector<float>> read(const Tensors& tensors) const override {
-        return {{tensors[0].as<float>(), tensors[0].as<float>() + count(tensors[0])}};
-    }
-
     static std::uint64_t count(const Tensor& tensor) { return dense_bytes(Type::uint8, tensor.shape); }
     Type image_type() const override { return Type::float32; }
     bool channels_last() const override { return false; }
     std::vector<OperatorTime> profile(Stream& /*stream*/, const Launch& work) const override {
         return work(), std::vector<OperatorTime>();
     }
-    int fused_convolutions() const override { return 0; }
+    std::string engine() const override { return "test"; }
 
     RecordingStream* stream = nullptr;
     bool peeks = false;
@@ -86,7 +82,7 @@ protected:
         auto network = std::make_unique<Adder>();
         adder = network.get();
         adder->stream = &stream;
-        model.network = std::move(network);
+        model.set_network(std::move(network));
         runner.emplace(model, stream);
     }
 

@@ -15,15 +15,15 @@ message::Run request(std::uint64_t operation, std::size_t frames) {
     return {{}, 1, operation, std::vector<FrameBlock>(frames)};
 }
 
-std::vector<std::uint64_t> operations(const std::vector<Job>& jobs) {
+std::vector<std::uint64_t> operations(const std::vector<QueuedRun>& jobs) {
     std::vector<std::uint64_t> found;
     found.reserve(jobs.size());
-    for (const Job& job : jobs) found.push_back(job.run.operation);
+    for (const QueuedRun& job : jobs) found.push_back(job.run.operation);
     return found;
 }
 
 TEST(EngineQueue, WaitingFramesShareARunInOrderUpToTheBatchAndNeverWithTensorsOrAStrip) {
-    Queue queue;
+    LaneQueue queue;
     std::uint64_t operation = 0;
     for (const std::size_t frames : {1, 2, 1, 1, 4, 1, 0, 1}) queue.push(request(++operation, frames));
     message::Run strip = request(++operation, 1);
@@ -35,13 +35,13 @@ TEST(EngineQueue, WaitingFramesShareARunInOrderUpToTheBatchAndNeverWithTensorsOr
 }
 
 TEST(EngineQueue, ALaneThatWaitsToFillItsBatchGetsTheNextFramesAndStopsWhenItIsFullOrClosed) {
-    Queue queue;
-    std::array<std::vector<Job>, 2> taken;
+    LaneQueue queue;
+    std::array<std::vector<QueuedRun>, 2> taken;
     {
         const std::jthread first([&] { taken[0] = queue.pop(3, std::chrono::hours(1)); });
         const std::jthread second([&] { taken[1] = queue.pop(3, std::chrono::hours(1)); });
         for (std::uint64_t operation = 1; operation <= 4; ++operation) queue.push(request(operation, 1));
-        while (queue.wait_for_job({})) std::this_thread::yield();
+        while (queue.wait_for_request({})) std::this_thread::yield();
         EXPECT_TRUE(queue.close().empty());
     }
     EXPECT_THAT((std::array{operations(taken[0]), operations(taken[1])}),
@@ -50,13 +50,13 @@ TEST(EngineQueue, ALaneThatWaitsToFillItsBatchGetsTheNextFramesAndStopsWhenItIsF
 
 TEST(EngineQueue, AmidThreadsEachJobIsTakenWithdrawnOrLeftExactlyOnce) {
     constexpr std::uint64_t each = 3000;
-    Queue queue;
+    LaneQueue queue;
     std::vector<std::atomic<int>> ends(4 * each);
     std::array<std::jthread, 3> lanes;
     for (std::jthread& lane : lanes) {
         lane = std::jthread([&] {
-            for (std::vector<Job> jobs; !(jobs = queue.pop(3, std::chrono::microseconds(20))).empty();) {
-                for (const Job& job : jobs) ++ends[job.run.operation];
+            for (std::vector<QueuedRun> jobs; !(jobs = queue.pop(3, std::chrono::microseconds(20))).empty();) {
+                for (const QueuedRun& job : jobs) ++ends[job.run.operation];
             }
         });
     }
@@ -70,7 +70,7 @@ TEST(EngineQueue, AmidThreadsEachJobIsTakenWithdrawnOrLeftExactlyOnce) {
         });
     }
     callers = {};
-    for (const Job& job : queue.close()) ++ends[job.run.operation];
+    for (const QueuedRun& job : queue.close()) ++ends[job.run.operation];
     lanes = {};
     EXPECT_TRUE(std::all_of(ends.begin(), ends.end(), [](const std::atomic<int>& count) { return count == 1; }));
 }

@@ -3,30 +3,52 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+struct zip;
+
 namespace sconce {
 
-struct ZipRecord {
-    std::string_view name, stored;
-    std::uint64_t size;
-    bool deflated;
-    std::uint32_t crc;
+/// Copies share one reader, so only one thread at a time may use them.
+class ZipArchive {
+public:
+    struct Record {
+        std::string_view name;
+        std::uint64_t size, index;
+
+        /// Without the folder that holds everything, which PyTorch names after the file as it was saved.
+        std::string_view path() const { return name.substr(name.find('/') + 1); }
+    };
+
+    /// It has no records unless `bytes` are a whole archive. They must outlive it. `name` is for messages.
+    ZipArchive(std::string_view bytes, std::string name);
+
+    const std::string& name() const { return name_; }
+    const std::vector<Record>& records() const { return records_; }
+
+    /// The first with that path, or null.
+    const Record* find(std::string_view path) const;
+
+    /// Fails unless every record has its checksum, and together they fit a model's limit.
+    void check() const;
+
+    /// Gives the content to `take`, piece by piece. Fails if it is damaged.
+    void unpack(const Record& record, const std::function<void(std::string_view)>& take) const;
+
+    /// Fails if it is larger than `limit`.
+    std::string read(const Record& record, std::uint64_t limit) const;
+
+    /// Nothing if that record is absent or empty.
+    std::optional<std::string> read(std::string_view path, std::uint64_t limit) const;
+
+private:
+    std::string name_;
+    std::shared_ptr<zip> zip_;
+    std::vector<Record> records_;
 };
-
-/// As the central directory lists them, or nothing if the archive is not whole. They point into `bytes`.
-std::optional<std::vector<ZipRecord>> zip_records(std::string_view bytes);
-
-/// Fails unless every record has its checksum, and together they fit a model's limit. `name` is the archive's.
-void check_records(const std::vector<ZipRecord>& records, const std::string& name);
-
-/// Gives the content to `take`, piece by piece. Returns whether it had the record's size and checksum.
-bool unpack(const ZipRecord& record, const std::function<void(std::string_view)>& take);
-
-/// Fails if it is larger than `limit`.
-std::string read_record(const ZipRecord& record, std::uint64_t limit, const std::string& name);
 
 }  // namespace sconce

@@ -13,7 +13,6 @@ namespace {
 struct Claims {
     std::mutex mutex;
     std::map<const Device*, int> with_limit;
-    int on_gpus = 0;
 };
 
 bool gpus_are_hidden() {
@@ -58,16 +57,13 @@ DeviceClaim::DeviceClaim(int index, std::uint64_t memory_limit)
         device_.set_limit(limit_);
         ++claims.with_limit[&device_];
     }
-    if (!device_.is_cpu()) ++claims.on_gpus;
 }
 
 DeviceClaim::~DeviceClaim() {
     auto& claims = immortal<Claims>();
     const std::lock_guard lock(claims.mutex);
-    const bool last_on_gpus = !device_.is_cpu() && --claims.on_gpus == 0;
     try {
         if (limit_ != 0 && --claims.with_limit[&device_] == 0) device_.set_limit(0);
-        if (last_on_gpus) release_cuda_workspaces();
         device_.trim();
     } catch (...) {
         // A lost device has nothing to give back.

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "backend/network.hpp"
+#include "backend/backend.hpp"
+#include "backend/image_form.hpp"
+#include "backend/tensors.hpp"
 #include "base/error.hpp"
 #include "execute/device_claim.hpp"
 #include "execute/tile_facts.hpp"
@@ -34,7 +36,7 @@ struct LoadedModel {
     std::string device_reason;
 
     /// It takes the images that allocate_images() gives, in whatever form the model's own code takes them.
-    std::unique_ptr<Network> network;
+    std::unique_ptr<ImageAdapter> network;
     ImageForm image_form;
 
     /// The inputs and outputs of one image at warm-up, without their data. Empty if it could not be warmed up.
@@ -63,7 +65,9 @@ struct LoadedModel {
     /// Logs it and keeps it for the description, once however many lanes meet it.
     void warn(const std::string& text);
 
-    void set_network(std::unique_ptr<Network> built) { network = adapt_images(std::move(built), image_form, device()); }
+    void set_network(std::unique_ptr<Network> built) {
+        network = std::make_unique<ImageAdapter>(std::move(built), image_form);
+    }
 
     /// After a failed open, so that frames of other models find the memory free as soon as that open has ended.
     void unload() { network.reset(); }

@@ -125,7 +125,7 @@ void fill_probe(const LoadedModel& model, Stream& stream, const Tensors& inputs,
 Values run_probe(const LoadedModel& model, Stream& stream, int batch, int seed) {
     const Tensors inputs = allocate_probe(model, stream, batch);
     fill_probe(model, stream, inputs, seed);
-    return model.network->read(model.network->run(inputs, model.form()));
+    return read_values(model.network->run(inputs, model.form()));
 }
 
 double relative_difference(std::span<const float> expected, std::span<const float> found) {

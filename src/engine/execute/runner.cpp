@@ -129,7 +129,7 @@ void Runner::prepare(std::span<const InputView> views, const Tensors& inputs, st
     for (std::size_t i = 0; i < count; ++i) {
         if (views[i].input_memory == nullptr) continue;
         const Tensor image = entry_of(inputs, i, count)[0];
-        const std::vector<float> values = model_.network->read({image}).at(0);
+        const std::vector<float> values = read_values({image}).at(0);
         const HostBuffer host = (*views[i].input_memory)(values.size() * sizeof(float), Purpose::output);
         std::memcpy(host.bytes.data(), values.data(), host.bytes.size());
         outcomes[i].input = {"input", Type::float32, image.shape, host.span};
@@ -162,7 +162,7 @@ Tensors Runner::infer(const Tensors& inputs, const Captured* captured, const Run
         }
         for (std::size_t i = 0; i < outcomes.size(); ++i) {
             const Tensors own = entry_of(wanted, i, outcomes.size());
-            outcomes[i].outputs.push_back({own[0].shape, std::move(model_.network->read(own).at(0))});
+            outcomes[i].outputs.push_back({own[0].shape, std::move(read_values(own).at(0))});
         }
     }
     return reduced;
@@ -245,10 +245,10 @@ void Runner::capture(int batch) {
         entry.reduced = buffers_.task->reduce(entry.outputs, batch);
     });
     entry.graph->replay();
-    const std::string doubt = why_unproven(model_, model_.network->read(entry.outputs), expected);
+    const std::string doubt = why_unproven(model_, read_values(entry.outputs), expected);
     fill_probe(model_, stream_, entry.inputs, fresh_seed);
     entry.graph->replay();
-    const std::string difference = disagreement(model_, expected, model_.network->read(entry.outputs));
+    const std::string difference = disagreement(model_, expected, read_values(entry.outputs));
     if (!difference.empty()) fail(SCONCE_ERROR_INFERENCE, "a replay does not match a plain run: ", difference);
     if (!doubt.empty()) fail(SCONCE_ERROR_INFERENCE, "a replay cannot be checked: ", doubt);
     graphs_.push_back(std::move(entry));

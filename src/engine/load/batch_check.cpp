@@ -20,7 +20,7 @@ Values run_batch(const LoadedModel& model, Stream& stream, int batch, int seed) 
     fill_probe(model, stream, inputs, seed);
     const Tensors outputs = model.network->run(inputs, model.form());
     make_task(model.recipe.task, model.recipe, stream)->reduce(outputs, batch);
-    return model.network->read(outputs);
+    return read_values(outputs);
 }
 
 Values entry_of(const Values& outputs, int place, int batch) {

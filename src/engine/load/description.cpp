@@ -51,7 +51,7 @@ Json model_json(const LoadedModel& model, bool opened) {
         {"inputs", input_list},
         {"outputs", output_list},
         {"channels_last", model.network && model.network->channels_last()},
-        {"fused_convolutions", model.network ? model.network->fused_convolutions() : 0},
+        {"fused_convolutions", rewrites.value("convolution", 0)},
         {"rewrites", rewrites},
         {"graph", {{"captured", model.why_no_graph.empty() && opened}, {"reason", text_or_null(model.why_no_graph)}}},
         {"background", model.recipe.output.background},

@@ -129,7 +129,7 @@ private:
         if (!trial.problem.empty() || model_.facts.keeps_state) return trial;
         Values first = run_probe(model_, stream_, 2, probe_seed);
         for (std::vector<float>& values : first) values.resize(values.size() / 2);
-        const std::string difference = disagreement(model_, model_.network->read(trial.outputs), first);
+        const std::string difference = disagreement(model_, read_values(trial.outputs), first);
         if (difference.empty()) return trial;
         fail(SCONCE_ERROR_MODEL, model_.name, " takes only batches of ", batch,
              ", and an image's answer depends on the others: ", difference, ". Trace it with one image");

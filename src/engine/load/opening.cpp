@@ -19,10 +19,9 @@
 namespace sconce {
 namespace {
 
-std::unique_ptr<NetworkFile> load_network(const ModelFile& model_file, LoadedModel& model) {
-    provide_operators(model.settings.operator_libraries);
+std::unique_ptr<NetworkBuilder> load_network(const ModelFile& model_file, LoadedModel& model) {
     try {
-        return model_file.load(model.recipe.quantized_engine);
+        return model_file.load(model.recipe.json);
     } catch (const Error&) {
         model.missing_operators = model_file.missing_operators();
         throw;
@@ -40,7 +39,7 @@ Values first_run(LoadedModel& model, Stream& stream) {
     } else if (can_probe) {
         model.note_shapes(trial.inputs, trial.outputs);
     }
-    Values values = model.network->read(trial.outputs);
+    Values values = read_values(trial.outputs);
     settle_outputs(model, stream, trial.outputs, values);
     return values;
 }
@@ -57,13 +56,14 @@ std::string graph_obstacle(const LoadedModel& model) {
 /// A model that has been read, and is on no device yet.
 struct Loaded {
     std::unique_ptr<ModelFile> model_file;
-    std::unique_ptr<NetworkFile> file;
+    std::unique_ptr<NetworkBuilder> file;
 };
 
 Loaded load(const message::Open& open, LoadedModel& model) {
     const std::span<const std::byte> bytes = front::bytes_of(open.file);
     model.sha256 = sha256(bytes);
-    Loaded loaded{open_model_file(bytes, open.name), nullptr};
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    Loaded loaded{open_model_file({text, open.name, open.folder, model.sha256, model.settings, front::log}), nullptr};
     model.format = loaded.model_file->format();
     choose_recipe(open, *loaded.model_file, model);
     model.has_maps = model.recipe.task == TaskKind::segment;
@@ -118,7 +118,7 @@ void claim_device(Pipeline& pipeline) {
 void build_plain(LoadedModel& model, const Loaded& loaded, Stream& stream) {
     model.network.reset();
     stream.wait();
-    model.set_network(loaded.file->build(stream.device(), model.settings.half, false));
+    model.set_network(loaded.file->build({stream.device(), model.settings}));
 }
 
 /// Compiled code does not always show that it writes to its weights. Its answer to an image that it has seen does.
@@ -160,7 +160,7 @@ void build(LoadedModel& model, const Loaded& loaded, Stream& stream, bool sugges
 
 std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pipeline) {
     list_models(open, pipeline);
-    const int threads = enter_network_thread(static_cast<int>(open.settings.threads), front::log);
+    const int threads = fix_cpu_threads(static_cast<int>(open.settings.threads));
     std::vector<Loaded> loaded;
     for (LoadedModel& model : pipeline.models) {
         const std::size_t stage = loaded.size();

@@ -84,7 +84,7 @@ private:
             refuse(cat("the input tensor diverged: its shape is ", shape_text(tensor.shape), ", and Python's is ",
                        shape_text(sample.shape), advice));
         }
-        const std::vector<float> found = model_.network->read({tensor}).at(0);
+        const std::vector<float> found = read_values({tensor}).at(0);
         const std::size_t plane = found.size() / static_cast<std::size_t>(input.channels());
         double worst = 0;
         for (std::size_t i = 0; i < sample.values.size(); ++i) {
@@ -102,7 +102,7 @@ private:
     }
 
     void compare_outputs(const Tensors& outputs) {
-        const Values values = model_.network->read(outputs);
+        const Values values = read_values(outputs);
         for (std::size_t i = 0; i < outputs.size(); ++i) {
             if (std::any_of(values[i].begin(), values[i].end(), [](float value) { return !(value < INFINITY); })) {
                 refuse(cat(network_diverged, "its \"", outputs[i].name, "\" holds NaN or infinity",

@@ -78,7 +78,7 @@ Tensors Trials::run(const ProbeLevels& levels, std::int64_t width, std::int64_t 
 
 std::vector<float> Trials::read(const Tensor& tensor) const {
     if (tensor.shape.empty() || dense_bytes(tensor.type, tensor.shape) == 0) return {};
-    return std::move(model_.network->read({tensor}).at(0));
+    return std::move(read_values({tensor}).at(0));
 }
 
 Spread Trials::spread_of(const Tensor& tensor) const {

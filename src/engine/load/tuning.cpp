@@ -12,7 +12,7 @@ using Names = std::vector<std::string>;
 
 /// On a GPU, only FP16 has the tensor cores that channels-last feeds.
 bool gains_from_tuning(const LoadedModel& model) {
-    if (!model.settings.rewrites || model.facts.keeps_state || model.facts.compiled) return false;
+    if (!model.settings.rewrites || !model.facts.tunable) return false;
     return model.settings.half || (model.device().is_cpu() && model.facts.cpu_only.empty());
 }
 
@@ -24,7 +24,7 @@ Values run_witnessed(const LoadedModel& model, Stream& stream, int seed) {
     const auto witnesses = outputs.begin() + std::min(std::ssize(outputs), std::ssize(model.outputs));
     outputs.erase(std::remove_if(witnesses, outputs.end(), [](const Tensor& one) { return one.type != Type::float32; }),
                   outputs.end());
-    return model.network->read(outputs);
+    return read_values(outputs);
 }
 
 /// What the forms of a network are compared by.
@@ -48,14 +48,14 @@ std::string find_evidence(const LoadedModel& model, Stream& stream, Evidence& ev
 
 class Tuner {
 public:
-    Tuner(LoadedModel& model, const NetworkFile& file, Stream& stream, const Evidence& evidence)
+    Tuner(LoadedModel& model, const NetworkBuilder& file, Stream& stream, const Evidence& evidence)
         : model_(model), file_(file), stream_(stream), evidence_(evidence) {}
 
     /// Builds the tuned form without those rewrites, and says how it differs from the plain one, if it does.
     std::string try_without(const Names& rewrites) {
         return attempt(stream_.device(), [&] {
             clear();
-            model_.set_network(file_.build_without(stream_.device(), model_.settings.half, rewrites));
+            model_.set_network(file_.build({stream_.device(), model_.settings, true, rewrites}));
             return disagreement(model_, evidence_.plain,
                                 evidence_.witnessed ? run_witnessed(model_, stream_, probe_seed)
                                                     : run_probe(model_, stream_, 1, probe_seed));
@@ -88,13 +88,13 @@ public:
         }
         if (problem.empty()) return;
         clear();
-        model_.set_network(file_.build_without(stream_.device(), model_.settings.half, left_out));
+        model_.set_network(file_.build({stream_.device(), model_.settings, true, left_out}));
     }
 
     void give_up(const std::string& problem) {
         model_.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
         clear();
-        model_.set_network(file_.build(stream_.device(), model_.settings.half, false));
+        model_.set_network(file_.build({stream_.device(), model_.settings}));
     }
 
 private:
@@ -106,14 +106,14 @@ private:
     }
 
     LoadedModel& model_;
-    const NetworkFile& file_;
+    const NetworkBuilder& file_;
     Stream& stream_;
     const Evidence& evidence_;
 };
 
 }  // namespace
 
-void tune(LoadedModel& model, const NetworkFile& file, Stream& stream, const Values& plain) {
+void tune(LoadedModel& model, const NetworkBuilder& file, Stream& stream, const Values& plain) {
     if (!gains_from_tuning(model)) return;
     Evidence evidence{plain};
     const std::string doubt = attempt(stream.device(), [&] { return find_evidence(model, stream, evidence); });

@@ -1,6 +1,3 @@
-#include <c10/core/CPUAllocator.h>
-#include <c10/core/impl/alloc_cpu.h>
-
 #include <chrono>
 #include <cstring>
 
@@ -12,44 +9,13 @@
 namespace sconce {
 namespace {
 
-/// Only threads that own a CPU stream draw on the pool, so a host that uses the same LibTorch is not capped.
-thread_local bool on_cpu_stream = false;
-
-class PoolAllocator final : public c10::Allocator {
-public:
-    c10::DataPtr allocate(std::size_t bytes) override {
-        void* data = on_cpu_stream && bytes > 0 ? take(bytes, HostPool::User::network) : c10::alloc_cpu(bytes);
-        return {data, data, &give_back, c10::Device(c10::kCPU)};
-    }
-
-    c10::DeleterFnPtr raw_deleter() const override { return &give_back; }
-
-    void copy_data(void* target, const void* source, std::size_t bytes) const override {
-        default_copy_data(target, source, bytes);
-    }
-
-    static void* take(std::uint64_t bytes, HostPool::User user) {
-        void* data = immortal<HostPool>().allocate(bytes, user);
-        if (data == nullptr) fail(SCONCE_ERROR_OUT_OF_MEMORY, out_of_memory_text(cpu_device()));
-        if (checking_memory()) std::memset(data, 0xFF, bytes);
-        return data;
-    }
-
-    static void give_back(void* data) {
-        if (!immortal<HostPool>().release(data)) c10::free_cpu(data);
-    }
-};
-
 class CpuStream final : public Stream {
 public:
-    CpuStream() { on_cpu_stream = true; }
-    ~CpuStream() override { on_cpu_stream = false; }
-
     Device& device() const override { return cpu_device(); }
     void* native() const override { return nullptr; }
 
     std::shared_ptr<void> allocate(std::uint64_t bytes) override {
-        return {PoolAllocator::take(bytes, HostPool::User::lane), &PoolAllocator::give_back};
+        return {allocate_host(bytes, HostPool::User::lane), release_host};
     }
 
     void upload(void* target, const Rows& rows) override {
@@ -84,13 +50,16 @@ private:
 
 class CpuDevice final : public Device {
 public:
-    CpuDevice() { c10::SetCPUAllocator(&immortal<PoolAllocator>(), 1); }
-
     int index() const override { return cpu_index; }
+    std::string identity() const override { return name(); }
     bool shares_host_memory() const override { return !checking_memory(); }
     std::unique_ptr<Stream> make_stream(Priority /*priority*/) override { return std::make_unique<CpuStream>(); }
     std::shared_ptr<void> pin(std::span<std::byte> /*memory*/) override { return nullptr; }
     DeviceUsage usage() override { return {immortal<HostPool>().usage()}; }
+
+    /// Pages that are never touched cost nothing.
+    std::shared_ptr<void> charge(std::uint64_t bytes) override { return {allocate_host(bytes), release_host}; }
+
     void set_limit(std::uint64_t bytes) override { immortal<HostPool>().set_limit(bytes); }
     void trim() override { immortal<HostPool>().trim(); }
     bool is_lost() override { return false; }
@@ -99,5 +68,14 @@ public:
 }  // namespace
 
 Device& cpu_device() { return immortal<CpuDevice>(); }
+
+void* allocate_host(std::uint64_t bytes, HostPool::User user) {
+    void* data = immortal<HostPool>().allocate(bytes, user);
+    if (data == nullptr) fail(SCONCE_ERROR_OUT_OF_MEMORY, out_of_memory_text(cpu_device()));
+    if (checking_memory()) std::memset(data, 0xFF, bytes);
+    return data;
+}
+
+bool release_host(void* pointer) { return immortal<HostPool>().release(pointer); }
 
 }  // namespace sconce

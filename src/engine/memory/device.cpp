@@ -2,9 +2,27 @@
 
 #include <cstdlib>
 
-#include "base/text.hpp"
+#include "base/error.hpp"
 
 namespace sconce {
+namespace {
+
+thread_local Stream* thread_stream = nullptr;
+
+}  // namespace
+
+Stream::Stream() { thread_stream = this; }
+
+Stream::~Stream() {
+    if (thread_stream == this) thread_stream = nullptr;
+}
+
+bool Stream::exists() { return thread_stream != nullptr; }
+
+Stream& Stream::current() {
+    if (!exists()) fail(SCONCE_ERROR_INTERNAL, "this thread has no stream");
+    return *thread_stream;
+}
 
 std::string Device::name() const { return is_cpu() ? "cpu" : cat("cuda:", index()); }
 

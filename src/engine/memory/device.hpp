@@ -12,6 +12,7 @@
 
 #include "base/frame.hpp"
 #include "base/tensor.hpp"
+#include "memory/threads.hpp"
 #include "protocol/device_facts.hpp"
 
 namespace sconce {
@@ -25,10 +26,20 @@ public:
     virtual void replay() = 0;
 };
 
-/// Work in order. It belongs to the thread that made it, and LibTorch's operators on that thread use it too.
+/// Work in order. It belongs to the thread that made it, and the networks on that thread use it too.
 class Stream {
 public:
-    virtual ~Stream() = default;
+    Stream();
+    virtual ~Stream();
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+
+    /// The calling thread's. Only lanes have one.
+    static bool exists();
+    static Stream& current();
+
+    /// For parallel_rows().
+    ThreadPool& helpers() { return helpers_; }
 
     virtual Device& device() const = 0;
 
@@ -64,6 +75,9 @@ public:
     void upload(void* target, std::span<const std::byte> bytes) {
         upload(target, Rows{bytes.data(), static_cast<std::int64_t>(bytes.size()), bytes.size(), 1});
     }
+
+private:
+    ThreadPool helpers_;
 };
 
 class Device {
@@ -77,6 +91,9 @@ public:
     /// "cpu" or "cuda:0".
     std::string name() const;
 
+    /// "cpu", or the GPU's name, capability and driver: what code that was compiled for it depends on.
+    virtual std::string identity() const = 0;
+
     /// Whether kernels can use the host's memory as it is.
     virtual bool shares_host_memory() const = 0;
 
@@ -86,6 +103,9 @@ public:
     virtual std::shared_ptr<void> pin(std::span<std::byte> memory) = 0;
 
     virtual DeviceUsage usage() = 0;
+
+    /// Counts memory that a library takes past the pool, for as long as the token lives. Fails above the limit.
+    virtual std::shared_ptr<void> charge(std::uint64_t bytes) = 0;
 
     /// Zero lifts the limit.
     virtual void set_limit(std::uint64_t bytes) = 0;

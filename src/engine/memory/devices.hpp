@@ -28,17 +28,24 @@ const CudaSupport& cuda_support();
 /// Fails if there is no such GPU, or it does not work.
 Device& cuda_device(int index);
 
-/// The cudaStream_t on which the calling thread's operators run.
-void* current_cuda_stream(int index);
+/// The way to the GPUs. A back end installs it, because streams and pools must be those of its library.
+class CudaPlatform {
+public:
+    virtual ~CudaPlatform() = default;
+    virtual const CudaSupport& support() = 0;
+    virtual Device& device(int index) = 0;
+    virtual void begin_range(const char* name) = 0;
+    virtual void end_range() = 0;
+};
 
-/// Frees what LibTorch keeps on the GPUs for threads that have ended. Only while no model is open on any GPU.
-void release_cuda_workspaces();
+/// Before any other call here. Without it there are no GPUs.
+void install_cuda(CudaPlatform& cuda);
 
 /// Marks a stage for Nsight Systems, as an NVTX range.
 class TraceRange {
 public:
     explicit TraceRange(const char* name);
-    ~TraceRange();  // NOLINT(performance-trivially-destructible): only in a CPU-only build
+    ~TraceRange();
     TraceRange(const TraceRange&) = delete;
     TraceRange& operator=(const TraceRange&) = delete;
 };

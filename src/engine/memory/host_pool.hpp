@@ -11,7 +11,7 @@
 
 namespace sconce {
 
-/// The CPU's counterpart of LibTorch's CUDA caching allocator: segments from the system, cut by best fit and
+/// The CPU's caching allocator: segments from the system, cut by best fit and
 /// joined again when freed. Safe from any thread.
 class HostPool {
 public:
@@ -52,5 +52,11 @@ private:
     std::set<std::tuple<User, std::uint64_t, std::byte*>> idle_;
     PoolUsage usage_;
 };
+
+/// From the CPU device's pool, on any thread. Fails if the pool refuses.
+void* allocate_host(std::uint64_t bytes, HostPool::User user = HostPool::User::network);
+
+/// False if the pointer is not from that pool.
+bool release_host(void* pointer);
 
 }  // namespace sconce

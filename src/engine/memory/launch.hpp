@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 
 #include "memory/device.hpp"
@@ -16,8 +15,10 @@ void launch_grid_cuda(void* stream, int width, int height, const Kernel& kernel)
 template <class Kernel>
 void launch_teams_cuda(void* stream, int rows, const Kernel& kernel);
 
-/// Shares ranges of rows among LibTorch's CPU threads.
-void parallel_rows(int width, int height, const std::function<void(int, int)>& work);
+/// Its cudaStream_t, or nothing on the CPU.
+inline std::optional<void*> gpu_stream(const Stream& stream) {
+    return stream.device().is_cpu() ? std::nullopt : std::optional(stream.native());
+}
 
 /// Calls kernel(x, y) for every point, on a GPU's `stream`, or on the CPU if there is none.
 ///
@@ -44,7 +45,7 @@ void launch_grid([[maybe_unused]] std::optional<void*> stream, int width, int he
 
 template <class Kernel>
 void launch_grid(Stream& stream, int width, int height, const Kernel& kernel) {
-    launch_grid(stream.device().is_cpu() ? std::nullopt : std::optional(stream.native()), width, height, kernel);
+    launch_grid(gpu_stream(stream), width, height, kernel);
 }
 
 /// Calls kernel(team, row) from every worker of one team for each row.

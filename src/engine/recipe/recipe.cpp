@@ -75,7 +75,7 @@ Recipe read_recipe(const json& object) {
     if (const json* output = top.find("output")) recipe.output = read_output(*output, recipe.task);
     read_labels(top, recipe);
     recipe.sha256 = read_sha256(top);
-    recipe.quantized_engine = top.choice("quantized_engine", engines, false).value_or("");
+    top.choice("quantized_engine", engines, false);  // only checked: its back end reads it
     if (const json* rules = top.find("rules")) recipe.rules = rules->dump();
     return recipe;
 }

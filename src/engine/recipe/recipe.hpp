@@ -67,12 +67,11 @@ struct Recipe {
     std::vector<std::vector<std::int64_t>> warm_up;  ///< The shapes of float tensors to warm up with instead.
     OutputRecipe output;
     std::vector<std::string> labels;
-    std::string labels_file;       ///< If given, read it with parse_labels.
-    std::string sha256;            ///< If given, that of the only model that it is for.
-    std::string quantized_engine;  ///< Empty: LibTorch's default.
-    std::string json;              ///< As it was given, without comments and layout.
-    std::string sha256_of_text;    ///< That of the file's bytes.
-    std::string rules;             ///< JSON, which the front library reads. Empty if there are none.
+    std::string labels_file;     ///< If given, read it with parse_labels.
+    std::string sha256;          ///< If given, that of the only model that it is for.
+    std::string json;            ///< As it was given, without comments and layout.
+    std::string sha256_of_text;  ///< That of the file's bytes.
+    std::string rules;           ///< JSON, which the front library reads. Empty if there are none.
 };
 
 /// The name of the recipe among a model archive's extra files.

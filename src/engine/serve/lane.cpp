@@ -24,7 +24,7 @@ void Lane::settle_after_error() {
 
 void Lane::stay_awake() {
     constexpr std::uint64_t bytes = 4096;
-    stream_->clear(trifle_.reserve(*stream_, bytes), bytes);
+    stream_->clear(keep_warm_.reserve(*stream_, bytes), bytes);
     stream_->wait();
 }
 

@@ -28,7 +28,7 @@ public:
     /// `inputs` are dense and on the host.
     ResultBlock run(const Tensors& inputs, const HostMemory& memory);
 
-    /// A trifle of work, which keeps the thread and the GPU from falling asleep.
+    /// A little work, which keeps the thread and the GPU from falling asleep.
     void stay_awake();
 
     /// Frees all that grew with the frames. Any thread may call it between two runs.
@@ -41,7 +41,7 @@ private:
     const Pipeline& pipeline_;
     std::unique_ptr<Stream> stream_;
     std::deque<Runner> runners_;
-    Scratch frame_, trifle_;
+    Scratch frame_, keep_warm_;
 };
 
 }  // namespace sconce

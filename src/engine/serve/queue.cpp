@@ -13,55 +13,55 @@ bool can_share(const message::Run& run) {
 
 }  // namespace
 
-void Queue::push(message::Run run) {
+void LaneQueue::push(message::Run run) {
     {
         const std::lock_guard lock(mutex_);
         if (closed_) fail(SCONCE_ERROR_CANCELLED, "the model is closing");
-        jobs_.push_back({std::move(run), std::chrono::steady_clock::now()});
+        waiting_.push_back({std::move(run), std::chrono::steady_clock::now()});
     }
     changed_.notify_all();  // a lane that is gathering has the first call on it
 }
 
-std::vector<Job> Queue::pop(std::size_t frames, std::chrono::microseconds delay) {
+std::vector<QueuedRun> LaneQueue::pop(std::size_t frames, std::chrono::microseconds delay) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return closed_ || (!jobs_.empty() && !gathering_); });
-    std::vector<Job> jobs;
-    if (closed_) return jobs;
+    changed_.wait(lock, [&] { return closed_ || (!waiting_.empty() && !gathering_); });
+    std::vector<QueuedRun> batch;
+    if (closed_) return batch;
     std::size_t taken = 0;
     const auto take_next = [&] {
-        taken += jobs.emplace_back(std::move(jobs_.front())).run.frames.size();
-        jobs_.pop_front();
+        taken += batch.emplace_back(std::move(waiting_.front())).run.frames.size();
+        waiting_.pop_front();
     };
-    jobs.reserve(frames);
+    batch.reserve(frames);
     take_next();
-    if (taken >= frames || !can_share(jobs[0].run)) return jobs;
+    if (taken >= frames || !can_share(batch[0].run)) return batch;
 
     gathering_ = true;
     while (taken < frames &&
-           changed_.wait_until(lock, jobs[0].queued + delay, [&] { return closed_ || !jobs_.empty(); }) && !closed_ &&
-           can_share(jobs_.front().run) && taken + jobs_.front().run.frames.size() <= frames) {
+           changed_.wait_until(lock, batch[0].queued + delay, [&] { return closed_ || !waiting_.empty(); }) &&
+           !closed_ && can_share(waiting_.front().run) && taken + waiting_.front().run.frames.size() <= frames) {
         take_next();
     }
     gathering_ = false;
-    if (!jobs_.empty()) changed_.notify_all();
-    return jobs;
+    if (!waiting_.empty()) changed_.notify_all();
+    return batch;
 }
 
-bool Queue::wait_for_job(std::chrono::microseconds time) {
+bool LaneQueue::wait_for_request(std::chrono::microseconds time) {
     std::unique_lock lock(mutex_);
-    return changed_.wait_for(lock, time, [&] { return closed_ || !jobs_.empty(); });
+    return changed_.wait_for(lock, time, [&] { return closed_ || !waiting_.empty(); });
 }
 
-bool Queue::withdraw(std::uint64_t operation) {
+bool LaneQueue::withdraw(std::uint64_t operation) {
     const std::lock_guard lock(mutex_);
-    return std::erase_if(jobs_, [&](const Job& job) { return job.run.operation == operation; }) > 0;
+    return std::erase_if(waiting_, [&](const QueuedRun& request) { return request.run.operation == operation; }) > 0;
 }
 
-std::deque<Job> Queue::close() {
+std::deque<QueuedRun> LaneQueue::close() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
     changed_.notify_all();
-    return std::exchange(jobs_, {});
+    return std::exchange(waiting_, {});
 }
 
 }  // namespace sconce

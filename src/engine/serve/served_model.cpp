@@ -8,11 +8,11 @@
 #include "load/warm_up.hpp"
 #include "os/process.hpp"
 
-namespace sconce::runtime {
+namespace sconce {
 namespace {
 
 /// Counts the models that are being opened in this process.
-class Openings {
+class OpenCounter {
 public:
     /// It lasts as long as the token.
     std::shared_ptr<void> begin() {
@@ -126,7 +126,7 @@ std::string ServedModel::inspect(const message::Open& open) {
 }
 
 void ServedModel::start(const message::Open& open) {
-    const std::shared_ptr<void> opening = immortal<Openings>().begin();
+    const std::shared_ptr<void> opening = immortal<OpenCounter>().begin();
     try {
         add_lane(&open);
         while (threads_.size() < pipeline_.lanes()) add_lane(nullptr);
@@ -148,97 +148,96 @@ void ServedModel::add_lane(const message::Open* open) {
     std::promise<void> end;
     ended_.push_back(end.get_future());
     threads_.emplace_back(
-        [this, open, &post = posts_.emplace_back(), warm = std::move(warm), end = std::move(end)]() mutable {
+        [this, open, &slot = slots_.emplace_back(), warm = std::move(warm), end = std::move(end)]() mutable {
             end.set_value_at_thread_exit();
-            run_lane(open, post, std::move(warm));
+            run_lane(open, slot, std::move(warm));
         });
     warmed.get();
 }
 
-void ServedModel::run_lane(const message::Open* open, Post& post, std::promise<void> warm) {
+void ServedModel::run_lane(const message::Open* open, LaneSlot& slot, std::promise<void> warm) {
     os::prepare_thread("sconce-lane");
     const Priority priority = (open != nullptr ? open->settings : pipeline_.settings).priority;
     os::set_thread_priority(priority);
     try {
-        if (open == nullptr) enter_network_thread(0, front::log);
-        post.lane.emplace(
+        slot.lane.emplace(
             pipeline_, open != nullptr ? prepare_pipeline(*open, pipeline_) : pipeline_.device().make_stream(priority));
         for (std::size_t i = 0; i < pipeline_.models.size(); ++i)
-            pipeline_.in_stage(i, [&] { warm_up(post.lane->runner(i), pipeline_.models[i]); });
+            pipeline_.in_stage(i, [&] { warm_up(slot.lane->runner(i), pipeline_.models[i]); });
     } catch (...) {
         warm.set_exception(std::make_exception_ptr(explain_failure(pipeline_)));
-        post.lane.reset();
+        slot.lane.reset();
         return;
     }
     warm.set_value();
     const std::chrono::microseconds delay(pipeline_.settings.batch_delay_us);
     for (;;) {
-        keep_warm(post);
-        const std::vector<Job> jobs = queue_.pop(pipeline_.shared_batch(), delay);
-        if (jobs.empty()) break;
-        std::unique_lock busy(post.busy);
-        const std::vector<message::Finished> endings = serve(*post.lane, jobs);
+        keep_warm(slot);
+        const std::vector<QueuedRun> batch = queue_.pop(pipeline_.shared_batch(), delay);
+        if (batch.empty()) break;
+        std::unique_lock busy(slot.busy);
+        const std::vector<message::Finished> outcomes = serve(*slot.lane, batch);
         busy.unlock();
-        for (const message::Finished& finished : endings) report(finished);
+        for (const message::Finished& finished : outcomes) report(finished);
     }
-    const std::lock_guard busy(post.busy);
-    post.lane.reset();
+    const std::lock_guard busy(slot.busy);
+    slot.lane.reset();
 }
 
-void ServedModel::keep_warm(Post& post) try {
+void ServedModel::keep_warm(LaneSlot& slot) try {
     const std::chrono::microseconds period(pipeline_.settings.keep_warm_us);
-    while (period.count() > 0 && !queue_.wait_for_job(period)) {
-        const std::lock_guard busy(post.busy);
-        post.lane->stay_awake();
+    while (period.count() > 0 && !queue_.wait_for_request(period)) {
+        const std::lock_guard busy(slot.busy);
+        slot.lane->stay_awake();
     }
 } catch (...) {
     // The next frame meets the same fault, and has someone to tell.
 }
 
-std::vector<message::Finished> ServedModel::serve(Lane& lane, std::span<const Job> jobs) {
+std::vector<message::Finished> ServedModel::serve(Lane& lane, std::span<const QueuedRun> batch) {
     const auto start = std::chrono::steady_clock::now();
-    const std::uint64_t before = immortal<Openings>().ended();
-    std::vector<message::Finished> endings;
+    const std::uint64_t before = immortal<OpenCounter>().ended();
+    std::vector<message::Finished> outcomes;
     try {
-        front::begin_request(jobs[0].run.operation);
+        front::begin_request(batch[0].run.operation);
         std::deque<RequestMemory> memories;
-        for (const Job& job : jobs) memories.emplace_back(job.run, pipeline_.device());
-        std::vector<ResultBlock> results = run(lane, jobs, memories);
+        for (const QueuedRun& request : batch) memories.emplace_back(request.run, pipeline_.device());
+        std::vector<ResultBlock> results = run(lane, batch, memories);
         auto next = results.begin();
-        for (const Job& job : jobs) {
-            const auto end = jobs.size() == 1 ? results.end() : next + std::ssize(job.run.frames);
-            endings.push_back(
-                {{}, job.run.operation, SCONCE_OK, "", {std::move_iterator(next), std::move_iterator(end)}});
+        for (const QueuedRun& request : batch) {
+            const auto end = batch.size() == 1 ? results.end() : next + std::ssize(request.run.frames);
+            outcomes.push_back(
+                {{}, request.run.operation, SCONCE_OK, "", {std::move_iterator(next), std::move_iterator(end)}});
             next = end;
-            endings.back().used = std::move(memories[endings.size() - 1].used);
-            for (ResultBlock& result : endings.back().results)
-                result.timings.queue = std::chrono::duration<double, std::milli>(start - job.queued).count();
+            outcomes.back().used = std::move(memories[outcomes.size() - 1].used);
+            for (ResultBlock& result : outcomes.back().results)
+                result.timings.queue = std::chrono::duration<double, std::milli>(start - request.queued).count();
         }
-        return endings;
+        return outcomes;
     } catch (...) {
         const Error error = explain_failure(pipeline_);
         // A model that is being loaded may have taken the room, and then gives it back or fails.
         // But a network that keeps state must not see a frame twice.
         const bool has_memory = std::any_of(pipeline_.models.begin(), pipeline_.models.end(),
                                             [](const LoadedModel& model) { return model.facts.has_memory(); });
-        if (jobs.size() == 1 && (error.status() != SCONCE_ERROR_OUT_OF_MEMORY || has_memory ||
-                                 !immortal<Openings>().wait_for_any_since(before)))
-            return {{{}, jobs[0].run.operation, error.status(), error.what(), {}}};
+        if (batch.size() == 1 && (error.status() != SCONCE_ERROR_OUT_OF_MEMORY || has_memory ||
+                                  !immortal<OpenCounter>().wait_for_any_since(before)))
+            return {{{}, batch[0].run.operation, error.status(), error.what(), {}}};
     }
-    endings.clear();
-    for (const Job& job : jobs) endings.push_back(std::move(serve(lane, {&job, 1}).at(0)));
-    return endings;
+    outcomes.clear();
+    for (const QueuedRun& request : batch) outcomes.push_back(std::move(serve(lane, {&request, 1}).at(0)));
+    return outcomes;
 }
 
-std::vector<ResultBlock> ServedModel::run(Lane& lane, std::span<const Job> jobs,
+std::vector<ResultBlock> ServedModel::run(Lane& lane, std::span<const QueuedRun> batch,
                                           const std::deque<RequestMemory>& memories) {
     Device& device = pipeline_.device();
     std::vector<FrameRequest> requests;
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-        for (const FrameBlock& block : jobs[i].run.frames)
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+        for (const FrameBlock& block : batch[i].run.frames)
             requests.push_back({front::frame_of(block, &device), &memories[i].take});
     }
-    const message::Run& first = jobs[0].run;
+    const message::Run& first = batch[0].run;
     if (first.self_check) {
         check_again(pipeline_, lane.stream());
         return {};
@@ -261,17 +260,17 @@ DeviceUsage ServedModel::usage() const try { return pipeline_.device().usage(); 
 }
 
 void ServedModel::trim() {
-    for (Post& post : posts_) {
-        const std::unique_lock idle(post.busy, std::try_to_lock);
-        if (idle && post.lane) post.lane->reset_buffers();
+    for (LaneSlot& slot : slots_) {
+        const std::unique_lock idle(slot.busy, std::try_to_lock);
+        if (idle && slot.lane) slot.lane->reset_buffers();
     }
     pipeline_.device().trim();
     os::return_free_memory();
 }
 
 void ServedModel::stop() {
-    for (const Job& job : queue_.close())
-        report({{}, job.run.operation, SCONCE_ERROR_CANCELLED, "the model was released", {}});
+    for (const QueuedRun& request : queue_.close())
+        report({{}, request.run.operation, SCONCE_ERROR_CANCELLED, "the model was released", {}});
     for (std::thread& thread : threads_) thread.join();
     threads_.clear();
 }
@@ -281,4 +280,4 @@ void ServedModel::halt(std::chrono::steady_clock::time_point deadline) {
     for (const std::future<void>& ended : ended_) ended.wait_until(deadline);
 }
 
-}  // namespace sconce::runtime
+}  // namespace sconce

@@ -7,11 +7,11 @@
 #include "serve/lane.hpp"
 #include "serve/queue.hpp"
 
-namespace sconce::runtime {
+namespace sconce {
 
 class RequestMemory;
 
-/// An open model: its networks, its queue and a thread for each lane. LibTorch's operators run on those threads and
+/// An open model: its networks, its queue and a thread for each lane. Networks run on those threads and
 /// no others, because cuDNN's plans and OpenMP's workers are kept for each thread.
 class ServedModel {
 public:
@@ -40,7 +40,7 @@ public:
 
 private:
     /// Whoever holds `busy` may use the lane.
-    struct Post {
+    struct LaneSlot {
         std::mutex busy;
         std::optional<Lane> lane;
     };
@@ -50,18 +50,19 @@ private:
 
     /// The first lane, which gets `open`, also prepares the pipeline.
     void add_lane(const message::Open* open);
-    void run_lane(const message::Open* open, Post& post, std::promise<void> warm);
-    void keep_warm(Post& post);
+    void run_lane(const message::Open* open, LaneSlot& slot, std::promise<void> warm);
+    void keep_warm(LaneSlot& slot);
 
-    /// Gives each job its own ending: if a shared run fails, they run again one by one.
-    std::vector<message::Finished> serve(Lane& lane, std::span<const Job> jobs);
-    std::vector<ResultBlock> run(Lane& lane, std::span<const Job> jobs, const std::deque<RequestMemory>& memories);
+    /// Gives each request its own outcome: if a shared run fails, they run again one by one.
+    std::vector<message::Finished> serve(Lane& lane, std::span<const QueuedRun> batch);
+    std::vector<ResultBlock> run(Lane& lane, std::span<const QueuedRun> batch,
+                                 const std::deque<RequestMemory>& memories);
 
     Pipeline pipeline_;
-    Queue queue_;
-    std::deque<Post> posts_;
+    LaneQueue queue_;
+    std::deque<LaneSlot> slots_;
     std::vector<std::thread> threads_;
     std::vector<std::future<void>> ended_;
 };
 
-}  // namespace sconce::runtime
+}  // namespace sconce

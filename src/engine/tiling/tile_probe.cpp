@@ -104,9 +104,8 @@ void take_sizes(MapSample& map, const LoadedModel& model) {
     map.swing = std::max(map.spread, probabilities ? 0.25 : std::sqrt(std::max(squares / count - shared, 0.0)));
 }
 
-std::optional<std::size_t> peak_output(const LoadedModel& model, const Tensors& outputs, const Tensors& reduced,
-                                       const MapSample& map) {
-    const float score = model.network->read({reduced[0]}).at(0).at(0);
+std::optional<std::size_t> peak_output(const Tensors& outputs, const Tensors& reduced, const MapSample& map) {
+    const float score = read_values({reduced[0]}).at(0).at(0);
     if (score != *std::max_element(map.values.begin(), map.values.end())) return std::nullopt;
     const auto found = std::find_if(outputs.begin(), outputs.end(), [&](const Tensor& output) {
         return output.data == reduced[1].data && output.shape.size() > 2 && output.shape.back() == map.cells[0];
@@ -134,9 +133,9 @@ MapSample sample_window(const LoadedModel& model, Stream& stream, const Window& 
     const Tensor& maps = reduced[is_anomaly ? 1 : 0];
     map.cells = {static_cast<int>(maps.shape[3]), static_cast<int>(maps.shape[2])};
     map.channels = static_cast<int>(std::min(maps.shape[1], most_channels));
-    map.values = std::move(model.network->read({maps.narrow(1, 0, map.channels)}).at(0));
+    map.values = std::move(read_values({maps.narrow(1, 0, map.channels)}).at(0));
     take_sizes(map, model);
-    if (is_anomaly) map.peak_output = peak_output(model, outputs, reduced, map);
+    if (is_anomaly) map.peak_output = peak_output(outputs, reduced, map);
     return map;
 }
 

@@ -1,4 +1,4 @@
-#include "backend/aotinductor/call_spec.hpp"
+#include "aotinductor/call_spec.hpp"
 
 #include "base/json.hpp"
 #include "base/limits.hpp"

@@ -9,12 +9,15 @@
 
 namespace sconce {
 
+/// Also true of an exported program that was never compiled, which PackageContents then explains.
+bool is_package(const ZipArchive& archive);
+
 class PackageContents {
 public:
     /// Fails unless the records are undamaged, and hold one compiled model.
-    PackageContents(std::vector<ZipRecord> records, std::string name);
+    explicit PackageContents(ZipArchive archive);
 
-    const std::string& name() const { return name_; }
+    const std::string& name() const { return archive_.name(); }
 
     /// What the compiler noted, such as AOTI_DEVICE_KEY. Empty if it did not.
     std::string note(const std::string& key) const;
@@ -37,11 +40,10 @@ public:
     std::filesystem::path unpack_into(const std::filesystem::path& folder) const;
 
 private:
-    const ZipRecord* find(std::string_view end) const;
+    const ZipArchive::Record* find(std::string_view end) const;
     std::string choose_model() const;
 
-    std::vector<ZipRecord> records_;
-    std::string name_;
+    ZipArchive archive_;
     std::string root_;    ///< The folder that holds everything, named after the file as it was saved.
     std::string folder_;  ///< The model's, with its final slash.
     std::string library_;

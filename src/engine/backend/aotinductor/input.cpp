@@ -1,4 +1,4 @@
-#include "backend/aotinductor/input.hpp"
+#include "aotinductor/input.hpp"
 
 #include <algorithm>
 

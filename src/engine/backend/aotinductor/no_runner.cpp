@@ -1,6 +1,7 @@
 // For a LibTorch that does not export AOTInductor's runner.
-#include "backend/aotinductor/runner.hpp"
+#include "aotinductor/runner.hpp"
 #include "base/error.hpp"
+#include "libtorch/start.hpp"
 
 namespace sconce {
 

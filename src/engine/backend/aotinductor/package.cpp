@@ -1,10 +1,11 @@
-#include "backend/aotinductor/package.hpp"
+#include "aotinductor/package.hpp"
 
 #include <algorithm>
 
-#include "backend/aotinductor/runner.hpp"
-#include "backend/aotinductor/target.hpp"
+#include "aotinductor/runner.hpp"
+#include "aotinductor/target.hpp"
 #include "base/error.hpp"
+#include "libtorch/libtorch.hpp"
 
 namespace sconce {
 namespace {
@@ -19,9 +20,9 @@ void note_example(const CompiledInput& input, NetworkFacts& facts) {
     for (const CompiledInput::Axis& axis : input.axes) facts.example.push_back(axis.least);
 }
 
-class CompiledFile final : public NetworkFile {
+class PackageBuilder final : public NetworkBuilder {
 public:
-    explicit CompiledFile(PackageContents package)
+    explicit PackageBuilder(PackageContents package)
         : package_(std::move(package)), compiled_(read_source(package_.source(), package_.name())) {
         for (const CompiledInput& input : compiled_.inputs) {
             const std::string name = compiled_.inputs.size() == 1 ? "input" : cat("input", facts_.inputs.size());
@@ -41,7 +42,9 @@ public:
 
     const NetworkFacts& facts() const override { return facts_; }
 
-    std::unique_ptr<Network> build(Device& device, bool half, bool /*tuned*/) const override {
+    std::unique_ptr<Network> build(const BuildOptions& options) const override {
+        Device& device = options.device;
+        const bool half = options.settings.half;
         const auto& inputs = compiled_.inputs;
         const auto first = std::find_if(inputs.begin(), inputs.end(), [](const auto& one) { return one.is_float(); });
         if (first != inputs.end() && first->is_half() != half) {
@@ -59,9 +62,9 @@ private:
     NetworkFacts facts_;
 };
 
-class Package final : public ModelFile {
+class PackageFile final : public ModelFile {
 public:
-    Package(const std::vector<ZipRecord>& records, const std::string& name) : package_(records, name) {}
+    PackageFile(ModelSource source, ZipArchive archive) : source_(std::move(source)), package_(std::move(archive)) {}
 
     const char* format() const override { return "aotinductor"; }
 
@@ -77,25 +80,25 @@ public:
         return missing;
     }
 
-    std::unique_ptr<NetworkFile> load(const std::string& /*quantized_engine*/) const override {
+    std::unique_ptr<NetworkBuilder> load(const std::string& /*recipe*/) const override {
+        enter_libtorch(source_.log);
+        load_operator_libraries(source_.settings.operator_libraries);
         check_machine(package_);
-        if (const std::vector<std::string> missing = missing_operators(); !missing.empty()) {
-            fail(SCONCE_ERROR_MODEL, package_.name(),
-                 missing.size() == 1 ? " uses the operator " : " uses the operators ", join(missing),
-                 ", which LibTorch ", libtorch_version(),
-                 " does not have. Name the library that does with the option operators=PATH");
-        }
-        return std::make_unique<CompiledFile>(package_);
+        if (const std::vector<std::string> missing = missing_operators(); !missing.empty())
+            fail(SCONCE_ERROR_MODEL, package_.name(), ' ', missing_operators_text(missing));
+        return std::make_unique<PackageBuilder>(package_);
     }
 
 private:
+    ModelSource source_;
     PackageContents package_;
 };
 
 }  // namespace
 
-std::unique_ptr<ModelFile> open_package(const std::vector<ZipRecord>& records, const std::string& name) {
-    return std::make_unique<Package>(records, name);
+std::unique_ptr<ModelFile> open_package(const ModelSource& source) {
+    ZipArchive archive(source.bytes, source.name);
+    return is_package(archive) ? std::make_unique<PackageFile>(source, std::move(archive)) : nullptr;
 }
 
 }  // namespace sconce

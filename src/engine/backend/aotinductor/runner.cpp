@@ -1,21 +1,17 @@
-#include "backend/aotinductor/runner.hpp"
+#include "aotinductor/runner.hpp"
 
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/cpu/Utils.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
 #include <ATen/record_function.h>
 #include <c10/core/InferenceMode.h>
-#include <c10/core/impl/alloc_cpu.h>
 #include <torch/csrc/inductor/aoti_runner/model_container_runner.h>
 
 #include <mutex>
 
-#include "backend/aotinductor/call_spec.hpp"
-#include "backend/aotinductor/refusals.hpp"
-#include "backend/libtorch/libtorch.hpp"
+#include "aotinductor/call_spec.hpp"
 #include "base/error.hpp"
-#include "os/library.hpp"
+#include "libtorch/libtorch.hpp"
 #include "os/path.hpp"
 #include "os/private_folder.hpp"
 
@@ -34,17 +30,13 @@ c10::ScalarType float_type(const CompiledInput& input) {
     return input.type == "float32" ? c10::kFloat : (input.type == "float16" ? c10::kHalf : c10::kBFloat16);
 }
 
-class CompiledNetwork final : public Network {
+class CompiledNetwork final : public TorchNetwork {
 public:
     CompiledNetwork(const PackageContents& package, const CompiledFacts& facts, Device& device)
         : device_(device), place_(torch_device(device)), inputs_(facts.inputs) {
-        // The code takes its weights from malloc. Pages that are never touched count them against the pool.
-        if (device.is_cpu()) weights_share_ = at::empty({static_cast<std::int64_t>(facts.weight_bytes)}, c10::kByte);
+        if (device.is_cpu()) weights_share_ = device.charge(facts.weight_bytes);  // the code takes them from malloc
 
-        // A package links to this library, which the engine does not.
-        const auto torch_folder = os::folder_holding(reinterpret_cast<void*>(&c10::alloc_cpu));
-        os::load_library(torch_folder / os::library_file("torch"), SCONCE_ERROR_ENGINE);
-
+        load_torch_library();
         const std::string folder = os::to_utf8(folder_.emplace().path());
         const std::string library = os::to_utf8(package.unpack_into(folder_->path()));
         const auto make = torch::inductor::getAOTIModelRunnerRegistry().at(device.is_cpu() ? "cpu" : "cuda");
@@ -58,9 +50,9 @@ public:
         return !inputs_.empty() && inputs_[0].type == "float16" ? Type::float16 : Type::float32;
     }
     bool channels_last() const override { return !inputs_.empty() && inputs_[0].is_channels_last(); }
-    int fused_convolutions() const override { return 0; }
 
     Tensors run(const Tensors& inputs, OutputForm form) const override {
+        enter_libtorch();
         check_inputs(inputs_, inputs);
         const std::int64_t refused = refused_allocations(device_);
         try {
@@ -79,23 +71,6 @@ public:
             if (refused_allocations(device_) > refused) fail(SCONCE_ERROR_OUT_OF_MEMORY, out_of_memory_text(device_));
             fail(SCONCE_ERROR_INFERENCE, "the network failed: ", cause_is_lost);
         }
-    }
-
-    std::vector<std::vector<float>> read(const Tensors& tensors) const override {
-        try {
-            std::vector<std::vector<float>> values;
-            for (const Tensor& tensor : tensors) {
-                const at::Tensor host = borrow(tensor, place_).to(c10::kCPU).to(c10::kFloat).contiguous();
-                values.emplace_back(host.const_data_ptr<float>(), host.const_data_ptr<float>() + host.numel());
-            }
-            return values;
-        } catch (...) {
-            rethrow_as(SCONCE_ERROR_INFERENCE, "the network failed: ", device_);
-        }
-    }
-
-    std::vector<OperatorTime> profile(Stream& stream, const std::function<void()>& work) const override {
-        return profile_operators(stream, work);
     }
 
 private:
@@ -135,7 +110,7 @@ private:
     Device& device_;
     c10::Device place_;
     std::vector<CompiledInput> inputs_;
-    at::Tensor weights_share_;
+    std::shared_ptr<void> weights_share_;
     std::optional<os::PrivateFolder> folder_;
     std::unique_ptr<torch::inductor::AOTIModelContainerRunner> runner_;
     std::vector<std::string> names_;

@@ -1,9 +1,9 @@
 // All that packages need of LibTorch.
 #pragma once
 
-#include "backend/aotinductor/contents.hpp"
-#include "backend/aotinductor/source.hpp"
-#include "backend/network.hpp"
+#include "aotinductor/contents.hpp"
+#include "aotinductor/source.hpp"
+#include "backend/backend.hpp"
 
 namespace sconce {
 

@@ -1,4 +1,4 @@
-#include "backend/aotinductor/source.hpp"
+#include "aotinductor/source.hpp"
 
 #include <algorithm>
 #include <set>

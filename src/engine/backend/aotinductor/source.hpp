@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "backend/aotinductor/input.hpp"
+#include "aotinductor/input.hpp"
 
 namespace sconce {
 

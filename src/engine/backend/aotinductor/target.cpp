@@ -1,7 +1,8 @@
-#include "backend/aotinductor/target.hpp"
+#include "aotinductor/target.hpp"
 
-#include "backend/aotinductor/runner.hpp"
+#include "aotinductor/runner.hpp"
 #include "base/error.hpp"
+#include "libtorch/start.hpp"
 #include "memory/devices.hpp"
 
 namespace sconce {
@@ -76,9 +77,12 @@ void check_gpu(const PackageContents& package, const Device& gpu) {
     int wanted = 0;
     std::from_chars(noted.data(), noted.data() + noted.size(), wanted);
     const Gpu& own = cuda_support().gpus.at(static_cast<std::size_t>(gpu.index()));
-    // A cubin serves later GPUs of its own version. A fatbin also has PTX, for any later one.
-    const bool follows = own.capability / 10 == wanted / 10 || package.holds(".fatbin");
-    if (wanted == 0 || (own.capability >= wanted && follows)) return;
+    // A cubin serves later GPUs of its own version, and a fatbin also has PTX, for any later one. But from sm_90 on,
+    // PyTorch compiles for one GPU's own features, as in sm_100a, and no other GPU runs that.
+    constexpr int first_with_own_features = 90;
+    const bool follows =
+        wanted < first_with_own_features && (own.capability / 10 == wanted / 10 || package.holds(".fatbin"));
+    if (wanted == 0 || own.capability == wanted || (own.capability > wanted && follows)) return;
     fail(SCONCE_ERROR_DEVICE, package.name(), " was compiled for a GPU of sm_", wanted, ", and ", own.name, " is sm_",
          own.capability, ". Compile it on this kind of GPU, or use TorchScript, which runs on any");
 }

@@ -1,7 +1,7 @@
 // Whether a package's machine code can run here. On the wrong processor it would end the process.
 #pragma once
 
-#include "backend/aotinductor/contents.hpp"
+#include "aotinductor/contents.hpp"
 #include "memory/device.hpp"
 
 namespace sconce {

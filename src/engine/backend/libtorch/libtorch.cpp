@@ -1,8 +1,11 @@
-#include "backend/libtorch/libtorch.hpp"
+#include "libtorch/libtorch.hpp"
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/CachingDeviceAllocator.h>
 #include <c10/core/GradMode.h>
+#include <c10/core/impl/alloc_cpu.h>
 #include <torch/csrc/jit/runtime/graph_executor.h>
 #include <torch/csrc/jit/runtime/print_handler.h>
 #include <torch/version.h>
@@ -11,11 +14,46 @@
 
 #include "base/error.hpp"
 #include "base/immortal.hpp"
+#include "libtorch/cuda/stream.hpp"
+#include "memory/host_pool.hpp"
+#include "os/library.hpp"
+#include "os/path.hpp"
 
 namespace sconce {
 namespace {
 
-thread_local NetworkLog thread_log = nullptr;
+/// Set only on the engine's own threads. A host that uses the same LibTorch keeps its output, and is not capped.
+thread_local Log thread_log = nullptr;
+thread_local std::int64_t refused_on_cpu = 0;
+
+class PoolAllocator final : public c10::Allocator {
+public:
+    c10::DataPtr allocate(std::size_t bytes) override try {
+        const bool pooled = bytes > 0 && Stream::exists() && Stream::current().device().is_cpu();
+        void* data = pooled ? allocate_host(bytes) : c10::alloc_cpu(bytes);
+        return {data, data, &release, c10::Device(c10::kCPU)};
+    } catch (...) {
+        ++refused_on_cpu;
+        throw;
+    }
+
+    c10::DeleterFnPtr raw_deleter() const override { return &release; }
+
+    void copy_data(void* target, const void* source, std::size_t bytes) const override {
+        default_copy_data(target, source, bytes);
+    }
+
+private:
+    static void release(void* data) {
+        if (!release_host(data)) c10::free_cpu(data);
+    }
+};
+
+void share_rows(int height, int grain, const RowWork& work) {
+    at::parallel_for(0, height, grain, [&](std::int64_t first, std::int64_t last) {
+        work(static_cast<int>(first), static_cast<int>(last));
+    });
+}
 
 class WarningsToLog final : public c10::WarningHandler {
 public:
@@ -34,7 +72,8 @@ void print_to_log(const std::string& text) {
     }
 }
 
-int set_switches(int cpu_threads) {
+void set_switches() {
+    c10::SetCPUAllocator(&immortal<PoolAllocator>(), 1);
     at::Context& context = at::globalContext();
     context.setAllowTF32CuDNN(false);
     context.setAllowTF32CuBLAS(false);
@@ -46,23 +85,52 @@ int set_switches(int cpu_threads) {
     torch::jit::getExecutorMode() = true;
     torch::jit::getProfilingMode() = false;
     torch::jit::setPrintHandler(print_to_log);
-    if (cpu_threads > 0) at::set_num_threads(cpu_threads);
-    return at::get_num_threads();
 }
 
 }  // namespace
 
-int enter_network_thread(int cpu_threads, NetworkLog log) {
-    static const int in_force = set_switches(cpu_threads);
-    if (cpu_threads != 0 && cpu_threads != in_force) {
-        fail(SCONCE_ERROR_OPTION, "threads=", cpu_threads, " cannot be set: the first model fixed it at ", in_force,
-             " for the whole process");
-    }
-    thread_log = log;
+void start_libtorch() {
+    set_default_cpu_threads(at::get_num_threads);
+#ifdef SCONCE_WITH_CUDA
+    install_cuda(libtorch_cuda());
+#endif
+}
+
+void enter_libtorch(Log log) {
+    if (thread_log != nullptr) return;
+    static const Log first_log = (set_switches(), log);
+    thread_log = first_log;
     c10::WarningUtils::set_warning_handler(&immortal<WarningsToLog>());
     c10::GradMode::set_enabled(false);
-    at::internal::lazy_init_num_threads();
-    return in_force;
+    if (at::get_num_threads() != cpu_threads()) at::set_num_threads(cpu_threads());
+    share_rows_with(share_rows);
+}
+
+std::int64_t refused_allocations(const Device& device) {
+    if (device.is_cpu()) return refused_on_cpu;
+    return c10::getDeviceAllocator(c10::kCUDA)->getDeviceStats(torch_device(device).index()).num_ooms;
+}
+
+void load_torch_library() {
+    const auto folder = os::folder_holding(reinterpret_cast<void*>(&c10::alloc_cpu));
+    os::load_library(folder / os::library_file("torch"), SCONCE_ERROR_ENGINE);
+}
+
+void load_operator_libraries(const std::vector<std::string>& libraries) {
+    if (!libraries.empty()) load_torch_library();
+    for (const std::string& library : libraries) os::load_library(os::to_path(library), SCONCE_ERROR_OPTION);
+}
+
+std::string missing_operators_text(const std::vector<std::string>& missing) {
+    return cat(missing.size() == 1 ? "uses the operator " : "uses the operators ", join(missing), ", which LibTorch ",
+               libtorch_version(), " does not have. Name the library that does with the option operators=PATH");
+}
+
+std::optional<void*> stream_for([[maybe_unused]] const at::Tensor& tensor) {
+#ifdef SCONCE_WITH_CUDA
+    if (tensor.is_cuda()) return current_cuda_stream(tensor.get_device());
+#endif
+    return std::nullopt;
 }
 
 std::shared_ptr<void> claim_quantized_engine(const std::string& name) {
@@ -114,8 +182,8 @@ std::string current_cause() {
 void rethrow_as(sconce_status status, const std::string& prefix, Device& device) {
     // The interpreter passes on only an exception's text, not its type.
     const std::string cause = current_cause();
-    for (const char* sign :
-         {"out of memory", "more than memory_limit=", "ALLOC_FAILED", "can't allocate memory", "bad_alloc"}) {
+    for (const char* sign : {"out of memory", "more than memory_limit=", "ALLOC_FAILED", "ALLOCATION_FAILED",
+                             "can't allocate memory", "bad_alloc"}) {
         if (cause.find(sign) != std::string::npos) fail(SCONCE_ERROR_OUT_OF_MEMORY, out_of_memory_text(device));
     }
     const sconce_status own = current_error().status();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/libtorch/libtorch.hpp"
+#include "libtorch/libtorch.hpp"
 
 namespace sconce {
 namespace {
@@ -67,7 +67,7 @@ private:
 
 }  // namespace
 
-std::vector<OperatorTime> profile_operators(Stream& stream, const std::function<void()>& work) {
+std::vector<OperatorTime> TorchNetwork::profile(Stream& stream, const std::function<void()>& work) const {
     Recorder recorder(stream);
     stream.stall();
     work();

@@ -1,5 +1,5 @@
-#include "backend/torchscript/graph.hpp"
 #include "base/error.hpp"
+#include "torchscript/graph.hpp"
 
 namespace sconce {
 namespace {

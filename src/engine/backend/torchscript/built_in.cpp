@@ -2,8 +2,8 @@
 #include <set>
 #include <unordered_set>
 
-#include "backend/torchscript/graph.hpp"
 #include "base/text.hpp"
+#include "torchscript/graph.hpp"
 
 namespace sconce {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "backend/network.hpp"
+#include "backend/backend.hpp"
 
 namespace sconce {
 
@@ -61,6 +61,14 @@ void audit(JitGraph& graph, NetworkFacts& facts);
 /// Whether anything but `except` writes to the value, or to a view of it.
 bool is_overwritten(const torch::jit::Value* value, const Node* except = nullptr);
 
+// operators.cpp
+
+/// Supplies those of torchvision's operators that no library has registered.
+void supply_vision_operators();
+
+/// The operators and classes that TorchScript source names, and that nothing has registered.
+std::vector<std::string> missing_operators_in(std::string_view code);
+
 // output_sources.cpp
 
 std::vector<OutputFacts> output_facts(JitGraph& graph);
@@ -103,7 +111,6 @@ void drop_traced_switches(JitGraph& graph);
 
 /// Applies every rewrite but those `left_out`, to a graph whose constants are still on the CPU in FP32. The operators
 /// that it puts in hold their own weights. Returns the names of the rewrites that changed it, and in how many places.
-std::vector<std::pair<std::string, int>> rewrite(JitGraph& graph, c10::Device device, bool half,
-                                                 std::span<const std::string> left_out);
+Counts rewrite(JitGraph& graph, c10::Device device, bool half, std::span<const std::string> left_out);
 
 }  // namespace sconce

@@ -1,7 +1,7 @@
 #include <torch/csrc/jit/passes/inliner.h>
 #include <torch/csrc/jit/runtime/custom_operator.h>
 
-#include "backend/torchscript/graph.hpp"
+#include "torchscript/graph.hpp"
 
 namespace sconce {
 namespace {

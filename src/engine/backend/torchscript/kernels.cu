@@ -1,7 +1,7 @@
-#include "backend/torchscript/rewrites/concat_kernel.hpp"
-#include "backend/torchscript/rewrites/pointwise_kernel.hpp"
-#include "backend/torchscript/vision_kernels.hpp"
 #include "memory/cuda/launch.cuh"
+#include "torchscript/rewrites/concat_kernel.hpp"
+#include "torchscript/rewrites/pointwise_kernel.hpp"
+#include "torchscript/vision_kernels.hpp"
 
 namespace sconce {
 

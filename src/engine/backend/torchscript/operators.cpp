@@ -1,29 +1,22 @@
-// Operators that are not LibTorch's: supplying, loading and missing them.
+// Operators that are not LibTorch's: supplying and missing them.
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
-#include <c10/core/impl/alloc_cpu.h>
 #include <torch/csrc/jit/runtime/operator.h>
 #include <torch/custom_class.h>
 
 #include <mutex>
 #include <set>
 
-#include "backend/libtorch/libtorch.hpp"
-#include "backend/torchscript/vision_kernels.hpp"
 #include "base/error.hpp"
-#include "memory/devices.hpp"
+#include "libtorch/libtorch.hpp"
 #include "memory/launch.hpp"
-#include "os/library.hpp"
-#include "os/path.hpp"
+#include "torchscript/graph.hpp"
+#include "torchscript/vision_kernels.hpp"
 
 namespace sconce {
 namespace {
 
 using torch::jit::Stack;
-
-std::optional<void*> stream_for(const at::Tensor& tensor) {
-    return tensor.is_cuda() ? std::optional(current_cuda_stream(tensor.get_device())) : std::nullopt;
-}
 
 int to_int(std::int64_t size) {
     TORCH_CHECK(size >= 0 && size <= 1 << 30, "the size ", size, " is negative or too large");
@@ -125,13 +118,7 @@ std::set<std::pair<std::string, std::string>> names_after(std::string_view prefi
 
 }  // namespace
 
-void provide_operators(const std::vector<std::string>& libraries) {
-    if (!libraries.empty()) {
-        // They link to this one, which the engine does not, and count on Python to have loaded it.
-        const auto folder = os::folder_holding(reinterpret_cast<void*>(&c10::alloc_cpu));
-        os::load_library(folder / os::library_file("torch"), SCONCE_ERROR_ENGINE);
-    }
-    for (const std::string& library : libraries) os::load_library(os::to_path(library), SCONCE_ERROR_OPTION);
+void supply_vision_operators() {
     static std::once_flag supplied;
     std::call_once(supplied, [] {
         supply("torchvision::nms", "(Tensor dets, Tensor scores, float iou_threshold) -> Tensor", nms);

@@ -2,7 +2,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "backend/torchscript/graph.hpp"
+#include "torchscript/graph.hpp"
 
 namespace sconce {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "backend/torchscript/graph.hpp"
+#include "torchscript/graph.hpp"
 
 namespace sconce {
 namespace {

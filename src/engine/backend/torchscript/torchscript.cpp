@@ -1,4 +1,4 @@
-#include "backend/torchscript/torchscript.hpp"
+#include "torchscript/torchscript.hpp"
 
 #include <c10/core/InferenceMode.h>
 #include <caffe2/serialize/inline_container.h>
@@ -11,10 +11,12 @@
 #include <torch/csrc/jit/serialization/import.h>
 #include <torch/csrc/jit/serialization/import_read.h>
 
-#include "backend/libtorch/libtorch.hpp"
-#include "backend/torchscript/archive.hpp"
-#include "backend/torchscript/graph.hpp"
+#include "backend/zip.hpp"
 #include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/limits.hpp"
+#include "libtorch/libtorch.hpp"
+#include "torchscript/graph.hpp"
 
 namespace sconce {
 namespace {
@@ -53,23 +55,22 @@ void read_example(std::string_view bytes, NetworkFacts& facts) try {
 Module map_module(const Module& module, const TensorMap& map) { return map_tensors(module._ivalue(), map).toObject(); }
 
 /// Runs the graph in the bare interpreter. With no executor there is no profiling, no fuser and no slow second call.
-class ScriptNetwork final : public Network {
+class ScriptNetwork final : public TorchNetwork {
 public:
-    ScriptNetwork(const Module& frozen, Device& device, bool half, bool tuned, std::span<const std::string> left_out,
-                  std::shared_ptr<void> engine)
-        : engine_(std::move(engine)),
-          device_(device),
-          place_(torch_device(device)),
-          half_(half),
-          tuned_(tuned),
+    ScriptNetwork(const Module& frozen, const BuildOptions& options, std::shared_ptr<void> quantized_engine)
+        : quantized_engine_(std::move(quantized_engine)),
+          device_(options.device),
+          place_(torch_device(device_)),
+          half_(options.settings.half),
+          tuned_(options.tuned),
           schema_(frozen.get_method("forward").function().getSchema()),
-          self_(map_module(frozen, [&](const at::Tensor& tensor) { return retarget(tensor, place_, half); })) {
+          self_(map_module(frozen, [&](const at::Tensor& tensor) { return retarget(tensor, place_, half_); })) {
         const auto graph = frozen.get_method("forward").graph()->copy();
         const bool selects = ends_in_selection(*graph);
         drop_traced_switches(*graph);
-        if (tuned) rewrites_ = rewrite(*graph, place_, half, left_out);
+        if (tuned_) rewrites_ = rewrite(*graph, place_, half_, options.left_out);
         torch::jit::EliminateDeadCode(graph);  // so that weights which a rewrite has taken are not copied again
-        retarget(*graph, place_, half, tuned);
+        retarget(*graph, place_, half_, tuned_);
         torch::jit::EliminateDeadCode(graph);
         code_ = torch::jit::Code(graph, "forward");
         witnessed_code_ = selects ? torch::jit::Code(with_witnesses(*graph), "forward") : code_;
@@ -77,13 +78,10 @@ public:
 
     Type image_type() const override { return half_ ? Type::float16 : Type::float32; }
     bool channels_last() const override { return tuned_; }
-    std::vector<std::pair<std::string, int>> rewrites() const override { return rewrites_; }
-
-    int fused_convolutions() const override {
-        return !rewrites_.empty() && rewrites_[0].first == "convolution" ? rewrites_[0].second : 0;
-    }
+    Counts rewrites() const override { return rewrites_; }
 
     Tensors run(const Tensors& inputs, OutputForm form) const override {
+        enter_libtorch();
         try {
             const c10::InferenceMode no_gradients;
             torch::jit::Stack stack = arguments(inputs);
@@ -92,23 +90,6 @@ public:
         } catch (...) {
             rethrow_as(SCONCE_ERROR_INFERENCE, "the network failed: ", device_);
         }
-    }
-
-    std::vector<std::vector<float>> read(const Tensors& tensors) const override {
-        try {
-            std::vector<std::vector<float>> values;
-            for (const Tensor& tensor : tensors) {
-                const at::Tensor host = borrow(tensor, place_).to(c10::kCPU).to(c10::kFloat).contiguous();
-                values.emplace_back(host.const_data_ptr<float>(), host.const_data_ptr<float>() + host.numel());
-            }
-            return values;
-        } catch (...) {
-            rethrow_as(SCONCE_ERROR_INFERENCE, "the network failed: ", device_);
-        }
-    }
-
-    std::vector<OperatorTime> profile(Stream& stream, const std::function<void()>& work) const override {
-        return profile_operators(stream, work);
     }
 
 private:
@@ -138,22 +119,22 @@ private:
         return stack;
     }
 
-    std::shared_ptr<void> engine_;
+    std::shared_ptr<void> quantized_engine_;
     Device& device_;
     c10::Device place_;
     bool half_, tuned_;
-    std::vector<std::pair<std::string, int>> rewrites_;
+    Counts rewrites_;
     c10::FunctionSchema schema_;
     Module self_;
     torch::jit::Code code_, witnessed_code_;
 };
 
 /// Frozen on the CPU in FP32, so that batch norm folds exactly and a GPU only ever holds the final weights.
-class ScriptFile final : public NetworkFile {
+class ScriptBuilder final : public NetworkBuilder {
 public:
-    /// `engine` is the claim that a quantised model needs before its weights are read.
-    ScriptFile(std::string_view bytes, const std::string& name, std::shared_ptr<void> engine)
-        : engine_(std::move(engine)) {
+    /// `quantized_engine` is the claim that a quantised model needs before its weights are read.
+    ScriptBuilder(std::string_view bytes, const std::string& name, std::shared_ptr<void> quantized_engine)
+        : quantized_engine_(std::move(quantized_engine)) {
         Module module = torch::jit::load(std::make_shared<BytesReader>(bytes), c10::Device(c10::kCPU));
         if (!module.find_method("forward")) fail(SCONCE_ERROR_MODEL, name, " has no forward method");
         if (module.hasattr("training")) module.eval();  // one that was saved frozen has no such flag
@@ -171,6 +152,7 @@ public:
                       [&](const at::Tensor& tensor, const torch::jit::Value* /*constant*/) { return widen(tensor); });
         torch::jit::OptimizeFrozenGraph(graph);
         audit(*graph, facts_);
+        facts_.tunable = !facts_.keeps_state;
         facts_.outputs = output_facts(*graph);
         read_example(bytes, facts_);
         find_built_in_shapes(*graph, facts_);
@@ -183,61 +165,64 @@ public:
 
     const NetworkFacts& facts() const override { return facts_; }
 
-    std::unique_ptr<Network> build(Device& device, bool half, bool tuned) const override {
-        return make(device, half, tuned, {});
-    }
-
-    std::unique_ptr<Network> build_without(Device& device, bool half,
-                                           std::span<const std::string> rewrites) const override {
-        return make(device, half, true, rewrites);
+    std::unique_ptr<Network> build(const BuildOptions& options) const override try {
+        return std::make_unique<ScriptNetwork>(frozen_, options, quantized_engine_);
+    } catch (...) {
+        rethrow_as(SCONCE_ERROR_MODEL, cat("the network cannot be put on ", options.device.name(), ": "),
+                   options.device);
     }
 
 private:
-    std::unique_ptr<Network> make(Device& device, bool half, bool tuned, std::span<const std::string> left_out) const {
-        try {
-            return std::make_unique<ScriptNetwork>(frozen_, device, half, tuned, left_out, engine_);
-        } catch (...) {
-            rethrow_as(SCONCE_ERROR_MODEL, cat("the network cannot be put on ", device.name(), ": "), device);
-        }
-    }
-
-    std::shared_ptr<void> engine_;
+    std::shared_ptr<void> quantized_engine_;
     Module frozen_;
     NetworkFacts facts_;
 };
 
-class ScriptArchive final : public ModelFile {
+class ScriptFile final : public ModelFile {
 public:
-    ScriptArchive(std::string_view bytes, const std::string& name)
-        : bytes_(bytes), name_(name), archive_(bytes, name) {}
+    ScriptFile(ModelSource source, ZipArchive archive) : source_(std::move(source)), archive_(std::move(archive)) {
+        archive_.check();
+    }
 
     const char* format() const override { return "torchscript"; }
 
     std::optional<std::string> attachment(const std::string& name, std::uint64_t limit) const override {
-        return archive_.extra_file(name, limit);
+        return archive_.read("extra/" + name, limit);
     }
 
-    std::vector<std::string> missing_operators() const override { return missing_operators_in(archive_.code()); }
+    std::vector<std::string> missing_operators() const override { return missing_operators_in(code()); }
 
-    std::unique_ptr<NetworkFile> load(const std::string& quantized_engine) const override {
-        const bool quantised = archive_.code().find("ops.quantized.") != std::string::npos;
+    std::unique_ptr<NetworkBuilder> load(const std::string& recipe) const override {
+        enter_libtorch(source_.log);
+        load_operator_libraries(source_.settings.operator_libraries);
+        supply_vision_operators();
+        std::shared_ptr<void> engine;
+        if (code().find("ops.quantized.") != std::string::npos)
+            engine = claim_quantized_engine(
+                recipe.empty() ? "" : nlohmann::json::parse(recipe).value("quantized_engine", ""));
         try {
-            return std::make_unique<ScriptFile>(bytes_, name_,
-                                                quantised ? claim_quantized_engine(quantized_engine) : nullptr);
+            return std::make_unique<ScriptBuilder>(source_.bytes, source_.name, engine);
         } catch (const Error&) {
             throw;
         } catch (...) {
-            fail(SCONCE_ERROR_MODEL, name_, ' ', explain(current_cause()));
+            fail(SCONCE_ERROR_MODEL, source_.name, ' ', explain(current_cause()));
         }
     }
 
 private:
-    std::string explain(const std::string& cause) const {
-        if (const std::vector<std::string> missing = missing_operators(); !missing.empty()) {
-            return cat(missing.size() == 1 ? "uses the operator " : "uses the operators ", join(missing),
-                       ", which LibTorch ", libtorch_version(),
-                       " does not have. Name the library that does with the option operators=PATH");
+    /// All of its TorchScript source, end to end.
+    std::string code() const {
+        std::string all;
+        for (const ZipArchive::Record& record : archive_.records()) {
+            if (record.path().starts_with("code/") && record.name.ends_with(".py"))
+                all += archive_.read(record, max_model_bytes);
         }
+        return all;
+    }
+
+    std::string explain(const std::string& cause) const {
+        if (const std::vector<std::string> missing = missing_operators(); !missing.empty())
+            return missing_operators_text(missing);
         constexpr std::string_view unknown = "Unknown builtin op: ";
         if (cause.starts_with(unknown)) {
             return cat("uses the operator ", cause.substr(unknown.size(), cause.find(".\n") - unknown.size()),
@@ -251,16 +236,16 @@ private:
         return cat("cannot be loaded by LibTorch ", libtorch_version(), ": ", cause);
     }
 
-    std::string_view bytes_;
-    std::string name_;
-    Archive archive_;
+    ModelSource source_;
+    ZipArchive archive_;
 };
 
 }  // namespace
 
-std::unique_ptr<ModelFile> open_torchscript(std::span<const std::byte> bytes, const std::string& name) {
-    return std::make_unique<ScriptArchive>(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()),
-                                           name);
+std::unique_ptr<ModelFile> open_torchscript(const ModelSource& source) {
+    ZipArchive archive(source.bytes, source.name);
+    return archive.find("constants.pkl") != nullptr ? std::make_unique<ScriptFile>(source, std::move(archive))
+                                                    : nullptr;
 }
 
 }  // namespace sconce

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "backend/network.hpp"
+#include "backend/backend.hpp"
 
 namespace sconce {
 
-/// As open_model_file.
-std::unique_ptr<ModelFile> open_torchscript(std::span<const std::byte> bytes, const std::string& name);
+std::unique_ptr<ModelFile> open_torchscript(const ModelSource& source);
 
 }  // namespace sconce

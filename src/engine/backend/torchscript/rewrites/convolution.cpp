@@ -1,6 +1,6 @@
 // A convolution with its bias, residual and activation.
-#include "backend/torchscript/cpu/layer.hpp"
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "cpu/layer.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 

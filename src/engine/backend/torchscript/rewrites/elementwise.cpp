@@ -5,19 +5,15 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backend/torchscript/rewrites/concat_kernel.hpp"
-#include "backend/torchscript/rewrites/fused.hpp"
-#include "memory/devices.hpp"
+#include "libtorch/libtorch.hpp"
 #include "memory/launch.hpp"
+#include "torchscript/rewrites/concat_kernel.hpp"
+#include "torchscript/rewrites/fused.hpp"
 
 namespace sconce::rewrites {
 namespace {
 
 constexpr std::int64_t most_elements = 1 << 30;  // the kernels count in ints
-
-std::optional<void*> stream_for(const at::Tensor& tensor) {
-    return tensor.is_cuda() ? std::optional(current_cuda_stream(tensor.get_device())) : std::nullopt;
-}
 
 /// Whether a kernel for the type and device of `model` can read it.
 bool is_like(const at::Tensor& tensor, const at::Tensor& model) {

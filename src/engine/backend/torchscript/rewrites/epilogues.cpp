@@ -1,7 +1,7 @@
 // What a layer can do to its sums before it writes them: add a residual, and apply a function.
 #include <algorithm>
 
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <map>
 
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 

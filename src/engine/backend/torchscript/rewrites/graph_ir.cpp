@@ -1,4 +1,4 @@
-#include "backend/torchscript/rewrites/graph_ir.hpp"
+#include "torchscript/rewrites/graph_ir.hpp"
 
 #include <algorithm>
 

@@ -5,10 +5,14 @@
 #include <ATen/ops/cudnn_convolution_add_relu.h>
 #include <ATen/ops/cudnn_convolution_relu.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/full_like.h>
 
-#include "backend/torchscript/cpu/layer.hpp"
-#include "backend/torchscript/rewrites/fused.hpp"
+#include <limits>
+#include <mutex>
+
+#include "cpu/layer.hpp"
 #include "memory/launch.hpp"
+#include "torchscript/rewrites/fused.hpp"
 
 namespace sconce::rewrites {
 namespace {
@@ -126,28 +130,53 @@ struct CudnnLayer {
         std::optional<at::Tensor> bias;
     };
 
+    /// For each shape and layout of input that the layer has met, whether cuDNN's plan for it passes NaN on.
+    struct Trials {
+        std::mutex mutex;
+        std::map<std::pair<Shape, Shape>, bool> keeps_nan;
+    };
+
     std::shared_ptr<const Weights> weights;
     cpu::Window down, across;
     Operator plain;
+    std::shared_ptr<Trials> trials = std::make_shared<Trials>();
 
     at::Tensor operator()(std::span<c10::IValue> inputs) const {
-        const auto& [weight, bias] = *weights;
+        const at::Tensor& weight = weights->weight;
         const at::Tensor input = inputs[0].toTensor().type_as(weight);
+        const at::Tensor residual = inputs.size() > 1 ? inputs[1].toTensor() : at::Tensor();
         const std::array<std::int64_t, 2> stride{down.stride, across.stride};
         const std::array<std::int64_t, 2> padding{down.padding, across.padding};
         const std::array<std::int64_t, 2> dilation{down.dilation, across.dilation};
-        if (input.is_cuda() && input.dim() == 4 && input.numel() > 0 && input.size(1) == weight.size(1)) {
-            if (inputs.size() == 1)
-                return at::cudnn_convolution_relu(input, weight, bias, stride, padding, dilation, 1);
-            // cuDNN reads the residual as if it had the output's shape and type, and does not check.
-            const at::Tensor& residual = inputs[1].toTensor();
-            if (residual.device() == input.device() && residual.scalar_type() == input.scalar_type() &&
-                residual.sizes().equals(output_shape(input, weight.size(0), down, across))) {
-                return at::cudnn_convolution_add_relu(input, weight, residual, 1, bias, stride, padding, dilation, 1);
-            }
-        }
-        inputs[0] = at::conv2d(input, weight, bias, stride, padding, dilation);
+        const auto fused = [&](const at::Tensor& images) {
+            return residual.defined()
+                       ? at::cudnn_convolution_add_relu(images, weight, residual, 1, weights->bias, stride, padding,
+                                                        dilation, 1)
+                       : at::cudnn_convolution_relu(images, weight, weights->bias, stride, padding, dilation, 1);
+        };
+        const bool suits = input.is_cuda() && input.dim() == 4 && input.numel() > 0 && input.size(1) == weight.size(1);
+        if (suits && (inputs.size() == 1 || matches_output(residual, input)) && keeps_nan(input, fused))
+            return fused(input);
+        inputs[0] = at::conv2d(input, weight, weights->bias, stride, padding, dilation);
         return plain(inputs);
+    }
+
+    /// cuDNN reads the residual as if it had the output's shape and type, and does not check.
+    bool matches_output(const at::Tensor& residual, const at::Tensor& input) const {
+        return residual.device() == input.device() && residual.scalar_type() == input.scalar_type() &&
+               residual.sizes().equals(output_shape(input, weights->weight.size(0), down, across));
+    }
+
+    /// LibTorch does not ask cuDNN's ReLU to pass NaN on, and one that gives 0 would hide an overflow of FP16. A trial
+    /// waits for the stream, which no capture meets: a plain run of the same shapes comes before it.
+    bool keeps_nan(const at::Tensor& input, const auto& fused) const {
+        constexpr std::size_t most_shapes = 256;
+        const std::pair form(input.sizes().vec(), input.strides().vec());
+        const std::lock_guard lock(trials->mutex);
+        if (const auto tried = trials->keeps_nan.find(form); tried != trials->keeps_nan.end()) return tried->second;
+        if (trials->keeps_nan.size() >= most_shapes) return false;
+        const at::Tensor output = fused(at::full_like(input, std::numeric_limits<float>::quiet_NaN()));
+        return trials->keeps_nan[form] = output.isnan().any().item<bool>();
     }
 };
 

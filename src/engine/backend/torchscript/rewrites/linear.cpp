@@ -1,6 +1,6 @@
 // A linear layer with its bias, residual and activation, which on the CPU is a 1 x 1 convolution.
-#include "backend/torchscript/cpu/layer.hpp"
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "cpu/layer.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 

@@ -1,5 +1,5 @@
 // Max pooling on the CPU without the indices, which LibTorch works out and stores even where nothing reads them.
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 

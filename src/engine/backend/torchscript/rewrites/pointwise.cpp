@@ -1,7 +1,7 @@
 // A chain of pointwise operators as one pass over memory.
 #include <algorithm>
 
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/torchscript/nonlinearity.hpp"
+#include "cpu/nonlinearity.hpp"
 
 namespace sconce::rewrites {
 

@@ -1,4 +1,4 @@
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 #include <algorithm>
 #include <set>

@@ -4,9 +4,9 @@
 #include <span>
 #include <variant>
 
-#include "backend/torchscript/cpu/routines.hpp"
-#include "backend/torchscript/rewrites/graph_ir.hpp"
-#include "backend/torchscript/rewrites/pointwise_kernel.hpp"
+#include "cpu/routines.hpp"
+#include "torchscript/rewrites/graph_ir.hpp"
+#include "torchscript/rewrites/pointwise_kernel.hpp"
 
 namespace sconce::rewrites {
 

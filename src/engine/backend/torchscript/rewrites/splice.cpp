@@ -3,8 +3,8 @@
 #include <torch/csrc/jit/runtime/custom_operator.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
 
-#include "backend/torchscript/graph.hpp"
-#include "backend/torchscript/rewrites/fused.hpp"
+#include "torchscript/graph.hpp"
+#include "torchscript/rewrites/fused.hpp"
 
 namespace sconce {
 namespace rewrites {

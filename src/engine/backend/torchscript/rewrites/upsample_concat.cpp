@@ -1,8 +1,8 @@
 // Nearest upsampling and the joining of channels that follows it, as in a U-Net's decoder or a detector's neck.
 #include <algorithm>
 
-#include "backend/torchscript/rewrites/concat_kernel.hpp"
-#include "backend/torchscript/rewrites/rewrites.hpp"
+#include "torchscript/rewrites/concat_kernel.hpp"
+#include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 

@@ -1,4 +1,4 @@
-#include "backend/torchscript/cpu/layer.hpp"
+#include "cpu/layer.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -1,7 +1,9 @@
-#include "memory/cuda/stream.hpp"
+#include "libtorch/cuda/stream.hpp"
 
+#include <ATen/cuda/CUDAContextLight.h>
 #include <ATen/cuda/CUDAGraph.h>
 #include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAStream.h>
 
 #include <chrono>
@@ -10,7 +12,6 @@
 
 #include "base/immortal.hpp"
 #include "memory/cuda/check.hpp"
-#include "memory/devices.hpp"
 
 namespace sconce {
 namespace {
@@ -30,7 +31,8 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle, des
 class OwnStream {
 public:
     OwnStream(int gpu, Priority priority) : kind_(gpu, priority) {
-        check_cuda(cudaSetDevice(gpu), "select the GPU");
+        // c10 may hold a GPU that this thread is to return to, and prefers that to what cudaSetDevice has set.
+        check_cuda(c10::cuda::SetDevice(static_cast<c10::DeviceIndex>(gpu), true), "select the GPU");
         auto& spares = immortal<Spares>();
         const std::lock_guard lock(spares.mutex);
         if (auto spare = spares.of_kind.extract(kind_)) {
@@ -47,6 +49,8 @@ public:
 
     ~OwnStream() {
         static_cast<void>(cudaStreamSynchronize(stream_));
+        release_workspaces(at::cuda::cublas_handle_stream_to_workspace());
+        release_workspaces(at::cuda::cublaslt_handle_stream_to_workspace());
         auto& spares = immortal<Spares>();
         const std::lock_guard lock(spares.mutex);
         spares.of_kind.emplace(kind_, stream_);
@@ -62,6 +66,12 @@ private:
         std::mutex mutex;
         std::multimap<std::pair<int, Priority>, cudaStream_t> of_kind;
     };
+
+    /// LibTorch keeps one for each pair of a cuBLAS handle and a stream, and never frees it.
+    void release_workspaces(at::cuda::WorkspaceMapWithMutex& workspaces) const {
+        const std::lock_guard lock(workspaces.mutex);
+        std::erase_if(workspaces.map, [&](const auto& entry) { return std::get<1>(entry.first) == stream_; });
+    }
 
     std::pair<int, Priority> kind_;
     cudaStream_t stream_ = nullptr;

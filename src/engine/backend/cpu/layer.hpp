@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "backend/torchscript/cpu/routines.hpp"
+#include "cpu/routines.hpp"
 
 namespace sconce::cpu {
 

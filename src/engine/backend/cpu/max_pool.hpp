@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/torchscript/cpu/vectors.hpp"
+#include "cpu/vectors.hpp"
 
 namespace sconce::cpu {
 

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "backend/torchscript/nonlinearity.hpp"
+#include "cpu/nonlinearity.hpp"
 
 namespace sconce::cpu {
 

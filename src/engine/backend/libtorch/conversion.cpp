@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "backend/libtorch/libtorch.hpp"
 #include "base/error.hpp"
+#include "libtorch/libtorch.hpp"
 
 namespace sconce {
 namespace {

@@ -1,9 +1,9 @@
 #include <immintrin.h>
 
-#include "backend/torchscript/cpu/depthwise.hpp"
-#include "backend/torchscript/cpu/direct.hpp"
-#include "backend/torchscript/cpu/max_pool.hpp"
-#include "backend/torchscript/cpu/winograd.hpp"
+#include "cpu/depthwise.hpp"
+#include "cpu/direct.hpp"
+#include "cpu/max_pool.hpp"
+#include "cpu/winograd.hpp"
 
 namespace sconce::cpu {
 namespace {

@@ -1,7 +1,7 @@
 // Arithmetic on the vector type V of avx2.cpp or avx512.cpp, which all kinds of convolution share.
 #pragma once
 
-#include "backend/torchscript/cpu/routines.hpp"
+#include "cpu/routines.hpp"
 
 // Only a loop that is wholly unrolled keeps an array in registers.
 #ifdef _MSC_VER

@@ -2,7 +2,7 @@
 // Weights are transformed as they are used. Kept transformed they would take four times the memory, and longer to read.
 #pragma once
 
-#include "backend/torchscript/cpu/vectors.hpp"
+#include "cpu/vectors.hpp"
 
 namespace sconce::cpu {
 

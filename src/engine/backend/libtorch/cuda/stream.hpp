@@ -1,11 +1,17 @@
+// The GPUs, with LibTorch's streams and caching allocator.
 #pragma once
 
 #include <memory>
 #include <mutex>
 
-#include "memory/device.hpp"
+#include "memory/devices.hpp"
 
 namespace sconce {
+
+CudaPlatform& libtorch_cuda();
+
+/// The cudaStream_t on which the calling thread's operators run.
+void* current_cuda_stream(int index);
 
 std::unique_ptr<Stream> make_cuda_stream(Device& device, Priority priority);
 

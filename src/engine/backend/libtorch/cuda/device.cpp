@@ -1,16 +1,17 @@
 #include <ATen/Context.h>
-#include <ATen/cuda/CUDAContextLight.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 
 #include "base/immortal.hpp"
+#include "libtorch/cuda/stream.hpp"
 #include "memory/cuda/check.hpp"
-#include "memory/cuda/stream.hpp"
-#include "memory/devices.hpp"
+#include "os/library.hpp"
+#include "os/path.hpp"
 
 namespace sconce {
 namespace {
@@ -64,13 +65,20 @@ private:
 
 class CudaDevice final : public Device {
 public:
-    CudaDevice(int index, std::uint64_t memory) : gpu_(static_cast<c10::DeviceIndex>(index)), memory_(memory) {
+    CudaDevice(int index, Gpu facts) : gpu_(static_cast<c10::DeviceIndex>(index)), facts_(std::move(facts)) {
         at::globalContext().lazyInitDevice(c10::kCUDA);
         const SelectedGpu selected(gpu_);
         check_cuda(cudaFree(nullptr), "start on the GPU");
     }
 
     int index() const override { return gpu_; }
+
+    std::string identity() const override {
+        int driver = 0;
+        check_cuda(cudaDriverGetVersion(&driver), "read the driver's version");
+        return cat(facts_.name, ", sm_", facts_.capability, ", a driver for CUDA ", version_text(driver));
+    }
+
     bool shares_host_memory() const override { return false; }
     std::unique_ptr<Stream> make_stream(Priority priority) override { return make_cuda_stream(*this, priority); }
 
@@ -97,6 +105,9 @@ public:
         const auto count = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
         DeviceUsage usage{{count(stats.reserved_bytes[all].current), count(stats.allocated_bytes[all].current),
                            count(stats.reserved_bytes[all].peak), count(stats.num_device_alloc), limit_}};
+        usage.pool.bytes += charged_;
+        usage.pool.in_use += charged_;
+        usage.pool.peak = std::max(usage.pool.peak, usage.pool.bytes);
         const SelectedGpu selected(gpu_);
         std::size_t idle = 0;
         std::size_t total = 0;
@@ -106,11 +117,25 @@ public:
         return usage;
     }
 
+    std::shared_ptr<void> charge(std::uint64_t bytes) override {
+        charged_ += bytes;
+        std::shared_ptr<void> token(nullptr, [this, bytes](void* /*nothing*/) noexcept {
+            charged_ -= bytes;
+            try {
+                cap_pool();
+            } catch (...) {
+                // A lost device needs no limit.
+            }
+        });
+        if (limit_ != 0) trim();
+        if (limit_ != 0 && usage().pool.bytes > limit_) fail(SCONCE_ERROR_OUT_OF_MEMORY, out_of_memory_text(*this));
+        cap_pool();
+        return token;
+    }
+
     void set_limit(std::uint64_t bytes) override {
-        const SelectedGpu selected(gpu_);
-        const double share = static_cast<double>(bytes) / static_cast<double>(memory_);
-        pool::setMemoryFraction(bytes == 0 ? 1.0 : std::min(share, 1.0), gpu_);
         limit_ = bytes;
+        cap_pool();
     }
 
     void trim() override {
@@ -130,50 +155,73 @@ public:
     }
 
 private:
+    /// Leaves the pool what is not charged of the limit.
+    void cap_pool() {
+        const SelectedGpu selected(gpu_);
+        const std::lock_guard lock(capping_);
+        const double room = static_cast<double>(limit_) - static_cast<double>(charged_);
+        pool::setMemoryFraction(limit_ == 0 ? 1.0 : std::clamp(room / static_cast<double>(facts_.memory), 0.0, 1.0),
+                                gpu_);
+    }
+
     c10::DeviceIndex gpu_;
-    std::uint64_t memory_;
-    std::atomic<std::uint64_t> limit_{0};
+    Gpu facts_;
+    std::mutex capping_;
+    std::atomic<std::uint64_t> limit_{0}, charged_{0};
     std::atomic<bool> lost_{false};
+};
+
+/// NVRTC opens this library by its bare name, which only the system's search path would find. It lies beside the
+/// runtime.
+void preload_nvrtc_builtins() {
+    std::error_code unreadable;
+    const auto folder = os::folder_holding(reinterpret_cast<void*>(&cudaGetDeviceCount));
+    for (const auto& file : std::filesystem::directory_iterator(folder, unreadable)) {
+        if (os::to_utf8(file.path().filename()).starts_with(cat("libnvrtc-builtins.so.", CUDART_VERSION / 1000, '.')))
+            os::load_library(file.path(), SCONCE_ERROR_ENGINE);
+    }
+}
+
+class TorchCuda final : public CudaPlatform {
+public:
+    const CudaSupport& support() override {
+        std::call_once(searched_, [&] { support_ = find_gpus(); });
+        return support_;
+    }
+
+    Device& device(int index) override {
+        const std::vector<Gpu>& gpus = support().gpus;
+        if (index >= std::ssize(gpus)) {
+            fail(SCONCE_ERROR_DEVICE, "cuda:", index,
+                 " cannot be used: ", gpus.empty() ? support_.problem : cat("the last GPU is cuda:", gpus.size() - 1),
+                 ". device=cpu runs without a GPU");
+        }
+        const Gpu& gpu = gpus[static_cast<std::size_t>(index)];
+        if (gpu.capability < oldest_capability) {
+            fail(SCONCE_ERROR_DEVICE, "cuda:", index, ", ", gpu.name, ", is sm_", gpu.capability,
+                 ", and this build needs sm_", oldest_capability, " or newer. device=cpu runs without a GPU");
+        }
+        const std::lock_guard lock(mutex_);
+        if (started_.empty()) preload_nvrtc_builtins();
+        try {
+            return started_.try_emplace(index, index, gpu).first->second;
+        } catch (const c10::Error& error) {
+            fail(SCONCE_ERROR_DEVICE, "cuda:", index, " does not work: ", error.what_without_backtrace());
+        }
+    }
+
+    void begin_range(const char* name) override { nvtxRangePushA(name); }
+    void end_range() override { nvtxRangePop(); }
+
+private:
+    std::once_flag searched_;
+    CudaSupport support_;
+    std::mutex mutex_;
+    std::map<int, CudaDevice> started_;
 };
 
 }  // namespace
 
-const CudaSupport& cuda_support() {
-    struct Found {
-        CudaSupport support = find_gpus();
-    };
-    return immortal<Found>().support;
-}
-
-Device& cuda_device(int index) {
-    const CudaSupport& support = cuda_support();
-    if (index >= std::ssize(support.gpus)) {
-        fail(SCONCE_ERROR_DEVICE, "cuda:", index, " cannot be used: ",
-             support.gpus.empty() ? support.problem : cat("the last GPU is cuda:", support.gpus.size() - 1),
-             ". device=cpu runs without a GPU");
-    }
-    const Gpu& gpu = support.gpus[static_cast<std::size_t>(index)];
-    if (gpu.capability < oldest_capability) {
-        fail(SCONCE_ERROR_DEVICE, "cuda:", index, ", ", gpu.name, ", is sm_", gpu.capability,
-             ", and this build needs sm_", oldest_capability, " or newer. device=cpu runs without a GPU");
-    }
-    struct Started {
-        std::mutex mutex;
-        std::map<int, CudaDevice> devices;
-    };
-    auto& started = immortal<Started>();
-    const std::lock_guard lock(started.mutex);
-    try {
-        return started.devices.try_emplace(index, index, gpu.memory).first->second;
-    } catch (const c10::Error& error) {
-        fail(SCONCE_ERROR_DEVICE, "cuda:", index, " does not work: ", error.what_without_backtrace());
-    }
-}
-
-void release_cuda_workspaces() { at::cuda::clearCublasWorkspaces(); }
-
-TraceRange::TraceRange(const char* name) { nvtxRangePushA(name); }
-
-TraceRange::~TraceRange() { nvtxRangePop(); }
+CudaPlatform& libtorch_cuda() { return immortal<TorchCuda>(); }
 
 }  // namespace sconce

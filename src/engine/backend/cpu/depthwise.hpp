@@ -1,7 +1,7 @@
 // Convolution of each channel by itself. Its weights lie as those of a convolution with one input channel.
 #pragma once
 
-#include "backend/torchscript/cpu/vectors.hpp"
+#include "cpu/vectors.hpp"
 
 namespace sconce::cpu {
 

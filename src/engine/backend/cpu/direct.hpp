@@ -1,7 +1,7 @@
 // Convolution as a matrix product whose rows are read in place, through pointers to the input's pixels.
 #pragma once
 
-#include "backend/torchscript/cpu/vectors.hpp"
+#include "cpu/vectors.hpp"
 
 namespace sconce::cpu {
 

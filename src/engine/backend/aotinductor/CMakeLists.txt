@@ -1,0 +1,12 @@
+# Not every LibTorch for Windows exports AOTInductor's runner.
+set(has_runner ON)
+if(MSVC AND EXISTS ${SCONCE_LIBTORCH}/lib/torch_cpu.lib)
+    file(STRINGS ${SCONCE_LIBTORCH}/lib/torch_cpu.lib has_runner REGEX getAOTIModelRunnerRegistry LIMIT_COUNT 1)
+endif()
+if(has_runner)
+    set(left_out no_runner)
+else()
+    message(NOTICE "Sconce: this build runs no .pt2 packages, because its LibTorch has no runner for them.")
+    set(left_out ^runner)
+endif()
+sconce_unit(USES backend PRIVATE sconce_libtorch dependency::json EXCLUDE ${left_out})

@@ -1,0 +1,21 @@
+// The back ends of this engine, in the order in which they are offered a file.
+#include "backend/backend.hpp"
+
+#ifdef SCONCE_WITH_LIBTORCH
+#include "aotinductor/package.hpp"
+#include "backend/libtorch/start.hpp"
+#include "torchscript/torchscript.hpp"
+#endif
+
+namespace sconce {
+
+std::vector<Backend> backend_table() {
+    return {
+#ifdef SCONCE_WITH_LIBTORCH
+        {open_package},
+        {open_torchscript, about_libtorch, start_libtorch},
+#endif
+    };
+}
+
+}  // namespace sconce
