@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "handles.hpp"
 #include "os/thread.hpp"
 
 namespace sconce {
@@ -65,5 +66,19 @@ std::span<const std::byte> callers_bytes(const void* data, std::uint64_t size, c
 
 void check_capacity(std::uint64_t capacity, std::uint64_t needed, const char* unit);
 void copy_text(const std::string& text, char* target, std::uint64_t capacity, std::uint64_t* needed);
+
+/// An export that gives the text that `make` returns, which lives until `buffer` is released.
+template <class Make>
+sconce_status give_text(sconce_buffer* buffer, const char** json, const Make& make) noexcept {
+    return guarded([&] {
+        sconce_buffer& handle = cleared(buffer, "buffer");
+        const char*& address = cleared(json, "json");
+        const auto text = std::make_shared<std::string>(make());
+        handle = handles::add<sconce_buffer>(text);
+        address = text->c_str();
+    });
+}
+
+inline const char* or_none(const char* text) { return text != nullptr ? text : ""; }
 
 }  // namespace sconce

@@ -4,9 +4,7 @@
 #include "log/log.hpp"
 #include "os/path.hpp"
 #include "session/pictures.hpp"
-#include "transport/engine.hpp"
-#include "transport/handles.hpp"
-#include "transport/pinned_buffer.hpp"
+#include "transport/transport.hpp"
 
 using namespace sconce;
 
@@ -20,18 +18,17 @@ uint32_t sconce_abi_version(void) { return SCONCE_ABI_MAJOR << 16 | SCONCE_ABI_M
 
 sconce_status sconce_build_info(char* json, uint64_t capacity, uint64_t* needed) {
     return guarded([&] {
-        using Json = nlohmann::ordered_json;
-        Json info{{"version", SCONCE_VERSION},
-                  {"abi", cat(SCONCE_ABI_MAJOR, '.', SCONCE_ABI_MINOR)},
-                  {"compiler", SCONCE_COMPILER},
-                  {"engine", nullptr},
-                  {"engine_problem", nullptr}};
+        nlohmann::ordered_json info{{"version", SCONCE_VERSION},
+                                    {"abi", cat(SCONCE_ABI_MAJOR, '.', SCONCE_ABI_MINOR)},
+                                    {"compiler", SCONCE_COMPILER},
+                                    {"engine", nullptr},
+                                    {"engine_problem", nullptr}};
         try {
             info["engine"] = parse_engine_json(any_connection()->call(message::About{}));
         } catch (const Error& error) {
             info["engine_problem"] = error.what();
         }
-        copy_text(info.dump(-1, ' ', false, Json::error_handler_t::replace), json, capacity, needed);
+        copy_text(json_text(info), json, capacity, needed);
     });
 }
 
@@ -45,9 +42,9 @@ sconce_status sconce_decode_file(const char* path, uint32_t flags, sconce_buffer
         struct_size_of(frame, "frame");
         const auto operation = std::make_shared<Operation>();
         const Span file = operation->stage_file(os::to_path(not_null(path, "path")), max_image_bytes);
-        const Decoded decoded = decode(*any_connection(), operation, file, flags, path);
-        write_struct(frame, "frame", decoded.frame);
-        handle = static_cast<sconce_buffer>(handles::add(std::make_shared<PinnedBuffer>(decoded.pixels, false)));
+        const sconce_frame decoded = decode(*any_connection(), operation, file, flags, path);
+        write_struct(frame, "frame", decoded);
+        handle = handles::add<sconce_buffer>(operation->slice_holding(decoded.planes[0].data).buffer);
     });
 }
 

@@ -3,8 +3,7 @@
 
 #include "boundary.hpp"
 #include "log/log.hpp"
-#include "session/pictures.hpp"
-#include "session/request.hpp"
+#include "session/model_session.hpp"
 
 using namespace sconce;
 
@@ -17,52 +16,49 @@ void check_count(std::uint32_t count, std::uint32_t smallest) {
         fail(SCONCE_ERROR_ARGUMENT, "count is ", count, ", but must be from ", smallest, " to ", largest_count);
 }
 
-struct HostFrame {
-    sconce_frame given;
-    Frame checked;
-
-    void add_to(Request& request, message::Run& run) const { request.add_frame(run, given, request.stage(checked)); }
-};
-
-HostFrame read_frame(const sconce_frame* frames, std::uint32_t index, std::uint32_t count) {
+sconce_frame read_frame(const sconce_frame* frames, std::uint32_t index, std::uint32_t count) {
     const sconce_frame frame = read_struct(frames, count == 1 ? "frame" : "frames", index);
     try {
-        return {frame, check_frame(frame)};
+        check_frame(frame);
+        return frame;
     } catch (const Error& error) {
         const std::string text =
-            Request::tagged({frame.tag}, cat(count == 1 ? "" : cat("frames[", index, "]: "), error.what()));
+            InferenceRequest::tagged({frame.tag}, cat(count == 1 ? "" : cat("frames[", index, "]: "), error.what()));
         log::write(SCONCE_LOG_ERROR, text);
         throw Error(error.status(), text);
     }
 }
 
-struct HostTensor {
-    TensorBlock block;
-    std::span<const std::byte> bytes;
-};
-
-HostTensor read_tensor(const sconce_tensor* inputs, std::uint32_t index) {
-    const sconce_tensor tensor = read_struct(inputs, "inputs", index);
+/// Its `size` is what its shape needs.
+sconce_tensor read_tensor(const sconce_tensor* inputs, std::uint32_t index) {
+    sconce_tensor tensor = read_struct(inputs, "inputs", index);
     if (tensor.rank > SCONCE_MAX_RANK)
         fail(SCONCE_ERROR_ARGUMENT, "inputs[", index, "].rank is ", tensor.rank, ", above ", SCONCE_MAX_RANK);
-    const TensorBlock block{"", static_cast<Type>(tensor.type), Shape(tensor.shape, tensor.shape + tensor.rank), {}};
-    const std::uint64_t needed = dense_bytes(block.type, block.shape);
+    const auto type = static_cast<Type>(tensor.type);
+    const Shape shape(tensor.shape, tensor.shape + tensor.rank);
+    const std::uint64_t needed = dense_bytes(type, shape);
     if (tensor.size < needed) {
-        fail(SCONCE_ERROR_ARGUMENT, "inputs[", index, "] holds ", tensor.size, " bytes, but ", type_name(block.type),
-             ' ', shape_text(block.shape), " needs ", needed);
+        fail(SCONCE_ERROR_ARGUMENT, "inputs[", index, "] holds ", tensor.size, " bytes, but ", type_name(type), ' ',
+             shape_text(shape), " needs ", needed);
     }
-    return {block, needed == 0 ? std::span<const std::byte>() : callers_bytes(tensor.data, needed, "data")};
+    tensor.size = needed == 0 ? 0 : callers_bytes(tensor.data, needed, "data").size();
+    return tensor;
 }
 
-sconce_result to_handle(const std::shared_ptr<Result>& result) {
-    return static_cast<sconce_result>(handles::add(result));
-}
+sconce_result to_handle(const std::shared_ptr<Result>& result) { return handles::add<sconce_result>(result); }
 
-template <class Fill>
-Request::Results run(const std::shared_ptr<Model>& model, std::vector<std::uint64_t> tags, const Fill& fill) {
-    const auto request = std::make_shared<Request>(model, std::move(tags), sconce_submission{});
-    request->submit([&](message::Run& message) { fill(*request, message); });
-    return request->wait_and_take();
+InferenceRequest::Callback to_host(const sconce_submission& submission, std::uint64_t tag) {
+    if (submission.callback == nullptr) return nullptr;
+    return [submission, tag](const Error* error, const std::shared_ptr<Result>& result) {
+        sconce_result handle = nullptr;
+        try {
+            if (error == nullptr) handle = to_handle(result);
+        } catch (const std::bad_alloc&) {
+            error = &out_of_memory();
+        }
+        submission.callback(submission.user, tag, error != nullptr ? error->status() : SCONCE_OK, handle,
+                            error != nullptr ? error->what() : "");
+    };
 }
 
 }  // namespace
@@ -75,16 +71,11 @@ sconce_status sconce_run_batch(sconce_model model, const sconce_frame* frames, u
     return guarded([&] {
         check_count(count, 1);
         std::fill_n(not_null(results, count == 1 ? "result" : "results"), count, nullptr);
-        const auto target = handles::get<Model>(model);
-        std::vector<HostFrame> checked;
-        std::vector<std::uint64_t> tags;
-        tags.reserve(count);
-        for (std::uint32_t i = 0; i < count; ++i)
-            tags.push_back(checked.emplace_back(read_frame(frames, i, count)).given.tag);
-
-        const Request::Results found = run(target, tags, [&](Request& request, message::Run& message) {
-            for (const HostFrame& frame : checked) frame.add_to(request, message);
-        });
+        const auto target = handles::get<ModelSession>(model);
+        std::vector<sconce_frame> checked;
+        checked.reserve(count);
+        for (std::uint32_t i = 0; i < count; ++i) checked.push_back(read_frame(frames, i, count));
+        const InferenceRequest::Results found = target->run(checked);
         try {
             for (std::uint32_t i = 0; i < count; ++i) results[i] = to_handle(found.at(i));
         } catch (...) {
@@ -104,14 +95,7 @@ sconce_status sconce_run_encoded(sconce_model model, const void* bytes, uint64_t
             fail(SCONCE_ERROR_IMAGE, "the file holds ", size_text(size), ", above the limit of ",
                  size_text(max_image_bytes));
         }
-        const auto target = handles::get<Model>(model);
-        handle = to_handle(run(target, {tag}, [&](Request& request, message::Run& message) {
-                               if (request.product().version->opened().decode_gray) flags |= SCONCE_DECODE_GRAY;
-                               Decoded decoded = decode(*target->engine()->connection(), request.shared_from_this(),
-                                                        request.stage(file), flags, nullptr);
-                               decoded.frame.tag = decoded.block.tag = tag;
-                               request.add_frame(message, decoded.frame, std::move(decoded.block));
-                           }).at(0));
+        handle = to_handle(handles::get<ModelSession>(model)->run_encoded(file, flags, tag));
     });
 }
 
@@ -119,16 +103,12 @@ sconce_status sconce_run_tensors(sconce_model model, const sconce_tensor* inputs
                                  sconce_result* result) {
     return guarded([&] {
         sconce_result& handle = cleared(result, "result");
-        const auto target = handles::get<Model>(model);
+        const auto target = handles::get<ModelSession>(model);
         check_count(count, 0);
-        std::vector<HostTensor> tensors;
+        std::vector<sconce_tensor> tensors;
         tensors.reserve(count);
         for (std::uint32_t i = 0; i < count; ++i) tensors.push_back(read_tensor(inputs, i));
-        handle = to_handle(run(target, {tag}, [&](Operation& operation, message::Run& message) {
-                               message.tag = tag;
-                               for (const HostTensor& tensor : tensors)
-                                   message.tensors.emplace_back(tensor.block).data = operation.stage(tensor.bytes);
-                           }).at(0));
+        handle = to_handle(target->run_tensors(tensors, tag));
     });
 }
 
@@ -138,19 +118,20 @@ sconce_status sconce_submit(sconce_model model, const sconce_frame* frame, const
     sconce_request& handle = request != nullptr ? *request : unwanted;
     handle = nullptr;
     return guarded([&] {
-        const auto target = handles::get<Model>(model);
+        const auto target = handles::get<ModelSession>(model);
         const sconce_submission how =
             submission != nullptr ? read_struct(submission, "submission") : sconce_submission{};
         if (how.flags > (SCONCE_SUBMIT_PROFILE | SCONCE_SUBMIT_KEEP_INPUT | SCONCE_SUBMIT_BACKLOG))
             fail(SCONCE_ERROR_ARGUMENT, how.flags, " is not a set of SCONCE_SUBMIT_ flags");
         if (how.callback == nullptr) not_null(request, "request");
-        const HostFrame checked = read_frame(frame, 0, 1);
+        const sconce_frame checked = read_frame(frame, 0, 1);
 
         // The handle is in place before the callback can run.
-        const auto made = std::make_shared<Request>(target, std::vector{checked.given.tag}, how);
-        if (request != nullptr) handle = static_cast<sconce_request>(handles::add(made));
+        const auto made = target->new_request({checked.tag});
+        made->set_terms(how, to_host(how, checked.tag));
+        if (request != nullptr) handle = handles::add<sconce_request>(made);
         try {
-            made->submit([&](message::Run& message) { checked.add_to(*made, message); });
+            made->submit([&](message::Run& /*run*/) { made->add_frame(checked); });
         } catch (...) {
             if (request != nullptr) handles::release(std::exchange(handle, nullptr));
             throw;
@@ -159,19 +140,16 @@ sconce_status sconce_submit(sconce_model model, const sconce_frame* frame, const
 }
 
 sconce_status sconce_self_check(sconce_model model) {
-    return guarded([&] {
-        run(handles::get<Model>(model), {0},
-            [](Operation& /*operation*/, message::Run& message) { message.self_check = true; });
-    });
+    return guarded([&] { handles::get<ModelSession>(model)->self_check(); });
 }
 
 sconce_status sconce_wait(sconce_request request, uint64_t timeout_us, sconce_result* result) {
     return guarded([&] {
         sconce_result& handle = cleared(result, "result");
-        handle = to_handle(handles::get<Request>(request)->wait(timeout_us).at(0));
+        handle = to_handle(handles::get<InferenceRequest>(request)->wait(timeout_us).at(0));
     });
 }
 
 sconce_status sconce_cancel(sconce_request request) {
-    return guarded([&] { handles::get<Request>(request)->cancel(); });
+    return guarded([&] { handles::get<InferenceRequest>(request)->cancel(); });
 }

@@ -22,7 +22,7 @@ target_link_libraries(unit_tests PRIVATE sconce_serve dependency::gtest dependen
 add_test(NAME units COMMAND unit_tests --gtest_brief=1)
 
 add_executable(front_tests ${front_sources})
-target_link_libraries(front_tests PRIVATE sconce_front dependency::gtest)
+target_link_libraries(front_tests PRIVATE sconce_session dependency::gtest)
 add_test(NAME front COMMAND front_tests --gtest_brief=1)
 
 # The C API, as a host sees it: in its own process and through a worker.

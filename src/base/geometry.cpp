@@ -34,7 +34,7 @@ std::vector<Corner> convex_hull(std::span<const Corner> contour) {
     return hull;
 }
 
-struct Range {
+struct Extent {
     double low = std::numeric_limits<double>::infinity(), high = -low;
 
     void add(double value) { std::tie(low, high) = std::pair(std::min(low, value), std::max(high, value)); }
@@ -57,8 +57,8 @@ RotatedBox smallest_box(std::span<const Corner> contour, double pixel_width, dou
         if (edge == 0) continue;
         dx /= edge;
         dy /= edge;
-        Range along;
-        Range across;
+        Extent along;
+        Extent across;
         for (const Corner& corner : hull) {
             along.add(corner.x * pixel_width * dx + corner.y * pixel_height * dy);
             across.add(corner.y * pixel_height * dx - corner.x * pixel_width * dy);

@@ -1,5 +1,1 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX /doctor/)
-add_library(sconce_front STATIC ${sources})
-target_include_directories(sconce_front PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sconce_front PUBLIC sconce_protocol dependency::json Threads::Threads PRIVATE dependency::spdlog)
+sconce_add_folders()

@@ -1,1 +1,1 @@
-sconce_unit(USES base os)
+sconce_unit(USES base os PRIVATE dependency::json)

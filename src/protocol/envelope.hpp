@@ -39,8 +39,8 @@ public:
 
     explicit EnvelopeReader(Read read) : read_(std::move(read)) {}
 
-    /// Empty at the end of the stream, even inside a envelope. Fails for a header that no writer makes. A length is not
-    /// trusted: memory grows only as bytes arrive.
+    /// Empty at the end of the stream, even inside an envelope. Fails for a header that no writer makes. A length is
+    /// not trusted: memory grows only as bytes arrive.
     std::optional<Envelope> next();
 
 private:

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "transport/worker.hpp"
+#include "transport/supervisor.hpp"
 
 namespace sconce {
 namespace {
@@ -15,7 +15,7 @@ TEST(Isolation, AForeignLibTorchOrOpenMpIsAClashAndLookalikesAreNot) {
 }
 
 TEST(Isolation, TheFirstRestartIsAtOnceAndLaterPausesDoubleToTenSeconds) {
-    std::vector<Limit::rep> pauses;
+    std::vector<Milliseconds::rep> pauses;
     for (const int deaths : {1, 2, 3, 6, 9, 1000000}) pauses.push_back(back_off(deaths).count());
     EXPECT_THAT(pauses, testing::ElementsAre(0, 100, 200, 1600, 10000, 10000));
 }

@@ -1,7 +1,7 @@
 # All that reads bytes from elsewhere. None of it needs the engine.
 add_library(fuzz_targets STATIC targets.cpp ../../src/engine/preprocess/reading.cpp ../../src/engine/serve/queue.cpp)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/src/engine)
-target_link_libraries(fuzz_targets PUBLIC sconce_front sconce_recipe)
+target_link_libraries(fuzz_targets PUBLIC sconce_session dependency::json sconce_recipe)
 target_link_libraries(front_tests PRIVATE fuzz_targets)
 if(NOT MSVC)
     add_library(fuzzer_entry OBJECT fuzzer.cpp)

@@ -86,22 +86,23 @@ bool run_frame(std::string_view bytes) {
 
 /// Rules that are accepted for a pipeline of each task also judge a result of it.
 bool run_rules(std::string_view bytes) {
-    const std::vector<line::Subject> stages{{"find", SCONCE_TASK_DETECT, {"nut"}, "", false, {0.25, 1, false}},
-                                            {"look", SCONCE_TASK_SEGMENT, {"clean", "pit"}, "clean", true, {0, 1}, 1},
-                                            {"grade", SCONCE_TASK_CLASSIFY, {"bad", "good"}, "", false, {0, 1}},
-                                            {"odd", SCONCE_TASK_ANOMALY, {"anomaly"}, "", true}};
-    std::optional<line::Rules> rules;
-    if (!accepts([&] { rules = line::read_rules(bytes, stages); }) || !rules) return false;
-    require(line::read_rules(rules->json, stages)->sha256 == rules->sha256, "rules read back as themselves");
+    const std::vector<rules::StageInfo> stages{
+        {"find", task_info(SCONCE_TASK_DETECT), {"nut"}, "", false, {0.25, 1, false}},
+        {"look", task_info(SCONCE_TASK_SEGMENT), {"clean", "pit"}, "clean", true, {0, 1}, 1},
+        {"grade", task_info(SCONCE_TASK_CLASSIFY), {"bad", "good"}, "", false, {0, 1}},
+        {"odd", task_info(SCONCE_TASK_ANOMALY), {"anomaly"}, "", true}};
+    std::optional<rules::Rules> rules;
+    if (!accepts([&] { rules = rules::read_rules(bytes, stages); }) || !rules) return false;
+    require(rules::read_rules(rules->json, stages)->sha256 == rules->sha256, "rules read back as themselves");
     ResultBlock block{SCONCE_TASK_PIPELINE, 16, 12};
     block.stages.resize(stages.size());
     block.boxes = {{{0, "nut", 0.5, 1.5, 2, 9, 7.25}}};
     block.regions = {
         {{1, "pit", 0.9, 3, 4, 2, 1, 2, 1, 0, SCONCE_LIST_BOXES, 1, 0.5, {{0, 0}, {2, 0}, {2, 1}, {0, 1}}}}};
     block.classes = {{{1, "bad", 0.7, 0, 0, 0, 0, 0, 2, 0, SCONCE_LIST_REGIONS}, {0, "anomaly", 4, 0, 0, 0, 0, 0, 3}}};
-    for (const Reason& reason :
-         line::judge(*rules, block, {SCONCE_PIXEL_MONO8, block.width, block.height, {0, 0, block.width, block.height}})
-             .reasons)
+    const Result result(block, Operation(), nullptr, 0);
+    const FrameBlock frame{SCONCE_PIXEL_MONO8, block.width, block.height, {0, 0, block.width, block.height}};
+    for (const Reason& reason : rules::judge(*rules, result, frame, nullptr).reasons)
         require(reason.rule < rules->fail_if.size() && !reason.text.empty(), "a reason has a rule and a text");
     return true;
 }
@@ -114,7 +115,9 @@ const std::shared_ptr<BufferPool>& shared_pool() {
 
 std::string saved_file(const sconce_frame& frame) {
     Operation operation(shared_pool());
-    const line::FrameFile file(line::HeldFrame::with(operation, frame, operation.stage(check_frame(frame))));
+    FailedFrame failed(operation, frame, operation.stage(check_frame(frame)));
+    failed.copy_pixels();
+    const FrameFile file(failed);
     std::string bytes;
     for (const std::span<const std::byte> piece : file.pieces())
         bytes += std::string_view(reinterpret_cast<const char*>(piece.data()), piece.size());
@@ -123,12 +126,11 @@ std::string saved_file(const sconce_frame& frame) {
 
 bool run_saved(std::string_view bytes) {
     Operation operation(shared_pool());
-    std::optional<line::SavedFrame> first;
-    if (!accepts([&] { first = line::read_frame_file(std::as_bytes(std::span(bytes)), operation); }) || !first)
-        return false;
-    const std::string again = saved_file(first->frame);
-    const std::optional<line::SavedFrame> second = line::read_frame_file(std::as_bytes(std::span(again)), operation);
-    require(second && preview(check_frame(second->frame)) == preview(check_frame(first->frame)),
+    std::optional<sconce_frame> first;
+    if (!accepts([&] { first = read_frame_file(std::as_bytes(std::span(bytes)), operation); }) || !first) return false;
+    const std::string again = saved_file(*first);
+    const std::optional<sconce_frame> second = read_frame_file(std::as_bytes(std::span(again)), operation);
+    require(second && preview(check_frame(*second)) == preview(check_frame(*first)),
             "a frame that is saved again has the same pixels");
     return true;
 }

@@ -10,7 +10,7 @@
 #include "os/installation.hpp"
 #include "os/path.hpp"
 #include "protocol/engine_library.hpp"
-#include "transport/engine.hpp"
+#include "transport/transport.hpp"
 
 namespace sconce::doctor {
 namespace {
@@ -45,7 +45,7 @@ public:
         logs_ = case_.log_folder.empty() ? os::default_log_folder() : absolute(os::to_path(case_.log_folder));
         try {
             machine_.engine_folder = os::find_engine_folder();
-            engine_ = choose_engine(options_).engine;
+            engine_ = choose_transport(options_).transport;
             machine_.engine = parse_engine_json(engine_->connection()->call(message::About{}));
         } catch (const Error& error) {
             machine_.engine_problem = error.what();
@@ -104,7 +104,7 @@ private:
     Options options_;
     std::filesystem::path logs_;
     Machine machine_;
-    std::shared_ptr<Engine> engine_;  ///< Held, so that one worker sees every model open and close.
+    std::shared_ptr<Transport> engine_;  ///< Held, so that one worker sees every model open and close.
     Json checks_ = Json::array();
     Grade worst_ = Grade::pass;
 };

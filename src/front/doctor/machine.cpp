@@ -5,7 +5,7 @@
 #include "os/path.hpp"
 #include "os/process.hpp"
 #include "protocol/engine_library.hpp"
-#include "transport/engine.hpp"
+#include "transport/transport.hpp"
 
 namespace sconce::doctor {
 namespace {

@@ -8,7 +8,7 @@
 #include "os/path.hpp"
 #include "os/process.hpp"
 
-namespace sconce::line {
+namespace sconce {
 namespace {
 
 namespace fs = std::filesystem;
@@ -140,4 +140,4 @@ void FailedFolder::make_room(std::uint64_t bytes) {
         fail(SCONCE_ERROR_FILE, "the older frames in ", os::to_utf8(path_), " cannot be deleted to make room");
 }
 
-}  // namespace sconce::line
+}  // namespace sconce

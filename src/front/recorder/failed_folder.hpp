@@ -1,15 +1,14 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <span>
 #include <string>
 
-namespace sconce::line {
+#include "recorder/failed_frame.hpp"
 
-using WallTime = std::chrono::system_clock::time_point;
+namespace sconce {
 
 /// "2026-03-14T09:26:53.589793Z".
 std::string time_text(WallTime time);
@@ -42,4 +41,4 @@ private:
     bool is_listed_ = false;
 };
 
-}  // namespace sconce::line
+}  // namespace sconce

@@ -3,20 +3,20 @@
 #include <cstring>
 
 #include "protocol/wire.hpp"
-#include "recorder/frame_view.hpp"
+#include "recorder/eight_bits.hpp"
 
-namespace sconce::line {
+namespace sconce {
 namespace {
 
 using namespace std::string_view_literals;
 
 constexpr std::uint32_t format_version = 1;
 
-/// The record follows TIFF's own eight bytes. An editor that saves the file again moves or drops it.
+/// The header follows TIFF's own eight bytes. An editor that saves the file again moves or drops it.
 constexpr std::string_view tiff_start = "II*\0\x80\0\0\0"sv, mark = "Sconce frame";
 constexpr std::uint32_t numbers_at = 104, directory_at = 128, view_at = 512;
 
-struct Record {
+struct FileHeader {
     std::uint32_t format = 0, width = 0, height = 0;
     sconce_rect roi{};
     std::uint32_t significant_bits = 0;
@@ -34,7 +34,7 @@ bool is_own_view(const PixelFormat& format) {
 bool is_stored_as_view(const PixelFormat& format) { return is_own_view(format) || format.code == SCONCE_PIXEL_BGR8; }
 
 std::uint64_t view_bytes(const Frame& frame) {
-    return std::uint64_t{frame.width} * frame.height * view_channels(*frame.format);
+    return std::uint64_t{frame.width} * frame.height * eight_bit_channels(*frame.format);
 }
 
 /// Baseline TIFF 6.0, with one strip.
@@ -45,7 +45,7 @@ std::string directory_for(const Frame& frame) {
         Kind kind;
         std::uint32_t count, value;
     };
-    const std::uint32_t channels = view_channels(*frame.format);
+    const std::uint32_t channels = eight_bit_channels(*frame.format);
     const std::initializer_list<Field> fields{
         {256, of_32_bits, 1, frame.width},
         {257, of_32_bits, 1, frame.height},
@@ -64,18 +64,17 @@ std::string directory_for(const Frame& frame) {
     return bytes;
 }
 
-std::string head_for(const HeldFrame& held) {
-    const Frame& frame = held.whole();
-    const Record record{frame.format->code,
-                        frame.width,
-                        frame.height,
-                        held.roi(),
-                        frame.significant_bits,
-                        frame.tag,
-                        frame.unbroken ? 0 : frame.planes[0].row_bytes,
-                        view_at + (is_stored_as_view(*frame.format) ? 0 : view_bytes(frame)),
-                        frame.planes[0].packed_bytes()};
-    std::string head = cat(tiff_start, mark, wire::pack(format_version, record));
+std::string head_for(const Frame& frame, const FailedFrame& failed) {
+    const FileHeader header{frame.format->code,
+                            frame.width,
+                            frame.height,
+                            failed.frame.roi,
+                            frame.significant_bits,
+                            frame.tag,
+                            frame.unbroken ? 0 : frame.planes[0].row_bytes,
+                            view_at + (is_stored_as_view(*frame.format) ? 0 : view_bytes(frame)),
+                            frame.planes[0].packed_bytes()};
+    std::string head = cat(tiff_start, mark, wire::pack(format_version, header));
     head.resize(numbers_at);
     constexpr std::uint16_t eight = 8;
     head += wire::pack(std::uint32_t{1}, std::uint32_t{1}, eight, eight, eight);
@@ -85,32 +84,34 @@ std::string head_for(const HeldFrame& held) {
     return head;
 }
 
-SavedFrame read_pixels(const Record& record, std::span<const std::byte> file, Operation& operation) {
-    const PixelFormat& format = pixel_format(record.format);
-    if (record.pixels_at < view_at || record.pixels_at > file.size() || record.plane_bytes == 0 ||
-        record.plane_bytes > (file.size() - record.pixels_at) / format.planes()) {
+sconce_frame read_pixels(const FileHeader& header, std::span<const std::byte> file, Operation& operation) {
+    const PixelFormat& format = pixel_format(header.format);
+    if (header.pixels_at < view_at || header.pixels_at > file.size() || header.plane_bytes == 0 ||
+        header.plane_bytes > (file.size() - header.pixels_at) / format.planes()) {
         fail(SCONCE_ERROR_IMAGE, "it is cut off after ", file.size(), " bytes");
     }
-    SavedFrame saved{
-        {0, record.format, record.width, record.height, {}, record.roi, record.tag, record.significant_bits},
-        operation.lease(record.plane_bytes * format.planes(), Purpose::input)};
-    const std::span<std::byte> pixels = saved.pixels.bytes();
-    std::memcpy(pixels.data(), file.data() + record.pixels_at, pixels.size());
+    sconce_frame frame{0,  header.format, header.width, header.height,
+                       {}, header.roi,    header.tag,   header.significant_bits};
+    const std::span<std::byte> pixels = operation.lease(header.plane_bytes * format.planes(), Purpose::input).bytes();
+    std::memcpy(pixels.data(), file.data() + header.pixels_at, pixels.size());
     if (format.code == SCONCE_PIXEL_BGR8) {
         for (std::size_t i = 0; i + 2 < pixels.size(); i += 3) std::swap(pixels[i], pixels[i + 2]);
     }
     for (std::size_t i = 0; i < format.planes(); ++i) {
-        saved.frame.planes[i] = {pixels.data() + i * record.plane_bytes, record.plane_bytes,
-                                 static_cast<std::int64_t>(record.stride)};
+        frame.planes[i] = {pixels.data() + i * header.plane_bytes, header.plane_bytes,
+                           static_cast<std::int64_t>(header.stride)};
     }
-    check_frame(saved.frame);
-    return saved;
+    check_frame(frame);
+    return frame;
 }
 
 }  // namespace
 
-FrameFile::FrameFile(const HeldFrame& frame) : frame_(frame.detached()), head_(head_for(frame_)) {
-    if (!is_own_view(*frame_.whole().format)) view_ = view_of(frame_.whole());
+FrameFile::FrameFile(const FailedFrame& failed) {
+    const Frame whole = whole_frame(failed.frame);
+    head_ = head_for(whole, failed);
+    if (!is_own_view(*whole.format)) view_ = to_eight_bits(whole);
+    rest_ = {failed.own_pixels.get(), static_cast<std::size_t>(size_for(whole) - head_.size() - view_.size())};
 }
 
 std::uint64_t FrameFile::size_for(const Frame& whole) {
@@ -118,13 +119,7 @@ std::uint64_t FrameFile::size_for(const Frame& whole) {
     return view_at + view_bytes(whole) + (is_stored_as_view(*whole.format) ? 0 : pixels);
 }
 
-std::array<std::span<const std::byte>, 3> FrameFile::pieces() const {
-    const Frame& whole = frame_.whole();
-    const std::uint64_t rest = size_for(whole) - head_.size() - view_.size();
-    return {std::as_bytes(std::span(head_)), view_, std::span(whole.planes[0].top, static_cast<std::size_t>(rest))};
-}
-
-std::optional<SavedFrame> read_frame_file(std::span<const std::byte> file, Operation& operation) {
+std::optional<sconce_frame> read_frame_file(std::span<const std::byte> file, Operation& operation) {
     const std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
     const std::string start = cat(tiff_start, mark);
     if (!bytes.starts_with(start)) return std::nullopt;
@@ -135,11 +130,11 @@ std::optional<SavedFrame> read_frame_file(std::span<const std::byte> file, Opera
              format_version, ". Install a newer Sconce");
     }
     try {
-        return read_pixels(reader.read<Record>(), file, operation);
+        return read_pixels(reader.read<FileHeader>(), file, operation);
     } catch (const Error& error) {
         if (error.status() == SCONCE_ERROR_OUT_OF_MEMORY) throw;
         fail(SCONCE_ERROR_IMAGE, "the saved frame is damaged: ", error.what());
     }
 }
 
-}  // namespace sconce::line
+}  // namespace sconce

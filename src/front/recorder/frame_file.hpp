@@ -3,33 +3,28 @@
 
 #include <optional>
 
-#include "recorder/held_frame.hpp"
+#include "recorder/failed_frame.hpp"
 
-namespace sconce::line {
+namespace sconce {
 
 class FrameFile {
 public:
-    explicit FrameFile(const HeldFrame& frame);
+    /// `failed` must have its own pixels, and outlive this.
+    explicit FrameFile(const FailedFrame& failed);
 
     /// The size of the file that a frame would make.
     static std::uint64_t size_for(const Frame& whole);
 
     /// The file's bytes, one piece after another.
-    std::array<std::span<const std::byte>, 3> pieces() const;
+    std::array<std::span<const std::byte>, 3> pieces() const { return {std::as_bytes(std::span(head_)), view_, rest_}; }
 
 private:
-    HeldFrame frame_;
     std::string head_;
     std::vector<std::byte> view_;  ///< Empty where the pixels are their own view.
+    std::span<const std::byte> rest_;
 };
 
-/// A frame whose planes all lie in `pixels`.
-struct SavedFrame {
-    sconce_frame frame;
-    Slice pixels;
-};
+/// Empty for any other kind of file. All that the frame points to is copied into one buffer of `operation`.
+std::optional<sconce_frame> read_frame_file(std::span<const std::byte> file, Operation& operation);
 
-/// Empty for any other kind of file. The pixels are copied into a buffer of `operation`.
-std::optional<SavedFrame> read_frame_file(std::span<const std::byte> file, Operation& operation);
-
-}  // namespace sconce::line
+}  // namespace sconce

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "transport/buffers.hpp"
-#include "transport/handles.hpp"
 #include "transport/operation.hpp"
 
 namespace sconce {
@@ -25,10 +24,7 @@ struct Judgement {
 };
 
 /// Needs neither its model nor its request.
-struct Result final : Handled {
-    static constexpr const char* kind_name = "result";
-    const char* kind() const override { return kind_name; }
-
+struct Result {
     /// Keeps those of the operation's buffers that `answer` refers to. Fails unless each part of it has the size that
     /// it claims.
     Result(ResultBlock answer, const Operation& operation, std::shared_ptr<const Identity> maker, double total);

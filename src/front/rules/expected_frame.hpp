@@ -1,26 +1,27 @@
 // The frames that rules were written for.
 #pragma once
 
-#include <sconce/sconce.h>
-
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace sconce::line {
+#include "protocol/frame_block.hpp"
 
-class Entry;
-struct Inspected;
+namespace sconce {
+class JsonField;
+}
+
+namespace sconce::rules {
 
 class ExpectedFrame {
 public:
-    explicit ExpectedFrame(const Entry& entry);
+    explicit ExpectedFrame(const JsonField& field);
 
     /// Empty if the frame is such a one. Only a web's width and format count.
-    std::string mismatch(const Inspected& frame) const;
+    std::string mismatch(const FrameBlock& frame, bool is_web) const;
 
     /// Whether it vouches for the size of the part of this frame that was inspected.
-    bool states_size_of(const Inspected& frame) const;
+    bool states_size_of(const FrameBlock& frame) const;
 
 private:
     std::optional<std::uint32_t> width_, height_;
@@ -28,4 +29,4 @@ private:
     std::optional<sconce_rect> roi_;      ///< The region of interest must hold all of it.
 };
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 /// The pixels of one axis that a centre crop keeps. An odd pixel that is cut off counts at both ends.
@@ -35,34 +35,34 @@ void add_cut_edges(const sconce_rect& image, const Item& wanted, const InputSize
     add(x.begin, y.end, x.end, endless);
 }
 
-void find_cut_edges(std::uint32_t stage, const Evidence& evidence, const Inspected& frame, std::vector<Gap>& gaps) {
-    const Subject& subject = evidence.rules().subjects[stage];
+void find_cut_edges(std::uint32_t stage, const ResultIndex& result, const sconce_rect& roi, std::vector<Gap>& gaps) {
+    const StageInfo& info = result.rules().stages[stage];
     std::vector<Item> edges;
-    if (!subject.runs_on_crops) add_cut_edges(frame.roi, area_as_item(frame.roi), subject.size, edges);
-    for (const CropBlock& crop : evidence.crops(stage)) {
+    if (!info.runs_on_crops) add_cut_edges(roi, area_as_item(roi), info.size, edges);
+    for (const CropBlock& crop : result.crops(stage)) {
         // A crop's margin is there to be lost.
-        if (const Item* parent = evidence.parent(crop.parent_list, crop.parent))
-            add_cut_edges(crop.area, *parent, subject.size, edges);
+        if (const Item* parent = result.parent(crop.parent_list, crop.parent))
+            add_cut_edges(crop.area, *parent, info.size, edges);
     }
     if (edges.empty()) return;
     gaps.push_back({.cause = Gap::Cause::crop,
                     .stage = stage,
-                    .text = cat(called(subject), R"( did not see them, because its recipe has "fit": "crop". )",
+                    .text = cat(called(info), R"( did not see them, because its recipe has "fit": "crop". )",
                                 R"(Choose another fit, or add "allow_crop": true to the rules)"),
                     .areas = std::move(edges)});
 }
 
 /// The items that pass a stage's filter, and that it did not run on.
-void find_not_taken(std::uint32_t stage, Evidence& evidence, std::vector<Gap>& gaps) {
-    const Subject& subject = evidence.rules().subjects[stage];
-    const StageInput& input = *subject.input;
+void find_not_taken(std::uint32_t stage, ResultIndex& result, std::vector<Gap>& gaps) {
+    const StageInfo& info = result.rules().stages[stage];
+    const StageInput& input = *info.input;
     std::vector<std::int32_t> taken;
-    for (const CropBlock& crop : evidence.crops(stage)) taken.push_back(crop.parent);
+    for (const CropBlock& crop : result.crops(stage)) taken.push_back(crop.parent);
     std::ranges::sort(taken);
     std::vector<std::int32_t> over_top;
     std::vector<std::int32_t> flat;
-    for (const std::int32_t index : evidence.of_stage(input.list, input.stage)) {
-        const Item& item = evidence.item(input.list, index);
+    for (const std::int32_t index : result.of_stage(input.list, input.stage)) {
+        const Item& item = result.item(input.list, index);
         if (item.score < input.min_score || !is_among(item.label, input.labels)) continue;
         const bool is_over_top = input.has_top && item.width > 0 && item.height > 0;
         if (!std::ranges::binary_search(taken, index)) (is_over_top ? over_top : flat).push_back(index);
@@ -71,13 +71,12 @@ void find_not_taken(std::uint32_t stage, Evidence& evidence, std::vector<Gap>& g
         if (items.empty()) return;
         gaps.push_back({.cause = Gap::Cause::not_taken,
                         .stage = stage,
-                        .text = cat(called(subject), " did not run on it, because ", why),
+                        .text = cat(called(info), " did not run on it, because ", why),
                         .list = input.list,
                         .items = std::move(items)});
     };
     add(flat, "it covers no pixel");
-    if (!evidence.rules().allows_top)
-        add(over_top, R"(of its "top". Raise that, or add "allow_top": true to the rules)");
+    if (!result.rules().allows_top) add(over_top, R"(of its "top". Raise that, or add "allow_top": true to the rules)");
 }
 
 /// Whether the rule would read, or run on, what the gap hides.
@@ -86,11 +85,11 @@ bool reaches(const Gap& gap, const Rule& rule, const Rules& rules) {
     if (gap.stage == rule.stage) {
         // A classifier always lists its best class.
         const bool reads_best = rule.if_absent || rule.labels.empty();
-        if (is_cap && reads_best && rules.subjects[rule.stage].task == SCONCE_TASK_CLASSIFY) return false;
+        if (is_cap && reads_best && rules.stages[rule.stage].task.list == SCONCE_LIST_CLASSES) return false;
         const bool by_score = is_cap && rule.scores() != nullptr && !rule.is_about_anomaly();
         return !by_score || rule.scores()->meets({-Range::none, gap.best_score}, false);
     }
-    for (const Subject* at = &rules.subjects[rule.stage]; at->input; at = &rules.subjects[at->input->stage]) {
+    for (const StageInfo* at = &rules.stages[rule.stage]; at->input; at = &rules.stages[at->input->stage]) {
         if (at->input->stage == gap.stage)
             return !is_cap || (!at->input->is_tensor && gap.best_score >= at->input->min_score);
     }
@@ -108,7 +107,7 @@ bool more_could_break(const Gap& gap, const Rule& rule, std::uint64_t picked) {
 
 /// Whether a rule fails every item that the stage could take, so that finding none is the only way to pass.
 bool fails_all_that_it_takes(const StageInput& input, const Rules& rules) {
-    const Subject& source = rules.subjects[input.stage];
+    const StageInfo& source = rules.stages[input.stage];
     const auto fails = [&](const std::string& label) {
         return (!label.empty() && label == source.background) ||
                std::ranges::any_of(rules.fail_if, [&](const Rule& rule) {
@@ -127,29 +126,29 @@ Item area_as_item(const sconce_rect& area) {
     return {.x = real(area.x), .y = real(area.y), .width = real(area.width), .height = real(area.height)};
 }
 
-std::vector<Gap> find_gaps(Evidence& evidence, const Inspected& frame) {
-    const Rules& rules = evidence.rules();
+std::vector<Gap> find_gaps(ResultIndex& result, const sconce_rect& roi) {
+    const Rules& rules = result.rules();
     std::vector<Gap> gaps;
-    for (std::uint32_t stage = 0; stage < rules.subjects.size(); ++stage) {
+    for (std::uint32_t stage = 0; stage < rules.stages.size(); ++stage) {
         if (!rules.first_rule[stage]) continue;
-        const Subject& subject = rules.subjects[stage];
+        const StageInfo& info = rules.stages[stage];
         // Of a stage's omissions, the one with the best score says all that the others do.
         const Omission* worst = nullptr;
-        for (const Omission& omission : evidence.block().omissions) {
+        for (const Omission& omission : result.block().omissions) {
             if (omission.stage == stage && (worst == nullptr || omission.best_score > worst->best_score))
                 worst = &omission;
         }
         if (worst != nullptr) gaps.push_back({Gap::Cause::cap, stage, worst->text, worst->best_score});
-        if (subject.size.short_side > 0) find_cut_edges(stage, evidence, frame, gaps);
-        if (subject.input && subject.input->list != 0) find_not_taken(stage, evidence, gaps);
+        if (info.size.short_side > 0) find_cut_edges(stage, result, roi, gaps);
+        if (info.input && info.input->list != 0) find_not_taken(stage, result, gaps);
     }
     return gaps;
 }
 
-std::optional<Reason> weigh_gap(const Gap& gap, std::uint32_t number, std::uint64_t picked, Evidence& evidence,
+std::optional<Reason> weigh_gap(const Gap& gap, std::uint32_t number, std::uint64_t picked, ResultIndex& result,
                                 ZoneRows& zones) {
-    const Rule& rule = evidence.rules().fail_if[number];
-    if (!reaches(gap, rule, evidence.rules()) || !more_could_break(gap, rule, picked)) return std::nullopt;
+    const Rule& rule = result.rules().fail_if[number];
+    if (!reaches(gap, rule, result.rules()) || !more_could_break(gap, rule, picked)) return std::nullopt;
     Reason reason{number, 0, -1, "not inspected", gap.text};
     if (gap.cause == Gap::Cause::crop) {
         if (rule.allows_crop) return std::nullopt;
@@ -159,40 +158,40 @@ std::optional<Reason> weigh_gap(const Gap& gap, std::uint32_t number, std::uint6
         reason.text = cat(whole(open->width), " x ", whole(open->height), " pixels at (", whole(open->x), ", ",
                           whole(open->y), "): ", gap.text);
     } else if (gap.cause == Gap::Cause::not_taken) {
-        const auto is_open = [&](std::int32_t index) { return !zones.cover(evidence.item(gap.list, index)); };
+        const auto is_open = [&](std::int32_t index) { return !zones.cover(result.item(gap.list, index)); };
         const auto open = std::ranges::find_if(gap.items, is_open);
         if (open == gap.items.end()) return std::nullopt;
         const auto more = std::count_if(open + 1, gap.items.end(), is_open);
         reason.list = gap.list;
         reason.index = *open;
-        reason.text = cat(place_text(&evidence.item(gap.list, *open)), more > 0 ? cat(", and ", more, " more") : "",
-                          ": ", gap.text);
+        reason.text = cat(place_text(&result.item(gap.list, *open)), more > 0 ? cat(", and ", more, " more") : "", ": ",
+                          gap.text);
     }
     return reason;
 }
 
-std::optional<Reason> weigh_emptiness(Evidence& evidence) {
-    const Rules& rules = evidence.rules();
+std::optional<Reason> weigh_emptiness(ResultIndex& result) {
+    const Rules& rules = result.rules();
     if (rules.allows_empty) return std::nullopt;
-    for (std::uint32_t finder = 0; finder < rules.subjects.size(); ++finder) {
-        if (rules.subjects[finder].runs_on_crops) continue;
+    for (std::uint32_t finder = 0; finder < rules.stages.size(); ++finder) {
+        if (rules.stages[finder].runs_on_crops) continue;
         std::optional<std::uint32_t> idle;
         bool is_any_inspected = false;
-        for (std::uint32_t stage = 0; stage < rules.subjects.size(); ++stage) {
-            const std::optional<StageInput>& input = rules.subjects[stage].input;
+        for (std::uint32_t stage = 0; stage < rules.stages.size(); ++stage) {
+            const std::optional<StageInput>& input = rules.stages[stage].input;
             if (!rules.first_rule[stage] || !input || input->stage != finder || input->list == 0) continue;
             const auto counts = [&](const CropBlock& crop) {
-                return !evidence.is_ignored(crop.parent_list, crop.parent);
+                return !result.is_ignored(crop.parent_list, crop.parent);
             };
-            is_any_inspected |= std::ranges::any_of(evidence.crops(stage), counts);
+            is_any_inspected |= std::ranges::any_of(result.crops(stage), counts);
             if (!is_any_inspected && !idle && !fails_all_that_it_takes(*input, rules)) idle = stage;
         }
         if (is_any_inspected || !idle) continue;
         return Reason{*rules.first_rule[*idle], 0, -1, "empty frame",
-                      cat(called(rules.subjects[finder]), " found nothing for ", called(rules.subjects[*idle]),
+                      cat(called(rules.stages[finder]), " found nothing for ", called(rules.stages[*idle]),
                           R"( to inspect. If such a frame is good, add "allow_empty": true to the rules)")};
     }
     return std::nullopt;
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

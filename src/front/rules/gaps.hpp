@@ -1,10 +1,10 @@
 // What a result does not show: items that a cap dropped, and pixels that a network never saw.
 #pragma once
 
-#include "rules/evidence.hpp"
-#include "rules/judge.hpp"
+#include "result/result.hpp"
+#include "rules/result_index.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 
 struct Gap {
     enum class Cause { cap, crop, not_taken };
@@ -21,17 +21,17 @@ struct Gap {
 };
 
 /// Those of the stages that rules depend on.
-std::vector<Gap> find_gaps(Evidence& evidence, const Inspected& frame);
+std::vector<Gap> find_gaps(ResultIndex& result, const sconce_rect& roi);
 
 /// A reason, unless the gap cannot have hidden anything that the rule with that number would fail. That rule has picked
 /// `picked` items, and `zones` are all that apply to it.
-std::optional<Reason> weigh_gap(const Gap& gap, std::uint32_t number, std::uint64_t picked, Evidence& evidence,
+std::optional<Reason> weigh_gap(const Gap& gap, std::uint32_t number, std::uint64_t picked, ResultIndex& result,
                                 ZoneRows& zones);
 
 /// A reason if a pipeline's first step found nothing for the stages that rules are about, and the rules do not allow
 /// that.
-std::optional<Reason> weigh_emptiness(Evidence& evidence);
+std::optional<Reason> weigh_emptiness(ResultIndex& result);
 
 Item area_as_item(const sconce_rect& area);
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

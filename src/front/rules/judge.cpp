@@ -4,9 +4,9 @@
 
 #include "base/text.hpp"
 #include "rules/gaps.hpp"
-#include "rules/trial.hpp"
+#include "rules/rule_check.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 /// Zones may hide a web's leader or a splice, but no stretch as long as this.
@@ -15,80 +15,82 @@ constexpr std::uint64_t longest_ignored_rows = 65536;
 /// A frame that is this many times smaller than the network's input, both ways, is not what it was trained on.
 constexpr std::int64_t most_enlargement = 32;
 
-std::string extent_text(const Inspected& frame) {
+std::string extent_text(const FrameBlock& frame) {
     const bool is_whole = frame.roi.width == frame.width && frame.roi.height == frame.height;
     return cat(frame.roi.width, " x ", frame.roi.height, is_whole ? " frame" : " region of interest");
 }
 
-bool is_implausibly_small(const Rules& rules, const Inspected& frame) {
+bool is_implausibly_small(const Rules& rules, const FrameBlock& frame) {
     const auto is_stated = [&](const ExpectedFrame& expected) { return expected.states_size_of(frame); };
-    if (frame.is_web || std::ranges::any_of(rules.frames, is_stated)) return false;
-    const auto dwarfs_it = [&](const Subject& subject) {
-        return !subject.input && frame.roi.width * most_enlargement < subject.size.width &&
-               frame.roi.height * most_enlargement < subject.size.height;
+    if (std::ranges::any_of(rules.frames, is_stated)) return false;
+    const auto dwarfs_it = [&](const StageInfo& info) {
+        return !info.input && frame.roi.width * most_enlargement < info.size.width &&
+               frame.roi.height * most_enlargement < info.size.height;
     };
-    return (frame.roi.width == 1 && frame.roi.height == 1) || std::ranges::any_of(rules.subjects, dwarfs_it);
+    return (frame.roi.width == 1 && frame.roi.height == 1) || std::ranges::any_of(rules.stages, dwarfs_it);
 }
 
-void check_frame_suits(const Rules& rules, const Inspected& frame, std::vector<Reason>& reasons) {
+void check_frame_suits(const Rules& rules, const FrameBlock& frame, bool is_web, std::vector<Reason>& reasons) {
     for (const ExpectedFrame& expected : rules.frames) {
-        if (std::string text = expected.mismatch(frame); !text.empty())
+        if (std::string text = expected.mismatch(frame, is_web); !text.empty())
             reasons.push_back({0, 0, -1, "wrong frame", std::move(text)});
     }
-    if (!is_implausibly_small(rules, frame)) return;
+    if (is_web || !is_implausibly_small(rules, frame)) return;
     reasons.push_back({0, 0, -1, "wrong frame",
                        cat("a ", extent_text(frame),
                            R"( is too small to inspect. If that size is right, state it under "frame" in the rules)")});
 }
 
 /// What the zones cover all of, or nothing.
-std::string covered_whole(ZoneRows& zones, const ResultBlock& block, const Inspected& frame) {
-    if (!block.web) return zones.cover(area_as_item(frame.roi)) ? cat("the whole ", extent_text(frame)) : "";
+std::string covered_whole(ZoneRows& zones, const ResultBlock& block, const FrameBlock& frame, const WebTally* web) {
+    if (web == nullptr || !block.web)
+        return zones.cover(area_as_item(frame.roi)) ? cat("the whole ", extent_text(frame)) : "";
     const auto cover_rows = [&](std::uint64_t first, std::uint64_t rows) {
-        return zones.cover({.y = static_cast<double>(frame.first_row + first),
+        return zones.cover({.y = static_cast<double>(web->first_row + first),
                             .width = static_cast<double>(frame.width),
                             .height = static_cast<double>(std::min(rows, longest_ignored_rows))});
     };
-    if (block.web->last && cover_rows(0, frame.top + frame.height)) return "the whole web";
+    if (block.web->last && cover_rows(0, web->top + frame.height)) return "the whole web";
     const std::uint64_t next = block.web->judged_from;
     if (!cover_rows(next, longest_ignored_rows)) return "";
-    return cat("the web's whole width for ", longest_ignored_rows, " rows from row ", frame.first_row + next);
+    return cat("the web's whole width for ", longest_ignored_rows, " rows from row ", web->first_row + next);
 }
 
 /// Null unless it is a web's. Other rules start from nothing.
-std::vector<std::uint64_t>* counts_so_far(const Rules& rules, const Inspected& frame) {
-    if (!frame.counts) return nullptr;
-    if (frame.counts->rules_sha256 != rules.sha256) *frame.counts = {rules.sha256, {}};
-    frame.counts->of_rules.resize(rules.fail_if.size());
-    return &frame.counts->of_rules;
+std::vector<std::uint64_t>* counts_so_far(const Rules& rules, WebTally* web) {
+    if (web == nullptr) return nullptr;
+    if (web->rules_sha256 != rules.sha256) *web = {web->first_row, web->top, rules.sha256, {}};
+    web->counts.resize(rules.fail_if.size());
+    return &web->counts;
 }
 
 }  // namespace
 
-Judgement judge(const Rules& rules, const ResultBlock& block, const Inspected& inspected) {
+Judgement judge(const Rules& rules, const Result& judged, const FrameBlock& frame, WebTally* web) {
+    const ResultBlock& block = judged.block;
     Judgement judgement{rules.revision, rules.sha256, {}};
     std::vector<Reason>& reasons = judgement.reasons;
-    check_frame_suits(rules, inspected, reasons);
+    check_frame_suits(rules, frame, web != nullptr, reasons);
 
-    Evidence evidence(rules, block);
-    std::vector<Gap> gaps = find_gaps(evidence, inspected);
+    ResultIndex result(rules, block);
+    std::vector<Gap> gaps = find_gaps(result, frame.roi);
     std::vector<Reason> unseen;
-    std::vector<std::uint64_t>* counts = counts_so_far(rules, inspected);
-    const std::string covered_for_all = covered_whole(evidence.zones(), block, inspected);
+    std::vector<std::uint64_t>* counts = counts_so_far(rules, web);
+    const std::string covered_for_all = covered_whole(result.zones(), block, frame, web);
     for (std::uint32_t number = 0; number < rules.fail_if.size(); ++number) {
         const Rule& rule = rules.fail_if[number];
-        ZoneRows zones(rule.ignored, &evidence.zones());
-        const std::string covered = rule.ignored.empty() ? covered_for_all : covered_whole(zones, block, inspected);
+        ZoneRows zones(rule.ignored, &result.zones());
+        const std::string covered = rule.ignored.empty() ? covered_for_all : covered_whole(zones, block, frame, web);
         if (!covered.empty()) {
             reasons.push_back({number, 0, -1, rule.name, cat("the zones to ignore cover ", covered)});
             continue;
         }
         const std::uint64_t picked =
-            try_rule(number, evidence, zones, counts != nullptr ? (*counts)[number] : 0, reasons);
+            check_rule(number, result, zones, counts != nullptr ? (*counts)[number] : 0, reasons);
         if (counts != nullptr) (*counts)[number] += picked;
         // Each gap is told of once, for the first rule that it matters to.
         std::erase_if(gaps, [&](const Gap& gap) {
-            std::optional<Reason> reason = weigh_gap(gap, number, picked, evidence, zones);
+            std::optional<Reason> reason = weigh_gap(gap, number, picked, result, zones);
             if (reason) unseen.push_back(std::move(*reason));
             return reason.has_value();
         });
@@ -97,9 +99,9 @@ Judgement judge(const Rules& rules, const ResultBlock& block, const Inspected& i
 
     // A rule that guards against an empty frame has already said so in its own words.
     if (reasons.empty()) {
-        if (std::optional<Reason> reason = weigh_emptiness(evidence)) reasons.push_back(std::move(*reason));
+        if (std::optional<Reason> reason = weigh_emptiness(result)) reasons.push_back(std::move(*reason));
     }
     return judgement;
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

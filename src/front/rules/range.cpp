@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rules/entry.hpp"
+#include "base/json_field.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 constexpr double largest = 1e30;
@@ -21,10 +21,10 @@ std::string with_digits(double value, int digits) {
             std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::general, digits).ptr};
 }
 
-void read_end(const Entry& entry, const char* open, const char* closed, double& limit, bool& with_limit) {
-    const std::optional<Entry> without = entry.find(open);
-    const std::optional<Entry> with = entry.find(closed);
-    if (with && without) entry.refuse("may have only one of \"", open, "\" and \"", closed, '"');
+void read_end(const JsonField& field, const char* open, const char* closed, double& limit, bool& with_limit) {
+    const std::optional<JsonField> without = field.field(open);
+    const std::optional<JsonField> with = field.field(closed);
+    if (with && without) field.reject("may have only one of \"", open, "\" and \"", closed, '"');
     if (with || without) limit = (with ? with : without)->number(-largest, largest);
     with_limit = !without;
 }
@@ -64,21 +64,21 @@ std::string Range::show(double value) const {
     return with_digits(value, digits);
 }
 
-Range read_range(const Entry& entry, bool is_count) {
-    if (!entry.json().is_object() || entry.json().empty())
-        entry.refuse(R"(must say which values fail, as {"above": 2} does. There are also at_least, below and at_most)");
+Range read_range(const JsonField& field, bool is_count) {
+    if (!field.json().is_object() || field.json().empty())
+        field.reject(R"(must say which values fail, as {"above": 2} does. There are also at_least, below and at_most)");
     if (is_count) {
-        entry.allow({"above", "at_least", "below", "at_most", "not"});
+        field.allow({"above", "at_least", "below", "at_most", "not"});
     } else {
-        entry.allow({"above", "at_least", "below", "at_most"});
+        field.allow({"above", "at_least", "below", "at_most"});
     }
     Range range;
-    read_end(entry, "above", "at_least", range.low, range.with_low);
-    read_end(entry, "below", "at_most", range.high, range.with_high);
-    if (const auto other = entry.find("not")) range.other_than = other->number(0, largest);
+    read_end(field, "above", "at_least", range.low, range.with_low);
+    read_end(field, "below", "at_most", range.high, range.with_high);
+    if (const auto other = field.field("not")) range.other_than = other->number(0, largest);
     if (!range.meets({}, false) && !range.other_than)
-        entry.refuse("no value is ", range.text(""), ". To fail on both sides of a range, write two rules");
+        field.reject("no value is ", range.text(""), ". To fail on both sides of a range, write two rules");
     return range;
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -5,9 +5,11 @@
 #include <optional>
 #include <string>
 
-namespace sconce::line {
+namespace sconce {
+class JsonField;
+}
 
-class Entry;
+namespace sconce::rules {
 
 struct Range {
     static constexpr double none = std::numeric_limits<double>::infinity();
@@ -29,6 +31,6 @@ struct Range {
 };
 
 /// Only a count may be "not" a value.
-Range read_range(const Entry& entry, bool is_count);
+Range read_range(const JsonField& field, bool is_count);
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

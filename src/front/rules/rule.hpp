@@ -3,17 +3,17 @@
 
 #include <span>
 
-#include "rules/subject.hpp"
+#include "rules/stage_info.hpp"
 #include "rules/zones.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 
 enum class Measure { anomaly_score, score, area, area_mm2, length, length_mm };
 
 struct Condition {
     Measure measure;
     Range range;
-    Point pixel{1, 1};  ///< A pixel's size, in the measure's unit.
+    Vertex pixel{1, 1};  ///< A pixel's size, in the measure's unit.
 
     bool is_score() const { return measure == Measure::anomaly_score || measure == Measure::score; }
     bool is_area() const { return measure == Measure::area || measure == Measure::area_mm2; }
@@ -43,13 +43,13 @@ struct Rule {
     bool is_about_anomaly() const { return !conditions.empty() && conditions[0].measure == Measure::anomaly_score; }
 };
 
-/// Fails if it could never fire on what `subjects` give, or if they hide what it asks for. Its name may be empty.
-Rule read_rule(const Entry& entry, std::span<const Subject> subjects, const std::optional<Point>& pixel_mm);
+/// Fails if it could never fire on what `stages` give, or if they hide what it asks for. Its name may be empty.
+Rule read_rule(const JsonField& field, std::span<const StageInfo> stages, const std::optional<Vertex>& pixel_mm);
 
 /// A class lies where its parent does, and only a pipeline has those.
-bool has_place(const Rule& rule, const Subject& subject);
+bool has_place(const Rule& rule, const StageInfo& info);
 
 /// Fails if there are zones, and `applies` says that they would have no effect.
-void read_zones(const std::optional<Entry>& list, bool applies, Zones& zones);
+void read_zones(const std::optional<JsonField>& list, bool applies, Zones& zones);
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -2,12 +2,12 @@
 
 #include "base/error.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 std::optional<Rules> read(const std::string& json, const std::string& origin, const message::Opened& model) {
     try {
-        return read_rules(json, subjects_of(model));
+        return read_rules(json, stages_of(model));
     } catch (const Error& error) {
         fail(error.status(), origin, origin.empty() ? "" : ": ", error.what());
     }
@@ -51,4 +51,4 @@ void Rulebook::settle() {
     in_force_ = rules ? std::make_shared<const Rules>(std::move(*rules)) : nullptr;
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -5,7 +5,7 @@
 #include "rules/rules.hpp"
 #include "transport/options.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 
 /// The rules of one model handle: its recipe's, unless the host has set others. It is a value, so a change that fails
 /// leaves the old one as it was.
@@ -41,4 +41,4 @@ private:
     bool overrides_recipe_ = false;
 };
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -4,7 +4,7 @@
 #include "rules/expected_frame.hpp"
 #include "rules/rule.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 
 struct Rules {
     std::vector<Rule> fail_if;  ///< In a pipeline, those of its stages' recipes come last.
@@ -12,7 +12,7 @@ struct Rules {
     std::vector<ExpectedFrame> frames;  ///< A frame must suit them all.
     bool allows_empty = false, allows_top = false;
 
-    std::vector<Subject> subjects;
+    std::vector<StageInfo> stages;
 
     /// For each stage, the first rule that is about it or about a stage that it feeds.
     std::vector<std::optional<std::uint32_t>> first_rule;
@@ -22,10 +22,10 @@ struct Rules {
     std::uint64_t revision = 0;
 };
 
-/// Empty for JSON's null. Fails for any rule that could never fire on what `subjects` give.
-std::optional<Rules> read_rules(std::string_view json, const std::vector<Subject>& subjects);
+/// Empty for JSON's null. Fails for any rule that could never fire on what `stages` give.
+std::optional<Rules> read_rules(std::string_view json, const std::vector<StageInfo>& stages);
 
 /// The rules in a file that holds either them alone, or them under "rules".
 std::string rules_in_file(const std::string& path);
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -3,30 +3,27 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rules/entry.hpp"
+#include "base/json_field.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 /// Past the last row of any web.
 constexpr double endless = 1e20;
 
-std::vector<Point> read_rectangle(const Entry& zone) {
-    const auto number = [&](const char* key, double low, double usual) {
-        const std::optional<Entry> given = zone.find(key);
-        return given ? given->number(low, endless) : usual;
-    };
-    const Point from{number("x", -endless, 0), number("y", -endless, 0)};
-    const Point to{from.x + number("width", 1, 2 * endless), from.y + number("height", 1, 2 * endless)};
+std::vector<Vertex> read_rectangle(const JsonField& zone) {
+    const Vertex from{zone.number("x", -endless, endless).value_or(0), zone.number("y", -endless, endless).value_or(0)};
+    const Vertex to{from.x + zone.number("width", 1, endless).value_or(2 * endless),
+                    from.y + zone.number("height", 1, endless).value_or(2 * endless)};
     if (from.x <= 0 && from.y <= 0 && to.x >= endless && to.y >= endless)
-        zone.refuse("that covers every frame. Give it a width or a height");
+        zone.reject("that covers every frame. Give it a width or a height");
     return {from, {to.x, from.y}, to, {from.x, to.y}};
 }
 
-std::vector<Point> read_polygon(const Entry& polygon) {
-    std::vector<Point> corners;
-    for (const Entry& corner : polygon.list(3, 4096, "points")) {
-        const std::vector<Entry> place = corner.list(2, 2, "numbers, x and y");
+std::vector<Vertex> read_polygon(const JsonField& polygon) {
+    std::vector<Vertex> corners;
+    for (const JsonField& corner : polygon.list(3, 4096, "points")) {
+        const std::vector<JsonField> place = corner.list(2, 2, "numbers, x and y");
         corners.push_back({place[0].number(-endless, endless), place[1].number(-endless, endless)});
     }
     return corners;
@@ -48,13 +45,13 @@ std::vector<std::pair<std::int32_t, std::int32_t>> crossings_of(const std::vecto
 
 double pixel_from(double place) { return std::ceil(place - 0.5); }
 
-void Zones::read(const Entry& list) {
-    for (const Entry& zone : list.list(0, 256, "zones")) {
+void Zones::read(const JsonField& list) {
+    for (const JsonField& zone : list.list(0, 256, "zones")) {
         zone.allow({"x", "y", "width", "height", "polygon"});
-        const std::optional<Entry> polygon = zone.find("polygon");
-        if (polygon && zone.json().size() > 1) zone.refuse("must be either a rectangle or a polygon");
-        std::vector<Point> corners = polygon ? read_polygon(*polygon) : read_rectangle(zone);
-        const auto [top, bottom] = std::ranges::minmax(corners, {}, &Point::y);
+        const std::optional<JsonField> polygon = zone.field("polygon");
+        if (polygon && zone.json().size() > 1) zone.reject("must be either a rectangle or a polygon");
+        std::vector<Vertex> corners = polygon ? read_polygon(*polygon) : read_rectangle(zone);
+        const auto [top, bottom] = std::ranges::minmax(corners, {}, &Vertex::y);
         polygons_.push_back({std::move(corners), top.y, bottom.y});
     }
 }
@@ -66,11 +63,11 @@ void Zones::add_to(ZoneRow& found, double row) const {
         if (y < polygon.top) found.until = std::min(found.until, pixel_from(polygon.top));
         if (y < polygon.top || y >= polygon.bottom) continue;
         edges.clear();
-        const Point* last = &polygon.corners.back();
-        for (const Point& corner : polygon.corners) {
+        const Vertex* last = &polygon.corners.back();
+        for (const Vertex& corner : polygon.corners) {
             // From its upper end, so that an edge that two zones share is the same to the last bit.
-            const Point& top = last->y < corner.y ? *last : corner;
-            const Point& bottom = last->y < corner.y ? corner : *last;
+            const Vertex& top = last->y < corner.y ? *last : corner;
+            const Vertex& bottom = last->y < corner.y ? corner : *last;
             last = &corner;
             if (corner.y > y) found.until = std::min(found.until, pixel_from(corner.y));
             if (y < top.y || y >= bottom.y) continue;
@@ -126,4 +123,4 @@ bool ZoneRows::cover(const Item& item) {
     return true;
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -6,11 +6,13 @@
 
 #include "protocol/result_block.hpp"
 
-namespace sconce::line {
+namespace sconce {
+class JsonField;
+}
 
-class Entry;
+namespace sconce::rules {
 
-struct Point {
+struct Vertex {
     double x = 0, y = 0;
 };
 
@@ -34,7 +36,7 @@ struct ZoneRow {
 class Zones {
 public:
     /// Adds a list of rectangles and polygons.
-    void read(const Entry& list);
+    void read(const JsonField& list);
     bool empty() const { return polygons_.empty(); }
 
     /// Adds what they cover of one row of pixels, in any order, and lowers `until` to suit.
@@ -42,7 +44,7 @@ public:
 
 private:
     struct Polygon {
-        std::vector<Point> corners;
+        std::vector<Vertex> corners;
         double top, bottom;
     };
 
@@ -68,4 +70,4 @@ private:
     std::unordered_map<double, ZoneRow> rows_;
 };
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -11,7 +11,7 @@ namespace sconce {
 /// What a frame is judged by. The two change together.
 struct Product {
     std::shared_ptr<ModelVersion> version;
-    std::shared_ptr<const line::Rules> rules;  ///< Null if there are none.
+    std::shared_ptr<const rules::Rules> rules;  ///< Null if there are none.
 };
 
 inline Error deadline_passed() noexcept { return make_error(SCONCE_ERROR_EXPIRED, "the deadline passed"); }
@@ -74,7 +74,7 @@ private:
     bool has_ended_ = false;
 
     std::shared_ptr<Connection> connection_;
-    Limit silence_{};  ///< For how long it has been the oldest in the engine with no sign of progress.
+    Milliseconds silence_{};  ///< For how long it has been the oldest in the engine with no sign of progress.
 };
 
 }  // namespace sconce

@@ -17,36 +17,39 @@ std::atomic<std::uint64_t> last_id{0};
 
 }  // namespace
 
-std::string with_isolation(const std::string& description, bool isolated, const std::string& reason,
-                           const std::string& worker) {
+std::string with_isolation(const std::string& description, const TransportChoice& choice, const Options& options) {
     using Json = nlohmann::ordered_json;
     Json whole = parse_engine_json(description);
-    whole["isolation"] = {
-        {"isolated", isolated}, {"reason", reason}, {"worker", worker.empty() ? Json() : Json(worker)}};
-    return whole.dump(-1, ' ', false, Json::error_handler_t::replace);
+    whole["isolation"] = {{"isolated", choice.transport->is_isolated()},
+                          {"reason", choice.reason},
+                          {"worker", options.worker.empty() ? Json() : Json(options.worker)}};
+    return json_text(whole);
 }
 
-ModelVersion::ModelVersion(const EngineChoice& choice, Source source, Options options)
+ModelVersion::ModelVersion(const TransportChoice& choice, ModelSource source, Options options,
+                           std::function<void()> on_reroute)
     : id_(++last_id),
       options_(std::move(options)),
-      is_isolated_(choice.engine->is_isolated()),
-      engine_(choice.engine),
+      is_isolated_(choice.transport->is_isolated()),
+      on_reroute_(std::move(on_reroute)),
+      transport_(choice.transport),
       source_(std::move(source)) {
     source_.open.model = id_;
 }
 
-std::shared_ptr<ModelVersion> ModelVersion::open(const EngineChoice& choice, Source source, const Options& options) {
-    auto made = std::make_shared<ModelVersion>(choice, std::move(source), options);
+std::shared_ptr<ModelVersion> ModelVersion::open(const TransportChoice& choice, ModelSource source,
+                                                 const Options& options, std::function<void()> on_reroute) {
+    auto made = std::make_shared<ModelVersion>(choice, std::move(source), options, std::move(on_reroute));
     message::Open& open = made->source_.open;
     message::Opened& opened = made->opened_;
-    const bool isolated = choice.engine->is_isolated();
-    made->connection_ = choice.engine->connection();
+    const bool isolated = choice.transport->is_isolated();
+    made->connection_ = choice.transport->connection();
     try {
         opened = made->connection_->call(open, made->source_.bytes, {options.open_timeout});
         if (made->source_.inherited_recipe_error && opened.recipe_origin.empty())
             throw Error(*made->source_.inherited_recipe_error);
         opened.lanes = std::clamp(opened.lanes, 1U, open.settings.lanes);
-        opened.description = with_isolation(opened.description, isolated, choice.reason, options.worker);
+        opened.description = with_isolation(opened.description, choice, options);
         made->on_gpu_ = opened.device != Settings::cpu;
         made->identity_ = std::make_shared<Identity>(Identity{open.name, opened.sha256, opened.recipe_sha256,
                                                               made->on_gpu_ ? cat("cuda:", opened.device) : "cpu",
@@ -58,7 +61,7 @@ std::shared_ptr<ModelVersion> ModelVersion::open(const EngineChoice& choice, Sou
         for (std::size_t i = 0; i < std::min(parts.size(), opened.stages.size()); ++i)
             parts[i].labels = std::move(opened.stages[i].file_labels);
         if (!isolated) made->source_ = {nullptr, {}};
-        choice.engine->keep(made);
+        choice.transport->keep(made);
     } catch (...) {
         made->close();
         throw;
@@ -68,8 +71,8 @@ std::shared_ptr<ModelVersion> ModelVersion::open(const EngineChoice& choice, Sou
 
 void ModelVersion::load(const std::shared_ptr<Connection>& target) {
     Lock lock(mutex_);
-    if (!engine_) return;
-    const Source source = source_;
+    if (!transport_) return;
+    const ModelSource source = source_;
     lock.unlock();
     if (target->call(source.open, source.bytes, {options_.open_timeout}).sha256 != identity_->sha256) {
         // The worker that ended had them mapped, and may have written there.
@@ -77,7 +80,7 @@ void ModelVersion::load(const std::shared_ptr<Connection>& target) {
         fail(SCONCE_ERROR_MODEL, "its bytes in memory have been damaged");
     }
     lock.lock();
-    const bool closed = !engine_;
+    const bool closed = !transport_;
     if (!closed) connection_ = target;
     resumed_ = false;
     lock.unlock();
@@ -88,26 +91,17 @@ void ModelVersion::resume() noexcept {
     Lock lock(mutex_);
     if (std::exchange(resumed_, true)) return;
     refusal_.reset();
-    log::write(SCONCE_LOG_INFO, identity_->name, " serves again");
-    tell_listener(lock);
+    log::write(SCONCE_LOG_INFO, name(), " serves again");
+    lock.unlock();
+    on_reroute_();
 }
 
-void ModelVersion::turn_away(const Error& error, bool for_good) noexcept {
+void ModelVersion::refuse_requests(const Error& error, bool for_good) noexcept {
     Lock lock(mutex_);
     if (!failed_) refusal_ = error;
     failed_ |= for_good;
-    tell_listener(lock);
-}
-
-void ModelVersion::on_change(std::function<void()> listener) {
-    const Lock lock(mutex_);
-    if (!listener_) listener_ = std::move(listener);
-}
-
-void ModelVersion::tell_listener(Lock& lock) noexcept {
-    if (!listener_) return;
     lock.unlock();
-    listener_();
+    on_reroute_();
 }
 
 bool ModelVersion::is_loaded_in(const Connection& target) {
@@ -123,7 +117,7 @@ std::shared_ptr<Connection> ModelVersion::connection() {
 std::int32_t ModelVersion::state() {
     const std::shared_ptr<Connection> current = connection();
     const Lock lock(mutex_);
-    if (failed_ || written_off_ > 0 || (current && on_gpu_ && current->is_spoilt())) return SCONCE_STATE_FAILED;
+    if (failed_ || written_off_ > 0 || (current && on_gpu_ && current->has_lost_device())) return SCONCE_STATE_FAILED;
     if (current && resumed_) return SCONCE_STATE_SERVING;
     return refusal_ ? SCONCE_STATE_BACKING_OFF : SCONCE_STATE_RESTARTING;
 }
@@ -131,11 +125,11 @@ std::int32_t ModelVersion::state() {
 ModelVersion::Route ModelVersion::route() noexcept {
     const std::shared_ptr<Connection> current = connection();
     const Lock lock(mutex_);
-    if (!engine_) return {nullptr, model_released()};
+    if (!transport_) return {nullptr, model_released()};
     return {resumed_ ? current : nullptr, written_off_ > 0 ? hang_ : refusal_};
 }
 
-ModelVersion::FrameShape ModelVersion::shape_of(const message::Run& run) {
+ModelVersion::RunShape ModelVersion::shape_of(const message::Run& run) {
     if (run.frames.empty()) return {};
     return {run.frames.size(), run.frames[0].width, run.frames[0].height};
 }
@@ -169,18 +163,18 @@ void ModelVersion::came_back() noexcept {
 
 void ModelVersion::close() noexcept {
     Lock lock(mutex_);
-    const std::shared_ptr<Engine> engine = std::move(engine_);
-    const Source source = std::exchange(source_, {nullptr, {}});
+    const std::shared_ptr<Transport> transport = std::move(transport_);
+    const ModelSource source = std::exchange(source_, {nullptr, {}});
     const bool is_stuck = written_off_ > 0;
     const std::shared_ptr<Connection> loaded_in = std::exchange(connection_, nullptr);
     lock.unlock();
-    if (!engine) return;
-    const bool was_last = engine->forget(*this);
+    if (!transport) return;
+    const bool was_last = transport->forget(*this);
     if (!loaded_in || loaded_in->has_ended()) return;
     if (is_stuck && was_last &&
         loaded_in->stop(make_error(SCONCE_ERROR_WORKER_HUNG, "the worker was ended with its last model, which hung")))
         return;
-    const auto unload = [engine, loaded_in, id = id_, limit = is_stuck ? options_.watchdog : options_.open_timeout] {
+    const auto unload = [transport, loaded_in, id = id_, limit = is_stuck ? options_.watchdog : options_.open_timeout] {
         try {
             loaded_in->call(message::Close{{}, id}, nullptr, {limit});
         } catch (...) {

@@ -2,14 +2,14 @@
 
 #include "base/make_error.hpp"
 #include "result/result.hpp"
-#include "transport/engine.hpp"
+#include "transport/transport.hpp"
 
 namespace sconce {
 
 inline Error model_released() noexcept { return make_error(SCONCE_ERROR_CANCELLED, "the model was released"); }
 
 /// A model's bytes, with all that says how to open them.
-struct Source {
+struct ModelSource {
     std::shared_ptr<Operation> bytes = std::make_shared<Operation>();
     message::Open open;
 
@@ -18,7 +18,7 @@ struct Source {
 };
 
 /// One model behind a handle, from its open to its swap or release. It outlives the workers that it is loaded in.
-class ModelVersion {
+class ModelVersion final : public Reloadable {
 public:
     /// Where its requests go now. With neither of these they must wait.
     struct Route {
@@ -26,20 +26,20 @@ public:
         std::optional<Error> refusal;
     };
 
-    static std::shared_ptr<ModelVersion> open(const EngineChoice& choice, Source source, const Options& options);
+    /// `on_reroute` is called whenever a restart changes the route.
+    static std::shared_ptr<ModelVersion> open(const TransportChoice& choice, ModelSource source, const Options& options,
+                                              std::function<void()> on_reroute);
 
-    ModelVersion(const EngineChoice& choice, Source source, Options options);
+    ModelVersion(const TransportChoice& choice, ModelSource source, Options options, std::function<void()> on_reroute);
 
     // These never change.
-    std::uint64_t id() const { return id_; }
+    std::uint64_t id() const override { return id_; }
+    const std::string& name() const override { return identity_->name; }
     const Options& options() const { return options_; }
     const std::shared_ptr<const Identity>& identity() const { return identity_; }
     const message::Opened& opened() const { return opened_; }
 
     Route route() noexcept;
-
-    /// The first listener is called whenever a restart changes the route. Later ones are ignored.
-    void on_change(std::function<void()> listener);
 
     /// Gives a worker's request the buffers that the last one like it took, as far as they lie idle.
     void add_spares(Operation& request, message::Run& run);
@@ -56,41 +56,35 @@ public:
     std::shared_ptr<Connection> connection();
     std::int32_t state();
 
-    // For whoever restarts its worker. After a load its requests wait until resume().
-    void load(const std::shared_ptr<Connection>& target);
-    void resume() noexcept;
-    bool is_loaded_in(const Connection& target);
-
-    /// Fails the requests that wait, and new ones until it resumes.
-    void turn_away(const Error& error, bool for_good) noexcept;
+    void load(const std::shared_ptr<Connection>& target) override;
+    void resume() noexcept override;
+    bool is_loaded_in(const Connection& target) override;
+    void refuse_requests(const Error& error, bool for_good) noexcept override;
 
 private:
-    using FrameShape = std::tuple<std::size_t, std::uint32_t, std::uint32_t>;
-    static FrameShape shape_of(const message::Run& run);
-
-    void tell_listener(std::unique_lock<std::mutex>& lock) noexcept;
+    using RunShape = std::tuple<std::size_t, std::uint32_t, std::uint32_t>;
+    static RunShape shape_of(const message::Run& run);
 
     std::uint64_t id_;
     Options options_;
     bool is_isolated_;
+    std::function<void()> on_reroute_;
     std::shared_ptr<const Identity> identity_;
     message::Opened opened_;
 
     std::mutex mutex_;
-    std::function<void()> listener_;
-    std::shared_ptr<Engine> engine_;  ///< Null once it is closed.
-    Source source_;
+    std::shared_ptr<Transport> transport_;  ///< Null once it is closed.
+    ModelSource source_;
     std::shared_ptr<Connection> connection_;
     std::optional<Error> refusal_, hang_;
     std::size_t written_off_ = 0;
     bool resumed_ = true, failed_ = false, on_gpu_ = false;
 
-    FrameShape last_shape_;
+    RunShape last_shape_;
     std::vector<message::Allocation> last_used_;
 };
 
 /// Adds where the model runs to the engine's description. Fails unless that is a JSON object.
-std::string with_isolation(const std::string& description, bool isolated, const std::string& reason,
-                           const std::string& worker);
+std::string with_isolation(const std::string& description, const TransportChoice& choice, const Options& options);
 
 }  // namespace sconce

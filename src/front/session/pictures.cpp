@@ -3,7 +3,7 @@
 #include "os/file.hpp"
 #include "os/path.hpp"
 #include "recorder/frame_file.hpp"
-#include "transport/engine.hpp"
+#include "transport/transport.hpp"
 
 namespace sconce {
 namespace {
@@ -23,55 +23,31 @@ void save(const std::shared_ptr<Operation>& operation, const Draw& draw, const c
                    operation->slice_of(any_connection()->call(draw, operation, for_an_image)).bytes());
 }
 
-/// The block refers to the frame's window, where that already lies.
-Decoded in_place(const line::SavedFrame& saved) {
-    const Frame frame = check_frame(saved.frame);
-    Decoded decoded{{frame.format->code,
-                     frame.width,
-                     frame.height,
-                     frame.roi,
-                     frame.unbroken,
-                     {},
-                     frame.significant_bits,
-                     frame.tag},
-                    saved.pixels,
-                    saved.frame};
-    for (const Rows& rows : frame.used_planes()) {
-        const std::span<const std::byte> bytes = rows.extent();
-        const auto offset = static_cast<std::uint64_t>(bytes.data() - saved.pixels.buffer->data());
-        decoded.block.planes.push_back({{saved.pixels.span.buffer, offset, bytes.size()}, rows.stride});
-    }
-    return decoded;
-}
-
 }  // namespace
 
-Decoded decode(Connection& engine, const std::shared_ptr<Operation>& operation, const Span& file, std::uint32_t flags,
-               const char* name) {
+sconce_frame decode(Connection& engine, const std::shared_ptr<Operation>& operation, const Span& file,
+                    std::uint32_t flags, const char* name) {
     if (flags > (SCONCE_DECODE_IGNORE_ORIENTATION | SCONCE_DECODE_GRAY))
         fail(SCONCE_ERROR_ARGUMENT, flags, " is not a set of SCONCE_DECODE_ flags");
-    Decoded decoded;
-    FrameBlock& block = decoded.block;
     try {
-        if (const auto saved = line::read_frame_file(operation->slice_of(file).bytes(), *operation))
-            return in_place(*saved);
-        block = engine.call(message::Decode{{},
-                                            operation->id(),
-                                            file,
-                                            (flags & SCONCE_DECODE_IGNORE_ORIENTATION) == 0,
-                                            (flags & SCONCE_DECODE_GRAY) != 0},
-                            operation, for_an_image);
+        if (const auto saved = read_frame_file(operation->slice_of(file).bytes(), *operation)) return *saved;
+        const FrameBlock block = engine.call(message::Decode{{},
+                                                             operation->id(),
+                                                             file,
+                                                             (flags & SCONCE_DECODE_IGNORE_ORIENTATION) == 0,
+                                                             (flags & SCONCE_DECODE_GRAY) != 0},
+                                             operation, for_an_image);
         if (block.planes.size() != 1)
             fail(SCONCE_ERROR_INTERNAL, "the engine gives an image of ", block.planes.size(), " planes");
-        decoded.pixels = operation->slice_of(block.planes[0].pixels);
-        const sconce_plane plane{decoded.pixels.bytes().data(), decoded.pixels.span.length, block.planes[0].stride};
-        decoded.frame = {0, block.format, block.width, block.height, {plane}, {}, 0, block.significant_bits};
-        check_frame(decoded.frame);
+        const std::span<const std::byte> pixels = operation->slice_of(block.planes[0].pixels).bytes();
+        const sconce_plane plane{pixels.data(), pixels.size(), block.planes[0].stride};
+        const sconce_frame frame{0, block.format, block.width, block.height, {plane}, {}, 0, block.significant_bits};
+        check_frame(frame);
+        return frame;
     } catch (const Error& error) {
         if (name == nullptr) throw;
         fail(error.status(), name, ": ", error.what());
     }
-    return decoded;
 }
 
 void save_mask(const Result& result, const char* path) {

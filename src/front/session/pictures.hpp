@@ -6,15 +6,9 @@
 
 namespace sconce {
 
-struct Decoded {
-    FrameBlock block;
-    Slice pixels;
-    sconce_frame frame{};  ///< Checked against `pixels`.
-};
-
 /// The pixels belong to `operation`. Errors start with `name`, unless that is null.
-Decoded decode(Connection& engine, const std::shared_ptr<Operation>& operation, const Span& file, std::uint32_t flags,
-               const char* name);
+sconce_frame decode(Connection& engine, const std::shared_ptr<Operation>& operation, const Span& file,
+                    std::uint32_t flags, const char* name);
 
 void save_mask(const Result& result, const char* path);
 void save_box_mask(const Result& result, const BoxMaskBlock& mask, const char* path);

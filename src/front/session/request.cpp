@@ -23,75 +23,67 @@ std::int32_t log_level(sconce_status status) {
 }
 
 /// Whether the frame itself may be what went wrong.
-bool may_be_the_frames_doing(sconce_status status) {
+bool may_be_caused_by_frame(sconce_status status) {
     return status == SCONCE_ERROR_INFERENCE || status == SCONCE_ERROR_DEVICE_LOST ||
            status == SCONCE_ERROR_WORKER_CRASHED || status == SCONCE_ERROR_WORKER_HUNG;
 }
 
 }  // namespace
 
-Request::Request(const std::shared_ptr<Model>& model, std::vector<std::uint64_t> tags,
-                 const sconce_submission& submission)
-    : Job(model->pool()),
-      scheduler_(model->scheduler()),
-      failed_frames_(model->failed_frames()),
-      tags_(std::move(tags)),
-      submission_(submission) {
+InferenceRequest::InferenceRequest(std::shared_ptr<BufferPool> pool, std::shared_ptr<Scheduler> scheduler,
+                                   std::shared_ptr<FrameRecorder> recorder, std::vector<std::uint64_t> tags)
+    : Job(std::move(pool)), scheduler_(std::move(scheduler)), recorder_(std::move(recorder)), tags_(std::move(tags)) {
+    is_from_callback_ = is_in_callback();
+}
+
+void InferenceRequest::set_terms(const sconce_submission& submission, Callback callback) {
+    callback_ = std::move(callback);
     if (submission.deadline_us != 0) deadline_ = time_after(started_, submission.deadline_us);
     may_use_backlog_ = (submission.flags & SCONCE_SUBMIT_BACKLOG) != 0;
-    has_callback_ = submission.callback != nullptr;
-    is_from_callback_ = is_in_callback();
+    has_callback_ = callback_ != nullptr;
     run_.extras = {(submission.flags & SCONCE_SUBMIT_PROFILE) != 0, (submission.flags & SCONCE_SUBMIT_KEEP_INPUT) != 0};
 }
 
-bool Request::is_in_callback() { return has_completions && immortal<Completions>().is_current(); }
+bool InferenceRequest::is_in_callback() { return has_completions && immortal<Completions>().is_current(); }
 
-std::string Request::tagged(const std::vector<std::uint64_t>& tags, const std::string& text) {
+std::string InferenceRequest::tagged(const std::vector<std::uint64_t>& tags, const std::string& text) {
     constexpr std::size_t most = 16;
     if (std::all_of(tags.begin(), tags.end(), [](std::uint64_t tag) { return tag == 0; })) return text;
     return cat(tags.size() == 1 ? "tag " : "tags ", join(std::span(tags).first(std::min(tags.size(), most))),
                tags.size() > most ? ", ...: " : ": ", text);
 }
 
-void Request::submit(const std::function<void(message::Run&)>& fill) {
-    const auto self = std::static_pointer_cast<Request>(shared_from_this());
+void InferenceRequest::submit(const std::function<void(message::Run&)>& fill) {
+    const auto self = std::static_pointer_cast<InferenceRequest>(shared_from_this());
     try {
         // The callback's thread and task are made here, where failing to make them can still be reported.
         if (has_callback_) {
             immortal<Completions>();
-            callback_.emplace_back([self] { self->call_back(); });
+            callback_task_.emplace_back([self] { self->call_back(); });
         }
-        scheduler_->submit(self, [this, &fill] {
-            fill(run_);
-            for (const FrameBlock& frame : run_.frames) {
-                asked_.push_back({frame.tag,
-                                  {frame.format, frame.width, frame.height, frame.roi, run_.web.has_value(), first_row_,
-                                   run_.web ? run_.web->top : 0, web_counts_}});
-            }
-            if (run_.frames.empty() && !run_.self_check) asked_.push_back({run_.tag, {}});
-        });
+        scheduler_->submit(self, [this, &fill] { fill(run_); });
     } catch (...) {
-        callback_.clear();
+        callback_task_.clear();
         if (error_) fail(error_->status(), error_->what());
         throw;
     }
 }
 
-void Request::add_frame(message::Run& run, const sconce_frame& given, FrameBlock staged) {
+void InferenceRequest::add_frame(const sconce_frame& given, const Slice& home) {
+    FrameBlock& staged = run_.frames.emplace_back(stage(check_frame(given), home));
+    if (web_) return;  // a web knows its own depth, and is not saved
     if (product().version->opened().assumes_16_bits && has_unknown_bits(given))
         staged.significant_bits = SCONCE_BITS_UNKNOWN;
-    if (failed_frames_) {
-        std::optional<line::HeldFrame>& held = frames_.emplace_back();
-        try {
-            held = line::HeldFrame::with(*this, given, staged);
-        } catch (const std::bad_alloc&) {
-            // The frame still runs, and is counted as skipped if it fails.
-        }
+    if (!recorder_) return;
+    std::optional<FailedFrame>& kept = to_save_.emplace_back();
+    try {
+        kept.emplace(*this, given, staged);
+    } catch (const std::bad_alloc&) {
+        // The frame still runs, and is counted as skipped if it fails.
     }
-    run.frames.push_back(std::move(staged));
 }
 
-Request::Results Request::wait(std::uint64_t timeout_us) {
+InferenceRequest::Results InferenceRequest::wait(std::uint64_t timeout_us) {
     std::unique_lock lock(mutex_);
     const auto has_ended = [&] { return is_over_; };
     if (const auto until = time_after(Clock::now(), timeout_us)) {
@@ -104,137 +96,141 @@ Request::Results Request::wait(std::uint64_t timeout_us) {
     return results_;
 }
 
-Request::Results Request::wait_and_take() {
+InferenceRequest::Results InferenceRequest::run(const std::function<void(message::Run&)>& fill) {
+    submit(fill);
     wait(SCONCE_WAIT_FOREVER);
     return std::exchange(results_, {});
 }
 
-void Request::cancel() { scheduler_->give_up(*this, make_error(SCONCE_ERROR_CANCELLED, "the request was cancelled")); }
+void InferenceRequest::cancel() {
+    scheduler_->give_up(*this, make_error(SCONCE_ERROR_CANCELLED, "the request was cancelled"));
+}
 
-void Request::finished(message::Finished&& finished) {
+void InferenceRequest::finished(message::Finished&& finished) {
     try {
-        read_answer(finished);
+        read_reply(finished);
     } catch (const std::bad_alloc&) {
         return failed(out_of_memory());
     }
     scheduler_->answered(*this, is_heavy());
 }
 
-void Request::failed(const Error& error) noexcept {
-    answer_.error = error;
-    answer_.results.clear();
+void InferenceRequest::failed(const Error& error) noexcept {
+    reply_.error = error;
+    reply_.results.clear();
     scheduler_->answered(*this, is_heavy());
 }
 
-void Request::read_answer(message::Finished& finished) {
+void InferenceRequest::read_reply(message::Finished& finished) {
     if (finished.status != SCONCE_OK) {
-        answer_.error.emplace(finished.status, finished.error);
+        reply_.error.emplace(finished.status, finished.error);
         return;
     }
-    const auto is_for = [](const ResultBlock& block, const Asked& asked) {
-        return block.tag == asked.tag && block.width == asked.frame.width && block.height == asked.frame.height;
+    // Tensors give one result with no size, and the self-check gives none.
+    const FrameBlock of_tensors{.tag = run_.tag};
+    const std::span<const FrameBlock> asked =
+        run_.frames.empty() && !run_.self_check ? std::span(&of_tensors, 1) : run_.frames;
+    const auto is_for = [](const ResultBlock& block, const FrameBlock& frame) {
+        return block.tag == frame.tag && block.width == frame.width && block.height == frame.height;
     };
-    if (!std::equal(finished.results.begin(), finished.results.end(), asked_.begin(), asked_.end(), is_for))
+    if (!std::equal(finished.results.begin(), finished.results.end(), asked.begin(), asked.end(), is_for))
         fail(SCONCE_ERROR_INTERNAL, "the engine's results are not for the frames of request ", id());
     ModelVersion& version = *product().version;
     for (ResultBlock& block : finished.results)
-        answer_.results.push_back(std::make_shared<Result>(std::move(block), *this, version.identity(), 0));
+        reply_.results.push_back(std::make_shared<Result>(std::move(block), *this, version.identity(), 0));
     version.note_used(run_, std::move(finished.used));
 }
 
-bool Request::is_heavy() const {
+bool InferenceRequest::is_heavy() const {
     // About 100 microseconds' worth, which is more than it takes to start a thread.
     constexpr std::uint64_t most_bytes = 500'000;
-    std::uint64_t bytes = frames_.empty() ? 0 : held_bytes();
+    std::uint64_t bytes = to_save_.empty() ? 0 : held_bytes();
     const std::size_t rules = product().rules ? product().rules->fail_if.size() : 0;
-    for (const std::shared_ptr<Result>& result : answer_.results) bytes += result->item_bytes() * rules;
+    for (const std::shared_ptr<Result>& result : reply_.results) bytes += result->item_bytes() * rules;
     return bytes > most_bytes;
 }
 
-std::optional<Error> Request::conclude() noexcept try {
-    for (std::size_t i = 0; i < answer_.results.size(); ++i) {
-        Result& result = *answer_.results[i];
-        if (first_row_ != 0) result.move_down(first_row_);
-        const bool is_of_tensors = result.block.width == 0 && !result.block.web;
-        if (rules() && !is_of_tensors) result.judgement = line::judge(*rules(), result.block, asked_[i].frame);
+std::optional<Error> InferenceRequest::conclude() noexcept try {
+    for (std::size_t i = 0; i < reply_.results.size(); ++i) {
+        Result& result = *reply_.results[i];
+        if (run_.frames.empty()) break;
+        if (web_) result.move_down(web_->first_row);
+        if (product().rules) result.judgement = rules::judge(*product().rules, result, run_.frames[i], web_.get());
     }
     const Clock::time_point now = Clock::now();
     if (deadline_ && now > *deadline_) return deadline_passed();
-    for (const std::shared_ptr<Result>& result : answer_.results)
+    for (const std::shared_ptr<Result>& result : reply_.results)
         result->total_ms = std::chrono::duration<double, std::milli>(now - started_).count();
     copy_failures();
-    return answer_.error;
+    return reply_.error;
 } catch (...) {
     return current_error();
 }
 
-void Request::copy_failures() {
-    const Error* error = answer_.error ? &*answer_.error : nullptr;
-    for (std::size_t i = 0; i < frames_.size(); ++i) {
-        const std::shared_ptr<Result> result = error != nullptr ? nullptr : answer_.results[i];
-        const bool has_failed = error != nullptr ? may_be_the_frames_doing(error->status())
+void InferenceRequest::copy_failures() {
+    const Error* error = reply_.error ? &*reply_.error : nullptr;
+    for (std::size_t i = 0; i < to_save_.size(); ++i) {
+        const std::shared_ptr<Result> result = error != nullptr ? nullptr : reply_.results[i];
+        const bool has_failed = error != nullptr ? may_be_caused_by_frame(error->status())
                                                  : result->judgement && !result->judgement->reasons.empty();
         if (!has_failed) continue;
-        if (!frames_[i]) {
-            failed_frames_->skip(asked_[i].tag, "there is no memory for a copy");
-        } else if (auto entry = failed_frames_->reserve(
-                       {*frames_[i], product().version->identity(), rules(), result, answer_.error})) {
-            answer_.failures.push_back(std::move(entry));
+        std::optional<FailedFrame>& failure = to_save_[i];
+        if (!failure) {
+            recorder_->skip(run_.frames[i].tag, "there is no memory for a copy");
+            continue;
         }
+        failure->model = product().version->identity();
+        failure->rules = product().rules;
+        failure->result = result;
+        failure->error = reply_.error;
+        failure->time = std::chrono::system_clock::now();
+        if (auto reservation = recorder_->reserve(std::move(*failure)))
+            reply_.failures.push_back(std::move(reservation));
     }
 }
 
-void Request::let_go() noexcept {
-    frames_.clear();
+void InferenceRequest::let_go() noexcept {
+    to_save_.clear();
     drop_buffers();
     const std::lock_guard lock(mutex_);
-    if (is_over_) answer_ = {};
+    if (is_over_) reply_ = {};
 }
 
-Job::Delivery Request::end(const Error* error, bool concluded) noexcept {
+Job::Delivery InferenceRequest::end(const Error* error, bool concluded) noexcept {
     // Failures are saved only if the answer is what ends it, since after that a lent buffer is the host's to write in.
-    Answer answer = concluded ? std::exchange(answer_, {}) : Answer();
-    for (line::FailedFrames::Entry& failure : answer.failures) failed_frames_->save(std::move(failure));
-    answer.error.reset();
-    if (error != nullptr) answer.results.clear();
+    EngineReply reply = concluded ? std::exchange(reply_, {}) : EngineReply();
+    for (FrameRecorder::Reservation& failure : reply.failures) recorder_->save(std::move(failure));
+    reply.error.reset();
+    if (error != nullptr) reply.results.clear();
     try {
-        if (error != nullptr) answer.error.emplace(error->status(), tagged(tags_, error->what()));
+        if (error != nullptr) reply.error.emplace(error->status(), tagged(tags_, error->what()));
         const std::int32_t level = log_level(error != nullptr ? error->status() : SCONCE_OK);
         if (log::wants(level)) {
-            log::write(level, product().version->identity()->name, ": ",
-                       answer.error ? answer.error->what() : tagged(tags_, "done"));
+            log::write(level, product().version->name(), ": ",
+                       reply.error ? reply.error->what() : tagged(tags_, "done"));
         }
     } catch (const std::bad_alloc&) {
-        if (error != nullptr) answer.error = *error;
+        if (error != nullptr) reply.error = *error;
     }
     Delivery delivery;
-    for (const std::shared_ptr<Result>& result : answer.results)
+    for (const std::shared_ptr<Result>& result : reply.results)
         delivery = {result->total_ms, delivery.bytes + result->item_bytes() + result->buffer_bytes()};
     {
         const std::lock_guard lock(mutex_);
         is_over_ = true;
-        error_ = answer.error;
-        results_ = std::move(answer.results);
+        error_ = reply.error;
+        results_ = std::move(reply.results);
         result_bytes_ = delivery.bytes;
     }
     ended_.notify_all();
-    if (has_callback_) immortal<Completions>().post(callback_);
+    if (has_callback_) immortal<Completions>().post(callback_task_);
     return delivery;
 }
 
-void Request::call_back() {
-    const Error* error = error_ ? &*error_ : nullptr;
-    sconce_result result = nullptr;
+void InferenceRequest::call_back() {
     try {
-        if (error == nullptr) result = static_cast<sconce_result>(handles::add(results_.front()));
-    } catch (const std::bad_alloc&) {
-        error = &out_of_memory();
-    }
-    try {
-        if (!CallbackThread::process_is_exiting()) {
-            submission_.callback(submission_.user, tags_[0], error != nullptr ? error->status() : SCONCE_OK, result,
-                                 error != nullptr ? error->what() : "");
-        }
+        if (!CallbackThread::process_is_exiting())
+            callback_(error_ ? &*error_ : nullptr, error_ ? nullptr : results_.front());
     } catch (const std::exception&) {
         // A C++ host's callback threw. There is no one to tell.
     }

@@ -3,44 +3,44 @@
 #include <functional>
 
 #include "log/callback_thread.hpp"
+#include "recorder/frame_recorder.hpp"
 #include "rules/judge.hpp"
-#include "session/model.hpp"
+#include "session/scheduler.hpp"
 
 namespace sconce {
 
 /// What the host asked for and what it gets. A request ends for the host exactly once, and at once if it is cancelled
 /// or late. It keeps its buffers and its place in the queue until the engine has let go of it too.
-class Request final : public Job, public Handled {
+class InferenceRequest final : public Job {
 public:
-    static constexpr const char* kind_name = "request";
-    const char* kind() const override { return kind_name; }
-
     using Results = std::vector<std::shared_ptr<Result>>;
 
-    Request(const std::shared_ptr<Model>& model, std::vector<std::uint64_t> tags, const sconce_submission& submission);
+    /// Runs on the callback thread, with either an error or a result.
+    using Callback = std::function<void(const Error* error, const std::shared_ptr<Result>& result)>;
+
+    /// `recorder` is null unless failed frames are saved.
+    InferenceRequest(std::shared_ptr<BufferPool> pool, std::shared_ptr<Scheduler> scheduler,
+                     std::shared_ptr<FrameRecorder> recorder, std::vector<std::uint64_t> tags);
+
+    // Before submit(): the host's flags and deadline, with a callback that may be empty; the web that it is a part of.
+    void set_terms(const sconce_submission& submission, Callback callback);
+    void set_web(std::shared_ptr<rules::WebTally> web) { web_ = std::move(web); }
 
     /// Takes the product in force, waits for a place, and lets `fill` stage the inputs. If this fails there is no
     /// callback.
     void submit(const std::function<void(message::Run&)>& fill);
 
-    /// For `fill`: adds a frame that the operation holds as `staged`, and lets save_failed have it.
-    void add_frame(message::Run& run, const sconce_frame& given, FrameBlock staged);
+    /// For `fill`: stages a frame, in place if it lies in `home` or in a lent buffer.
+    void add_frame(const sconce_frame& given, const Slice& home = {});
 
-    /// For a web, before submit(): what to add to each item's row, so that the rules see the web's own.
-    void count_rows_from(std::uint64_t first_row, std::shared_ptr<line::WebCounts> counts = nullptr) {
-        first_row_ = first_row;
-        web_counts_ = std::move(counts);
-    }
-
-    /// From `fill` on: those that judge it, or null.
-    std::shared_ptr<const line::Rules> rules() const { return product().rules; }
+    const std::vector<FrameBlock>& frames() const { return run_.frames; }
 
     /// Throws the request's own error, or SCONCE_ERROR_TIMEOUT.
     Results wait(std::uint64_t timeout_us);
 
-    /// For a request that no one else waits for. Its results then go as soon as the host releases them, not when the
-    /// lane that finished it lets go.
-    Results wait_and_take();
+    /// Submits a request that no one else waits for, and waits. Its results then go as soon as the host releases them,
+    /// not when the lane that finished it lets go.
+    Results run(const std::function<void(message::Run&)>& fill);
 
     void cancel();
 
@@ -55,20 +55,14 @@ public:
     static std::string tagged(const std::vector<std::uint64_t>& tags, const std::string& text);
 
 private:
-    /// What a result must say of itself.
-    struct Asked {
-        std::uint64_t tag;
-        line::Inspected frame;
-    };
-
     /// From the engine's message until the request ends with it.
-    struct Answer {
+    struct EngineReply {
         std::optional<Error> error;
         Results results;
-        std::vector<line::FailedFrames::Entry> failures;
+        std::vector<FrameRecorder::Reservation> failures;
     };
 
-    void read_answer(message::Finished& finished);
+    void read_reply(message::Finished& finished);
     bool is_heavy() const;
 
     /// Copies the frames that are to be saved, while the request still has them.
@@ -80,15 +74,13 @@ private:
     void call_back();
 
     std::shared_ptr<Scheduler> scheduler_;
-    std::shared_ptr<line::FailedFrames> failed_frames_;
+    std::shared_ptr<FrameRecorder> recorder_;
     std::vector<std::uint64_t> tags_;
-    sconce_submission submission_;
-    CallbackThread::Tasks callback_;
-    std::uint64_t first_row_ = 0;
-    std::shared_ptr<line::WebCounts> web_counts_;
-    std::vector<Asked> asked_;
-    std::vector<std::optional<line::HeldFrame>> frames_;  ///< Only for save_failed. Empty where memory ran out.
-    Answer answer_;
+    Callback callback_;
+    CallbackThread::Tasks callback_task_;
+    std::shared_ptr<rules::WebTally> web_;
+    std::vector<std::optional<FailedFrame>> to_save_;  ///< Only for save_failed. Empty where memory ran out.
+    EngineReply reply_;
 
     std::mutex mutex_;
     std::condition_variable ended_;

@@ -28,13 +28,12 @@ void Scheduler::start() {
     });
 }
 
+void Scheduler::rerouted() noexcept {
+    Lock lock(mutex_);
+    dispatch(lock);
+}
+
 Product Scheduler::change(Product product) {
-    product.version->on_change([weak = weak_from_this()] {
-        if (const std::shared_ptr<Scheduler> self = weak.lock()) {
-            Lock lock(self->mutex_);
-            self->dispatch(lock);
-        }
-    });
     const Lock lock(mutex_);
     if (closed_) throw model_released();
     if (product.version != product_.version) longest_silence_ = {};
@@ -196,7 +195,8 @@ void Scheduler::send(const std::shared_ptr<Job>& job, const std::shared_ptr<Conn
     const bool is_alone = sent_ == 0;
     job->connection_ = connection;
     // Waiting for a batch to fill is time in the queue.
-    job->silence_ = -std::chrono::ceil<Limit>(std::chrono::microseconds(version.options().engine.batch_delay_us));
+    job->silence_ =
+        -std::chrono::ceil<Milliseconds>(std::chrono::microseconds(version.options().engine.batch_delay_us));
     move(*job, Phase::sent);
     lock.unlock();
     std::optional<Error> error;

@@ -18,6 +18,9 @@ public:
     /// Starts the watchdog.
     void start();
 
+    /// Sends the jobs that can go, now that a version's route has changed.
+    void rerouted() noexcept;
+
     /// For the calls that begin from now on. Those that have begun keep theirs, and run first. Returns the product that
     /// was in force. Fails once the scheduler is closed.
     Product change(Product product);
@@ -95,7 +98,7 @@ private:
     std::uint64_t undelivered_bytes_ = 0;
 
     Clock::time_point watched_ = Clock::now();
-    Limit longest_silence_{}, callback_silence_{};
+    Milliseconds longest_silence_{}, callback_silence_{};
 };
 
 }  // namespace sconce

@@ -11,13 +11,13 @@ using namespace std::chrono_literals;
 
 /// A job has stalled once it is silent for this long, and for this many times the longest silence of any other.
 struct Stall {
-    Limit least;
+    Milliseconds least;
     int times;
 };
 constexpr Stall while_awaited{5s, 10}, once_given_up{500ms, 4};
 
 /// A process that waits for a driver cannot be killed.
-constexpr Limit longest_kill = 10s;
+constexpr Milliseconds longest_kill = 10s;
 
 }  // namespace
 
@@ -36,15 +36,15 @@ void Scheduler::progressed(Job& job) noexcept {
 
 void Scheduler::watch() noexcept {
     Lock lock(mutex_);
-    const Limit passed = time_awake_since(watched_);
+    const Milliseconds passed = time_awake_since(watched_);
     if (callbacks_ > 0) callback_silence_ += passed;
     if (callbacks_ > 0 || closed_) changed_.notify_all();
     const std::shared_ptr<Job> job = oldest(Phase::sent);
     if (!job) return;
 
     // The first tick may be for time before the job started, so the limit is held against the earlier ones alone.
-    const Limit limit = job->product_.version->options().watchdog;
-    const Limit overdue = job->silence_ - limit;
+    const Milliseconds limit = job->product_.version->options().watchdog;
+    const Milliseconds overdue = job->silence_ - limit;
     job->silence_ += passed;
     if (overdue < 0ms) return;
     const double seconds = static_cast<double>(limit.count()) / 1000;

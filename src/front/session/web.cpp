@@ -4,17 +4,16 @@
 #include <utility>
 
 #include "log/log.hpp"
-#include "session/request.hpp"
 
 namespace sconce {
 
-Web::Web(std::shared_ptr<Model> model, std::uint64_t first_row)
+WebSession::WebSession(std::shared_ptr<ModelSession> model, std::uint64_t first_row)
     : model_(std::move(model)), position_{.first_row = first_row} {
     const std::string why_not = model_->version()->opened().why_no_web;
     if (!why_not.empty()) fail(SCONCE_ERROR_RECIPE, why_not);
 }
 
-Web::~Web() {
+WebSession::~WebSession() {
     try {
         if (rows_ > 0) log::write(SCONCE_LOG_ERROR, "a web was released without a flush. " + unreported_rows());
     } catch (...) {
@@ -22,12 +21,12 @@ Web::~Web() {
     }
 }
 
-std::string Web::unreported_rows() const {
+std::string WebSession::unreported_rows() const {
     return cat("The web's rows ", position_.first_row + position_.reported_to, " to ",
                position_.first_row + position_.top + rows_ - 1, " are not fully inspected");
 }
 
-void Web::check(const Frame& strip) const {
+void WebSession::check(const Frame& strip) const {
     const PixelFormat& format = *strip.format;
     if (strip.roi.width != strip.width || strip.roi.height != strip.height)
         fail(SCONCE_ERROR_FRAME, "a strip takes no region of interest. Give a narrower width with the same stride");
@@ -47,11 +46,11 @@ void Web::check(const Frame& strip) const {
     }
 }
 
-std::byte* Web::row(std::size_t plane, std::uint64_t y) const {
+std::byte* WebSession::row(std::size_t plane, std::uint64_t y) const {
     return buffer_.bytes().data() + (plane * capacity_ + y) * like_.planes[0].row_bytes;
 }
 
-void Web::make_room(std::uint64_t rows) {
+void WebSession::make_room(std::uint64_t rows) {
     const std::size_t planes = like_.format->planes();
     const std::uint64_t row_bytes = like_.planes[0].row_bytes;
     if (rows_ == 0) capacity_ = buffer_.span.length / planes / row_bytes;
@@ -60,12 +59,12 @@ void Web::make_room(std::uint64_t rows) {
     const Slice larger = model_->lend(planes * capacity * row_bytes);
     for (std::size_t plane = 0; plane < planes && rows_ > 0; ++plane)
         std::memcpy(larger.bytes().data() + plane * capacity * row_bytes, row(plane, 0), rows_ * row_bytes);
-    pinned_.emplace(larger, true);
     buffer_ = larger;
     capacity_ = capacity;
 }
 
-void* Web::push(const Frame& strip) {
+void WebSession::push(const sconce_frame& given, const Deliver& deliver) {
+    const Frame strip = check_frame(given);
     const std::lock_guard lock(mutex_);
     check(strip);
     check_size(strip.width, std::uint64_t{rows_} + strip.height, SCONCE_ERROR_FRAME);
@@ -76,16 +75,16 @@ void* Web::push(const Frame& strip) {
     make_room(rows_ + strip.height);
     for (std::size_t plane = 0; plane < strip.format->planes(); ++plane)
         strip.planes[plane].pack_into(row(plane, rows_));
-    return send(&strip);
+    send(&strip, deliver);
 }
 
-void* Web::flush() {
+void WebSession::flush(const Deliver& deliver) {
     const std::lock_guard lock(mutex_);
     if (rows_ == 0) fail(SCONCE_ERROR_NOT_COMPUTED, "the web has no strip to flush");
-    return send(nullptr);
+    send(nullptr, deliver);
 }
 
-void* Web::send(const Frame* strip) try {
+void WebSession::send(const Frame* strip, const Deliver& deliver) try {
     const bool last = strip == nullptr;
     const std::uint32_t added = last ? 0 : strip->height;
     const std::uint32_t rows = rows_ + added;
@@ -93,27 +92,30 @@ void* Web::send(const Frame* strip) try {
     sconce_frame held{0, like_.format->code, like_.width, rows, {}, {}, like_.tag, like_.significant_bits, 0};
     for (std::size_t plane = 0; plane < like_.format->planes(); ++plane)
         held.planes[plane] = {row(plane, 0), rows * row_bytes, static_cast<std::int64_t>(row_bytes)};
-    const auto request = std::make_shared<Request>(model_, std::vector{like_.tag}, sconce_submission{});
-    auto counts = std::make_shared<line::WebCounts>(*counts_);
-    request->count_rows_from(position_.first_row, counts);
+    const std::shared_ptr<InferenceRequest> request = model_->new_request({like_.tag});
+    const auto tally = std::make_shared<rules::WebTally>(tally_);
+    tally->first_row = position_.first_row;
+    tally->top = position_.top;
+    request->set_web(tally);
     Signal signal = signal_;
-    request->submit([&](message::Run& message) {
+    const auto fill = [&](message::Run& message) {
         if (request->product().version->opened().assumes_16_bits && signal != Signal::certain) {
             if (!last) signal = std::max(signal, signal_in(*strip));
             if (signal == Signal::shallow) held.significant_bits = SCONCE_BITS_UNKNOWN;
         }
-        message.frames.push_back(request->stage(check_frame(held)));
+        request->add_frame(held, buffer_);
         message.web = WebBlock{.first_row = position_.first_row,
                                .top = position_.top,
                                .last = last,
                                .state = position_.state,
                                .history = request->hold(history_).span};
-    });
-    const std::shared_ptr<Result> result = request->wait_and_take().at(0);
+    };
+    const std::shared_ptr<Result> result = request->run(fill).at(0);
+    const std::shared_ptr<const rules::Rules>& in_force = request->product().rules;
     std::optional<WebBlock>& answer = result->block.web;
     if (!answer || (!last && (answer->top - position_.top >= rows || answer->history_kept > history_.span.length)))
         fail(SCONCE_ERROR_INTERNAL, "the engine's answer to a strip does not say what to keep");
-    judge_by_earlier_rules(*result, request->rules(), rows);
+    judge_by_earlier_rules(*result, in_force.get(), request->frames()[0]);
     result->block.height = added;
 
     WebBlock next{.first_row = position_.first_row,
@@ -124,36 +126,27 @@ void* Web::send(const Frame* strip) try {
                   .history_added = std::exchange(answer->history_added, {}),
                   .reported_to = answer->reported_to};
     Slice history = last ? Slice() : room_for_history(next);
-    if (last) counts = std::make_shared<line::WebCounts>();
     rules_.reserve(rules_.size() + 1);
-    void* handle = handles::add(result);
+    deliver(result);
 
     signal_ = signal;
-    counts_ = std::move(counts);
-    if (rules_.empty() || rules_.back().rules != request->rules()) rules_.push_back({request->rules()});
+    tally_ = last ? rules::WebTally() : std::move(*tally);
+    if (rules_.empty() || rules_.back().rules != in_force) rules_.push_back({in_force});
     rules_.back().end = position_.top + rows;
     std::erase_if(rules_, [&](const EarlierRules& earlier) { return last || earlier.end <= next.reported_to; });
     move_on(next, rows, std::move(history));
-    return handle;
 } catch (const Error& error) {
     if (rows_ == 0) throw;
     fail(error.status(), error.what(), ". ", unreported_rows(), " until a push or a flush succeeds");
 }
 
 /// A strip's defects are reported by later calls, so a change of rules must not let those of the last product pass.
-void Web::judge_by_earlier_rules(Result& result, const std::shared_ptr<const line::Rules>& rules,
-                                 std::uint32_t rows) const {
+void WebSession::judge_by_earlier_rules(Result& result, const rules::Rules* in_force, const FrameBlock& frame) const {
     for (const EarlierRules& earlier : rules_) {
         if (result.judgement && !result.judgement->reasons.empty()) return;
-        if (!earlier.rules || earlier.rules == rules) continue;
-        Judgement judgement = line::judge(*earlier.rules, result.block,
-                                          {.pixel_format = like_.format->code,
-                                           .width = like_.width,
-                                           .height = rows,
-                                           .roi = {0, 0, like_.width, rows},
-                                           .is_web = true,
-                                           .first_row = position_.first_row,
-                                           .top = position_.top});
+        if (!earlier.rules || earlier.rules.get() == in_force) continue;
+        rules::WebTally uncounted{position_.first_row, position_.top};
+        Judgement judgement = rules::judge(*earlier.rules, result, frame, &uncounted);
         std::erase_if(judgement.reasons, [&](const Reason& reason) {
             if (reason.index < 0) return result.block.web->judged_from >= earlier.end;
             const Item& item = result.items(reason.list).at(static_cast<std::size_t>(reason.index));
@@ -164,17 +157,17 @@ void Web::judge_by_earlier_rules(Result& result, const std::shared_ptr<const lin
 }
 
 /// Only the engine's host side reads it, so it need not be pinned as the pool's buffers are.
-Slice Web::room_for_history(const WebBlock& next) const {
+Slice WebSession::room_for_history(const WebBlock& next) const {
     constexpr std::uint64_t least = 1U << 20;
     const std::uint64_t size = next.history_kept + next.history_added.size();
     if (size == 0) return {};
     if (history_.buffer && size <= history_.buffer->size()) return {history_.buffer, {history_.span.buffer, 0, size}};
-    const auto larger = std::make_shared<Buffer>(std::max(2 * size, least));
+    const auto larger = std::make_shared<SharedBuffer>(std::max(2 * size, least));
     std::copy_n(history_.bytes().data(), next.history_kept, larger->data());
     return {larger, {larger->id(), 0, size}};
 }
 
-void Web::move_on(WebBlock& next, std::uint32_t rows, Slice history) noexcept {
+void WebSession::move_on(WebBlock& next, std::uint32_t rows, Slice history) noexcept {
     const auto done = next.last ? rows : static_cast<std::uint32_t>(next.top - position_.top);
     rows_ = rows - done;
     for (std::size_t plane = 0; plane < like_.format->planes() && done > 0; ++plane)

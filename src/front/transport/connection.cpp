@@ -6,8 +6,8 @@
 
 namespace sconce {
 
-bool Connection::enrol(InFlight in_flight) {
-    for (const Slice& slice : in_flight.operation->slices()) reach(*slice.buffer);
+bool Connection::add_in_flight(InFlight in_flight) {
+    for (const Slice& slice : in_flight.operation->slices()) slice.buffer->attach_once(shared_from_this());
     const std::lock_guard lock(mutex_);
     if (ended_) return false;
     const std::uint64_t id = in_flight.operation->id();
@@ -15,7 +15,7 @@ bool Connection::enrol(InFlight in_flight) {
     return true;
 }
 
-bool Connection::strike_off(std::uint64_t operation) {
+bool Connection::remove_in_flight(std::uint64_t operation) {
     decltype(in_flight_)::node_type destroyed_after_the_lock;
     const std::lock_guard lock(mutex_);
     destroyed_after_the_lock = in_flight_.extract(operation);
@@ -34,9 +34,9 @@ std::shared_ptr<Operation> Connection::find(std::uint64_t operation, bool to_lea
 
 std::string Connection::call_with(std::string bytes, const std::shared_ptr<Operation>& operation, Timeout timeout) {
     // If the engine has ended, the exchange says why.
-    const bool enrolled = operation && enrol({operation});
+    const bool is_added = operation && add_in_flight({operation});
     const std::shared_ptr<void> until_the_reply(nullptr, [&](void* /*nothing*/) {
-        if (enrolled) strike_off(operation->id());
+        if (is_added) remove_in_flight(operation->id());
     });
     return exchange(std::move(bytes), timeout);
 }
@@ -44,11 +44,11 @@ std::string Connection::call_with(std::string bytes, const std::shared_ptr<Opera
 bool Connection::run(const std::shared_ptr<Operation>& operation, const message::Run& message) {
     std::string bytes = pack(message);
     const auto frames = std::max<std::int64_t>(std::ssize(message.frames), 1);
-    if (!enrol({operation, true, leases_for_a_frame * frames})) return false;
+    if (!add_in_flight({operation, true, leases_for_a_frame * frames})) return false;
     try {
         tell(std::move(bytes));
     } catch (...) {
-        if (strike_off(operation->id())) throw;
+        if (remove_in_flight(operation->id())) throw;
     }
     return true;
 }
@@ -57,10 +57,6 @@ void Connection::withdraw(const message::Run& request, const Error& error) noexc
     post(message::Withdraw{{}, request.model, request.operation, error.status(), error.what()});
 } catch (const std::bad_alloc&) {
     // Then it runs, and its answer is discarded.
-}
-
-void Connection::reach(Buffer& buffer) {
-    buffer.attach_once(shared_from_this(), [&] { attach(buffer); });
 }
 
 bool Connection::has_ended() {
@@ -76,7 +72,7 @@ void Connection::take_no_more() {
 Span Connection::handle(const message::Lease& lease) {
     if (lease.purpose > Purpose::scratch) fail(SCONCE_ERROR_INTERNAL, "the engine asks for memory of an unknown kind");
     const Slice slice = find(lease.operation, true)->lease(lease.size, lease.purpose);
-    if (slice.buffer) reach(*slice.buffer);
+    if (slice.buffer) slice.buffer->attach_once(shared_from_this());
     return slice.span;
 }
 
@@ -85,13 +81,13 @@ message::Nothing Connection::handle(message::Finished finished) {
     check_status(finished.status);
     note(finished.status, finished.error);
     operation->finished(std::move(finished));  // if this fails, it is still to be finished
-    strike_off(operation->id());
+    remove_in_flight(operation->id());
     return {};
 }
 
 void Connection::finish_unread(std::uint64_t operation, const Error& error) {
     find(operation, false)->failed(error);
-    strike_off(operation);
+    remove_in_flight(operation);
 }
 
 message::Nothing Connection::handle(const message::Progress& progress) {

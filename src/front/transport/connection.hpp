@@ -9,20 +9,18 @@
 
 namespace sconce {
 
-using Limit = std::chrono::milliseconds;
+using Milliseconds = std::chrono::milliseconds;
 
 /// How long a call waits for a worker. In the host's process it waits for as long as it takes.
 struct Timeout {
-    Limit limit = std::chrono::minutes(2);
+    Milliseconds limit = std::chrono::minutes(2);
     bool fatal = true;  ///< Otherwise the call gives up with SCONCE_ERROR_TIMEOUT, and the worker goes on.
 };
 
 /// One life of an engine, in this process or in a worker, and the operations that it has in hand. A buffer is attached
 /// when the first of them needs it, so the next life starts with nothing to restore.
-class Connection : public std::enable_shared_from_this<Connection> {
+class Connection : public BufferUser, public std::enable_shared_from_this<Connection> {
 public:
-    virtual ~Connection() = default;
-
     /// The engine may use the buffers of `operation`, and lease more, until this returns.
     template <class M>
     typename M::Reply call(const M& message, const std::shared_ptr<Operation>& operation = nullptr,
@@ -49,11 +47,11 @@ public:
     /// Ends the engine, unless something else already has. Returns false if it is in the host's process, and goes on.
     virtual bool stop(const Error& /*cause*/) noexcept { return false; }
 
-    void reach(Buffer& buffer);
+    void detach(std::uint64_t buffer) noexcept override { post(message::Detach{{}, buffer}); }
     bool has_ended();
 
     /// Whether the engine has lost its CUDA context, and goes on without one.
-    virtual bool is_spoilt() const { return false; }
+    virtual bool has_lost_device() const { return false; }
 
     // What the engine asks of the front library. Each fails if it makes no sense.
     Span handle(const message::Lease& lease);
@@ -64,7 +62,6 @@ public:
 protected:
     virtual std::string exchange(std::string bytes, Timeout timeout) = 0;
     virtual void tell(std::string bytes) = 0;
-    virtual void attach(const Buffer& buffer) = 0;
 
     /// Sees each request's status before anyone else does, and may add to its text.
     virtual void note(sconce_status status, std::string& error) = 0;
@@ -94,8 +91,8 @@ private:
     };
 
     std::string call_with(std::string bytes, const std::shared_ptr<Operation>& operation, Timeout timeout);
-    bool enrol(InFlight in_flight);
-    bool strike_off(std::uint64_t operation);
+    bool add_in_flight(InFlight in_flight);
+    bool remove_in_flight(std::uint64_t operation);
     std::shared_ptr<Operation> find(std::uint64_t operation, bool to_lease);
 
     std::mutex mutex_;

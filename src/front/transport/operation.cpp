@@ -53,12 +53,13 @@ Span Operation::stage(std::span<const std::byte> bytes) {
     return copy.span;
 }
 
-FrameBlock Operation::stage(const Frame& frame) {
+FrameBlock Operation::stage(const Frame& frame, const Slice& home) {
     FrameBlock block{frame.format->code, frame.width, frame.height,           frame.roi,
                      frame.unbroken,     {},          frame.significant_bits, frame.tag};
     for (const Rows& rows : frame.used_planes()) {
-        if (std::optional<Slice> lent = PinnedBuffer::within(rows.extent())) {
-            block.planes.push_back({hold(std::move(*lent)).span, rows.stride});
+        std::optional<Slice> in_place = home.buffer ? home.part(rows.extent()) : PinnedBuffer::within(rows.extent());
+        if (in_place) {
+            block.planes.push_back({hold(std::move(*in_place)).span, rows.stride});
         } else {
             const Slice copy = lease(rows.packed_bytes(), Purpose::input);
             rows.pack_into(copy.bytes().data());
@@ -86,6 +87,14 @@ Slice Operation::slice_of(const Span& span) const {
             return {held.buffer, span};
     }
     fail(SCONCE_ERROR_INTERNAL, "the engine refers to memory that is not part of request ", id_);
+}
+
+Slice Operation::slice_holding(const void* address) const {
+    const std::lock_guard lock(holding_);
+    for (const Slice& held : held_) {
+        if (held.part({static_cast<const std::byte*>(address), 1})) return held;
+    }
+    return {};
 }
 
 void Operation::finished(message::Finished&& /*finished*/) {

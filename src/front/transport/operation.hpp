@@ -27,13 +27,17 @@ public:
     /// All of an idle buffer of at least that size. Empty if there is none.
     Slice lease_idle(std::uint64_t size, Purpose purpose);
 
-    /// These bring the caller's data within the engine's reach: in place if it lies in a lent buffer, else as a copy.
+    /// These bring the caller's data within the engine's reach: in place if it lies in a lent buffer or in
+    /// `home`, else as a copy.
     Span stage(std::span<const std::byte> bytes);
-    FrameBlock stage(const Frame& frame);
+    FrameBlock stage(const Frame& frame, const Slice& home = {});
     Span stage_file(const std::filesystem::path& path, std::uint64_t limit);
 
     /// Fails unless the span lies in a buffer of this operation.
     Slice slice_of(const Span& span) const;
+
+    /// The buffer of this operation that `address` lies in. Empty if there is none.
+    Slice slice_holding(const void* address) const;
 
     /// Fails, and changes nothing, for a message that does not suit the operation.
     virtual void finished(message::Finished&& finished);

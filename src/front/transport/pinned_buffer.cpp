@@ -1,6 +1,5 @@
 #include "transport/pinned_buffer.hpp"
 
-#include "base/error.hpp"
 #include "base/immortal.hpp"
 
 namespace sconce {
@@ -15,8 +14,7 @@ std::uintptr_t address_of(std::span<const std::byte> bytes) { return reinterpret
 
 }  // namespace
 
-PinnedBuffer::PinnedBuffer(Slice slice, bool read_in_place) : slice_(std::move(slice)) {
-    if (!read_in_place) return;
+PinnedBuffer::PinnedBuffer(Slice slice) : slice_(std::move(slice)) {
     auto& lent = immortal<Lent>();
     const std::lock_guard lock(lent.mutex);
     lent.by_address.emplace(address_of(slice_.bytes()), &slice_);
@@ -33,14 +31,7 @@ std::optional<Slice> PinnedBuffer::within(std::span<const std::byte> bytes) {
     const std::lock_guard lock(lent.mutex);
     const auto after = lent.by_address.upper_bound(address_of(bytes));
     if (after == lent.by_address.begin()) return std::nullopt;
-    const auto& [start, slice] = *std::prev(after);
-    const std::uint64_t offset = address_of(bytes) - start;
-    if (offset >= slice->span.length) return std::nullopt;
-    if (bytes.size() > slice->span.length - offset) {
-        fail(SCONCE_ERROR_FRAME, bytes.size(), " bytes at offset ", offset, " run past the end of a lent buffer of ",
-             slice->span.length);
-    }
-    return Slice{slice->buffer, {slice->span.buffer, slice->span.offset + offset, bytes.size()}};
+    return std::prev(after)->second->part(bytes);
 }
 
 }  // namespace sconce

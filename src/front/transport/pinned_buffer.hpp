@@ -3,23 +3,18 @@
 #include <optional>
 
 #include "transport/buffers.hpp"
-#include "transport/handles.hpp"
 
 namespace sconce {
 
-/// Memory behind a sconce_buffer handle.
-class PinnedBuffer final : public Handled {
+/// Memory that is lent to the host. A frame that lies in it is read without a copy.
+class PinnedBuffer {
 public:
-    static constexpr const char* kind_name = "buffer";
-    const char* kind() const override { return kind_name; }
-
-    /// Only memory that is `read_in_place` is found by within(). Pinning a buffer for one use costs more than a copy.
-    PinnedBuffer(Slice slice, bool read_in_place);
-    ~PinnedBuffer() override;
+    explicit PinnedBuffer(Slice slice);
+    ~PinnedBuffer();
     PinnedBuffer(const PinnedBuffer&) = delete;
     PinnedBuffer& operator=(const PinnedBuffer&) = delete;
 
-    /// `bytes` as a slice, if they start in lent memory. Fails if they do not also end there.
+    /// As Slice::part, for all lent memory.
     static std::optional<Slice> within(std::span<const std::byte> bytes);
 
 private:

@@ -17,9 +17,9 @@ void WorkerConnection::listen(const std::function<void(const Error&)>& ended) no
                         "the worker was ended for a message that made no sense: ", current_error().what()));
     }
     take_no_more();
-    const Error ending = reap();
+    const Error death = reap();
     std::unique_lock lock(state_);
-    if (!cause_) cause_ = ending;
+    if (!cause_) cause_ = death;
     const Error cause = *cause_;
     lock.unlock();
     ended(cause);
@@ -32,9 +32,9 @@ void WorkerConnection::listen(const std::function<void(const Error&)>& ended) no
 
 Error WorkerConnection::reap() noexcept try {
     child_->kill();
-    const os::Child::ExitStatus ending = child_->wait();
-    return {ending.killed ? SCONCE_ERROR_WORKER_KILLED : SCONCE_ERROR_WORKER_CRASHED,
-            cat(ending.killed ? "the worker was killed (" : "the worker crashed (", ending.how, ')')};
+    const os::Child::ExitStatus status = child_->wait();
+    return {status.killed ? SCONCE_ERROR_WORKER_KILLED : SCONCE_ERROR_WORKER_CRASHED,
+            cat(status.killed ? "the worker was killed (" : "the worker crashed (", status.how, ')')};
 } catch (...) {
     return current_error();
 }
@@ -100,11 +100,10 @@ void WorkerConnection::tell(std::string bytes) {
     write(Envelope{Envelope::Type::post, SCONCE_OK, 0, std::move(bytes)});
 }
 
-void WorkerConnection::attach(const Buffer& buffer) {
-    const os::Mapping& mapping = buffer.mapping();
+void WorkerConnection::attach(std::uint64_t buffer, const os::Mapping& mapping) {
     const std::uint64_t granted = child_->grant(mapping);
     write(Envelope{Envelope::Type::post, SCONCE_OK, 0,
-                   pack(message::Share{{}, buffer.id(), granted, mapping.offset(), mapping.size()})},
+                   pack(message::Share{{}, buffer, granted, mapping.offset(), mapping.size()})},
           granted);
 }
 
@@ -121,7 +120,7 @@ std::string WorkerConnection::exchange(std::string bytes, Timeout timeout) {
 
     const auto is_over = [&] { return gone_ || entry->second.has_value(); };
     Clock::time_point last = Clock::now();
-    for (Limit spent{}; !changed_.wait_for(lock, tick, is_over);) {
+    for (Milliseconds spent{}; !changed_.wait_for(lock, tick, is_over);) {
         spent += time_awake_since(last);
         if (spent < timeout.limit) continue;
         const double seconds = static_cast<double>(timeout.limit.count()) / 1000;

@@ -26,7 +26,7 @@ public:
 private:
     std::string exchange(std::string bytes, Timeout timeout) override;
     void tell(std::string bytes) override;
-    void attach(const Buffer& buffer) override;
+    void attach(std::uint64_t buffer, const os::Mapping& mapping) override;
     void note(sconce_status status, std::string& error) override;
 
     void write(const Envelope& envelope, std::optional<std::uint64_t> granted = {});

@@ -4,36 +4,23 @@
 #include <deque>
 
 #include "recorder/failed_folder.hpp"
-#include "recorder/held_frame.hpp"
-#include "result/result.hpp"
-#include "rules/rules.hpp"
 
-namespace sconce::line {
-
-/// What there is to say of a frame that failed.
-struct Failure {
-    HeldFrame frame;
-    std::shared_ptr<const Identity> model;
-    std::shared_ptr<const Rules> rules;
-    std::shared_ptr<const Result> result;  ///< Null if there is an error.
-    std::optional<Error> error;
-    WallTime time = std::chrono::system_clock::now();
-};
+namespace sconce {
 
 /// Saves one model handle's failed frames from a thread of its own. Nothing that goes wrong there reaches a request.
-class FailedFrames : public std::enable_shared_from_this<FailedFrames> {
+class FrameRecorder : public std::enable_shared_from_this<FrameRecorder> {
 public:
     /// Holds a failure's place in the backlog for as long as it lives.
-    using Entry = std::shared_ptr<const Failure>;
+    using Reservation = std::shared_ptr<const FailedFrame>;
 
-    FailedFrames(const std::string& folder, std::uint64_t limit);
+    FrameRecorder(const std::string& folder, std::uint64_t limit);
 
     /// Its thread then keeps it alive, until it is closed and has written all.
     void start();
 
     /// Copies what `failure` borrows from its request. Null, and counted, if the backlog has no room.
-    Entry reserve(const Failure& failure) noexcept;
-    void save(Entry entry) noexcept;
+    Reservation reserve(FailedFrame failure) noexcept;
+    void save(Reservation reservation) noexcept;
 
     /// Counts a frame that is not saved, and logs why.
     void skip(std::uint64_t tag, const char* why) noexcept;
@@ -43,17 +30,17 @@ public:
 
 private:
     void serve();
-    void write(const Failure& failure);
+    void write(const FailedFrame& failure);
 
     FailedFolder folder_;
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<Entry> waiting_;
+    std::deque<Reservation> waiting_;
     std::uint64_t backlog_frames_ = 0, backlog_bytes_ = 0, skipped_ = 0;
     std::chrono::steady_clock::time_point next_warning_;
     std::uint64_t handled_ = 0;
     bool closed_ = false, is_writing_ = false;
 };
 
-}  // namespace sconce::line
+}  // namespace sconce

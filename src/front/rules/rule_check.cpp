@@ -1,4 +1,4 @@
-#include "rules/trial.hpp"
+#include "rules/rule_check.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 /// One more then says how many were left out.
@@ -25,13 +25,13 @@ constexpr std::array<Wording, 6> wordings{
 
 const Wording& wording(const Condition& condition) { return wordings.at(static_cast<std::size_t>(condition.measure)); }
 
-class Trial {
+class RuleCheck {
 public:
-    Trial(std::uint32_t number, Evidence& evidence, ZoneRows& zones, std::vector<Reason>& reasons)
+    RuleCheck(std::uint32_t number, ResultIndex& result, ZoneRows& zones, std::vector<Reason>& reasons)
         : number_(number),
-          rule_(evidence.rules().fail_if[number]),
-          subject_(evidence.rules().subjects[rule_.stage]),
-          evidence_(evidence),
+          rule_(result.rules().fail_if[number]),
+          stage_(result.rules().stages[rule_.stage]),
+          result_(result),
           zones_(zones),
           reasons_(reasons) {}
 
@@ -48,19 +48,19 @@ public:
 
 private:
     bool is_about_classes() const { return rule_.list == SCONCE_LIST_CLASSES; }
-    const Item& item_at(std::int32_t index) const { return evidence_.item(rule_.list, index); }
+    const Item& item_at(std::int32_t index) const { return result_.item(rule_.list, index); }
 
     /// False if something is missing from the result.
     bool weigh_all() {
-        const ResultBlock& block = evidence_.block();
+        const ResultBlock& block = result_.block();
         if (block.stages.empty() && rule_.is_about_anomaly()) {
             // A push that ran no tile has a score of zero, which says nothing.
             if (block.web && block.web->judged_from == block.web->judged_to && block.anomaly_score == 0) return true;
             if (block.anomaly_score) weigh({.score = *block.anomaly_score}, -1);
             return block.anomaly_score.has_value();
         }
-        if (!evidence_.has_list(rule_.list)) return false;
-        const std::vector<std::int32_t>& listed = evidence_.of_stage(rule_.list, rule_.stage);
+        if (!result_.has_list(rule_.list)) return false;
+        const std::vector<std::int32_t>& listed = result_.of_stage(rule_.list, rule_.stage);
         if (!is_about_classes()) {
             for (const std::int32_t index : listed) weigh(item_at(index), index);
             if (block.web) weigh_long_items(*block.web);
@@ -74,7 +74,7 @@ private:
             weigh_classes({best, end});
             best = end;
         }
-        return images >= (block.stages.empty() ? 1 : evidence_.crops(rule_.stage).size());
+        return images >= (block.stages.empty() ? 1 : result_.crops(rule_.stage).size());
     }
 
     void weigh_classes(std::span<const std::int32_t> ranked) {
@@ -92,10 +92,9 @@ private:
             sum += item.score;
             named += is_among(item.label, rule_.labels) ? 1 : 0;
         }
-        if (ranked.size() < subject_.top || ranked.size() >= subject_.labels.size() || named >= rule_.labels.size())
-            return;
+        if (ranked.size() < stage_.top || ranked.size() >= stage_.labels.size() || named >= rule_.labels.size()) return;
         const double last = item_at(ranked.back()).score;
-        const bool share_one = !subject_.is_sigmoid && last >= 0 && sum <= 1.001;
+        const bool share_one = !stage_.is_sigmoid && last >= 0 && sum <= 1.001;
         const double hidden = share_one ? std::min(last, 1 - sum) : last;
         const bool may_match = rule_.scores() == nullptr || rule_.scores()->meets({-Range::none, hidden}, false);
         if (!counts(hidden) || !may_match || is_ignored(best, ranked[0])) return;
@@ -109,7 +108,7 @@ private:
 
     bool matches(const Item& item) {
         return has_label(item) && std::ranges::all_of(rule_.conditions, [&](const Condition& condition) {
-                   return condition.range.holds(evidence_.measure(item, condition));
+                   return condition.range.holds(result_.measure(item, condition));
                });
     }
 
@@ -136,14 +135,14 @@ private:
         if (!rule_.if_absent && !rule_.count) return blame_it([&] { return fault(item); });
         if (rule_.per == Per::crop) {
             ++in_crops_[item.parent];
-        } else if (evidence_.is_doubtful(rule_.list, index)) {
+        } else if (result_.is_doubtful(rule_.list, index)) {
             ++doubtful_;
         }
     }
 
     bool is_ignored(std::int32_t list, std::int32_t index) {
-        return evidence_.is_ignored(list, index) ||
-               (index >= 0 && !rule_.ignored.empty() && zones_.cover(evidence_.item(list, index)));
+        return result_.is_ignored(list, index) ||
+               (index >= 0 && !rule_.ignored.empty() && zones_.cover(result_.item(list, index)));
     }
 
     bool is_ignored(const Item& item, std::int32_t index) {
@@ -162,11 +161,11 @@ private:
     }
 
     void count_in_crops() {
-        for (const CropBlock& crop : evidence_.crops(rule_.stage)) {
+        for (const CropBlock& crop : result_.crops(rule_.stage)) {
             const std::uint64_t items = in_crops_[crop.parent];
             if (!is_wrong(items) || is_ignored(crop.parent_list, crop.parent)) continue;
             blame(crop.parent_list, crop.parent, [&] {
-                return cat(place_text(evidence_.parent(crop.parent_list, crop.parent)), ": ", count_text(items));
+                return cat(place_text(result_.parent(crop.parent_list, crop.parent)), ": ", count_text(items));
             });
         }
     }
@@ -186,7 +185,7 @@ private:
 
     /// Null for a class of the whole frame.
     const Item* place_of(const Item& item) const {
-        return is_about_classes() ? evidence_.parent(item.parent_list, item.parent) : &item;
+        return is_about_classes() ? result_.parent(item.parent_list, item.parent) : &item;
     }
 
     std::string name(const Item& item) const {
@@ -199,7 +198,7 @@ private:
         parts.reserve(rule_.conditions.size());
         for (const Condition& condition : rule_.conditions) {
             const auto& [measure, unit] = wording(condition);
-            parts.push_back(cat(measure, ' ', condition.range.show(evidence_.measure(item, condition)), unit, " is ",
+            parts.push_back(cat(measure, ' ', condition.range.show(result_.measure(item, condition)), unit, " is ",
                                 condition.range.text(unit)));
         }
         if (!parts.empty()) return cat(": ", join(parts));
@@ -234,8 +233,8 @@ private:
 
     std::uint32_t number_;
     const Rule& rule_;
-    const Subject& subject_;
-    Evidence& evidence_;
+    const StageInfo& stage_;
+    ResultIndex& result_;
     ZoneRows& zones_;
     std::vector<Reason>& reasons_;
     std::uint64_t picked_ = 0, doubtful_ = 0;
@@ -245,9 +244,9 @@ private:
 
 }  // namespace
 
-std::uint64_t try_rule(std::uint32_t number, Evidence& evidence, ZoneRows& zones, std::uint64_t earlier,
-                       std::vector<Reason>& reasons) {
-    return Trial(number, evidence, zones, reasons).hold(earlier);
+std::uint64_t check_rule(std::uint32_t number, ResultIndex& result, ZoneRows& zones, std::uint64_t earlier,
+                         std::vector<Reason>& reasons) {
+    return RuleCheck(number, result, zones, reasons).hold(earlier);
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

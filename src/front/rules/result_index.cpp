@@ -1,4 +1,4 @@
-#include "rules/evidence.hpp"
+#include "rules/result_index.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/geometry.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 /// Whether their bounds share more than half of their union.
@@ -18,38 +18,38 @@ bool coincide(const Item& a, const Item& b) {
 
 }  // namespace
 
-const std::optional<std::vector<Item>>& Evidence::items(std::int32_t list) const {
+const std::optional<std::vector<Item>>& ResultIndex::items(std::int32_t list) const {
     return list == SCONCE_LIST_CLASSES ? block_.classes : (list == SCONCE_LIST_BOXES ? block_.boxes : block_.regions);
 }
 
-Evidence::Notes& Evidence::notes(std::int32_t list) {
+ResultIndex::Notes& ResultIndex::notes(std::int32_t list) {
     return list == SCONCE_LIST_CLASSES ? classes_ : (list == SCONCE_LIST_BOXES ? boxes_ : regions_);
 }
 
-const Item& Evidence::item(std::int32_t list, std::int32_t index) const {
+const Item& ResultIndex::item(std::int32_t list, std::int32_t index) const {
     const std::optional<std::vector<Item>>& all = items(list);
     if (!all || index < 0 || index >= std::ssize(*all))
         fail(SCONCE_ERROR_INTERNAL, "the engine gives a result with a crop of an item that it does not hold");
     return (*all)[static_cast<std::size_t>(index)];
 }
 
-const std::vector<std::int32_t>& Evidence::of_stage(std::int32_t list, std::uint32_t stage) {
+const std::vector<std::int32_t>& ResultIndex::of_stage(std::int32_t list, std::uint32_t stage) {
     std::vector<std::vector<std::int32_t>>& by_stage = notes(list).by_stage;
     if (by_stage.empty()) {
-        by_stage.resize(std::max(rules_.subjects.size(), block_.stages.size()));
+        by_stage.resize(std::max(rules_.stages.size(), block_.stages.size()));
         for (std::int32_t index = 0; has_list(list) && index < std::ssize(*items(list)); ++index)
             by_stage.at(item(list, index).stage).push_back(index);
     }
     return by_stage[stage];
 }
 
-std::span<const CropBlock> Evidence::crops(std::uint32_t stage) const {
+std::span<const CropBlock> ResultIndex::crops(std::uint32_t stage) const {
     return stage < block_.stages.size() ? block_.stages[stage].crops : std::span<const CropBlock>();
 }
 
-double Evidence::measure(const Item& item, const Condition& condition) {
+double ResultIndex::measure(const Item& item, const Condition& condition) {
     if (condition.is_score()) return item.score;
-    const Point pixel = condition.pixel;
+    const Vertex pixel = condition.pixel;
     if (condition.is_area())
         return (item.area > 0 ? static_cast<double>(item.area) : item.width * item.height) * pixel.x * pixel.y;
     if (item.contour.empty()) return std::max(item.width * pixel.x, item.height * pixel.y);
@@ -62,7 +62,7 @@ double Evidence::measure(const Item& item, const Condition& condition) {
     return length;
 }
 
-bool Evidence::is_ignored(std::int32_t list, std::int32_t index) {
+bool ResultIndex::is_ignored(std::int32_t list, std::int32_t index) {
     if (rules_.ignored.empty() || index < 0) return false;
     const Item& place = item(list, index);
     std::vector<std::optional<bool>>& all = notes(list).ignored;
@@ -72,23 +72,23 @@ bool Evidence::is_ignored(std::int32_t list, std::int32_t index) {
     return *ignored;
 }
 
-bool Evidence::is_doubtful(std::int32_t list, std::int32_t index) {
+bool ResultIndex::is_doubtful(std::int32_t list, std::int32_t index) {
     if (block_.stages.empty() || list == SCONCE_LIST_CLASSES) return false;
     std::vector<bool>& doubtful = notes(list).doubtful;
     if (doubtful.empty()) {
         doubtful.resize(items(list)->size());
         mark_uninspected(list, doubtful);
-        for (std::uint32_t stage = 0; stage < rules_.subjects.size(); ++stage) {
+        for (std::uint32_t stage = 0; stage < rules_.stages.size(); ++stage) {
             if (crops(stage).size() > 1) mark_repeats(list, stage, doubtful);
         }
     }
     return doubtful.at(static_cast<std::size_t>(index));
 }
 
-void Evidence::mark_uninspected(std::int32_t list, std::vector<bool>& doubtful) {
+void ResultIndex::mark_uninspected(std::int32_t list, std::vector<bool>& doubtful) {
     std::vector<std::uint32_t> takers;
-    for (std::uint32_t stage = 0; stage < rules_.subjects.size(); ++stage) {
-        const std::optional<StageInput>& input = rules_.subjects[stage].input;
+    for (std::uint32_t stage = 0; stage < rules_.stages.size(); ++stage) {
+        const std::optional<StageInput>& input = rules_.stages[stage].input;
         if (!rules_.first_rule[stage] || !input || input->list != list) continue;
         takers.push_back(stage);
         for (const std::int32_t index : of_stage(list, input->stage)) {
@@ -102,7 +102,7 @@ void Evidence::mark_uninspected(std::int32_t list, std::vector<bool>& doubtful) 
     }
 }
 
-void Evidence::mark_repeats(std::int32_t list, std::uint32_t stage, std::vector<bool>& doubtful) {
+void ResultIndex::mark_repeats(std::int32_t list, std::uint32_t stage, std::vector<bool>& doubtful) {
     std::vector<std::int32_t> order = of_stage(list, stage);
     const auto left_of = [&](std::int32_t index) { return item(list, index).x; };
     std::ranges::sort(order, {}, [&](std::int32_t index) { return std::pair(left_of(index), item(list, index).y); });
@@ -126,4 +126,4 @@ std::string place_text(const Item* place) {
     return cat(place->label, " at (", std::llround(std::floor(place->x)), ", ", place->row, ')');
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

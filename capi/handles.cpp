@@ -1,4 +1,4 @@
-#include "transport/handles.hpp"
+#include "handles.hpp"
 
 #include <mutex>
 #include <unordered_map>
@@ -11,14 +11,14 @@ namespace {
 
 struct Table {
     std::mutex mutex;
-    std::unordered_map<std::uintptr_t, std::shared_ptr<Handled>> objects;
+    std::unordered_map<std::uintptr_t, Object> objects;
 
     // Odd and large, so that neither a real pointer nor a small integer is ever a handle. Numbers come round
     // again only in a 32-bit host, after two billion others.
     std::uintptr_t last = static_cast<std::uintptr_t>(0x5C0'0000'5C00'0001ULL);
 };
 
-std::shared_ptr<Handled> look_up(const void* handle, const char* wanted, bool remove) {
+Object look_up(const void* handle, std::string_view wanted, bool remove) {
     if (handle == nullptr) fail(SCONCE_ERROR_HANDLE, "the ", wanted, " handle is null");
     auto& table = immortal<Table>();
     const std::lock_guard lock(table.mutex);
@@ -30,7 +30,7 @@ std::shared_ptr<Handled> look_up(const void* handle, const char* wanted, bool re
 
 }  // namespace
 
-void* add(std::shared_ptr<Handled> object) {
+void* insert(Object object) {
     auto& table = immortal<Table>();
     const std::lock_guard lock(table.mutex);
     do {
@@ -40,12 +40,16 @@ void* add(std::shared_ptr<Handled> object) {
     return reinterpret_cast<void*>(table.last);
 }
 
-std::shared_ptr<Handled> find(const void* handle, const char* wanted) { return look_up(handle, wanted, false); }
+std::shared_ptr<void> find(const void* handle, std::string_view kind) {
+    Object found = look_up(handle, kind, false);
+    if (found.kind != kind)
+        fail(SCONCE_ERROR_HANDLE, "a ", found.kind, " handle was given in place of a ", kind, " handle");
+    return std::move(found.pointer);
+}
 
-void release(const void* handle) { look_up(handle, "given", true)->released(); }
-
-void refuse_kind(const Handled& found, const char* wanted) {
-    fail(SCONCE_ERROR_HANDLE, "a ", found.kind(), " handle was given in place of a ", wanted, " handle");
+void release(const void* handle) {
+    const Object removed = look_up(handle, "given", true);
+    if (removed.on_release != nullptr) removed.on_release(removed.pointer.get());
 }
 
 }  // namespace sconce::handles

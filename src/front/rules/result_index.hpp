@@ -3,12 +3,12 @@
 
 #include "rules/rules.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 
-class Evidence {
+class ResultIndex {
 public:
     /// Both must outlive this.
-    Evidence(const Rules& rules, const ResultBlock& block) : rules_(rules), block_(block), zones_(rules.ignored) {}
+    ResultIndex(const Rules& rules, const ResultBlock& block) : rules_(rules), block_(block), zones_(rules.ignored) {}
 
     const Rules& rules() const { return rules_; }
     const ResultBlock& block() const { return block_; }
@@ -47,7 +47,7 @@ private:
 
     /// Each region's length for one size of pixel, or zero until it is needed.
     struct Lengths {
-        Point pixel;
+        Vertex pixel;
         std::vector<double> of_regions;
     };
 
@@ -66,4 +66,4 @@ private:
 /// "pit at (3, 4)", or "the frame" for null.
 std::string place_text(const Item* place);
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

@@ -1,4 +1,4 @@
-#include "transport/engine.hpp"
+#include "transport/transport.hpp"
 
 #include <atomic>
 
@@ -9,7 +9,7 @@
 #include "os/path.hpp"
 #include "os/process.hpp"
 #include "protocol/engine_library.hpp"
-#include "transport/worker.hpp"
+#include "transport/supervisor.hpp"
 
 namespace sconce {
 namespace {
@@ -44,17 +44,17 @@ std::string hazard(const std::filesystem::path& engine_folder) {
     return clash.empty() ? namesake_among(libraries, engine_folder) : clash;
 }
 
-class OwnProcess final : public Connection {
+class DirectConnection final : public Connection {
 public:
-    static const std::shared_ptr<OwnProcess>& instance() {
+    static const std::shared_ptr<DirectConnection>& instance() {
         struct Only {
-            std::shared_ptr<OwnProcess> connection = std::make_shared<OwnProcess>();
+            std::shared_ptr<DirectConnection> connection = std::make_shared<DirectConnection>();
         };
         return immortal<Only>().connection;
     }
 
     bool is_loaded() const { return engine_ != nullptr; }
-    bool is_spoilt() const override { return spoilt_; }
+    bool has_lost_device() const override { return lost_device_; }
 
     /// Tried again if it fails.
     void load() {
@@ -91,30 +91,30 @@ private:
 
     void tell(std::string bytes) override { send_bytes(engine_, bytes); }
 
-    void attach(const Buffer& buffer) override {
+    void attach(std::uint64_t buffer, const os::Mapping& mapping) override {
         send(engine_.load(),
-             message::Attach{{}, buffer.id(), reinterpret_cast<std::uintptr_t>(buffer.data()), buffer.size()});
+             message::Attach{{}, buffer, reinterpret_cast<std::uintptr_t>(mapping.data()), mapping.size()});
     }
 
     void note(sconce_status status, std::string& error) override {
         if (status != SCONCE_ERROR_DEVICE_LOST) return;
-        spoilt_ = true;
+        lost_device_ = true;
         error =
             "the GPU is of no use until this process ends. Without isolate=off, Sconce recovers by itself. " + error;
     }
 
     std::mutex loading_;
     std::atomic<SconcePort> engine_{nullptr};
-    std::atomic<bool> spoilt_{false};
+    std::atomic<bool> lost_device_{false};
 };
 
-class InProcess final : public Engine {
+class DirectTransport final : public Transport {
 public:
     bool is_isolated() const override { return false; }
 
     std::shared_ptr<Connection> connection() override {
-        OwnProcess::instance()->load();
-        return OwnProcess::instance();
+        DirectConnection::instance()->load();
+        return DirectConnection::instance();
     }
 };
 
@@ -122,10 +122,10 @@ class Workers {
 public:
     /// The shared one, which has no name, stays as the engine in the host's process would. A named one ends with
     /// its last model.
-    std::shared_ptr<Engine> named(const std::string& name) {
+    std::shared_ptr<Transport> named(const std::string& name) {
         const std::lock_guard lock(mutex_);
         std::erase_if(by_name_, [](const auto& entry) { return entry.second.expired(); });
-        std::shared_ptr<Engine> worker = by_name_[name].lock();
+        std::shared_ptr<Transport> worker = by_name_[name].lock();
         if (!worker) by_name_[name] = worker = start_worker();
         if (name.empty()) shared_ = worker;
         if (name != doctors_worker) host_has_isolated_ = true;
@@ -133,11 +133,11 @@ public:
     }
 
     /// Null until a model has been isolated.
-    std::shared_ptr<Engine> any() {
+    std::shared_ptr<Transport> any() {
         std::unique_lock lock(mutex_);
         if (!host_has_isolated_) return nullptr;
         for (const auto& [name, kept] : by_name_) {
-            if (std::shared_ptr<Engine> worker = kept.lock(); worker && name != doctors_worker) return worker;
+            if (std::shared_ptr<Transport> worker = kept.lock(); worker && name != doctors_worker) return worker;
         }
         lock.unlock();
         return named("");
@@ -145,15 +145,15 @@ public:
 
 private:
     std::mutex mutex_;
-    std::map<std::string, std::weak_ptr<Engine>> by_name_;
-    std::shared_ptr<Engine> shared_;
+    std::map<std::string, std::weak_ptr<Transport>> by_name_;
+    std::shared_ptr<Transport> shared_;
     bool host_has_isolated_ = false;
 };
 
 /// Empty if the model is to run in the host's process.
 std::string why_a_worker(const Options& options) {
     if (options.isolate == Isolate::on || !options.worker.empty()) return "the options ask for it";
-    std::string clash = OwnProcess::instance()->is_loaded() ? "" : clash_in_host(os::find_engine_folder());
+    std::string clash = DirectConnection::instance()->is_loaded() ? "" : clash_in_host(os::find_engine_folder());
     if (!clash.empty() || lower_case(trim(os::environment("SCONCE_ISOLATE"))) == "off") return clash;
     return "that is the default";
 }
@@ -175,23 +175,23 @@ std::string clash_among(const std::vector<std::filesystem::path>& libraries) {
 }
 
 std::string clash_in_host(const std::filesystem::path& engine_folder) {
-    return OwnProcess::instance()->clash(engine_folder);
+    return DirectConnection::instance()->clash(engine_folder);
 }
 
-EngineChoice choose_engine(const Options& options) {
-    if (options.isolate == Isolate::off) return {std::make_shared<InProcess>(), "the options ask for it"};
+TransportChoice choose_transport(const Options& options) {
+    if (options.isolate == Isolate::off) return {std::make_shared<DirectTransport>(), "the options ask for it"};
     const std::string reason = why_a_worker(options);
-    if (reason.empty()) return {std::make_shared<InProcess>(), "SCONCE_ISOLATE is off"};
+    if (reason.empty()) return {std::make_shared<DirectTransport>(), "SCONCE_ISOLATE is off"};
     return {immortal<Workers>().named(options.worker), reason};
 }
 
 std::shared_ptr<Connection> any_connection() {
-    std::shared_ptr<Engine> engine = immortal<Workers>().any();
-    if (!engine && OwnProcess::instance()->is_loaded()) return OwnProcess::instance();
-    if (!engine) engine = choose_engine({}).engine;
+    std::shared_ptr<Transport> transport = immortal<Workers>().any();
+    if (!transport && DirectConnection::instance()->is_loaded()) return DirectConnection::instance();
+    if (!transport) transport = choose_transport({}).transport;
     // A named worker must not end under the caller.
-    const auto both =
-        std::make_shared<std::pair<std::shared_ptr<Engine>, std::shared_ptr<Connection>>>(engine, engine->connection());
+    const auto both = std::make_shared<std::pair<std::shared_ptr<Transport>, std::shared_ptr<Connection>>>(
+        transport, transport->connection());
     return {both, both->second.get()};
 }
 

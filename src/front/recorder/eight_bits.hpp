@@ -5,12 +5,12 @@
 
 #include "base/frame.hpp"
 
-namespace sconce::line {
+namespace sconce {
 
 /// 3 for red, green and blue. 1 for grey, for a Bayer frame's mosaic and for the brightness of YUV.
-std::uint32_t view_channels(const PixelFormat& format);
+std::uint32_t eight_bit_channels(const PixelFormat& format);
 
 /// `whole` has no region of interest.
-std::vector<std::byte> view_of(const Frame& whole);
+std::vector<std::byte> to_eight_bits(const Frame& whole);
 
-}  // namespace sconce::line
+}  // namespace sconce

@@ -1,28 +1,28 @@
-#include "session/model.hpp"
+#include "session/model_session.hpp"
 
 #include <utility>
 
 #include "log/log.hpp"
 #include "os/process.hpp"
-#include "session/request.hpp"
+#include "session/pictures.hpp"
 
 namespace sconce {
 namespace {
 
 using Lock = std::unique_lock<std::mutex>;
 
-constexpr Timeout for_a_glance{std::chrono::seconds(2), false};
+constexpr Timeout brief_wait{std::chrono::seconds(2), false};
 
-void log_rules(const ModelVersion& version, const line::Rules* rules) {
-    const std::string& name = version.identity()->name;
+void log_rules(const ModelVersion& version, const rules::Rules* rules) {
+    const std::string& name = version.name();
     if (rules == nullptr) return log::write(SCONCE_LOG_INFO, name, " now has no rules");
     log::write(SCONCE_LOG_INFO, name, " now has the rules of revision ", rules->revision, ": ", rules->json);
 }
 
-void log_changeover(const ModelVersion& last, const ModelVersion& next, const line::Rulebook& rulebook) {
+void log_changeover(const ModelVersion& last, const ModelVersion& next, const rules::Rulebook& rulebook) {
     const std::string& recipe = next.opened().recipe_origin;
-    const line::Rules* rules = rulebook.in_force().get();
-    log::write(SCONCE_LOG_INFO, next.identity()->name, " has replaced ", last.identity()->name, ". Its SHA-256 is ",
+    const rules::Rules* rules = rulebook.in_force().get();
+    log::write(SCONCE_LOG_INFO, next.name(), " has replaced ", last.name(), ". Its SHA-256 is ",
                next.identity()->sha256, ", its recipe is ", recipe.empty() ? "none" : recipe.c_str(),
                ", and its rules are ", rules == nullptr ? "none" : (rulebook.is_live() ? "live" : "the recipe's"));
     log_rules(next, rules);
@@ -30,35 +30,39 @@ void log_changeover(const ModelVersion& last, const ModelVersion& next, const li
 
 }  // namespace
 
-Model::Model(const Options& options, const Read& read)
+ModelSession::ModelSession(const Options& options, const Read& read)
     : pool_(std::make_shared<BufferPool>(options.pinned_limit)),
       scheduler_(std::make_shared<Scheduler>(options.when_full)) {
-    Source source = read(options);
+    ModelSource source = read(options);
     if (!options.save_failed.empty())
-        failed_frames_ = std::make_shared<line::FailedFrames>(options.save_failed, options.save_failed_limit);
-    choice_ = choose_engine(options);
+        recorder_ = std::make_shared<FrameRecorder>(options.save_failed, options.save_failed_limit);
+    choice_ = choose_transport(options);
     scheduler_->start();
     try {
-        if (failed_frames_) failed_frames_->start();
+        if (recorder_) recorder_->start();
         install(options, std::move(source));
     } catch (...) {
-        if (failed_frames_) failed_frames_->close();
+        if (recorder_) recorder_->close();
         throw;
     }
-    earlier_restarts_ = choice_.engine->history().restarts;
+    earlier_restarts_ = choice_.transport->history().restarts;
 }
 
-std::shared_ptr<ModelVersion> Model::install(Options options, Source source) {
+std::shared_ptr<ModelVersion> ModelSession::install(Options options, ModelSource source) {
     const std::string name = source.open.name;
     const std::string inherited = source.open.recipe_is_inherited ? source.open.recipe_origin : "";
     std::shared_ptr<ModelVersion> next;
     try {
-        next = ModelVersion::open({engine(), choice_.reason}, std::move(source), options);
+        next = ModelVersion::open({transport(), choice_.reason}, std::move(source), options,
+                                  [weak = std::weak_ptr(scheduler_)] {
+                                      if (const std::shared_ptr<Scheduler> scheduler = weak.lock())
+                                          scheduler->rerouted();
+                                  });
         // A recipe file that this model has not taken is of no later product either.
         if (options.recipe_is_inherited && (inherited.empty() || next->opened().recipe_origin != inherited))
             options.recipe.clear();
-        const Lock ruling(ruling_);
-        line::Rulebook rulebook = rulebook_.for_model({next, &next->opened()}, options);
+        const Lock lock(product_mutex_);
+        rules::Rulebook rulebook = rulebook_.for_model({next, &next->opened()}, options);
         std::shared_ptr<ModelVersion> last = scheduler_->change({next, rulebook.in_force()}).version;
 
         // Nothing can fail from here on.
@@ -67,7 +71,7 @@ std::shared_ptr<ModelVersion> Model::install(Options options, Source source) {
             log::write(SCONCE_LOG_WARNING, name, ": its own rules replace the live rules of the last model");
         if (rulebook.overrides_recipe())
             log::write(SCONCE_LOG_WARNING, name, ": live rules stand in for the different ones in its recipe");
-        if (failed_frames_ && !rulebook.in_force())
+        if (recorder_ && !rulebook.in_force())
             log::write(SCONCE_LOG_WARNING, name, " has no rules, so save_failed keeps only frames that give errors");
         rulebook_ = std::move(rulebook);
         options_ = std::move(options);
@@ -79,23 +83,23 @@ std::shared_ptr<ModelVersion> Model::install(Options options, Source source) {
     }
 }
 
-void Model::replace(std::string_view changes, const char* rules, const Read& read) {
+void ModelSession::replace(std::string_view changes, const char* rules, const Read& read) {
     const Lock one_at_a_time(swapping_);
     Options options = change_options(options_, changes);
     if (rules != nullptr) {
         if (options.rules) fail(SCONCE_ERROR_OPTION, "rules are given both as an argument and in the options");
         options.rules_text = rules;
     }
-    Source source = read(options);
+    ModelSource source = read(options);
     const std::shared_ptr<ModelVersion> last = install(std::move(options), std::move(source));
     ++swaps_;
     scheduler_->wait_until_unused(*last);
     last->close();
 }
 
-std::uint64_t Model::set_rules(const char* json) {
-    const Lock ruling(ruling_);
-    line::Rulebook rulebook = rulebook_.with(json);
+std::uint64_t ModelSession::set_rules(const char* json) {
+    const Lock lock(product_mutex_);
+    rules::Rulebook rulebook = rulebook_.with(json);
     const Product next{version(), rulebook.in_force()};
     const Product last = scheduler_->change(next);
     rulebook_ = std::move(rulebook);
@@ -104,13 +108,58 @@ std::uint64_t Model::set_rules(const char* json) {
     return revision;
 }
 
-std::shared_ptr<Engine> Model::engine() {
+std::shared_ptr<Transport> ModelSession::transport() {
     const Lock lock(mutex_);
-    if (!choice_.engine) throw model_released();
-    return choice_.engine;
+    if (!choice_.transport) throw model_released();
+    return choice_.transport;
 }
 
-Slice Model::lend(std::uint64_t size) {
+std::shared_ptr<InferenceRequest> ModelSession::new_request(std::vector<std::uint64_t> tags) {
+    return std::make_shared<InferenceRequest>(pool_, scheduler_, recorder_, std::move(tags));
+}
+
+InferenceRequest::Results ModelSession::run(std::span<const sconce_frame> frames) {
+    std::vector<std::uint64_t> tags;
+    tags.reserve(frames.size());
+    for (const sconce_frame& frame : frames) tags.push_back(frame.tag);
+    const std::shared_ptr<InferenceRequest> request = new_request(std::move(tags));
+    return request->run([&](message::Run& /*run*/) {
+        for (const sconce_frame& frame : frames) request->add_frame(frame);
+    });
+}
+
+std::shared_ptr<Result> ModelSession::run_encoded(std::span<const std::byte> file, std::uint32_t flags,
+                                                  std::uint64_t tag) {
+    const std::shared_ptr<InferenceRequest> request = new_request({tag});
+    const auto fill = [&](message::Run& /*run*/) {
+        const message::Opened& opened = request->product().version->opened();
+        if (opened.decode_gray) flags |= SCONCE_DECODE_GRAY;
+        if (opened.decode_window) flags |= SCONCE_DECODE_WINDOW;
+        sconce_frame frame = decode(*transport()->connection(), request, request->stage(file), flags, nullptr);
+        frame.tag = tag;
+        request->add_frame(frame, request->slice_holding(frame.planes[0].data));
+    };
+    return request->run(fill).at(0);
+}
+
+std::shared_ptr<Result> ModelSession::run_tensors(std::span<const sconce_tensor> tensors, std::uint64_t tag) {
+    const std::shared_ptr<InferenceRequest> request = new_request({tag});
+    const auto fill = [&](message::Run& run) {
+        run.tag = tag;
+        for (const sconce_tensor& tensor : tensors) {
+            const std::span bytes(static_cast<const std::byte*>(tensor.data), static_cast<std::size_t>(tensor.size));
+            run.tensors.push_back({"", static_cast<Type>(tensor.type), Shape(tensor.shape, tensor.shape + tensor.rank),
+                                   request->stage(bytes)});
+        }
+    };
+    return request->run(fill).at(0);
+}
+
+void ModelSession::self_check() {
+    new_request({0})->run([](message::Run& run) { run.self_check = true; });
+}
+
+Slice ModelSession::lend(std::uint64_t size) {
     if (size == 0) fail(SCONCE_ERROR_ARGUMENT, "a buffer of 0 bytes cannot be lent");
     Slice slice = pool_->take(size, Purpose::lent);
     const std::shared_ptr<ModelVersion> current = version();
@@ -125,7 +174,7 @@ Slice Model::lend(std::uint64_t size) {
     return slice;
 }
 
-void Model::trim() {
+void ModelSession::trim() {
     pool_->trim();
     os::return_free_memory();
     const std::shared_ptr<ModelVersion> current = version();
@@ -137,14 +186,14 @@ void Model::trim() {
     }
 }
 
-EngineUsage Model::engine_usage() {
+EngineUsage ModelSession::engine_usage() {
     // A swap may close the version under the call, and then there is a newer one to ask.
     for (std::shared_ptr<ModelVersion> asked, current; (current = version()) != asked; asked = current) {
         const std::shared_ptr<Connection> connection = current->connection();
         if (!connection) continue;
         try {
-            EngineUsage usage = connection->call(message::Usage{{}, current->id()}, nullptr, for_a_glance);
-            if (!engine()->is_isolated()) usage.process = {};
+            EngineUsage usage = connection->call(message::Usage{{}, current->id()}, nullptr, brief_wait);
+            if (!transport()->is_isolated()) usage.process = {};
             return usage;
         } catch (const Error&) {
             // The counts matter most just when the engine is in trouble.
@@ -153,7 +202,7 @@ EngineUsage Model::engine_usage() {
     return {};
 }
 
-sconce_statistics Model::statistics() {
+sconce_statistics ModelSession::statistics() {
     const EngineUsage engine = engine_usage();
     const DeviceUsage& device = engine.device;
     const PoolUsage pinned = pool_->usage();
@@ -173,11 +222,11 @@ sconce_statistics Model::statistics() {
     return all;
 }
 
-sconce_health Model::health() {
+sconce_health ModelSession::health() {
     const EngineUsage usage = engine_usage();
     const os::ProcessUsage host = os::process_usage();
     sconce_health health = scheduler_->health();
-    const Engine::History history = engine()->history();
+    const Transport::History history = transport()->history();
     health.worker_id = history.process_id;
     health.restarts = history.restarts - earlier_restarts_;
     health.last_fault = health.restarts > 0 ? history.last_fault : SCONCE_OK;
@@ -191,15 +240,15 @@ sconce_health Model::health() {
     return health;
 }
 
-void Model::released() noexcept {
+void ModelSession::close() noexcept {
     Lock lock(mutex_);
-    const std::shared_ptr<Engine> until_all_have_ended = std::move(choice_.engine);
+    const std::shared_ptr<Transport> until_all_have_ended = std::move(choice_.transport);
     lock.unlock();
     if (!until_all_have_ended) return;
     scheduler_->close();
     version()->close();
-    if (failed_frames_) failed_frames_->close();
-    if (!Request::is_in_callback()) scheduler_->wait_for_callbacks();
+    if (recorder_) recorder_->close();
+    if (!InferenceRequest::is_in_callback()) scheduler_->wait_for_callbacks();
     pool_->close();
 }
 

@@ -4,7 +4,7 @@
 #include "protocol/messages.hpp"
 #include "rules/range.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 
 /// What a pipeline's stage takes from another.
 struct StageInput {
@@ -21,9 +21,9 @@ struct InputSize {
     std::int64_t short_side = 0;  ///< Zero unless the fit is a crop.
 };
 
-struct Subject {
-    std::string stage;  ///< Empty for a plain model.
-    std::int32_t task = 0;
+struct StageInfo {
+    std::string name;  ///< Empty for a plain model.
+    TaskInfo task{};
     std::vector<std::string> labels;  ///< Sorted. Empty if its classes are only numbered.
     std::string background;           ///< The label that makes no regions, if there is one.
     bool has_regions = false;
@@ -40,12 +40,12 @@ struct Subject {
     std::string rules;                ///< Those in a stage's own recipe.
 };
 
-std::vector<Subject> subjects_of(const message::Opened& opened);
+std::vector<StageInfo> stages_of(const message::Opened& opened);
 
 /// `labels` are sorted, and stand for all if there are none.
 bool is_among(const std::string& label, const std::vector<std::string>& labels);
 
 /// 'the model', or 'the stage "parts"'.
-std::string called(const Subject& subject);
+std::string called(const StageInfo& info);
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

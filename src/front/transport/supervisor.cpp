@@ -1,11 +1,11 @@
-#include "transport/worker.hpp"
+#include "transport/supervisor.hpp"
 
 #include <algorithm>
 
+#include "base/make_error.hpp"
 #include "log/log.hpp"
 #include "os/thread.hpp"
 #include "protocol/engine_library.hpp"
-#include "session/model_version.hpp"
 #include "transport/worker_connection.hpp"
 
 namespace sconce {
@@ -15,13 +15,13 @@ using namespace std::chrono_literals;
 using Lock = std::unique_lock<std::mutex>;
 
 /// Requests wait out a shorter pause, and fail in a longer one.
-constexpr Limit longest_wait = 1s;
-constexpr Limit healthy_life = 30s;
-constexpr Limit reload_again_after = 5s;
+constexpr Milliseconds longest_wait = 1s;
+constexpr Milliseconds healthy_life = 30s;
+constexpr Milliseconds reload_again_after = 5s;
 constexpr int most_fatal_reloads = 3;
 
 /// Its own thread starts each worker and loads the models into it. Another reads from that worker.
-class Supervisor final : public Engine, public std::enable_shared_from_this<Supervisor> {
+class Supervisor final : public Transport, public std::enable_shared_from_this<Supervisor> {
 public:
     bool is_isolated() const override { return true; }
 
@@ -37,15 +37,15 @@ public:
         throw Error(fault_.value());
     }
 
-    void keep(const std::shared_ptr<ModelVersion>& version) override {
+    void keep(const std::shared_ptr<Reloadable>& model) override {
         const Lock lock(mutex_);
-        kept_[version->id()].version = version;
+        kept_[model->id()].model = model;
         changed_.notify_all();
     }
 
-    bool forget(const ModelVersion& version) noexcept override {
+    bool forget(const Reloadable& model) noexcept override {
         const Lock lock(mutex_);
-        kept_.erase(version.id());
+        kept_.erase(model.id());
         return kept_.empty();
     }
 
@@ -76,7 +76,7 @@ public:
 
 private:
     struct Kept {
-        std::shared_ptr<ModelVersion> version;
+        std::shared_ptr<Reloadable> model;
         Clock::time_point next_try;
         int fatal_reloads = 0;
     };
@@ -88,18 +88,18 @@ private:
         } else if (kept_.empty() && callers_ == 0) {
             changed_.wait(lock);
         } else if (!kept_.empty() && Clock::now() < next_start_) {
-            if (next_start_ > Clock::now() + longest_wait) turn_all_away(lock);
+            if (next_start_ > Clock::now() + longest_wait) refuse_all(lock);
             changed_.wait_for(lock, std::min<Clock::duration>(next_start_ - Clock::now(), tick));
         } else {
             start(lock);
         }
     }
 
-    void turn_all_away(Lock& lock) {
+    void refuse_all(Lock& lock) {
         const Error error =
             make_error(SCONCE_ERROR_UNAVAILABLE, "the worker keeps ending, and is started again after a pause. ",
                        "The last time, ", fault_.value().what());
-        for_each_kept(lock, [&](ModelVersion& version) { version.turn_away(error, false); });
+        for_each_kept(lock, [&](Reloadable& model) { model.refuse_requests(error, false); });
     }
 
     void start(Lock& lock) {
@@ -108,7 +108,7 @@ private:
         try {
             worker = std::make_shared<WorkerConnection>(os::start_child(os::find_engine_folder() / os::worker_file()));
             os::start_thread("sconce-reader", [self = shared_from_this(), worker] {
-                worker->listen([&](const Error& cause) { self->mourn(cause, worker->has_served()); });
+                worker->listen([&](const Error& cause) { self->worker_ended(cause, worker->has_served()); });
             });
         } catch (...) {
             if (worker) worker->stop(current_error());
@@ -127,7 +127,7 @@ private:
         changed_.notify_all();
     }
 
-    void mourn(const Error& cause, bool served) {
+    void worker_ended(const Error& cause, bool served) {
         const Lock lock(mutex_);
         record(cause, served || Clock::now() - started_ > healthy_life);
     }
@@ -157,8 +157,8 @@ private:
         while (!worker->has_ended() && reload_one(lock)) {
         }
         if (!worker->has_ended())
-            for_each_kept(lock, [&](ModelVersion& version) {
-                if (version.is_loaded_in(*worker)) version.resume();
+            for_each_kept(lock, [&](Reloadable& model) {
+                if (model.is_loaded_in(*worker)) model.resume();
             });
         return true;
     }
@@ -167,11 +167,11 @@ private:
     template <class Act>
     void for_each_kept(Lock& lock, const Act& act) {
         for (auto next = kept_.begin(); next != kept_.end();) {
-            const std::shared_ptr<ModelVersion> version = next->second.version;
+            const std::shared_ptr<Reloadable> model = next->second.model;
             lock.unlock();
-            act(*version);
+            act(*model);
             lock.lock();
-            next = kept_.upper_bound(version->id());
+            next = kept_.upper_bound(model->id());
         }
     }
 
@@ -180,7 +180,7 @@ private:
         const Kept* due = nullptr;
         for (const auto& [id, kept] : kept_) {
             if (kept.fatal_reloads >= most_fatal_reloads || Clock::now() < kept.next_try ||
-                kept.version->is_loaded_in(*current_))
+                kept.model->is_loaded_in(*current_))
                 continue;
             if (due == nullptr || kept.fatal_reloads < due->fatal_reloads) due = &kept;
         }
@@ -190,26 +190,26 @@ private:
         const bool alone = kept_.size() == 1;
         lock.unlock();
         try {
-            kept.version->load(worker);
+            kept.model->load(worker);
             kept.fatal_reloads = 0;
         } catch (...) {
             const Error cause = current_error();
-            const Error error = make_error(SCONCE_ERROR_UNAVAILABLE, kept.version->identity()->name,
-                                           " cannot be loaded again: ", cause.what());
+            const Error error =
+                make_error(SCONCE_ERROR_UNAVAILABLE, kept.model->name(), " cannot be loaded again: ", cause.what());
             if (!worker->has_ended()) {
                 log::write(SCONCE_LOG_ERROR, error.what());
-                kept.version->turn_away(error, false);
+                kept.model->refuse_requests(error, false);
                 kept.next_try = Clock::now() + reload_again_after;
                 // A process in which CUDA failed to start never starts it.
                 if (alone) worker->stop(cause);
             } else if (cause.status() != SCONCE_ERROR_WORKER_KILLED && ++kept.fatal_reloads == most_fatal_reloads) {
                 // Trying for ever would keep ending the worker under its other models.
-                kept.version->turn_away(error, true);
+                kept.model->refuse_requests(error, true);
             }
         }
         lock.lock();
         if (alone) kept.next_try = {};
-        if (kept_.contains(kept.version->id())) kept_[kept.version->id()] = kept;
+        if (kept_.contains(kept.model->id())) kept_[kept.model->id()] = kept;
         return true;
     }
 
@@ -230,13 +230,15 @@ private:
 
 }  // namespace
 
-Limit back_off(int deaths) { return deaths <= 1 ? 0ms : std::min<Limit>(100ms * (1 << std::min(deaths - 2, 10)), 10s); }
+Milliseconds back_off(int deaths) {
+    return deaths <= 1 ? 0ms : std::min<Milliseconds>(100ms * (1 << std::min(deaths - 2, 10)), 10s);
+}
 
-std::shared_ptr<Engine> start_worker() {
+std::shared_ptr<Transport> start_worker() {
     const auto supervisor = std::make_shared<Supervisor>();
     // The last owner may be either of its threads, so it asks them to end and does not wait.
-    std::shared_ptr<Engine> owned(static_cast<Engine*>(supervisor.get()),
-                                  [supervisor](Engine* /*same*/) { supervisor->stop(); });
+    std::shared_ptr<Transport> owned(static_cast<Transport*>(supervisor.get()),
+                                     [supervisor](Transport* /*same*/) { supervisor->stop(); });
     os::start_thread("sconce-watch", [supervisor] { supervisor->supervise(); });
     return owned;
 }

@@ -1,11 +1,11 @@
-#include "recorder/frame_view.hpp"
+#include "recorder/eight_bits.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 
-namespace sconce::line {
+namespace sconce {
 namespace {
 
 /// Only the high byte of a sample is right where the packing is "triple". A float is given as its bits.
@@ -23,7 +23,7 @@ unsigned sample_in(const std::byte* row, std::uint64_t index, const PixelFormat&
 template <class Take>
 void for_each_sample(const Frame& frame, const Take& take) {
     const PixelFormat& format = *frame.format;
-    const std::uint32_t channels = view_channels(format);
+    const std::uint32_t channels = eight_bit_channels(format);
     const auto samples = static_cast<std::uint64_t>(format.samples);
     for (std::uint64_t y = 0; y < frame.height; ++y) {
         const std::uint64_t first = frame.unbroken ? y * frame.width : 0;
@@ -67,13 +67,13 @@ void stretch_floats(const Frame& frame, std::byte* next) {
 
 }  // namespace
 
-std::uint32_t view_channels(const PixelFormat& format) {
+std::uint32_t eight_bit_channels(const PixelFormat& format) {
     if (format.arrangement == Arrangement::yuv) return 1;
     return format.arrangement == Arrangement::planar || format.samples >= 3 ? 3 : 1;
 }
 
-std::vector<std::byte> view_of(const Frame& whole) {
-    std::vector<std::byte> view(std::size_t{whole.width} * whole.height * view_channels(*whole.format));
+std::vector<std::byte> to_eight_bits(const Frame& whole) {
+    std::vector<std::byte> view(std::size_t{whole.width} * whole.height * eight_bit_channels(*whole.format));
     std::byte* next = view.data();
     if (whole.format->is_float()) {
         stretch_floats(whole, next);
@@ -84,4 +84,4 @@ std::vector<std::byte> view_of(const Frame& whole) {
     return view;
 }
 
-}  // namespace sconce::line
+}  // namespace sconce

@@ -1,4 +1,4 @@
-#include "rules/subject.hpp"
+#include "rules/stage_info.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "base/limits.hpp"
 
-namespace sconce::line {
+namespace sconce::rules {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -48,33 +48,32 @@ InputSize size_of(const Json& input) {
 }
 
 /// The recipe is as its author gave it, without the defaults.
-Subject subject_of(const message::StageFacts& facts, const Json& recipe) {
+StageInfo stage_of(const message::StageFacts& facts, const Json& recipe) {
     constexpr double usual_max_boxes = 300;
     const Json& output = member(recipe, "output");
     const bool runs_once = facts.name.empty() && !is_word(member(member(recipe, "input"), "fit"), "tile");
-    Subject subject{facts.name, facts.task, facts.labels, "", facts.has_regions, {0, 1}};
-    std::ranges::sort(subject.labels);
-    subject.size = size_of(member(recipe, "input"));
-    if (const Json& rules = member(recipe, "rules"); !facts.name.empty() && !rules.is_null())
-        subject.rules = rules.dump();
-    if (facts.task == SCONCE_TASK_CLASSIFY) {
-        if (is_word(member(output, "activation"), "none")) subject.scores = {};
-        if (runs_once) subject.most_items = 1;
-        subject.is_sigmoid = facts.is_sigmoid;
-        if (const Json& top = member(output, "top"); top.is_number_unsigned()) subject.top = top.get<std::size_t>();
-    } else if (facts.task == SCONCE_TASK_DETECT) {
-        subject.scores = {as_written(facts.least_score), 1, false};
-        if (runs_once) subject.most_items = number_or(member(output, "max_boxes"), usual_max_boxes);
+    StageInfo info{facts.name, task_info(facts.task), facts.labels, "", facts.has_regions, {0, 1}};
+    std::ranges::sort(info.labels);
+    info.size = size_of(member(recipe, "input"));
+    if (const Json& rules = member(recipe, "rules"); !facts.name.empty() && !rules.is_null()) info.rules = rules.dump();
+    if (info.task.list == SCONCE_LIST_CLASSES) {
+        if (is_word(member(output, "activation"), "none")) info.scores = {};
+        if (runs_once) info.most_items = 1;
+        info.is_sigmoid = facts.is_sigmoid;
+        if (const Json& top = member(output, "top"); top.is_number_unsigned()) info.top = top.get<std::size_t>();
+    } else if (info.task.list == SCONCE_LIST_BOXES) {
+        info.scores = {as_written(facts.least_score), 1, false};
+        if (runs_once) info.most_items = number_or(member(output, "max_boxes"), usual_max_boxes);
     } else {
-        subject.least_area = number_or(member(output, "min_area"), 1);
-        if (facts.task == SCONCE_TASK_ANOMALY) subject.scores = {as_written(facts.least_score), Range::none, false};
-        if (facts.task == SCONCE_TASK_SEGMENT) {
-            subject.background = background_of(facts.labels, facts.background);
-            subject.scores.high = facts.best_score;
-            subject.mask_threshold = as_written(facts.least_score);
+        info.least_area = number_or(member(output, "min_area"), 1);
+        if (info.task.has(gives::anomaly)) info.scores = {as_written(facts.least_score), Range::none, false};
+        if (!info.task.has(gives::anomaly)) {
+            info.background = background_of(facts.labels, facts.background);
+            info.scores.high = facts.best_score;
+            info.mask_threshold = as_written(facts.least_score);
         }
     }
-    return subject;
+    return info;
 }
 
 /// `stage` is from the pipeline's file, which the engine has checked.
@@ -97,42 +96,42 @@ std::optional<StageInput> input_of(const Json& stage, const std::vector<message:
     return input;
 }
 
-void find_crop_stages(std::vector<Subject>& subjects) {
-    for (Subject& subject : subjects) {
+void find_crop_stages(std::vector<StageInfo>& stages) {
+    for (StageInfo& info : stages) {
         std::size_t steps = 0;
-        for (const Subject* at = &subject; at->input; at = &subjects[at->input->stage]) {
-            if (++steps > subjects.size()) fail(SCONCE_ERROR_INTERNAL, "the engine describes a cycle of stages");
-            subject.runs_on_crops |= at->input->list != 0;
+        for (const StageInfo* at = &info; at->input; at = &stages[at->input->stage]) {
+            if (++steps > stages.size()) fail(SCONCE_ERROR_INTERNAL, "the engine describes a cycle of stages");
+            info.runs_on_crops |= at->input->list != 0;
         }
     }
 }
 
 }  // namespace
 
-std::vector<Subject> subjects_of(const message::Opened& opened) {
+std::vector<StageInfo> stages_of(const message::Opened& opened) {
     const Json description = parse_engine_json(opened.description);
-    const auto entry = [](const Json& list, std::size_t index, const Json& otherwise) -> const Json* {
+    const auto field = [](const Json& list, std::size_t index, const Json& otherwise) -> const Json* {
         return list.is_array() && index < list.size() ? &list[index] : &otherwise;
     };
     const Json& written = member(member(description, "recipe"), "stages");
-    std::vector<Subject> subjects;
+    std::vector<StageInfo> stages;
     for (const message::StageFacts& facts : opened.stages) {
-        const std::size_t index = subjects.size();
-        const Json& model = *entry(member(description, "stages"), index, description);
-        subjects.push_back(subject_of(facts, member(model, "recipe")));
-        subjects.back().input = input_of(*entry(written, index, written), opened.stages);
+        const std::size_t index = stages.size();
+        const Json& model = *field(member(description, "stages"), index, description);
+        stages.push_back(stage_of(facts, member(model, "recipe")));
+        stages.back().input = input_of(*field(written, index, written), opened.stages);
     }
-    if (subjects.empty()) fail(SCONCE_ERROR_INTERNAL, "the engine describes a model without a network");
-    find_crop_stages(subjects);
-    return subjects;
+    if (stages.empty()) fail(SCONCE_ERROR_INTERNAL, "the engine describes a model without a network");
+    find_crop_stages(stages);
+    return stages;
 }
 
 bool is_among(const std::string& label, const std::vector<std::string>& labels) {
     return labels.empty() || std::ranges::binary_search(labels, label);
 }
 
-std::string called(const Subject& subject) {
-    return subject.stage.empty() ? "the model" : cat("the stage \"", subject.stage, '"');
+std::string called(const StageInfo& info) {
+    return info.name.empty() ? "the model" : cat("the stage \"", info.name, '"');
 }
 
-}  // namespace sconce::line
+}  // namespace sconce::rules

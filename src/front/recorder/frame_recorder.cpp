@@ -1,4 +1,4 @@
-#include "recorder/failed_frames.hpp"
+#include "recorder/frame_recorder.hpp"
 
 #include <utility>
 
@@ -10,7 +10,7 @@
 #include "recorder/frame_file.hpp"
 #include "result/result_json.hpp"
 
-namespace sconce::line {
+namespace sconce {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -19,15 +19,15 @@ using Lock = std::unique_lock<std::mutex>;
 /// One frame is let in whatever its size.
 constexpr std::uint64_t most_frames = 256, most_bytes = sizeof(void*) == 4 ? 64'000'000 : 256'000'000;
 
-std::string record_of(const Failure& failure, const std::string& name, std::uint64_t skipped) {
-    const Frame& frame = failure.frame.whole();
-    const sconce_rect& roi = failure.frame.roi();
+std::string record_of(const FailedFrame& failure, const std::string& name, std::uint64_t skipped) {
+    const sconce_frame& frame = failure.frame;
+    const sconce_rect& roi = frame.roi;
     const Json record{
         {"format", 1},
         {"file", name + ".tif"},
         {"time", time_text(failure.time)},
         {"tag", frame.tag},
-        {"pixel_format", frame.format->name},
+        {"pixel_format", pixel_format(frame.pixel_format).name},
         {"roi",
          roi.width == 0 ? Json() : Json{{"x", roi.x}, {"y", roi.y}, {"width", roi.width}, {"height", roi.height}}},
         {"model", failure.model->name},
@@ -40,23 +40,23 @@ std::string record_of(const Failure& failure, const std::string& name, std::uint
         {"skipped", skipped},
         {"rules", failure.rules ? Json::parse(failure.rules->json) : Json()}};
     // The result is already text, and with its contours may be long.
-    std::string text = record.dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::string text = json_text(record);
     text.pop_back();
     return cat(text, ",\"result\":", failure.result ? result_json(*failure.result) : "null", "}\n");
 }
 
 }  // namespace
 
-FailedFrames::FailedFrames(const std::string& folder, std::uint64_t limit) : folder_(os::to_path(folder), limit) {}
+FrameRecorder::FrameRecorder(const std::string& folder, std::uint64_t limit) : folder_(os::to_path(folder), limit) {}
 
-void FailedFrames::start() {
+void FrameRecorder::start() {
     os::own_folder();  // keeps this code loaded
     os::start_thread("sconce-save", [self = shared_from_this()] { self->serve(); });
 }
 
-FailedFrames::Entry FailedFrames::reserve(const Failure& failure) noexcept {
-    const std::uint64_t bytes = failure.frame.bytes() + (failure.result ? failure.result->item_bytes() : 0);
-    const std::uint64_t tag = failure.frame.whole().tag;
+FrameRecorder::Reservation FrameRecorder::reserve(FailedFrame failure) noexcept {
+    const std::uint64_t bytes = failure.pixel_bytes() + (failure.result ? failure.result->item_bytes() : 0);
+    const std::uint64_t tag = failure.frame.tag;
     Lock lock(mutex_);
     if (backlog_frames_ >= most_frames || (backlog_frames_ > 0 && backlog_bytes_ + bytes > most_bytes)) {
         lock.unlock();
@@ -66,41 +66,41 @@ FailedFrames::Entry FailedFrames::reserve(const Failure& failure) noexcept {
     ++backlog_frames_;
     backlog_bytes_ += bytes;
     lock.unlock();
-    const auto give_back = [this, bytes](Failure* done) {
-        std::default_delete<Failure>()(done);
+    const auto give_back = [this, bytes](FailedFrame* done) {
+        std::default_delete<FailedFrame>()(done);
         const Lock counting(mutex_);
         --backlog_frames_;
         backlog_bytes_ -= bytes;
     };
     try {
-        std::unique_ptr<Failure> own;
+        std::unique_ptr<FailedFrame> own;
         try {
-            own = std::make_unique<Failure>(failure);
-            own->frame = failure.frame.detached();
-            if (failure.result) own->result = failure.result->without_buffers();
+            own = std::make_unique<FailedFrame>(std::move(failure));
+            own->copy_pixels();
+            if (own->result) own->result = own->result->without_buffers();
         } catch (...) {
             give_back(nullptr);
             throw;
         }
-        return std::shared_ptr<Failure>(own.release(), give_back);
+        return std::shared_ptr<FailedFrame>(own.release(), give_back);
     } catch (const std::bad_alloc&) {
         skip(tag, "there is no memory for a copy");
         return nullptr;
     }
 }
 
-void FailedFrames::save(Entry entry) noexcept {
-    const std::uint64_t tag = entry->frame.whole().tag;
+void FrameRecorder::save(Reservation reservation) noexcept {
+    const std::uint64_t tag = reservation->frame.tag;
     try {
         const Lock lock(mutex_);
-        waiting_.push_back(std::move(entry));
+        waiting_.push_back(std::move(reservation));
         changed_.notify_all();
     } catch (const std::bad_alloc&) {
         skip(tag, "there is no memory for a copy");
     }
 }
 
-void FailedFrames::skip(std::uint64_t tag, const char* why) noexcept {
+void FrameRecorder::skip(std::uint64_t tag, const char* why) noexcept {
     const auto now = std::chrono::steady_clock::now();
     const Lock lock(mutex_);
     ++skipped_;
@@ -111,7 +111,7 @@ void FailedFrames::skip(std::uint64_t tag, const char* why) noexcept {
                skipped_, " so far): ", why);
 }
 
-void FailedFrames::close() noexcept {
+void FrameRecorder::close() noexcept {
     constexpr std::chrono::seconds longest_file(30);
     Lock lock(mutex_);
     closed_ = true;
@@ -126,7 +126,7 @@ void FailedFrames::close() noexcept {
     if (skipped_ > 0) log::write(SCONCE_LOG_WARNING, "failed frames that were not saved, in all: ", skipped_);
 }
 
-void FailedFrames::serve() {
+void FrameRecorder::serve() {
     for (;;) {
         Lock lock(mutex_);
         is_writing_ = false;
@@ -136,15 +136,15 @@ void FailedFrames::serve() {
         is_writing_ = true;
         // Listing the folder takes long when it is large, so all that wait share one listing.
         for (std::size_t left = waiting_.size(); left > 0; --left) {
-            Entry entry = std::move(waiting_.front());
+            Reservation reservation = std::move(waiting_.front());
             waiting_.pop_front();
             lock.unlock();
             try {
-                write(*entry);
+                write(*reservation);
             } catch (const std::exception& error) {
-                skip(entry->frame.whole().tag, error.what());
+                skip(reservation->frame.tag, error.what());
             }
-            entry.reset();
+            reservation.reset();
             lock.lock();
             ++handled_;
             changed_.notify_all();
@@ -158,13 +158,13 @@ void FailedFrames::serve() {
     }
 }
 
-void FailedFrames::write(const Failure& failure) {
+void FrameRecorder::write(const FailedFrame& failure) {
     Lock lock(mutex_);
     const std::uint64_t skipped = skipped_;
     lock.unlock();
-    const std::string name = FailedFolder::name_for(failure.time, failure.frame.whole().tag);
+    const std::string name = FailedFolder::name_for(failure.time, failure.frame.tag);
     const std::string record = record_of(failure, name, skipped);
-    const std::uint64_t size = FrameFile::size_for(failure.frame.whole());
+    const std::uint64_t size = FrameFile::size_for(whole_frame(failure.frame));
     if (size + record.size() > folder_.limit()) {
         fail(SCONCE_ERROR_FILE, "it takes ", size_text(size + record.size()),
              ", above save_failed_limit=", size_text(folder_.limit()));
@@ -172,7 +172,7 @@ void FailedFrames::write(const Failure& failure) {
     if (size > max_image_bytes)
         fail(SCONCE_ERROR_FILE, "it takes ", size_text(size), ", and an image file may have ",
              size_text(max_image_bytes));
-    folder_.add(name, FrameFile(failure.frame).pieces(), record);
+    folder_.add(name, FrameFile(failure).pieces(), record);
 }
 
-}  // namespace sconce::line
+}  // namespace sconce

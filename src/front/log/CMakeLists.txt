@@ -1,0 +1,1 @@
+sconce_unit(USES base os PRIVATE dependency::spdlog Threads::Threads)

@@ -1,0 +1,1 @@
+sconce_unit(USES result rules PRIVATE dependency::json Threads::Threads)

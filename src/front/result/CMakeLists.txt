@@ -1,0 +1,1 @@
+sconce_unit(USES transport PRIVATE dependency::json)

@@ -1,0 +1,1 @@
+sconce_unit(USES result PRIVATE dependency::json)

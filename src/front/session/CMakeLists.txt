@@ -1,0 +1,1 @@
+sconce_unit(USES recorder rules transport PRIVATE dependency::json Threads::Threads)

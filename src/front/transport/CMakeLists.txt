@@ -1,0 +1,1 @@
+sconce_unit(USES protocol log PRIVATE Threads::Threads)
