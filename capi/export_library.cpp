@@ -3,7 +3,6 @@
 #include "boundary.hpp"
 #include "log/log.hpp"
 #include "os/path.hpp"
-#include "session/pictures.hpp"
 #include "transport/transport.hpp"
 
 using namespace sconce;
@@ -34,18 +33,6 @@ sconce_status sconce_build_info(char* json, uint64_t capacity, uint64_t* needed)
 
 sconce_status sconce_release(void* handle) {
     return guarded([&] { handles::release(handle); });
-}
-
-sconce_status sconce_decode_file(const char* path, uint32_t flags, sconce_buffer* buffer, sconce_frame* frame) {
-    return guarded([&] {
-        sconce_buffer& handle = cleared(buffer, "buffer");
-        struct_size_of(frame, "frame");
-        const auto operation = std::make_shared<Operation>();
-        const Span file = operation->stage_file(os::to_path(not_null(path, "path")), max_image_bytes);
-        const sconce_frame decoded = decode(*any_connection(), operation, file, flags, path);
-        write_struct(frame, "frame", decoded);
-        handle = handles::add<sconce_buffer>(operation->slice_holding(decoded.planes[0].data).buffer);
-    });
 }
 
 sconce_status sconce_log_to_callback(sconce_log_callback callback, void* user, int32_t level) {

@@ -2,7 +2,6 @@
 #include "base/geometry.hpp"
 #include "boundary.hpp"
 #include "result/result_json.hpp"
-#include "session/pictures.hpp"
 
 using namespace sconce;
 
@@ -196,19 +195,4 @@ sconce_status sconce_result_operator(sconce_result result, uint32_t index, sconc
         const OperatorTime& spent = entry(found.operators(), index);
         write_struct(time, "time", {0, spent.calls, spent.total_ms, spent.name.c_str()});
     });
-}
-
-sconce_status sconce_result_save_mask(sconce_result result, const char* path) {
-    return with_result(result, [&](const Result& found) { save_mask(found, not_null(path, "path")); });
-}
-
-sconce_status sconce_result_save_box_mask(sconce_result result, uint32_t index, const char* path) {
-    return with_result(result, [&](const Result& found) {
-        save_box_mask(found, entry(found.box_masks(), index), not_null(path, "path"));
-    });
-}
-
-sconce_status sconce_result_save_overlay(sconce_result result, const sconce_frame* frame, const char* path) {
-    return with_result(
-        result, [&](const Result& found) { save_overlay(found, read_struct(frame, "frame"), not_null(path, "path")); });
 }

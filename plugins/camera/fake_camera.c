@@ -16,7 +16,7 @@ typedef struct station {
     GAsyncQueue* lines;  /* printing may block, so it is left to the main thread */
 } station;
 
-enum { patience_s = 120 }; /* longer than the watchdog */
+enum { timeout_s = 120 }; /* longer than the watchdog */
 
 static gchar *rules = NULL, *format = NULL;
 static gint frames = 8;
@@ -108,9 +108,9 @@ static void acquire(station* self, GError** error) {
     arv_stream_push_buffer(stream, arv_buffer_new(self->payload, NULL)); /* one, so each frame overwrites the last */
     arv_camera_start_acquisition(camera, error);
     for (gint i = 0; *error == NULL && i < frames; ++i) {
-        g_autofree gchar* line = g_async_queue_timeout_pop(self->lines, (guint64)((patience_s + 1 / rate) * 1e6));
+        g_autofree gchar* line = g_async_queue_timeout_pop(self->lines, (guint64)((timeout_s + 1 / rate) * 1e6));
         if (line == NULL) {
-            g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT, "no frame was reported for %d seconds", patience_s);
+            g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT, "no frame was reported for %d seconds", timeout_s);
             break;
         }
         puts(line);

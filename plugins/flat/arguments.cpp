@@ -9,14 +9,12 @@ namespace sconce::flat {
 
 std::uint32_t not_negative(std::int32_t value, const char* name) {
     if (value >= 0) return static_cast<std::uint32_t>(value);
-    throw Failure(SCONCE_ERROR_ARGUMENT, std::string(name) + " is " + std::to_string(value) + ", which is negative");
+    fail(SCONCE_ERROR_ARGUMENT, name, " is ", value, ", which is negative");
 }
 
 void check_room(const void* array, std::int32_t capacity, std::uint64_t needed, const char* name) {
     if (not_negative(capacity, "capacity") < needed) {
-        throw Failure(SCONCE_ERROR_BUFFER_TOO_SMALL, std::string(name) + " has a capacity of " +
-                                                         std::to_string(capacity) + ", but needs " +
-                                                         std::to_string(needed));
+        fail(SCONCE_ERROR_BUFFER_TOO_SMALL, name, " has a capacity of ", capacity, ", but needs ", needed);
     }
     if (needed > 0) required(array, name);
 }
@@ -59,8 +57,8 @@ void write_mask(sconce_result result, std::int32_t stage, Id* mask, std::int32_t
     }
     const auto* ids = static_cast<const std::uint16_t*>(found.data);
     if (const std::uint16_t highest = *std::max_element(ids, ids + pixels); highest > std::numeric_limits<Id>::max()) {
-        throw Failure(SCONCE_ERROR_UNSUPPORTED, "the mask holds class " + std::to_string(highest) +
-                                                    ", which is too high for a byte. Use sconce_flat_mask16");
+        fail(SCONCE_ERROR_UNSUPPORTED, "the mask holds class ", highest,
+             ", which is too high for a byte. Use sconce_flat_mask16");
     }
     std::transform(ids, ids + pixels, mask, [](std::uint16_t id) { return static_cast<Id>(id); });
 }

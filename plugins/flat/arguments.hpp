@@ -10,7 +10,7 @@ namespace sconce::flat {
 
 template <class T>
 T* required(T* pointer, const char* name) {
-    if (pointer == nullptr) throw Failure(SCONCE_ERROR_ARGUMENT, std::string(name) + " is null");
+    if (pointer == nullptr) fail(SCONCE_ERROR_ARGUMENT, name, " is null");
     return pointer;
 }
 

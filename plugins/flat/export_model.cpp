@@ -4,6 +4,7 @@
 #include "session.hpp"
 #include "system.hpp"
 
+using namespace sconce;
 using namespace sconce::flat;
 
 namespace {
@@ -78,8 +79,7 @@ int32_t sconce_flat_get_rules(int32_t handle, char* json, int32_t capacity, int3
 
 int32_t sconce_flat_set_significant_bits(int32_t handle, int32_t bits) {
     return with_session(handle, [&](Session& session) {
-        if (bits < 0 || bits > 16)
-            throw Failure(SCONCE_ERROR_ARGUMENT, "bits is " + std::to_string(bits) + ", but must be from 0 to 16");
+        if (bits < 0 || bits > 16) fail(SCONCE_ERROR_ARGUMENT, "bits is ", bits, ", but must be from 0 to 16");
         session.significant_bits = static_cast<std::uint32_t>(bits);
     });
 }

@@ -8,6 +8,7 @@
 #include "sconce_flat.h"
 #include "session.hpp"
 
+using namespace sconce;
 using namespace sconce::flat;
 
 namespace {
@@ -24,9 +25,8 @@ std::int32_t with_result(std::int32_t handle, const Read& read) {
         if (result) return read(result.get());
         // A host wires its calls in a row, and reads the message at the end: the cause must still be in it.
         const std::string lead = "this handle has no result", cause = session.message.get();
-        throw Failure(SCONCE_ERROR_NOT_COMPUTED, cause.starts_with(lead) ? cause
-                                                 : cause.empty()         ? lead + ". Run a frame first"
-                                                                         : lead + ", after this error: " + cause);
+        if (cause.starts_with(lead)) fail(SCONCE_ERROR_NOT_COMPUTED, cause);
+        fail(SCONCE_ERROR_NOT_COMPUTED, lead, cause.empty() ? ". Run a frame first" : ", after this error: ", cause);
     });
 }
 

@@ -1,13 +1,15 @@
 // The exports that replace a handle's result.
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 
 #include "arguments.hpp"
+#include "base/limits.hpp"
+#include "os/file.hpp"
+#include "os/path.hpp"
 #include "sconce_flat.h"
 #include "session.hpp"
 
+using namespace sconce;
 using namespace sconce::flat;
 
 namespace {
@@ -30,19 +32,6 @@ sconce_frame frame_of(const Session& session, const void* pixels, std::int32_t b
     return frame;
 }
 
-std::string read_file(const std::string& utf8_path) {
-    const std::filesystem::path path(std::u8string(utf8_path.begin(), utf8_path.end()));
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(path, error);
-    if (error) throw Failure(SCONCE_ERROR_FILE, "cannot read it: " + error.message());
-    if (size > INT32_MAX)
-        throw Failure(SCONCE_ERROR_IMAGE, "it holds " + std::to_string(size) + " bytes, above the limit of 2 GiB");
-    std::string bytes(static_cast<std::size_t>(size), '\0');
-    if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size)))
-        throw Failure(SCONCE_ERROR_FILE, "cannot read it. Check its permissions, and that it is written to its end");
-    return bytes;
-}
-
 template <class Run>
 std::int32_t replace_result(std::int32_t handle, const Run& run) {
     return with_session(handle, [&](Session& session) {
@@ -53,7 +42,7 @@ std::int32_t replace_result(std::int32_t handle, const Run& run) {
 
 Shared<sconce_web> web_of(const Session& session) {
     if (Shared<sconce_web> web = session.web.get()) return web;
-    throw Failure(SCONCE_ERROR_ARGUMENT, "this handle has no web. Call sconce_flat_web_start first");
+    fail(SCONCE_ERROR_ARGUMENT, "this handle has no web. Call sconce_flat_web_start first");
 }
 
 }  // namespace
@@ -80,12 +69,12 @@ int32_t sconce_flat_run(int32_t handle, const void* pixels, int32_t bytes, int32
 int32_t sconce_flat_run_file(int32_t handle, const char* path, uint64_t tag) {
     return replace_result(handle, [&](Session& session) {
         const std::string file = read_text(required(path, "path"));
+        const std::string bytes = os::read_text(os::to_path(file), max_image_bytes);
         try {
             // One call decodes and runs, so the model in force says how to decode, and no swap comes between.
-            const std::string bytes = read_file(file);
             return make<sconce_result>(front().run_encoded, session.model.get(), bytes.data(), bytes.size(), 0U, tag);
-        } catch (const Failure& failure) {
-            throw Failure(failure.status, file + ": " + failure.what());
+        } catch (const Error& error) {
+            fail(error.status(), file, ": ", error.what());
         }
     });
 }

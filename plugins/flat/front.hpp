@@ -1,12 +1,10 @@
 // The front library's functions.
 #pragma once
 
-#include <sconce/sconce.h>
-
 #include <memory>
-#include <stdexcept>
-#include <string>
 #include <type_traits>
+
+#include "base/error.hpp"
 
 namespace sconce::flat {
 
@@ -26,16 +24,11 @@ struct Front {
 #undef SCONCE_FLAT_MEMBER
 };
 
-struct Failure : std::runtime_error {
-    Failure(sconce_status code, const std::string& message) : std::runtime_error(message), status(code) {}
-    sconce_status status;
-};
-
 /// Throws if the library cannot be loaded, and tries again at the next call.
 const Front& front();
 
 inline void check(sconce_status status) {
-    if (status != SCONCE_OK) throw Failure(status, front().last_error());
+    if (status != SCONCE_OK) fail(status, front().last_error());
 }
 
 /// Calls `function` with the arguments and then a struct of the C API, which it returns.

@@ -11,7 +11,7 @@ const Front& front() {
 
 void set_code_page(std::int32_t code_page) {
     if (code_page != 0 && code_page != utf8_code_page)
-        throw Failure(SCONCE_ERROR_UNSUPPORTED, "code page " + std::to_string(code_page) + " needs Windows. Use UTF-8");
+        fail(SCONCE_ERROR_UNSUPPORTED, "code page ", code_page, " needs Windows. Use UTF-8");
 }
 
 std::string from_host(const std::string& text) { return text; }

@@ -2,10 +2,12 @@
 
 #include <map>
 
+#include "base/immortal.hpp"
+
 namespace sconce::flat::sessions {
 namespace {
 
-struct Table {
+struct SessionTable {
     std::mutex mutex;
     std::map<std::int32_t, std::shared_ptr<Session>> open;
     std::int32_t last = 0;
@@ -13,10 +15,7 @@ struct Table {
 };
 
 /// Never destroyed: a host may exit with handles open and frames in flight.
-Table& table() {
-    static auto* const only = new Table;
-    return *only;
-}
+SessionTable& table() { return immortal<SessionTable>(); }
 
 std::shared_ptr<Session> find(std::int32_t handle) {
     const std::lock_guard lock(table().mutex);
@@ -24,17 +23,8 @@ std::shared_ptr<Session> find(std::int32_t handle) {
     return found == table().open.end() ? nullptr : found->second;
 }
 
-Failure not_open(std::int32_t handle) {
-    return {SCONCE_ERROR_HANDLE, std::to_string(handle) + " is not an open handle. Get one from sconce_flat_open"};
-}
-
-sconce_status keep(Session* session, sconce_status status, const char* text) noexcept {
-    try {
-        (session != nullptr ? session->message : table().message).set(text);
-        return status;
-    } catch (const std::bad_alloc&) {
-        return SCONCE_ERROR_OUT_OF_MEMORY;
-    }
+[[noreturn]] void refuse(std::int32_t handle) {
+    fail(SCONCE_ERROR_HANDLE, handle, " is not an open handle. Get one from sconce_flat_open");
 }
 
 }  // namespace
@@ -43,24 +33,24 @@ std::int32_t add(Shared<sconce_model> model, std::uint32_t significant_bits) {
     const auto session = std::make_shared<Session>(std::move(model));
     session->significant_bits = significant_bits;
     const std::lock_guard lock(table().mutex);
-    if (table().last == INT32_MAX) throw Failure(SCONCE_ERROR_HANDLE, "every handle has been used. Restart the host");
+    if (table().last == INT32_MAX) fail(SCONCE_ERROR_HANDLE, "every handle has been used. Restart the host");
     table().open.emplace(++table().last, session);
     return table().last;
 }
 
 std::shared_ptr<Session> get(std::int32_t handle) {
     if (std::shared_ptr<Session> session = find(handle)) return session;
-    throw not_open(handle);
+    refuse(handle);
 }
 
 void remove(std::int32_t handle) {
     const std::shared_ptr<Session> closed_after_the_lock = get(handle);
     const std::lock_guard lock(table().mutex);
-    if (table().open.erase(handle) == 0) throw not_open(handle);
+    if (table().open.erase(handle) == 0) refuse(handle);
 }
 
 void clear() {
-    decltype(Table::open) closed_after_the_lock;
+    decltype(SessionTable::open) closed_after_the_lock;
     const std::lock_guard lock(table().mutex);
     table().open.swap(closed_after_the_lock);
 }
@@ -70,16 +60,12 @@ std::string message(std::int32_t handle) {
     return (session ? session->message : table().message).get();
 }
 
-sconce_status record_failure(Session* session) noexcept {
-    try {
-        throw;
-    } catch (const Failure& failure) {
-        return keep(session, failure.status, failure.what());
-    } catch (const std::bad_alloc&) {
-        return keep(session, SCONCE_ERROR_OUT_OF_MEMORY, "the host's process is out of memory");
-    } catch (const std::exception& error) {
-        return keep(session, SCONCE_ERROR_INTERNAL, error.what());
-    }
+sconce_status record_failure(Session* session) noexcept try {
+    const Error error = current_error();
+    (session != nullptr ? session->message : table().message).set(error.what());
+    return error.status();
+} catch (const std::bad_alloc&) {
+    return SCONCE_ERROR_OUT_OF_MEMORY;
 }
 
 }  // namespace sconce::flat::sessions

@@ -40,8 +40,8 @@ std::wstring own_folder() {
 Front load() {
     const std::wstring path = own_folder() + L"sconce.dll";
     const auto refusal = [&](const std::string& why) {
-        return Failure(SCONCE_ERROR_ENGINE, narrow(path, CP_UTF8) + " " + why +
-                                                ". Keep sconce_flat.dll beside the sconce.dll that came with it");
+        return Error(SCONCE_ERROR_ENGINE, narrow(path, CP_UTF8) + " " + why +
+                                              ". Keep sconce_flat.dll beside the sconce.dll that came with it");
     };
     DWORD mode = 0;
     SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);  // or a file of the other width would raise a dialog
@@ -50,8 +50,8 @@ Front load() {
     SetThreadErrorMode(mode, nullptr);
     if (library == nullptr) {
         throw refusal(error == ERROR_MOD_NOT_FOUND    ? "is missing"
-                      : error == ERROR_BAD_EXE_FORMAT ? "is not a " + std::to_string(8 * sizeof(void*)) + "-bit library"
-                                                      : "cannot be loaded: Windows error " + std::to_string(error));
+                      : error == ERROR_BAD_EXE_FORMAT ? cat("is not a ", 8 * sizeof(void*), "-bit library")
+                                                      : cat("cannot be loaded: Windows error ", error));
     }
     const auto find = [&](const char* name) {
         if (const FARPROC function = GetProcAddress(library, name)) return reinterpret_cast<void (*)()>(function);
@@ -71,8 +71,7 @@ const Front& front() {
 
 void set_code_page(std::int32_t code_page) {
     const UINT chosen = code_page == 0 ? GetACP() : static_cast<UINT>(code_page);
-    if (IsValidCodePage(chosen) == 0)
-        throw Failure(SCONCE_ERROR_ARGUMENT, "this Windows has no code page " + std::to_string(code_page));
+    if (IsValidCodePage(chosen) == 0) fail(SCONCE_ERROR_ARGUMENT, "this Windows has no code page ", code_page);
     hosts_code_page = chosen;
 }
 
@@ -80,9 +79,8 @@ std::string from_host(const std::string& text) {
     const UINT code_page = hosts_code_page;
     const std::wstring wide = widen(text, code_page, MB_ERR_INVALID_CHARS);
     if (wide.empty() && !text.empty()) {
-        throw Failure(SCONCE_ERROR_ARGUMENT,
-                      "the text is not in code page " + std::to_string(code_page) +
-                          ". For a host that uses the system's, call sconce_flat_set_code_page(0) first");
+        fail(SCONCE_ERROR_ARGUMENT, "the text is not in code page ", code_page,
+             ". For a host that uses the system's, call sconce_flat_set_code_page(0) first");
     }
     return narrow(wide, CP_UTF8);
 }

@@ -15,7 +15,7 @@ Backlog::Room Backlog::find_room(std::size_t most) {
     return frames_ < most ? Room::found : Room::full;
 }
 
-void Backlog::add(Entry entry) {
+void Backlog::add(BacklogEntry entry) {
     const std::lock_guard lock(mutex_);
     if (entries_.emplace_back(std::move(entry)).buffer) ++frames_;
     changed_.notify_all();
@@ -27,11 +27,11 @@ bool Backlog::wait_for_room(std::size_t most_frames) {
     return !flushing_;
 }
 
-std::optional<Entry> Backlog::take() {
+std::optional<BacklogEntry> Backlog::take() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return flushing_ || !entries_.empty(); });
     if (flushing_) return std::nullopt;
-    Entry entry = std::move(entries_.front());
+    BacklogEntry entry = std::move(entries_.front());
     entries_.pop_front();
     hand_ = entry.buffer ? Hand::frame : Hand::event;
     awaited_ = entry.request ? entry.request->handle() : nullptr;
@@ -58,7 +58,7 @@ void Backlog::set_flushing(bool flushing) {
     changed_.notify_all();
 }
 
-std::deque<Entry> Backlog::take_all() {
+std::deque<BacklogEntry> Backlog::take_all() {
     const std::lock_guard lock(mutex_);
     frames_ = hand_ == Hand::frame ? 1 : 0;
     return std::exchange(entries_, {});

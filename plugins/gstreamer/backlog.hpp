@@ -11,12 +11,12 @@
 namespace sconce::gst {
 
 /// An event, or else a frame.
-struct Entry {
+struct BacklogEntry {
     EventRef event;
     BufferRef buffer;
     std::shared_ptr<const VideoFormat> format;
     std::optional<Request> request;  // empty if the frame was refused
-    Outcome outcome;
+    FrameOutcome outcome;
     bool follows_a_gap = false;
 };
 
@@ -27,13 +27,13 @@ public:
     /// Whether fewer than `most` frames are here, the one in hand included.
     Room find_room(std::size_t most);
 
-    void add(Entry entry);
+    void add(BacklogEntry entry);
 
     /// Waits until at most `most_frames` are here, and not too many events. False when flushing.
     bool wait_for_room(std::size_t most_frames);
 
     /// Waits for an entry, which counts as in hand until done(). Empty when flushing.
-    std::optional<Entry> take();
+    std::optional<BacklogEntry> take();
     void done();
 
     /// Waits until all has been passed on. False when flushing.
@@ -42,12 +42,12 @@ public:
     /// Flushing ends every wait, that for the frame in hand too.
     void set_flushing(bool flushing);
 
-    std::deque<Entry> take_all();
+    std::deque<BacklogEntry> take_all();
 
 private:
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<Entry> entries_;
+    std::deque<BacklogEntry> entries_;
     std::size_t frames_ = 0;
     enum class Hand { empty, event, frame } hand_ = Hand::empty;
     sconce_request awaited_ = nullptr;

@@ -6,7 +6,7 @@
 
 namespace sconce::gst {
 
-Canvas::Canvas(std::uint8_t* pixels, int width, int height)
+CairoCanvas::CairoCanvas(std::uint8_t* pixels, int width, int height)
     : pixels_(pixels),
       width_(width),
       height_(height),
@@ -14,17 +14,17 @@ Canvas::Canvas(std::uint8_t* pixels, int width, int height)
       surface_(cairo_image_surface_create_for_data(pixels, CAIRO_FORMAT_RGB24, width, height, 4 * width)),
       cairo_(cairo_create(surface_.get())) {}
 
-void Canvas::use(const Colour& colour, double opacity) {
-    cairo_set_source_rgba(cairo_.get(), colour[2] / 255.0, colour[1] / 255.0, colour[0] / 255.0, opacity);
+void CairoCanvas::use(const Rgb& colour, double opacity) {
+    cairo_set_source_rgba(cairo_.get(), colour[0] / 255.0, colour[1] / 255.0, colour[2] / 255.0, opacity);
 }
 
-void Canvas::fill(const std::vector<double>& corners, const Colour& colour) {
+void CairoCanvas::fill(const std::vector<double>& corners, const Rgb& colour) {
     use(colour, 0.55);
     for (std::size_t i = 0; i + 1 < corners.size(); i += 2) cairo_line_to(cairo_.get(), corners[i], corners[i + 1]);
     cairo_fill(cairo_.get());
 }
 
-void Canvas::frame(const Rectangle& around, int thickness, const Colour& colour) {
+void CairoCanvas::frame(const Rectangle& around, int thickness, const Rgb& colour) {
     use(colour);
     cairo_set_line_width(cairo_.get(), thickness);
     cairo_rectangle(cairo_.get(), std::round(around.x) - thickness / 2.0, std::round(around.y) - thickness / 2.0,
@@ -32,7 +32,7 @@ void Canvas::frame(const Rectangle& around, int thickness, const Colour& colour)
     cairo_stroke(cairo_.get());
 }
 
-void Canvas::caption(const std::string& text, const Rectangle& subject, const Colour& colour) {
+void CairoCanvas::caption(const std::string& text, const Rectangle& subject, const Rgb& colour) {
     if (cairo_status(cairo_.get()) != CAIRO_STATUS_SUCCESS) return;
     const int margin = 2 * weight_;
     const Owned<PangoLayout, g_object_unref> layout(pango_cairo_create_layout(cairo_.get()));

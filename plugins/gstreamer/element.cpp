@@ -11,7 +11,7 @@ struct Parts {
     explicit Parts(GstElement* element) : stream(element) {}
 
     ModelChoice choice;
-    Stream stream;
+    ElementStream stream;
 };
 
 enum class Property : guint {
@@ -73,7 +73,7 @@ gboolean change_product(GstElement* element, const gchar* model, const gchar* re
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) try {
     ModelChoice& choice = parts_of(object).choice;
-    Stream::Settings& settings = parts_of(object).stream.settings;
+    ElementStream::Settings& settings = parts_of(object).stream.settings;
     switch (static_cast<Property>(id)) {
         case Property::model:
             return choice.set_product(text_of(value));
@@ -161,7 +161,7 @@ void install_properties(GObjectClass* type) {
     const auto count = [&](const char* name, const char* title, const char* meaning) {
         return g_param_spec_uint64(name, title, meaning, 0, G_MAXUINT64, 0, flags(0));
     };
-    const Stream::Settings defaults;
+    const ElementStream::Settings defaults;
     constexpr guint sconces_default_queue = 16;  // so that submitting a frame never waits
 
     add(Property::model, g_param_spec_string("model", "Model", "The path of a model or a pipeline", "", live));

@@ -49,7 +49,7 @@ GstVideoRegionOfInterestMeta* add_rectangle(GstBuffer* buffer, const sconce_item
                                                         whole(std::ceil(item.y + item.height) - top));
 }
 
-void add_items(GstBuffer* buffer, const Outcome& outcome) {
+void add_items(GstBuffer* buffer, const FrameOutcome& outcome) {
     const gint first_id = first_free_id(buffer);
     const std::size_t boxes = outcome.items(SCONCE_LIST_BOXES).size();
     const auto place_of_parent = [&](const sconce_item& item) {
@@ -86,12 +86,12 @@ bool fails(const GstStructure* fields) { return g_strcmp0(gst_structure_get_stri
 
 }  // namespace
 
-std::optional<bool> Outcome::passed() const {
+std::optional<bool> FrameOutcome::passed() const {
     if (status != SCONCE_OK) return false;
     return result.has(SCONCE_LIST_REASONS) ? std::optional(result.passed()) : std::nullopt;
 }
 
-std::vector<sconce_item> Outcome::items(std::int32_t list) const {
+std::vector<sconce_item> FrameOutcome::items(std::int32_t list) const {
     if (status != SCONCE_OK || !result.has(list)) return {};
     return list == SCONCE_LIST_BOXES     ? result.boxes()
            : list == SCONCE_LIST_REGIONS ? result.regions()
@@ -103,7 +103,7 @@ void register_result_meta() {
     gst_meta_register_custom(result_meta, no_tags, nullptr, nullptr, nullptr);
 }
 
-Structure describe(const Outcome& outcome, GstBuffer* buffer) {
+Structure describe(const FrameOutcome& outcome, GstBuffer* buffer) {
     // clang-format off
     Structure fields(gst_structure_new("sconce-result",
                                        "frame", G_TYPE_UINT64, guint64{outcome.frame},
@@ -131,7 +131,7 @@ Structure describe(const Outcome& outcome, GstBuffer* buffer) {
     return fields;
 }
 
-void annotate(GstBuffer* writable, const Outcome& outcome, const GstStructure* description) {
+void annotate(GstBuffer* writable, const FrameOutcome& outcome, const GstStructure* description) {
     GstCustomMeta* earlier = gst_buffer_get_custom_meta(writable, result_meta);
     GstStructure* fields = gst_custom_meta_get_structure(gst_buffer_add_custom_meta(writable, result_meta));
     // Readers look at the first meta, so an earlier element's pass must not stand in front of this one's fail.

@@ -8,7 +8,7 @@
 
 namespace sconce::gst {
 
-struct Outcome {
+struct FrameOutcome {
     std::uint64_t frame = 0;  // its number, from 0, with dropped ones counted
     sconce_status status = SCONCE_OK;
     std::string error;
@@ -29,9 +29,9 @@ struct Outcome {
 void register_result_meta();
 
 /// The "sconce-result" structure.
-Structure describe(const Outcome& outcome, GstBuffer* buffer);
+Structure describe(const FrameOutcome& outcome, GstBuffer* buffer);
 
 /// Adds that structure as a custom meta, and a region-of-interest meta for each box and region.
-void annotate(GstBuffer* writable, const Outcome& outcome, const GstStructure* description);
+void annotate(GstBuffer* writable, const FrameOutcome& outcome, const GstStructure* description);
 
 }  // namespace sconce::gst

@@ -9,19 +9,8 @@ namespace sconce::gst {
 namespace {
 
 constexpr std::size_t most_captions = 50, most_reasons = 3;
-constexpr Colour white{255, 255, 255}, green{110, 220, 90}, red{100, 100, 255};
 
-/// Those of the command line's overlays.
-Colour colour_of(int id) {
-    static constexpr std::array<Colour, 7> palette{{{20, 110, 255},
-                                                    {255, 190, 50},
-                                                    {60, 230, 245},
-                                                    {210, 110, 240},
-                                                    {130, 210, 40},
-                                                    {255, 130, 140},
-                                                    {150, 190, 255}}};
-    return id <= 0 ? Colour{200, 200, 200} : palette[static_cast<std::size_t>(id - 1) % palette.size()];
-}
+Rgb colour_of(int id) { return Palette().of_region(0, id); }
 
 std::string scored(const char* label, double score) {
     std::array<char, G_ASCII_DTOSTR_BUF_SIZE> digits{};
@@ -41,7 +30,7 @@ std::vector<std::string> grades_of(const std::vector<sconce_item>& classes, std:
 }
 
 /// A result does not name its background, but that class has no regions.
-void tint_mask(Canvas& canvas, const Outcome& outcome) {
+void tint_mask(CairoCanvas& canvas, const FrameOutcome& outcome) {
     std::vector<char> shown(std::numeric_limits<std::uint16_t>::max() + 1, !outcome.result.has(SCONCE_LIST_REGIONS));
     shown[0] = false;
     for (const sconce_item& region : outcome.items(SCONCE_LIST_REGIONS)) shown.at(region.id) = true;
@@ -55,7 +44,7 @@ void tint_mask(Canvas& canvas, const Outcome& outcome) {
     }
 }
 
-void tint_objects(Canvas& canvas, const Outcome& outcome) {
+void tint_objects(CairoCanvas& canvas, const FrameOutcome& outcome) {
     const std::vector<sconce_item> boxes = outcome.items(SCONCE_LIST_BOXES);
     for (std::uint32_t i = 0; i < boxes.size(); ++i) {
         auto object = sized<sconce_box_mask>();
@@ -69,7 +58,7 @@ void tint_objects(Canvas& canvas, const Outcome& outcome) {
     }
 }
 
-void draw_areas(Canvas& canvas, const Outcome& outcome) {
+void draw_areas(CairoCanvas& canvas, const FrameOutcome& outcome) {
     if (outcome.status != SCONCE_OK) return;
     tint_objects(canvas, outcome);
     if (outcome.result.has_mask()) return tint_mask(canvas, outcome);
@@ -78,22 +67,22 @@ void draw_areas(Canvas& canvas, const Outcome& outcome) {
         canvas.fill(outcome.result.contour(index++), colour_of(region.id));
 }
 
-void draw_summary(Canvas& canvas, const Outcome& outcome) {
+void draw_summary(CairoCanvas& canvas, const FrameOutcome& outcome) {
     const std::optional<bool> passed = outcome.passed();
-    if (passed) canvas.caption(*passed ? "PASS" : "FAIL", {}, *passed ? green : red);
-    if (outcome.status != SCONCE_OK) return canvas.caption(outcome.error, {}, red);
+    if (passed) canvas.caption(*passed ? "PASS" : "FAIL", {}, *passed ? Palette::pass : Palette::fail);
+    if (outcome.status != SCONCE_OK) return canvas.caption(outcome.error, {}, Palette::fail);
     const std::vector<sconce_reason> reasons = passed ? outcome.result.reasons() : std::vector<sconce_reason>();
     for (std::size_t i = 0; i < std::min(reasons.size(), most_reasons); ++i)
-        canvas.caption(std::string(reasons[i].name) + ": " + reasons[i].text, {}, red);
+        canvas.caption(std::string(reasons[i].name) + ": " + reasons[i].text, {}, Palette::fail);
     if (double score = 0; sconce_result_anomaly_score(outcome.result.handle(), &score) == SCONCE_OK)
-        canvas.caption(scored("anomaly score", score), {}, white);
+        canvas.caption(scored("anomaly score", score), {}, Palette::neutral);
     for (const std::string& grade : grades_of(outcome.items(SCONCE_LIST_CLASSES), 0, -1))
-        canvas.caption(grade, {}, white);
+        canvas.caption(grade, {}, Palette::neutral);
 }
 
 /// Calls `draw` with the list, index, item, outline and colour of each box and region.
 template <class Draw>
-void for_each_item(const Canvas& canvas, const Outcome& outcome, const Draw& draw) {
+void for_each_item(const CairoCanvas& canvas, const FrameOutcome& outcome, const Draw& draw) {
     for (const std::int32_t list : {SCONCE_LIST_BOXES, SCONCE_LIST_REGIONS}) {
         // A detector has no background, so its class 0 takes the first bright colour.
         const bool is_box = list == SCONCE_LIST_BOXES;
@@ -106,9 +95,9 @@ void for_each_item(const Canvas& canvas, const Outcome& outcome, const Draw& dra
     }
 }
 
-void draw(Canvas& canvas, const Outcome& outcome) {
+void draw(CairoCanvas& canvas, const FrameOutcome& outcome) {
     draw_areas(canvas, outcome);
-    for_each_item(canvas, outcome, [&](auto list, auto, const auto&, const Rectangle& around, const Colour& colour) {
+    for_each_item(canvas, outcome, [&](auto list, auto, const auto&, const Rectangle& around, const Rgb& colour) {
         canvas.frame(around, canvas.weight() * (list == SCONCE_LIST_BOXES ? 2 : 1), colour);
     });
     draw_summary(canvas, outcome);
@@ -136,7 +125,7 @@ gboolean copy_meta_unless_of_the_pixels(GstBuffer* input, GstMeta** meta, gpoint
 
 }  // namespace
 
-BufferRef draw_overlay(const VideoFormat& format, GstBuffer* input, const Outcome& outcome) {
+BufferRef draw_overlay(const VideoFormat& format, GstBuffer* input, const FrameOutcome& outcome) {
     const gsize size = gsize{4} * format.info.width * format.info.height;
     auto* pixels = static_cast<std::uint8_t*>(g_try_malloc0(size));
     if (pixels == nullptr) throw std::bad_alloc();
@@ -145,11 +134,11 @@ BufferRef draw_overlay(const VideoFormat& format, GstBuffer* input, const Outcom
                          static_cast<gsize>(-1));
     gst_buffer_foreach_meta(input, copy_meta_unless_of_the_pixels, output.get());
     try {
-        Pixels(format, input).to_colour(pixels);
+        MappedFrame(format, input).to_colour(pixels);
     } catch (const Exception&) {
         // The outcome has this error already, and it is drawn on black.
     }
-    Canvas canvas(pixels, format.info.width, format.info.height);
+    CairoCanvas canvas(pixels, format.info.width, format.info.height);
     draw(canvas, outcome);
     return output;
 }

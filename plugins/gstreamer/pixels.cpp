@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "base/text.hpp"
+
 namespace sconce::gst {
 namespace {
 
@@ -18,7 +20,7 @@ constexpr std::array<Mosaic, 4> mosaics{{{"rggb", SCONCE_PIXEL_BAYER_RG8, SCONCE
                                          {"gbrg", SCONCE_PIXEL_BAYER_GB8, SCONCE_PIXEL_BAYER_GB16},
                                          {"bggr", SCONCE_PIXEL_BAYER_BG8, SCONCE_PIXEL_BAYER_BG16}}};
 
-[[noreturn]] void refuse(const std::string& message) { throw Exception(SCONCE_ERROR_FRAME, message.c_str()); }
+[[noreturn]] void refuse(const auto&... parts) { throw Exception(SCONCE_ERROR_FRAME, cat(parts...).c_str()); }
 
 std::uint32_t pixel_format_of(const GstVideoInfo& info, bool names_colorimetry) {
     // Sconce reads YUV as cameras send it. Where the caps say how it is coded, GStreamer converts it by that.
@@ -99,7 +101,7 @@ VideoFormat::VideoFormat(GstCaps* caps, std::uint32_t stated_bits) {
     if (is_deep) significant_bits = name.ends_with("16le") ? stated_bits : std::stoul(name.substr(mosaic.size()));
 }
 
-Pixels::Pixels(const VideoFormat& format, GstBuffer* buffer) : format_(format), buffer_(buffer) {
+MappedFrame::MappedFrame(const VideoFormat& format, GstBuffer* buffer) : format_(format), buffer_(buffer) {
     view_.info = layout_of(format, buffer);
     const GstVideoInfo& info = view_.info;
     const auto size = static_cast<std::int64_t>(gst_buffer_get_size(buffer));
@@ -110,9 +112,8 @@ Pixels::Pixels(const VideoFormat& format, GstBuffer* buffer) : format_(format), 
         const auto top = static_cast<std::int64_t>(std::min<gsize>(info.offset[plane], size));
         lowest[plane] = stride < 0 ? top - span : top;
         if (std::abs(stride) < bytes || lowest[plane] < 0 || lowest[plane] + span + bytes > size) {
-            refuse("a buffer of " + std::to_string(size) + " bytes does not hold " + std::to_string(rows) +
-                   " rows of " + std::to_string(bytes) + " bytes at a stride of " + std::to_string(stride) +
-                   " from offset " + std::to_string(info.offset[plane]) + ". Check the caps against the source");
+            refuse("a buffer of ", size, " bytes does not hold ", rows, " rows of ", bytes, " bytes at a stride of ",
+                   stride, " from offset ", info.offset[plane], ". Check the caps against the source");
         }
         planes_[plane] = {nullptr, static_cast<std::uint64_t>(span + bytes), stride};
     }
@@ -123,7 +124,7 @@ Pixels::Pixels(const VideoFormat& format, GstBuffer* buffer) : format_(format), 
     }
 }
 
-sconce_frame Pixels::frame(std::vector<std::uint8_t>& scratch) const {
+sconce_frame MappedFrame::frame(std::vector<std::uint8_t>& scratch) const {
     const auto width = static_cast<std::uint32_t>(view_.info.width),
                height = static_cast<std::uint32_t>(view_.info.height);
     if (format_.pixel_format == 0) {
@@ -138,7 +139,7 @@ sconce_frame Pixels::frame(std::vector<std::uint8_t>& scratch) const {
     return frame;
 }
 
-void Pixels::to_colour(std::uint8_t* target) const {
+void MappedFrame::to_colour(std::uint8_t* target) const {
     if (GST_VIDEO_INFO_IS_GRAY(&view_.info)) return demosaic_or_scale(target);
     GstVideoFrame converted{};  // NOLINT(bugprone-invalid-enum-default-initialization): it is never mapped
     gst_video_info_set_format(&converted.info, GST_VIDEO_FORMAT_BGRx, view_.info.width, view_.info.height);
@@ -153,7 +154,7 @@ void Pixels::to_colour(std::uint8_t* target) const {
 }
 
 /// Only for display: a Bayer pixel takes each colour from its own 2 x 2 square.
-void Pixels::demosaic_or_scale(std::uint8_t* target) const {
+void MappedFrame::demosaic_or_scale(std::uint8_t* target) const {
     const int width = view_.info.width, height = view_.info.height;
     const bool is_deep = GST_VIDEO_INFO_FORMAT(&view_.info) == GST_VIDEO_FORMAT_GRAY16_LE;
     const unsigned bits = format_.significant_bits != 0 ? format_.significant_bits : 16;

@@ -23,12 +23,12 @@ struct VideoFormat {
 };
 
 /// A buffer, mapped for reading. Throws unless every row lies inside it.
-class Pixels {
+class MappedFrame {
 public:
-    Pixels(const VideoFormat& format, GstBuffer* buffer);
-    Pixels(const Pixels&) = delete;
-    Pixels& operator=(const Pixels&) = delete;
-    ~Pixels() { gst_buffer_unmap(buffer_, &map_); }
+    MappedFrame(const VideoFormat& format, GstBuffer* buffer);
+    MappedFrame(const MappedFrame&) = delete;
+    MappedFrame& operator=(const MappedFrame&) = delete;
+    ~MappedFrame() { gst_buffer_unmap(buffer_, &map_); }
 
     /// Valid as long as this and `scratch`, which holds the pixels if they had to be converted.
     sconce_frame frame(std::vector<std::uint8_t>& scratch) const;

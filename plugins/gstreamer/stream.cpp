@@ -8,9 +8,9 @@
 namespace sconce::gst {
 namespace {
 
-Stream& stream_of(GstPad* pad) { return *static_cast<Stream*>(gst_pad_get_element_private(pad)); }
+ElementStream& stream_of(GstPad* pad) { return *static_cast<ElementStream*>(gst_pad_get_element_private(pad)); }
 
-GstPad* add_pad(GstElement* element, const char* name, Stream* stream) {
+GstPad* add_pad(GstElement* element, const char* name, ElementStream* stream) {
     GstPad* pad = gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
     gst_pad_set_element_private(pad, stream);
     gst_element_add_pad(element, pad);
@@ -19,7 +19,7 @@ GstPad* add_pad(GstElement* element, const char* name, Stream* stream) {
 
 }  // namespace
 
-Stream::Stream(GstElement* element)
+ElementStream::ElementStream(GstElement* element)
     : element_(element), sink_(add_pad(element, "sink", this)), source_(add_pad(element, "src", this)) {
     gst_pad_set_chain_function(sink_,
                                [](GstPad* pad, GstObject*, GstBuffer* in) { return stream_of(pad).receive(in); });
@@ -41,30 +41,30 @@ Stream::Stream(GstElement* element)
     });
 }
 
-void Stream::start(std::shared_ptr<const Model> model) {
+void ElementStream::start(std::shared_ptr<const Model> model) {
     model_ = std::move(model);
     draws_ = settings.overlay;
     counts.inspected = counts.errors = counts.dropped = counts.unposted = next_frame_ = 0;
     has_dropped_ = false;
 }
 
-void Stream::stop() {
+void ElementStream::stop() {
     discard_backlog();
     model_.reset();
     format_.reset();
     converted_ = std::vector<std::uint8_t>();
 }
 
-gboolean Stream::set_running(bool running) {
+gboolean ElementStream::set_running(bool running) {
     backlog_.set_flushing(!running);
     if (!running) return TRUE;
     downstream_ = GST_FLOW_OK;
     return gst_pad_start_task(
-        source_, [](gpointer self) { static_cast<Stream*>(self)->pass_on_next(); }, this, nullptr);
+        source_, [](gpointer self) { static_cast<ElementStream*>(self)->pass_on_next(); }, this, nullptr);
 }
 
-GstFlowReturn Stream::receive(GstBuffer* buffer) try {
-    Entry frame{.buffer = BufferRef(buffer), .format = format_};
+GstFlowReturn ElementStream::receive(GstBuffer* buffer) try {
+    BacklogEntry frame{.buffer = BufferRef(buffer), .format = format_};
     if (!format_) return GST_FLOW_NOT_NEGOTIATED;
     const bool drops = settings.drop;
     const Backlog::Room room = backlog_.find_room(settings.max_frames);
@@ -86,10 +86,10 @@ GstFlowReturn Stream::receive(GstBuffer* buffer) try {
     return GST_FLOW_ERROR;
 }
 
-void Stream::submit(Entry& frame) try {
+void ElementStream::submit(BacklogEntry& frame) try {
     if (GST_BUFFER_FLAG_IS_SET(frame.buffer.get(), GST_BUFFER_FLAG_CORRUPTED))
         throw Exception(SCONCE_ERROR_FRAME, "not inspected: the source marked this buffer as corrupted");
-    const Pixels pixels(*format_, frame.buffer.get());
+    const MappedFrame pixels(*format_, frame.buffer.get());
     sconce_frame view = pixels.frame(converted_);
     view.tag = frame.outcome.frame;
     frame.request = model_->submit(view, {}, {}, SCONCE_SUBMIT_BACKLOG);
@@ -97,7 +97,7 @@ void Stream::submit(Entry& frame) try {
     frame.outcome.fail(error.status(), error.what());
 }
 
-gboolean Stream::receive_event(GstEvent* event) try {
+gboolean ElementStream::receive_event(GstEvent* event) try {
     EventRef owned(event);
     switch (GST_EVENT_TYPE(event)) {
         case GST_EVENT_FLUSH_START: {
@@ -135,7 +135,7 @@ gboolean Stream::receive_event(GstEvent* event) try {
     return FALSE;
 }
 
-gboolean Stream::answer(GstPad* pad, GstQuery* query) {
+gboolean ElementStream::answer(GstPad* pad, GstQuery* query) {
     if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
         GstCaps* filter = nullptr;
         gst_query_parse_caps(query, &filter);
@@ -148,7 +148,7 @@ gboolean Stream::answer(GstPad* pad, GstQuery* query) {
     return gst_pad_query_default(pad, GST_OBJECT(element_), query);
 }
 
-gboolean Stream::answer_allocation(GstQuery* query) {
+gboolean ElementStream::answer_allocation(GstQuery* query) {
     if (draws_) {  // nothing downstream sees these buffers, so any stride will do
         gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
         return TRUE;
@@ -160,8 +160,8 @@ gboolean Stream::answer_allocation(GstQuery* query) {
     return TRUE;
 }
 
-void Stream::pass_on_next() {
-    std::optional<Entry> entry = backlog_.take();
+void ElementStream::pass_on_next() {
+    std::optional<BacklogEntry> entry = backlog_.take();
     if (!entry) return static_cast<void>(gst_pad_pause_task(source_));
     try {
         if (entry->event) {
@@ -176,7 +176,7 @@ void Stream::pass_on_next() {
     backlog_.done();
 }
 
-void Stream::pass_on_event(EventRef event) {
+void ElementStream::pass_on_event(EventRef event) {
     // Upstream has ended, and will not learn of this from another frame.
     const GstFlowReturn flow = downstream_;
     if (GST_EVENT_TYPE(event.get()) == GST_EVENT_EOS && (flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS))
@@ -184,8 +184,8 @@ void Stream::pass_on_event(EventRef event) {
     gst_pad_push_event(source_, event.release());
 }
 
-GstFlowReturn Stream::pass_on_frame(Entry& frame) {
-    Outcome& outcome = frame.outcome;
+GstFlowReturn ElementStream::pass_on_frame(BacklogEntry& frame) {
+    FrameOutcome& outcome = frame.outcome;
     try {
         if (frame.request) outcome.result = frame.request->wait();
     } catch (const Exception& error) {
@@ -201,7 +201,7 @@ GstFlowReturn Stream::pass_on_frame(Entry& frame) {
     return gst_pad_push(source_, output.release());
 }
 
-void Stream::report(const Outcome& outcome, Structure description) {
+void ElementStream::report(const FrameOutcome& outcome, Structure description) {
     const bool is_dropped = outcome.status == SCONCE_ERROR_DROPPED || outcome.status == SCONCE_ERROR_CANCELLED;
     const bool is_error = outcome.status != SCONCE_OK && !is_dropped;
     ++(is_error ? counts.errors : is_dropped ? counts.dropped : counts.inspected);
@@ -225,8 +225,8 @@ void Stream::report(const Outcome& outcome, Structure description) {
     gst_element_post_message(element_, message);
 }
 
-void Stream::discard_backlog() {
-    for (Entry& entry : backlog_.take_all()) {
+void ElementStream::discard_backlog() {
+    for (BacklogEntry& entry : backlog_.take_all()) {
         if (entry.buffer) {
             if (entry.request) sconce_cancel(entry.request->handle());
             entry.outcome.fail(SCONCE_ERROR_CANCELLED, "not inspected: the pipeline was flushed or stopped");
@@ -238,7 +238,7 @@ void Stream::discard_backlog() {
     }
 }
 
-void Stream::post_failure(const std::exception& error) {
+void ElementStream::post_failure(const std::exception& error) {
     GST_ELEMENT_ERROR(element_, STREAM, FAILED, ("%s", error.what()), (nullptr));
 }
 

@@ -8,10 +8,10 @@
 
 namespace sconce::gst {
 
-class Stream {
+class ElementStream {
 public:
     /// Adds the pads to `element`, which must outlive this.
-    explicit Stream(GstElement* element);
+    explicit ElementStream(GstElement* element);
 
     /// Before the pads are activated, and after they are deactivated.
     void start(std::shared_ptr<const Model> model);
@@ -34,11 +34,11 @@ private:
     gboolean answer_allocation(GstQuery* query);
     gboolean set_running(bool running);
 
-    void submit(Entry& frame);
+    void submit(BacklogEntry& frame);
     void pass_on_next();
     void pass_on_event(EventRef event);
-    GstFlowReturn pass_on_frame(Entry& frame);
-    void report(const Outcome& outcome, Structure description);
+    GstFlowReturn pass_on_frame(BacklogEntry& frame);
+    void report(const FrameOutcome& outcome, Structure description);
     void discard_backlog();
     void post_failure(const std::exception& error);
 

@@ -1,6 +1,7 @@
 #include "base/frame.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -34,6 +35,12 @@ void check_suits_format(const sconce_frame& frame, const PixelFormat& format) {
         fail(SCONCE_ERROR_FRAME, "significant_bits is ", bits, ", but must be ", depth == 16 ? "from 0 to " : "0 or ",
              depth, " for ", format.name);
     }
+}
+
+void check_pixel_size(double width, double height) {
+    if ((width == 0 && height == 0) || (width > 0 && height > 0 && std::isfinite(width * height))) return;
+    fail(SCONCE_ERROR_FRAME, "the pixel size is ", width, " x ", height,
+         " mm. Give a width and a height above 0, or leave both at 0");
 }
 
 Rows crop_plane(const Frame& frame, const sconce_plane& plane) {
@@ -127,9 +134,11 @@ Frame check_frame(const sconce_frame& frame) {
     const PixelFormat& format = pixel_format(frame.pixel_format);
     check_size(frame.width, frame.height, SCONCE_ERROR_FRAME);
     check_suits_format(frame, format);
+    check_pixel_size(frame.pixel_width_mm, frame.pixel_height_mm);
     const bool unbroken = frame.planes[0].stride == 0 && frame.width * format.bits() % 8 != 0;
-    Frame checked{&format,  frame.width, frame.height,           check_roi(frame),
-                  unbroken, {},          frame.significant_bits, frame.tag};
+    Frame checked{
+        &format,   frame.width,          frame.height,         check_roi(frame), unbroken, {}, frame.significant_bits,
+        frame.tag, frame.pixel_width_mm, frame.pixel_height_mm};
     for (std::size_t i = 0; i < format.planes(); ++i) {
         if (frame.planes[i].data == nullptr) {
             fail(SCONCE_ERROR_FRAME, "planes[", i, "].data is null",

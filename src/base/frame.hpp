@@ -45,6 +45,7 @@ struct Frame {
     std::array<Rows, 3> planes;  ///< Of the window only.
     std::uint32_t significant_bits = 0;
     std::uint64_t tag = 0;
+    double pixel_width_mm = 0, pixel_height_mm = 0;
 
     /// The region of interest, with the pixels around it that share its bytes or go into its colours.
     sconce_rect window() const;

@@ -1,5 +1,4 @@
 // The engine's entry point: one handler for each message.
-#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -7,9 +6,9 @@
 #include "base/json.hpp"
 #include "execute/host_link.hpp"
 #include "image/image.hpp"
+#include "image/service.hpp"
 #include "load/description.hpp"
 #include "os/process.hpp"
-#include "preprocess/reading.hpp"
 #include "serve/served_model.hpp"
 
 namespace sconce {
@@ -47,12 +46,6 @@ private:
     std::map<std::uint64_t, std::shared_ptr<ServedModel>> by_id_;
     std::uint64_t added_ = 0;
 };
-
-Span hand_over(std::uint64_t operation, const Png& png) {
-    const HostBuffer buffer = front::lease(operation, png.size(), Purpose::scratch);
-    std::memcpy(buffer.bytes.data(), png.data(), png.size());
-    return buffer.span;
-}
 
 struct EngineHandler {
     static std::string handle(const message::About& /*about*/) {
@@ -120,38 +113,13 @@ struct EngineHandler {
         immortal<ModelTable>().find(trim.model)->trim();
         return {};
     }
-
-    static FrameBlock handle(const message::Decode& decode) {
-        const Image image = decode_image(front::bytes_of(decode.file), decode.orient, decode.gray);
-        const Frame& frame = image.frame;
-        const Rows& rows = frame.planes[0];
-        const HostBuffer pixels = front::lease(decode.operation, rows.packed_bytes(), Purpose::input);
-        rows.pack_into(pixels.bytes.data());
-        const PlaneBlock plane{pixels.span, static_cast<std::int64_t>(rows.row_bytes)};
-        return {frame.format->code, frame.width, frame.height, frame.roi, false, {plane}, frame.significant_bits, 0};
-    }
-
-    static Span handle(const message::DrawMask& draw) {
-        return hand_over(draw.operation, encode_mask(draw.mask, front::bytes_of(draw.mask.data)));
-    }
-
-    static Span handle(const message::DrawBoxMask& draw) {
-        return hand_over(draw.operation,
-                         encode_box_mask(draw.width, draw.height, draw.mask.bounds, front::bytes_of(draw.mask.data)));
-    }
-
-    static Span handle(const message::DrawOverlay& draw) {
-        std::vector<std::uint8_t> bgr = preview(front::frame_of(draw.frame));
-        return hand_over(draw.operation,
-                         encode_overlay(bgr, draw.result, [](const Span& span) { return front::bytes_of(span); }));
-    }
 };
 
 std::string serve(std::string_view bytes) {
+    if (is_for_images(kind_of(bytes))) return serve_images(bytes);
     using namespace message;
     EngineHandler handler;
-    return dispatch<About, Attach, Pin, Detach, Open, Inspect, Close, Run, Withdraw, Usage, Trim, Decode, DrawMask,
-                    DrawBoxMask, DrawOverlay>(handler, bytes);
+    return dispatch<About, Attach, Pin, Detach, Open, Inspect, Close, Run, Withdraw, Usage, Trim>(handler, bytes);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/frame.hpp"
 #include "base/tensor.hpp"
 
 namespace sconce {
@@ -23,7 +24,7 @@ struct PlaneBlock {
     void fields(auto& io) { io(pixels, stride); }
 };
 
-/// As a Frame.
+/// A Frame on the wire.
 struct FrameBlock {
     std::uint32_t format = 0, width = 0, height = 0;
     sconce_rect roi{};
@@ -31,8 +32,20 @@ struct FrameBlock {
     std::vector<PlaneBlock> planes;
     std::uint32_t significant_bits = 0;
     std::uint64_t tag = 0;
-    void fields(auto& io) { io(format, width, height, roi, unbroken, planes, significant_bits, tag); }
+    double pixel_width_mm = 0, pixel_height_mm = 0;
+    void fields(auto& io) {
+        io(format, width, height, roi, unbroken, planes, significant_bits, tag, pixel_width_mm, pixel_height_mm);
+    }
 };
+
+/// All but the planes.
+inline FrameBlock block_of(const Frame& frame) {
+    return {frame.format->code,     frame.width,
+            frame.height,           frame.roi,
+            frame.unbroken,         {},
+            frame.significant_bits, frame.tag,
+            frame.pixel_width_mm,   frame.pixel_height_mm};
+}
 
 struct TensorBlock {
     std::string name;

@@ -32,7 +32,9 @@ enum class Kind : std::uint32_t {
     withdraw,
     usage,
     trim,
+    count_frames,  // from here on in image_messages.hpp
     decode,
+    close_image,
     draw_mask,
     draw_box_mask,
     draw_overlay,  // to the engine
@@ -201,34 +203,6 @@ struct Usage : Message<Kind::usage, EngineUsage> {
 struct Trim : Message<Kind::trim> {
     std::uint64_t model = 0;
     void fields(auto& io) { io(model); }
-};
-
-struct Decode : Message<Kind::decode, FrameBlock> {
-    std::uint64_t operation = 0;
-    Span file;
-    bool orient = true, gray = false;
-    void fields(auto& io) { io(operation, file, orient, gray); }
-};
-
-/// This and the next two reply with the bytes of a PNG file.
-struct DrawMask : Message<Kind::draw_mask, Span> {
-    std::uint64_t operation = 0;
-    MaskBlock mask;
-    void fields(auto& io) { io(operation, mask); }
-};
-
-struct DrawBoxMask : Message<Kind::draw_box_mask, Span> {
-    std::uint64_t operation = 0;
-    std::uint32_t width = 0, height = 0;
-    BoxMaskBlock mask;
-    void fields(auto& io) { io(operation, width, height, mask); }
-};
-
-struct DrawOverlay : Message<Kind::draw_overlay, Span> {
-    std::uint64_t operation = 0;
-    FrameBlock frame;
-    ResultBlock result;
-    void fields(auto& io) { io(operation, frame, result); }
 };
 
 /// Asks for host memory, which lives as long as the operation that `operation` names, or the result that refers to it.

@@ -74,7 +74,7 @@ cv::Mat decode_in_bands(const Bitmap& bitmap) {
 
 }  // namespace
 
-Stored decode_bmp(std::string_view bytes) {
+CodecOutput decode_bmp(std::string_view bytes) {
     const FileView file(bytes, false);
     // OpenCV takes any OS/2 bitmap for grey.
     if (file.number(14, 4) == 12) return {decode_with_opencv(bytes, cv::IMREAD_COLOR)};

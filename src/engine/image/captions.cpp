@@ -146,14 +146,14 @@ void draw_captions(cv::Mat& picture, const std::vector<Caption>& captions) {
     }
     for (const auto& [caption, box, leader] : layout.placed()) {
         if (!leader.is_needed()) continue;
-        cv::line(picture, leader.from, leader.to, caption->lines[0].colour, weight);
-        cv::circle(picture, leader.to, 2 * weight, caption->lines[0].colour, cv::FILLED);
+        cv::line(picture, leader.from, leader.to, bgr(caption->lines[0].colour), weight);
+        cv::circle(picture, leader.to, 2 * weight, bgr(caption->lines[0].colour), cv::FILLED);
     }
     for (const auto& [caption, box, leader] : layout.placed()) {
         cv::Rect row(box.x, box.y, box.width, line_height);
         for (const Caption::Line& line : caption->lines) {
             if (cv::Mat inside = picture(row & cv::Rect({}, picture.size())); !inside.empty()) {
-                inside.setTo(line.colour);
+                inside.setTo(bgr(line.colour));
                 cv::putText(inside, line.text, {margin, line_height - margin - weight}, font, scale, {16, 16, 16},
                             weight, cv::LINE_AA);
             }

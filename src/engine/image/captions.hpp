@@ -6,13 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "base/palette.hpp"
+
 namespace sconce {
+
+inline cv::Vec3b bgr(const Rgb& colour) { return {colour[2], colour[1], colour[0]}; }
 
 /// All that is said about one object, as lines one above another.
 struct Caption {
     struct Line {
         std::string text;  ///< In ASCII, which is all that the built-in font has.
-        cv::Vec3b colour;
+        Rgb colour;
     };
 
     std::optional<cv::Rect> subject;  ///< Without one it is about the frame, and goes in the top left corner.

@@ -11,20 +11,20 @@
 namespace sconce {
 
 /// A file's pixels, not turned.
-struct Stored {
+struct CodecOutput {
     cv::Mat pixels;                      ///< Grey, or blue, green and red, in 8 or 16 bits. Floats have red first.
     std::uint32_t significant_bits = 0;  ///< Where the file says.
     int orientation = 1;                 ///< EXIF's, where the codec reads it.
 };
 
 /// With `gray` the codec itself makes colour grey, as it does for OpenCV.
-Stored decode_jpeg(std::string_view file, bool gray);
-Stored decode_png(std::string_view file, bool gray);
+CodecOutput decode_jpeg(std::string_view file, bool gray);
+CodecOutput decode_png(std::string_view file, bool gray);
 
-Stored decode_bmp(std::string_view bytes);
-Stored decode_pnm(std::string_view bytes);
-Stored decode_tiff(std::string_view bytes);
-Stored decode_webp(std::string_view file);
+CodecOutput decode_bmp(std::string_view bytes);
+CodecOutput decode_pnm(std::string_view bytes);
+CodecOutput decode_tiff(std::string_view bytes);
+CodecOutput decode_webp(std::string_view file);
 
 /// `flags` are those of cv::imdecode.
 cv::Mat decode_with_opencv(std::string_view file, int flags);

@@ -11,7 +11,7 @@ namespace {
 
 using Format = Container::Format;
 
-Stored decode_as(Format format, std::string_view bytes, bool gray) {
+CodecOutput decode_as(Format format, std::string_view bytes, bool gray) {
     if (format == Format::png) return decode_png(bytes, gray);
     if (format == Format::jpeg) return decode_jpeg(bytes, gray);
     if (format == Format::tiff) return decode_tiff(bytes);
@@ -28,7 +28,7 @@ cv::Mat turn(cv::Mat pixels, int orientation) {
     return pixels;
 }
 
-sconce_frame describe(const Stored& stored) {
+sconce_frame describe(const CodecOutput& stored) {
     const cv::Mat& pixels = stored.pixels;
     const bool grey = pixels.channels() == 1;
     sconce_frame frame{};
@@ -62,7 +62,7 @@ cv::Mat high_bytes(const cv::Mat& deep) {
 
 /// OpenCV keeps only the high byte of 16 bits. That would turn a shallower signal black, so such a file keeps its
 /// depth.
-void make_grey(Stored& stored, Format format) {
+void make_grey(CodecOutput& stored, Format format) {
     cv::Mat& pixels = stored.pixels;
     if (pixels.depth() == CV_16U && stored.significant_bits % 16 == 0) stored = {high_bytes(pixels)};
     if (pixels.channels() == 1) return;
@@ -82,14 +82,17 @@ cv::Mat decode_with_opencv(std::string_view file, int flags) {
     return pixels;
 }
 
-Image decode_image(std::span<const std::byte> file, bool orient, bool gray) try {
+Frame decode_image(std::span<const std::byte> file, std::uint32_t flags, std::shared_ptr<void>& owner) try {
     const std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
     const Container container = read_container(bytes);
-    const auto stored = std::make_shared<Stored>(decode_as(container.format, bytes, gray));
-    if (orient) stored->pixels = turn(stored->pixels, std::max(container.orientation, stored->orientation));
-    if (has_unknown_bits(describe(*stored))) stored->significant_bits = SCONCE_BITS_UNKNOWN;
-    if (gray) make_grey(*stored, container.format);
-    return {check_frame(describe(*stored)), stored};
+    const bool gray = (flags & SCONCE_DECODE_GRAY) != 0;
+    CodecOutput stored = decode_as(container.format, bytes, gray);
+    if ((flags & SCONCE_DECODE_IGNORE_ORIENTATION) == 0)
+        stored.pixels = turn(stored.pixels, std::max(container.orientation, stored.orientation));
+    if (has_unknown_bits(describe(stored))) stored.significant_bits = SCONCE_BITS_UNKNOWN;
+    if (gray) make_grey(stored, container.format);
+    owner = std::make_shared<cv::Mat>(stored.pixels);
+    return check_frame(describe(stored));
 } catch (const cv::Exception& error) {
     if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
     if (error.err.find("CV_IO_MAX_IMAGE") == std::string::npos) fail_as_damaged(error.err);

@@ -1,10 +1,12 @@
+#include "image/draw.hpp"
+
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 
-#include "base/error.hpp"
+#include "base/palette.hpp"
+#include "execute/host_link.hpp"
 #include "image/captions.hpp"
-#include "image/codecs.hpp"
-#include "image/image.hpp"
+#include "preprocess/reading.hpp"
 
 namespace sconce {
 namespace {
@@ -12,54 +14,10 @@ namespace {
 /// Of each list.
 constexpr std::size_t most_captions = 50;
 
-/// Shares the colours among a result's stages, so that a colour always means the same stage.
-class Palette {
-public:
-    explicit Palette(const ResultBlock& result) : stages_(std::max<std::size_t>(result.stages.size(), 1)) {}
-
-    cv::Vec3b of_box(const Item& box) const { return nth(box.stage, box.id); }
-
-    /// Class 0 is most often the background.
-    cv::Vec3b of_region(std::uint32_t stage, int id) const {
-        return id == 0 && stages_ == 1 ? cv::Vec3b(200, 200, 200) : nth(stage, id - 1);
-    }
-
-    cv::Vec3b of_class(const Item& found) const {
-        return stages_ == 1 ? cv::Vec3b(255, 255, 255) : nth(found.stage, found.id);
-    }
-
-private:
-    cv::Vec3b nth(std::size_t stage, int index) const {
-        // Blue, green, red. The first few stay apart for the commonest kinds of colour blindness.
-        static const std::array<cv::Vec3b, 12> colours{{{20, 110, 255},
-                                                        {255, 190, 50},
-                                                        {60, 230, 245},
-                                                        {210, 110, 240},
-                                                        {130, 210, 40},
-                                                        {255, 130, 140},
-                                                        {150, 190, 255},
-                                                        {230, 255, 150},
-                                                        {30, 170, 150},
-                                                        {110, 80, 255},
-                                                        {140, 255, 190},
-                                                        {255, 200, 235}}};
-        // One model takes the seven that the report and the GStreamer element use.
-        const std::size_t share = stages_ == 1 ? 7 : std::max<std::size_t>(colours.size() / stages_, 1);
-        return colours[(stage + static_cast<std::size_t>(index) % share * stages_) % colours.size()];
-    }
-
-    std::size_t stages_;
-};
-
-cv::Mat view_of(const MaskBlock& mask, std::span<const std::byte> ids) {
-    return {static_cast<int>(mask.height), static_cast<int>(mask.width), mask.bytes_per_pixel == 1 ? CV_8U : CV_16U,
-            const_cast<std::byte*>(ids.data())};
-}
-
 cv::Rect rect_of(const sconce_rect& rect) { return cv::Rect_<std::uint32_t>(rect.x, rect.y, rect.width, rect.height); }
 
-cv::Mat view_of(const sconce_rect& bounds, std::span<const std::byte> inside) {
-    return view_of(MaskBlock{bounds.width, bounds.height, 1, {}}, inside);
+cv::Mat view_of(const BoxMaskBlock& mask) {
+    return sconce::view_of(MaskBlock{mask.bounds.width, mask.bounds.height, 1, mask.data});
 }
 
 template <class ColourOf>
@@ -67,15 +25,14 @@ void tint(cv::Mat_<cv::Vec3b> picture, const cv::Mat& ids, int background, const
     for (int y = 0; y < picture.rows; ++y) {
         for (int x = 0; x < picture.cols; ++x) {
             const int id = ids.depth() == CV_8U ? ids.at<std::uint8_t>(y, x) : ids.at<std::uint16_t>(y, x);
-            if (id != background) picture(y, x) = picture(y, x) * 0.45 + colour_of(id) * 0.55;
+            if (id != background) picture(y, x) = picture(y, x) * 0.45 + bgr(colour_of(id)) * 0.55;
         }
     }
 }
 
 /// From clear at no heat to its strongest at the peak, or at 1 if that is higher, so that a good part stays dim.
-void glow(cv::Mat_<cv::Vec3b>& picture, std::span<const std::byte> bytes) {
-    const cv::Mat_<float> heat(picture.rows, picture.cols,
-                               reinterpret_cast<float*>(const_cast<std::byte*>(bytes.data())));
+void glow(cv::Mat_<cv::Vec3b>& picture, const Span& map) {
+    const cv::Mat_<float> heat(picture.rows, picture.cols, reinterpret_cast<float*>(front::bytes_of(map).data()));
     double peak = 0;
     cv::minMaxIdx(heat, nullptr, &peak);
     cv::Mat_<uchar> levels;
@@ -117,20 +74,21 @@ std::span<const T> first(const std::optional<std::vector<T>>& items, std::size_t
 std::vector<Caption> captions_of(const ResultBlock& result, const Palette& palette, int region_gap) {
     std::vector<Caption> captions(1);
     if (result.anomaly_score && result.stages.empty())
-        captions[0].lines.push_back({"anomaly score " + two_decimals(*result.anomaly_score), {255, 255, 255}});
+        captions[0].lines.push_back({"anomaly score " + two_decimals(*result.anomaly_score), Palette::neutral});
     const std::span<const Item> regions = first(result.regions, most_captions);
     const std::span<const Item> boxes = first(result.boxes, most_captions);
     for (const Item& region : regions)
         captions.push_back(
             {box_around(region, region_gap), {{text_of(region), palette.of_region(region.stage, region.id)}}});
-    for (const Item& box : boxes) captions.push_back({box_around(box, 0), {{text_of(box), palette.of_box(box)}}});
+    for (const Item& box : boxes)
+        captions.push_back({box_around(box, 0), {{text_of(box), palette.of_box(box.stage, box.id)}}});
 
     int place = 0;
     const Item* last = nullptr;
     for (const Item& found : first(result.classes, SIZE_MAX)) {
         place = last != nullptr && last->stage == found.stage && last->parent == found.parent ? place + 1 : 0;
         last = &found;
-        const Caption::Line line{text_of(found), palette.of_class(found)};
+        const Caption::Line line{text_of(found), palette.of_class(found.stage, found.id)};
         const auto parent = static_cast<std::size_t>(found.parent);
         const bool of_box = found.parent_list == SCONCE_LIST_BOXES;
         if (found.parent < 0) {
@@ -153,38 +111,41 @@ std::uint32_t stage_of_mask(const ResultBlock& result) {
 
 }  // namespace
 
-Png encode_mask(const MaskBlock& mask, std::span<const std::byte> ids) { return encode_png(view_of(mask, ids)); }
-
-Png encode_box_mask(std::uint32_t width, std::uint32_t height, const sconce_rect& bounds,
-                    std::span<const std::byte> inside) {
-    cv::Mat picture = cv::Mat::zeros(rect_of({0, 0, width, height}).size(), CV_8U);
-    if (!inside.empty()) picture(rect_of(bounds)).setTo(255, view_of(bounds, inside));
-    return encode_png(picture);
+cv::Mat view_of(const MaskBlock& mask) {
+    return {static_cast<int>(mask.height), static_cast<int>(mask.width), mask.bytes_per_pixel == 1 ? CV_8U : CV_16U,
+            front::bytes_of(mask.data).data()};
 }
 
-Png encode_overlay(std::span<std::uint8_t> bgr, const ResultBlock& result, const BytesOf& bytes_of) {
-    cv::Mat_<cv::Vec3b> picture(static_cast<int>(result.height), static_cast<int>(result.width),
-                                reinterpret_cast<cv::Vec3b*>(bgr.data()));
-    if (result.heat_map) glow(picture, bytes_of(result.heat_map->data));
-    const Palette palette(result);
+cv::Mat draw_box_mask(std::uint32_t width, std::uint32_t height, const BoxMaskBlock& mask) {
+    cv::Mat picture = cv::Mat::zeros(rect_of({0, 0, width, height}).size(), CV_8U);
+    if (mask.data.length != 0) picture(rect_of(mask.bounds)).setTo(255, view_of(mask));
+    return picture;
+}
+
+cv::Mat draw_overlay(const Frame& frame, const ResultBlock& result) {
+    cv::Mat_<cv::Vec3b> picture(static_cast<int>(result.height), static_cast<int>(result.width));
+    std::ranges::copy(preview(frame), picture.data);
+    if (result.heat_map) glow(picture, result.heat_map->data);
+    const Palette palette(result.stages.size());
     if (result.mask) {
-        tint(picture, view_of(*result.mask, bytes_of(result.mask->data)), result.background,
+        tint(picture, view_of(*result.mask), result.background,
              [&, stage = stage_of_mask(result)](int id) { return palette.of_region(stage, id); });
     }
     const std::span<const Item> boxes = first(result.boxes, SIZE_MAX);
     const std::span<const BoxMaskBlock> masks = first(result.box_masks, boxes.size());
     for (std::size_t i = masks.size(); i-- > 0;) {
         if (masks[i].data.length == 0) continue;
-        tint(picture(rect_of(masks[i].bounds)), view_of(masks[i].bounds, bytes_of(masks[i].data)), 0,
-             [&](int /*inside*/) { return palette.of_box(boxes[i]); });
+        tint(picture(rect_of(masks[i].bounds)), view_of(masks[i]), 0,
+             [&](int /*inside*/) { return palette.of_box(boxes[i].stage, boxes[i].id); });
     }
     const int weight = line_weight(picture.size());
     const int gap = 3 * weight;
     for (const Item& region : first(result.regions, SIZE_MAX))
-        cv::rectangle(picture, box_around(region, gap), palette.of_region(region.stage, region.id), weight);
-    for (const Item& box : boxes) cv::rectangle(picture, box_around(box, 0), palette.of_box(box), 2 * weight);
+        cv::rectangle(picture, box_around(region, gap), bgr(palette.of_region(region.stage, region.id)), weight);
+    for (const Item& box : boxes)
+        cv::rectangle(picture, box_around(box, 0), bgr(palette.of_box(box.stage, box.id)), 2 * weight);
     draw_captions(picture, captions_of(result, palette, gap));
-    return encode_png(picture);
+    return picture;
 }
 
 }  // namespace sconce

@@ -73,7 +73,7 @@ private:
 
 }  // namespace
 
-Stored decode_jpeg(std::string_view file, bool gray) {
+CodecOutput decode_jpeg(std::string_view file, bool gray) {
     cv::Mat pixels;
     Decoder decoder;
     if (!decoder.read(file, gray, pixels)) decoder.report();

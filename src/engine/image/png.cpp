@@ -115,7 +115,7 @@ private:
 
 }  // namespace
 
-Stored decode_png(std::string_view file, bool gray) {
+CodecOutput decode_png(std::string_view file, bool gray) {
     cv::Mat pixels;
     Codec codec(false);
     if (!codec.read(file, gray, pixels)) fail_as_damaged(codec.cause());

@@ -7,7 +7,7 @@
 namespace sconce {
 
 /// OpenCV does not scale a binary PNM by its largest value, and rounds a text one down.
-Stored decode_pnm(std::string_view bytes) {
+CodecOutput decode_pnm(std::string_view bytes) {
     constexpr int as_stored = cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH;
     // The largest value is the third number, and a bitmap has none.
     int largest = 255;

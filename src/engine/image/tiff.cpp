@@ -34,7 +34,7 @@ std::vector<int> bands_of(const TiffFile& file, const TiffSamples& samples) {
 }
 
 /// Brings levels of under 8 bits to 0..255.
-Stored at_own_depth(const cv::Mat& pixels, int bits) {
+CodecOutput at_own_depth(const cv::Mat& pixels, int bits) {
     if (bits < 8) pixels.convertTo(pixels, CV_8U, 255.0 / ((1 << bits) - 1));
     return {pixels, bits > 8 && bits < 16 ? static_cast<std::uint32_t>(bits) : 0};
 }
@@ -47,7 +47,7 @@ void check_is_padding(const TiffFile& file, const TiffSamples& samples, int samp
     if (low != high) refuse_bands(4);
 }
 
-Stored read_grey_or_rgb(const TiffFile& file, const TiffSamples& samples, int photometric) {
+CodecOutput read_grey_or_rgb(const TiffFile& file, const TiffSamples& samples, int photometric) {
     std::vector<int> bands = bands_of(file, samples);
     // A writer that names no extra sample at all, as OpenCV's, means alpha.
     if (photometric == PHOTOMETRIC_RGB && bands.size() == 4) {
@@ -56,14 +56,14 @@ Stored read_grey_or_rgb(const TiffFile& file, const TiffSamples& samples, int ph
     }
     if (bands.size() != 1 && bands.size() != 3) refuse_bands(bands.size());
     if (samples.depth() != CV_32F) std::reverse(bands.begin(), bands.end());
-    Stored stored = at_own_depth(read_bands(file, samples, bands), samples.bits);
+    CodecOutput stored = at_own_depth(read_bands(file, samples, bands), samples.bits);
     // Python's libraries leave deeper samples as they are.
     if (photometric == PHOTOMETRIC_MINISWHITE && samples.depth() == CV_8U)
         cv::bitwise_not(stored.pixels, stored.pixels);
     return stored;
 }
 
-Stored read_palette(const TiffFile& file, const TiffSamples& samples) {
+CodecOutput read_palette(const TiffFile& file, const TiffSamples& samples) {
     std::array<const std::uint16_t*, 3> bgr{};
     file.check(TIFFGetField(file.get(), TIFFTAG_COLORMAP, &bgr[2], &bgr[1], &bgr[0]) != 0);
     std::vector<cv::Vec3b> palette(std::size_t{1} << samples.bits);
@@ -88,7 +88,7 @@ Stored read_palette(const TiffFile& file, const TiffSamples& samples) {
 
 /// With no colour profile, and rounded as Pillow rounds.
 template <class T>
-Stored read_cmyk(const TiffFile& file, const TiffSamples& samples) {
+CodecOutput read_cmyk(const TiffFile& file, const TiffSamples& samples) {
     constexpr std::uint32_t white = std::numeric_limits<T>::max();
     const cv::Mat_<cv::Vec<T, 4>> inks = read_bands(file, samples, {2, 1, 0, 3});
     cv::Mat_<cv::Vec<T, 3>> pixels(inks.size());
@@ -101,7 +101,7 @@ Stored read_cmyk(const TiffFile& file, const TiffSamples& samples) {
 }
 
 /// YCbCr, Lab and the like, which libtiff itself converts.
-Stored read_converted(const TiffFile& file, const TiffSamples& samples, int photometric) {
+CodecOutput read_converted(const TiffFile& file, const TiffSamples& samples, int photometric) {
     std::array<char, 1024> why_not{};  // the size that libtiff takes
     if (samples.depth() != CV_8U || TIFFRGBAImageOK(file.get(), why_not.data()) == 0) {
         fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has colour space ", photometric, " with ", samples.per_pixel,
@@ -116,7 +116,7 @@ Stored read_converted(const TiffFile& file, const TiffSamples& samples, int phot
     return {pixels};
 }
 
-Stored read_pixels(const TiffFile& file) {
+CodecOutput read_pixels(const TiffFile& file) {
     const TiffSamples samples(file);
     const auto compression = file.tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     if (TIFFIsCODECConfigured(compression) == 0) {
@@ -138,9 +138,9 @@ Stored read_pixels(const TiffFile& file) {
 
 }  // namespace
 
-Stored decode_tiff(std::string_view bytes) {
+CodecOutput decode_tiff(std::string_view bytes) {
     const TiffFile file(bytes);
-    Stored stored = read_pixels(file);
+    CodecOutput stored = read_pixels(file);
     stored.orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     return stored;
 }

@@ -5,7 +5,7 @@
 
 namespace sconce {
 
-Stored decode_webp(std::string_view file) {
+CodecOutput decode_webp(std::string_view file) {
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(file.data());
     int width = 0;
     int height = 0;

@@ -18,27 +18,26 @@ public:
         try {
             golden_ = parse_golden(model.golden.value());
             const std::string png = model.golden_image.value_or("");
-            image_ = decode_image(std::as_bytes(std::span(png)), false);
+            image_ = decode_image(std::as_bytes(std::span(png)), SCONCE_DECODE_IGNORE_ORIENTATION, image_owner_);
         } catch (const Error& error) {
             refuse(cat("its golden sample cannot be read: ", error.what()));
         }
-        image_.frame.significant_bits = 0;  // Python, too, had only the recipe to go by
+        image_.significant_bits = 0;  // Python, too, had only the recipe to go by
     }
 
     void run() {
         InputRecipe input = model_.recipe.input.value();
         // Python saw the image in one piece: as it is, or resized as the model was exported.
         if (input.fit == Fit::tile) {
-            const bool as_it_is =
-                golden_.input.shape == Shape{1, input.channels(), image_.frame.height, image_.frame.width};
+            const bool as_it_is = golden_.input.shape == Shape{1, input.channels(), image_.height, image_.width};
             input.fit = as_it_is || !input.resize ? Fit::none : Fit::stretch;
         }
-        const Placement placement = place(image_.frame, input);
+        const Placement placement = place(image_, input);
         const Tensor tensor = model_.allocate_images(stream_, 1, placement.x.input, placement.y.input);
         Scratch pixels;
         Preprocessor preprocessor(input, stream_);
         during("the input tensor diverged: ", [&] {
-            preprocessor.run(upload(stream_, image_.frame, pixels), placement, tensor);
+            preprocessor.run(upload(stream_, image_, pixels), placement, tensor);
             preprocessor.check_depth();
         });
         compare_input(tensor, input);
@@ -151,7 +150,8 @@ private:
     Stream& stream_;
     SelfCheck& outcome_;
     Golden golden_;
-    Image image_;
+    std::shared_ptr<void> image_owner_;
+    Frame image_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "os/file.hpp"
 #include "os/path.hpp"
+#include "protocol/image_messages.hpp"
 #include "recorder/frame_file.hpp"
 #include "transport/transport.hpp"
 
@@ -31,12 +32,8 @@ sconce_frame decode(Connection& engine, const std::shared_ptr<Operation>& operat
         fail(SCONCE_ERROR_ARGUMENT, flags, " is not a set of SCONCE_DECODE_ flags");
     try {
         if (const auto saved = read_frame_file(operation->slice_of(file).bytes(), *operation)) return *saved;
-        const FrameBlock block = engine.call(message::Decode{{},
-                                                             operation->id(),
-                                                             file,
-                                                             (flags & SCONCE_DECODE_IGNORE_ORIENTATION) == 0,
-                                                             (flags & SCONCE_DECODE_GRAY) != 0},
-                                             operation, for_an_image);
+        const FrameBlock block =
+            engine.call(message::Decode{{}, operation->id(), file, flags}, operation, for_an_image);
         if (block.planes.size() != 1)
             fail(SCONCE_ERROR_INTERNAL, "the engine gives an image of ", block.planes.size(), " planes");
         const std::span<const std::byte> pixels = operation->slice_of(block.planes[0].pixels).bytes();

@@ -54,8 +54,7 @@ Span Operation::stage(std::span<const std::byte> bytes) {
 }
 
 FrameBlock Operation::stage(const Frame& frame, const Slice& home) {
-    FrameBlock block{frame.format->code, frame.width, frame.height,           frame.roi,
-                     frame.unbroken,     {},          frame.significant_bits, frame.tag};
+    FrameBlock block = block_of(frame);
     for (const Rows& rows : frame.used_planes()) {
         std::optional<Slice> in_place = home.buffer ? home.part(rows.extent()) : PinnedBuffer::within(rows.extent());
         if (in_place) {

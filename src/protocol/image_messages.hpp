@@ -1,0 +1,36 @@
+// The messages about image files and overlays, which belong to no model.
+#pragma once
+
+#include "protocol/messages.hpp"
+
+namespace sconce::message {
+
+struct Decode : Message<Kind::decode, FrameBlock> {
+    std::uint64_t operation = 0;
+    Span file;
+    std::uint32_t flags = 0;  ///< SCONCE_DECODE_ flags.
+    void fields(auto& io) { io(operation, file, flags); }
+};
+
+/// This and the next two reply with the bytes of a PNG file.
+struct DrawMask : Message<Kind::draw_mask, Span> {
+    std::uint64_t operation = 0;
+    MaskBlock mask;
+    void fields(auto& io) { io(operation, mask); }
+};
+
+struct DrawBoxMask : Message<Kind::draw_box_mask, Span> {
+    std::uint64_t operation = 0;
+    std::uint32_t width = 0, height = 0;
+    BoxMaskBlock mask;
+    void fields(auto& io) { io(operation, width, height, mask); }
+};
+
+struct DrawOverlay : Message<Kind::draw_overlay, Span> {
+    std::uint64_t operation = 0;
+    FrameBlock frame;
+    ResultBlock result;
+    void fields(auto& io) { io(operation, frame, result); }
+};
+
+}  // namespace sconce::message
