@@ -1,0 +1,1 @@
+sconce_cli_unit(USES inputs results)

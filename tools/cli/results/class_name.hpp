@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "base/text.hpp"
+
+namespace sconce::cli {
+
+/// A class's name without what people spell in several ways: the case of ASCII letters, blanks, "_" and "-".
+inline std::string folded(const std::string& name) {
+    std::string bare = lower_case(name);
+    std::erase_if(bare, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
+    return bare;
+}
+
+/// "background", also as torchvision and LabelMe spell it.
+inline bool is_background_name(const std::string& name) { return folded(name) == "background"; }
+
+}  // namespace sconce::cli
