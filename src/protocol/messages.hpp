@@ -37,7 +37,8 @@ enum class Kind : std::uint32_t {
     close_image,
     draw_mask,
     draw_box_mask,
-    draw_overlay,  // to the engine
+    draw_overlay,
+    learn = 60,  // to the engine
     lease = 100,
     finished,
     log,
@@ -107,9 +108,11 @@ struct StageFacts {
     std::vector<std::string> keypoints;    ///< A name for each key point of a box, which may be empty.
     std::string rules;                     ///< The JSON in its own recipe, or empty.
     PixelSize pixel_size;                  ///< That in its own recipe.
+    bool is_tip_only = false;              ///< Its regions cover only the heat above the threshold that finds them.
     void fields(auto& io) {
         io(name, task, labels, has_regions, least_score, file_labels, background, is_sigmoid, best_score,
-           has_raw_scores, top, most_items, min_area, width, height, short_side, keypoints, rules, pixel_size);
+           has_raw_scores, top, most_items, min_area, width, height, short_side, keypoints, rules, pixel_size,
+           is_tip_only);
     }
 };
 
@@ -223,6 +226,7 @@ struct Finished : Message<Kind::finished> {
 };
 
 /// A request of many tiles, crops or frames has finished another run of a network, so its watchdog starts again.
+/// Operation zero is a long call, such as building a TensorRT engine: the timeout of every call starts again.
 struct Progress : Message<Kind::progress> {
     std::uint64_t operation = 0;
     void fields(auto& io) { io(operation); }

@@ -5,7 +5,7 @@
 
 namespace sconce {
 
-std::string inspect_model(const ModelSource& source, const Options& options) {
+std::string inspect_model(const StagedModel& source, const Options& options) {
     using Json = nlohmann::ordered_json;
     const TransportChoice choice = choose_transport(options);
     Json description = parse_engine_json(

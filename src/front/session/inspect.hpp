@@ -5,6 +5,6 @@
 namespace sconce {
 
 /// The model's description, with a "problem" if it does not open or its rules do not suit it.
-std::string inspect_model(const ModelSource& source, const Options& options);
+std::string inspect_model(const StagedModel& source, const Options& options);
 
 }  // namespace sconce

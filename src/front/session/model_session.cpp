@@ -33,7 +33,7 @@ void log_changeover(const ModelVersion& last, const ModelVersion& next, const ru
 ModelSession::ModelSession(const Options& options, const Read& read)
     : pool_(std::make_shared<BufferPool>(options.pinned_limit)),
       scheduler_(std::make_shared<Scheduler>(options.when_full)) {
-    ModelSource source = read(options);
+    StagedModel source = read(options);
     if (!options.save_failed.empty())
         recorder_ = std::make_shared<FrameRecorder>(options.save_failed, options.save_failed_limit);
     choice_ = choose_transport(options);
@@ -48,7 +48,7 @@ ModelSession::ModelSession(const Options& options, const Read& read)
     earlier_restarts_ = choice_.transport->history().restarts;
 }
 
-std::shared_ptr<ModelVersion> ModelSession::install(Options options, ModelSource source) {
+std::shared_ptr<ModelVersion> ModelSession::install(Options options, StagedModel source) {
     const std::string name = source.open.name;
     const std::string inherited = source.open.recipe_is_inherited ? source.open.recipe_origin : "";
     std::shared_ptr<ModelVersion> next;
@@ -90,7 +90,7 @@ void ModelSession::replace(std::string_view changes, const char* rules, const Re
         if (options.rules) fail(SCONCE_ERROR_OPTION, "rules are given both as an argument and in the options");
         options.rules_text = rules;
     }
-    ModelSource source = read(options);
+    StagedModel source = read(options);
     const std::shared_ptr<ModelVersion> last = install(std::move(options), std::move(source));
     ++swaps_;
     scheduler_->wait_until_unused(*last);

@@ -10,7 +10,7 @@ namespace sconce {
 /// What a model handle stands for: a scheduler, host buffers, and the product that they serve for now.
 class ModelSession {
 public:
-    using Read = std::function<ModelSource(const Options&)>;
+    using Read = std::function<StagedModel(const Options&)>;
 
     ModelSession(const Options& options, const Read& read);
     ~ModelSession() { close(); }
@@ -47,7 +47,7 @@ private:
     std::shared_ptr<Transport> transport();
 
     /// Opens a model and puts it in force with its rules, or changes nothing. Returns the one that was in force.
-    std::shared_ptr<ModelVersion> install(Options options, ModelSource source);
+    std::shared_ptr<ModelVersion> install(Options options, StagedModel source);
 
     /// Zeros for what a worker cannot tell just now, and for the process unless that is a worker.
     EngineUsage engine_usage();

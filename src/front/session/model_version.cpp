@@ -26,7 +26,7 @@ std::string with_isolation(const std::string& description, const TransportChoice
     return json_text(whole);
 }
 
-ModelVersion::ModelVersion(const TransportChoice& choice, ModelSource source, Options options,
+ModelVersion::ModelVersion(const TransportChoice& choice, StagedModel source, Options options,
                            std::function<void()> on_reroute)
     : id_(++last_id),
       options_(std::move(options)),
@@ -37,7 +37,7 @@ ModelVersion::ModelVersion(const TransportChoice& choice, ModelSource source, Op
     source_.open.model = id_;
 }
 
-std::shared_ptr<ModelVersion> ModelVersion::open(const TransportChoice& choice, ModelSource source,
+std::shared_ptr<ModelVersion> ModelVersion::open(const TransportChoice& choice, StagedModel source,
                                                  const Options& options, std::function<void()> on_reroute) {
     auto made = std::make_shared<ModelVersion>(choice, std::move(source), options, std::move(on_reroute));
     message::Open& open = made->source_.open;
@@ -72,7 +72,7 @@ std::shared_ptr<ModelVersion> ModelVersion::open(const TransportChoice& choice, 
 void ModelVersion::load(const std::shared_ptr<Connection>& target) {
     Lock lock(mutex_);
     if (!transport_) return;
-    const ModelSource source = source_;
+    const StagedModel source = source_;
     lock.unlock();
     if (target->call(source.open, source.bytes, {options_.open_timeout}).sha256 != identity_->sha256) {
         // The worker that ended had them mapped, and may have written there.
@@ -164,7 +164,7 @@ void ModelVersion::came_back() noexcept {
 void ModelVersion::close() noexcept {
     Lock lock(mutex_);
     const std::shared_ptr<Transport> transport = std::move(transport_);
-    const ModelSource source = std::exchange(source_, {nullptr, {}});
+    const StagedModel source = std::exchange(source_, {nullptr, {}});
     const bool is_stuck = written_off_ > 0;
     const std::shared_ptr<Connection> loaded_in = std::exchange(connection_, nullptr);
     lock.unlock();

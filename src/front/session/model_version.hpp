@@ -9,7 +9,7 @@ namespace sconce {
 inline Error model_released() noexcept { return make_error(SCONCE_ERROR_CANCELLED, "the model was released"); }
 
 /// A model's bytes, with all that says how to open them.
-struct ModelSource {
+struct StagedModel {
     std::shared_ptr<Operation> bytes = std::make_shared<Operation>();
     message::Open open;
 
@@ -27,10 +27,10 @@ public:
     };
 
     /// `on_reroute` is called whenever a restart changes the route.
-    static std::shared_ptr<ModelVersion> open(const TransportChoice& choice, ModelSource source, const Options& options,
+    static std::shared_ptr<ModelVersion> open(const TransportChoice& choice, StagedModel source, const Options& options,
                                               std::function<void()> on_reroute);
 
-    ModelVersion(const TransportChoice& choice, ModelSource source, Options options, std::function<void()> on_reroute);
+    ModelVersion(const TransportChoice& choice, StagedModel source, Options options, std::function<void()> on_reroute);
 
     // These never change.
     std::uint64_t id() const override { return id_; }
@@ -74,7 +74,7 @@ private:
 
     std::mutex mutex_;
     std::shared_ptr<Transport> transport_;  ///< Null once it is closed.
-    ModelSource source_;
+    StagedModel source_;
     std::shared_ptr<Connection> connection_;
     std::optional<Error> refusal_, hang_;
     std::size_t written_off_ = 0;

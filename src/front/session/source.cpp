@@ -20,8 +20,8 @@ void read_recipe(const std::filesystem::path& path, message::Open& open) {
     open.recipe_folder = folder_of(path);
 }
 
-ModelSource source_for(const Options& options) {
-    ModelSource source;
+StagedModel source_for(const Options& options) {
+    StagedModel source;
     source.open.settings = options.engine;
     // Kernels are chosen by batch size, so a frame's last bits would depend on its company.
     if (options.engine.deterministic) source.open.settings.batch = 1;
@@ -31,7 +31,7 @@ ModelSource source_for(const Options& options) {
 bool names_a_recipe(const Options& options) { return !options.recipe.empty() && !options.recipe_is_inherited; }
 
 /// The call's own recipe comes first, then the one beside the model, the one inside it, and last the earlier model's.
-void choose_recipe(const char* text, const Options& options, ModelSource& source) {
+void choose_recipe(const char* text, const Options& options, StagedModel& source) {
     message::Open& open = source.open;
     if (text != nullptr) {
         if (names_a_recipe(options))
@@ -102,8 +102,8 @@ void read_pipeline(const std::filesystem::path& file, Operation& bytes, message:
 
 }  // namespace
 
-ModelSource source_in_file(const std::string& path, const char* recipe, const Options& options) {
-    ModelSource source = source_for(options);
+StagedModel source_in_file(const std::string& path, const char* recipe, const Options& options) {
+    StagedModel source = source_for(options);
     const bool has_recipe = recipe != nullptr || names_a_recipe(options);
     if (!names_a_pipeline(path)) {
         read_model(os::to_path(path), has_recipe, *source.bytes, source.open);
@@ -116,12 +116,12 @@ ModelSource source_in_file(const std::string& path, const char* recipe, const Op
     return source;
 }
 
-ModelSource source_in_memory(std::span<const std::byte> bytes, const char* recipe, const Options& options) {
+StagedModel source_in_memory(std::span<const std::byte> bytes, const char* recipe, const Options& options) {
     if (bytes.size() > max_model_bytes) {
         fail(SCONCE_ERROR_MODEL, "the model holds ", size_text(bytes.size()), ", above the limit of ",
              size_text(max_model_bytes));
     }
-    ModelSource source = source_for(options);
+    StagedModel source = source_for(options);
     message::Open& open = source.open;
     open.name = "(memory)";
     choose_recipe(recipe, options, source);

@@ -6,7 +6,7 @@
 namespace sconce {
 
 /// In both, `recipe` is JSON or null.
-ModelSource source_in_file(const std::string& path, const char* recipe, const Options& options);
-ModelSource source_in_memory(std::span<const std::byte> bytes, const char* recipe, const Options& options);
+StagedModel source_in_file(const std::string& path, const char* recipe, const Options& options);
+StagedModel source_in_memory(std::span<const std::byte> bytes, const char* recipe, const Options& options);
 
 }  // namespace sconce

@@ -91,7 +91,8 @@ void Connection::finish_unread(std::uint64_t operation, const Error& error) {
 }
 
 message::Nothing Connection::handle(const message::Progress& progress) {
-    find(progress.operation, false)->progressed();
+    if (progress.operation == 0) ++signs_of_life_;
+    if (progress.operation != 0) find(progress.operation, false)->progressed();
     return {};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -79,6 +80,9 @@ protected:
     /// For a request that the engine has finished, but whose answer cannot be read.
     void finish_unread(std::uint64_t operation, const Error& error);
 
+    /// Rises whenever the engine says that a long call goes on.
+    std::uint64_t signs_of_life() const { return signs_of_life_; }
+
 private:
     static constexpr std::int64_t leases_for_a_frame = 160;
 
@@ -95,6 +99,7 @@ private:
     bool remove_in_flight(std::uint64_t operation);
     std::shared_ptr<Operation> find(std::uint64_t operation, bool to_lease);
 
+    std::atomic<std::uint64_t> signs_of_life_{0};
     std::mutex mutex_;
     std::map<std::uint64_t, InFlight> in_flight_;
     bool ended_ = false;

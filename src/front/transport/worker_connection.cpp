@@ -120,8 +120,10 @@ std::string WorkerConnection::exchange(std::string bytes, Timeout timeout) {
 
     const auto is_over = [&] { return gone_ || entry->second.has_value(); };
     Clock::time_point last = Clock::now();
+    std::uint64_t signs = signs_of_life();
     for (Milliseconds spent{}; !changed_.wait_for(lock, tick, is_over);) {
         spent += time_awake_since(last);
+        if (const std::uint64_t now = signs_of_life(); std::exchange(signs, now) != now && timeout.fatal) spent = {};
         if (spent < timeout.limit) continue;
         const double seconds = static_cast<double>(timeout.limit.count()) / 1000;
         if (!timeout.fatal) fail(SCONCE_ERROR_TIMEOUT, "the worker is busy: it gave no answer in ", seconds, " s");
