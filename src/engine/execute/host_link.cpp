@@ -68,6 +68,8 @@ void note_progress() {
     send(front_port.load(), message::Progress{{}, current_operation});
 }
 
+void note_building() { send(front_port.load(), message::Progress{{}, 0}); }
+
 void attach(const message::Attach& buffer) {
     const auto attached = std::make_shared<Attached>();
     attached->memory = {reinterpret_cast<std::byte*>(buffer.address), static_cast<std::size_t>(buffer.size)};

@@ -18,6 +18,10 @@ void begin_request(std::uint64_t operation);
 /// Tells the watchdog, though not too often, that the calling lane's request has finished a run of a network.
 void note_progress();
 
+/// Tells the front library that an engine is being built, so that calls that wait for this process start their clocks
+/// again.
+void note_building();
+
 void attach(const message::Attach& buffer);
 void detach(std::uint64_t buffer);
 
