@@ -48,11 +48,27 @@ sconce_status sconce_result_get_info(sconce_result result, sconce_result_info* i
         const ResultBlock& block = found.block;
         const Timings& time = block.timings;
         write_struct(info, "info",
-                     {0, block.task, block.width, block.height, block.tag, time.queue, time.upload, time.preprocess,
-                      time.network, time.postprocess, found.total_ms, found.model->name.c_str(),
-                      found.model->sha256.c_str(), found.model->recipe_sha256.c_str(),
-                      found.judgement ? found.judgement->rules_sha256.c_str() : "", found.model->device.c_str(),
-                      found.model->precision.c_str(), found.judgement ? found.judgement->rules_revision : 0});
+                     {0,
+                      block.task,
+                      block.width,
+                      block.height,
+                      block.tag,
+                      time.queue,
+                      time.upload,
+                      time.preprocess,
+                      time.network,
+                      time.postprocess,
+                      found.total_ms,
+                      found.model->name.c_str(),
+                      found.model->sha256.c_str(),
+                      found.model->recipe_sha256.c_str(),
+                      found.judgement ? found.judgement->rules_sha256.c_str() : "",
+                      found.model->device.c_str(),
+                      found.model->precision.c_str(),
+                      found.judgement ? found.judgement->rules_revision : 0,
+                      found.model->engine.c_str(),
+                      found.pixel_size.x,
+                      found.pixel_size.y});
     });
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace sconce {
@@ -20,6 +21,14 @@ constexpr std::uint32_t keypoints = 32;      ///< Item::keypoints.
 constexpr std::uint32_t tensors = 64;
 }  // namespace gives
 
+/// One line for each task: its name, which is that of its folder in src/engine/task, and then the rest of its TaskInfo.
+#define SCONCE_TASKS(TASK)                                                                      \
+    TASK(classify, SCONCE_TASK_CLASSIFY, SCONCE_LIST_CLASSES, 0)                                \
+    TASK(segment, SCONCE_TASK_SEGMENT, SCONCE_LIST_REGIONS, gives::mask | gives::probabilities) \
+    TASK(detect, SCONCE_TASK_DETECT, SCONCE_LIST_BOXES, gives::box_masks)                       \
+    TASK(anomaly, SCONCE_TASK_ANOMALY, SCONCE_LIST_REGIONS, gives::mask | gives::anomaly)       \
+    TASK(raw, SCONCE_TASK_RAW, 0, gives::tensors)
+
 struct TaskInfo {
     std::int32_t id;
     std::string_view name;  ///< In a recipe.
@@ -29,15 +38,9 @@ struct TaskInfo {
     constexpr bool has(std::uint32_t part) const { return (parts & part) != 0; }
 };
 
-inline constexpr std::array task_table{
-    TaskInfo{SCONCE_TASK_CLASSIFY, "classify", SCONCE_LIST_CLASSES, 0},
-    TaskInfo{SCONCE_TASK_SEGMENT, "segment", SCONCE_LIST_REGIONS, gives::mask | gives::probabilities},
-    TaskInfo{SCONCE_TASK_DETECT, "detect", SCONCE_LIST_BOXES, gives::box_masks},
-    TaskInfo{SCONCE_TASK_OBB, "obb", SCONCE_LIST_BOXES, gives::rotated_boxes},
-    TaskInfo{SCONCE_TASK_POSE, "pose", SCONCE_LIST_BOXES, gives::keypoints},
-    TaskInfo{SCONCE_TASK_ANOMALY, "anomaly", SCONCE_LIST_REGIONS, gives::mask | gives::anomaly},
-    TaskInfo{SCONCE_TASK_RAW, "raw", 0, gives::tensors},
-};
+#define SCONCE_TASK_INFO(name, id, list, parts) TaskInfo{id, #name, list, parts},
+inline constexpr std::array task_table{SCONCE_TASKS(SCONCE_TASK_INFO)};
+#undef SCONCE_TASK_INFO
 
 /// An id that is not in the table, such as SCONCE_TASK_PIPELINE, gets an entry with no name, list or parts.
 constexpr TaskInfo task_info(std::int32_t id) {
@@ -45,6 +48,23 @@ constexpr TaskInfo task_info(std::int32_t id) {
         if (task.id == id) return task;
     }
     return {id, "", 0, 0};
+}
+
+/// The names of the tasks that `suits` accepts, for a message: the task "segment" or "anomaly".
+std::string task_names(const auto& suits) {
+    std::string names;
+    for (const TaskInfo& task : task_table) {
+        if (suits(task)) names.append(names.empty() ? "the task \"" : " or \"").append(task.name).append("\"");
+    }
+    return names;
+}
+
+inline std::string tasks_that_give(std::uint32_t part) {
+    return task_names([part](const TaskInfo& task) { return task.has(part); });
+}
+
+inline std::string tasks_that_list(std::int32_t list) {
+    return task_names([list](const TaskInfo& task) { return task.list == list; });
 }
 
 /// The name of a list of items, in JSON and in messages.

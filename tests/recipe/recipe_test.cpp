@@ -43,8 +43,8 @@ std::string patched(const char* patch) {
 TEST(Recipe, IsReadWithItsDefaults) {
     const Recipe recipe = parse_recipe(whole, "");
     const InputRecipe& input = recipe.input.value();
-    EXPECT_EQ(std::tuple(recipe.task, input.width, input.height, input.color, input.fit, input.resize),
-              std::tuple(TaskKind::segment, 512, 384, Color::rgb, Fit::stretch, Resize::pillow_bilinear));
+    EXPECT_EQ(std::tuple(recipe.task.id, input.width, input.height, input.color, input.fit, input.resize),
+              std::tuple(SCONCE_TASK_SEGMENT, 512, 384, Color::rgb, Fit::stretch, Resize::pillow_bilinear));
     EXPECT_THAT(input.mean, testing::ElementsAre(0.485F, 0.456F, 0.406F));
     EXPECT_THAT(input.std, testing::Each(0.25F));
     EXPECT_EQ(std::tuple(recipe.output.threshold, recipe.output.regions, recipe.output.background),
@@ -86,7 +86,7 @@ TEST(Recipe, EachMistakeNamesTheKeyTheValueAndTheWayOut) {
         {R"({"input": {"color": "gray"}})", "because the input is gray"},
         {R"({"input": {"short_side": 256}})", "has an effect only with"},
         {R"({"output": {"threshold": 1.5}})", "between 0 and 1"},
-        {R"({"output": {"top": 3}})", R"(unknown key "output.top")"},
+        {R"({"output": {"top": 3}})", R"(unknown key "top" in output)"},
         {R"({"input": {"significant_bits": 17}})", "from 1 to 16"},
         {R"({"input": {"significant_bit": 12}})", R"(Did you mean "significant_bits")"},
         {R"({"input": {"window": [3000, 900]}})", "input.window is [3000,900], but must be [low, high]"},

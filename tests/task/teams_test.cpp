@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "task/anomaly/heat_kernels.hpp"
+#include "task/classify/top_k.hpp"
 #include "task/detect/box_kernels.hpp"
 
 namespace sconce {

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "execute/host_link.hpp"
-#include "task/detect/layouts.hpp"
-#include "task/outputs.hpp"
 
 namespace sconce {
 
@@ -23,7 +21,7 @@ std::string LoadedModel::why_no_frames() const {
 
 std::string LoadedModel::why_no_web() const {
     if (!is_tiled()) return cat(name, R"( takes no strips: a web needs a recipe with "fit": "tile")");
-    if (recipe.task == TaskKind::segment && !recipe.output.regions)
+    if (recipe.task.has(gives::mask) && !recipe.task.has(gives::anomaly) && !recipe.output.regions)
         return cat(name, " would find nothing in a web, which has no mask, because regions are off");
     return "";
 }
@@ -34,17 +32,6 @@ std::vector<std::uint32_t> LoadedModel::batch_sizes() const {
         if (size > sizes.back()) sizes.push_back(size);
     }
     return sizes;
-}
-
-message::StageFacts LoadedModel::stage_facts(const std::string& stage) const {
-    message::StageFacts found{stage, static_cast<std::int32_t>(recipe.task), recipe.labels};
-    if (!recipe.labels_file.empty()) found.file_labels = recipe.labels;
-    if (recipe.task == TaskKind::anomaly) found.labels = {anomaly_label(recipe)};
-    found.has_regions = has_maps && recipe.task != TaskKind::detect && recipe.output.regions;
-    if (recipe.task == TaskKind::detect && !outputs.empty())
-        found.least_score = recipe.output.threshold.value_or(read_head(outputs, recipe, 1).threshold);
-    found.best_score = best_score;
-    return found;
 }
 
 void LoadedModel::note_shapes(const Tensors& given, const Tensors& returned) {

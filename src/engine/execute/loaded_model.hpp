@@ -43,7 +43,6 @@ struct LoadedModel {
     Tensors inputs, outputs;
     Tensors own_inputs;        ///< `inputs` in the type and shape in which the model's own code takes them.
     bool has_maps = false;     ///< Its task gives a mask, or one for each box.
-    double best_score = 1;     ///< No region of a segmenter scores more.
     std::string why_no_graph;  ///< Empty if it replays as one.
     std::vector<std::string> warnings;
     TileFacts tiles;  ///< What tiles do to its answer.
@@ -55,7 +54,7 @@ struct LoadedModel {
     std::string starter_recipe;
 
     Device& device() const { return claim->device(); }
-    OutputForm form() const { return recipe.task == TaskKind::raw ? OutputForm::dense : OutputForm::decodable; }
+    OutputForm form() const { return recipe.task.has(gives::tensors) ? OutputForm::dense : OutputForm::decodable; }
 
     bool is_tiled() const { return recipe.input && recipe.input->fit == Fit::tile; }
 
@@ -75,8 +74,6 @@ struct LoadedModel {
     /// Empty if it takes frames, and not only tensors.
     std::string why_no_frames() const;
     std::string why_no_web() const;
-
-    message::StageFacts stage_facts(const std::string& stage) const;
 
     void note_shapes(const Tensors& given, const Tensors& returned);
 

@@ -45,7 +45,7 @@ void Runner::reset_buffers() {
     buffers_.uploads.clear();
     if (model_.recipe.input) buffers_.preprocessor.emplace(*model_.recipe.input, stream_);
     buffers_.task = make_task(model_.recipe.task, model_.recipe, stream_);
-    buffers_.raw_task = make_task(TaskKind::raw, model_.recipe, stream_);
+    buffers_.raw_task = make_task(task_info(SCONCE_TASK_RAW), model_.recipe, stream_);
 }
 
 void Runner::forget_frames() {
@@ -185,7 +185,7 @@ Tensors Runner::upload_tensors(const Tensors& inputs, const Captured* captured) 
 
 Outcome Runner::run(const Tensors& inputs, const HostMemory& memory) {
     // A graph serves only if it takes the inputs, and gives the outputs, as they are.
-    const bool is_bare = model_.recipe.task == TaskKind::raw && model_.image_form.is_plain();
+    const bool is_bare = model_.recipe.task.has(gives::tensors) && model_.image_form.is_plain();
     const Captured* captured = is_bare ? find_graph(inputs) : nullptr;
     const Tensors on_device = upload_tensors(inputs, captured);
     Tensors outputs;
@@ -217,11 +217,9 @@ void Runner::finish(std::span<const Task::Finish> steps, std::span<Outcome> outc
     const TraceRange range("sconce finish");
     stream_.wait();
     const auto start = std::chrono::steady_clock::now();
-    const OutputRecipe& output = model_.recipe.output;
     for (std::size_t i = 0; i < steps.size(); ++i) {
         steps[i](outcomes[i]);
-        if (trace && output.regions && outcomes[i].mask_view)
-            outcomes[i].regions = find_regions(*outcomes[i].mask_view, static_cast<std::uint64_t>(output.min_area));
+        if (trace) trace_regions(outcomes[i], model_.recipe.output);
     }
     const std::chrono::duration<double, std::milli> on_host = std::chrono::steady_clock::now() - start;
     const Timings timings{0, stream_.milliseconds(started, uploaded), stream_.milliseconds(uploaded, preprocessed),

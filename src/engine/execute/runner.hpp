@@ -26,7 +26,7 @@ struct KeptOutput {
     std::vector<float> values;
 };
 
-struct Outcome : Findings {
+struct Outcome : TaskResult {
     std::vector<KeptOutput> outputs;
 };
 

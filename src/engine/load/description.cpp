@@ -38,7 +38,7 @@ Json model_json(const LoadedModel& model, bool opened) {
         {"name", model.name},
         {"sha256", model.sha256},
         {"format", text_or_null(model.format)},
-        {"task", task_name(model.recipe.task)},
+        {"task", model.recipe.task.name},
         {"device", model.claim ? Json(model.device().name()) : Json()},
         {"device_reason", model.device_reason},
         {"precision", model.settings.half ? "fp16" : "fp32"},
@@ -76,13 +76,12 @@ Json pipeline_json(const Pipeline& pipeline) {
     Json json = model_json(LoadedModel(), false);
     Json stages = Json::array();
     for (const LoadedModel& model : pipeline.models) {
-        const Stage& stage = pipeline.pipeline_recipe->stages[stages.size()];
+        const Stage& stage = pipeline.recipe->stages[stages.size()];
         Json& entry = stages.emplace_back(model_json(model, !pipeline.problem));
-        entry.update(
-            {{"name", stage.name},
-             {"model", model.name},
-             {"take", take_name(stage.take)},
-             {"from", stage.take == Take::frame ? Json() : Json(pipeline.pipeline_recipe->stages[stage.from].name)}});
+        entry.update({{"name", stage.name},
+                      {"model", model.name},
+                      {"take", take_name(stage.take)},
+                      {"from", stage.take == Take::frame ? Json() : Json(pipeline.recipe->stages[stage.from].name)}});
         for (const std::string& warning : model.warnings) json["warnings"].push_back(cat(stage.name, ": ", warning));
         for (const std::string& name : model.missing_operators) json["missing_operators"].push_back(name);
     }
@@ -104,7 +103,7 @@ Json pipeline_json(const Pipeline& pipeline) {
                  {"lanes", pipeline.lanes()},
                  {"recipe_sha256", recipes},
                  {"recipe_origin", pipeline.name},
-                 {"recipe", pipeline.pipeline_recipe ? Json::parse(pipeline.pipeline_recipe->json) : Json()},
+                 {"recipe", pipeline.recipe ? Json::parse(pipeline.recipe->json) : Json()},
                  {"stages", stages}});
     return json;
 }

@@ -86,7 +86,7 @@ Recipe recipe_to_compare(Recipe recipe, const Golden& golden) {
     output.iou = 1;
     output.max_boxes = INT32_MAX;
     output.threshold = golden.threshold;
-    if (recipe.task == TaskKind::detect)
+    if (recipe.task.list == SCONCE_LIST_BOXES)
         output.threshold = golden.items.empty() ? 0.1F : static_cast<float>(golden.items.back().score / 2);
     return recipe;
 }

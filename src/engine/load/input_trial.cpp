@@ -68,12 +68,13 @@ private:
     bool has_example_size() const { return input_.width == example_->width && input_.height == example_->height; }
 
     void set_axes(Axes axes) {
-        const TaskKind task = model_.recipe.task;
+        const TaskInfo& task = model_.recipe.task;
         form_.channels_last = axes == Axes::nhwc || axes == Axes::hwc;
         form_.unbatched = axes != Axes::nchw && axes != Axes::nhwc;
         form_.flat = axes == Axes::hw;
         using enum ImageForm::Outputs;
-        form_.outputs = task == TaskKind::raw ? as_they_are : (task == TaskKind::detect ? tables : maps_or_scores);
+        form_.outputs =
+            task.has(gives::tensors) ? as_they_are : (task.list == SCONCE_LIST_BOXES ? tables : maps_or_scores);
     }
 
     /// Whole numbers hold levels, and not 0..1.
@@ -159,7 +160,7 @@ private:
         fill_probe(model_, stream_, {images}, probe_seed);
         const Tensors outputs = model_.network->run({images}, model_.form());
         // With view(-1, n), a classifier takes a larger image for several.
-        return model_.recipe.task != TaskKind::classify || outputs.empty() || outputs[0].shape.size() < 2 ||
+        return model_.recipe.task.list != SCONCE_LIST_CLASSES || outputs.empty() || outputs[0].shape.size() < 2 ||
                outputs[0].shape[0] == 1;
     } catch (const Error& error) {
         if (stream_.device().is_lost()) throw;
@@ -180,8 +181,9 @@ private:
     /// A trace that has its size built in may still run on another, such as one with width and height swapped.
     void check_size() {
         if (!example_ || model_.facts.compiled) return;
-        const TaskKind task = model_.recipe.task;
-        std::string reason = task == TaskKind::classify || task == TaskKind::raw ? "" : model_.facts.built_in_size;
+        const TaskInfo& task = model_.recipe.task;
+        std::string reason =
+            task.list == SCONCE_LIST_CLASSES || task.has(gives::tensors) ? "" : model_.facts.built_in_size;
         if (reason.empty() && (!has_example_size() || input_.fit == Fit::none) && !takes_other_sizes())
             reason = "it fails on other sizes";
         if (reason.empty()) return;

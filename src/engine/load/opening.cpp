@@ -40,7 +40,7 @@ Values first_run(LoadedModel& model, Stream& stream) {
         model.note_shapes(trial.inputs, trial.outputs);
     }
     Values values = read_values(trial.outputs);
-    settle_outputs(model, stream, trial.outputs, values);
+    settle_outputs(model, stream, trial.outputs);
     return values;
 }
 
@@ -66,7 +66,6 @@ Loaded load(const message::Open& open, LoadedModel& model) {
     Loaded loaded{open_model_file({text, open.name, open.folder, model.sha256, model.settings, front::log}), nullptr};
     model.format = loaded.model_file->format();
     choose_recipe(open, *loaded.model_file, model);
-    model.has_maps = model.recipe.task == TaskKind::segment;
     loaded.file = load_network(*loaded.model_file, model);
     model.facts = loaded.file->facts();
     return loaded;
@@ -77,18 +76,17 @@ void list_models(const message::Open& open, Pipeline& pipeline) {
     pipeline.settings = open.settings;
     if (names_a_pipeline(open.name)) {
         const std::span<const std::byte> bytes = front::bytes_of(open.file);
-        pipeline.pipeline_sha256 = sha256(bytes);
-        pipeline.pipeline_recipe =
-            parse_pipeline({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, open.name);
-        if (pipeline.pipeline_recipe->stages.size() != open.stages.size())
+        pipeline.file_sha256 = sha256(bytes);
+        pipeline.recipe = parse_pipeline({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, open.name);
+        if (pipeline.recipe->stages.size() != open.stages.size())
             fail(SCONCE_ERROR_INTERNAL, "the models of ", open.name, " have not all been read");
     }
     for (std::size_t i = 0; i < std::max<std::size_t>(open.stages.size(), 1); ++i) {
         LoadedModel& model = pipeline.models.emplace_back();
-        model.name = pipeline.pipeline_recipe ? open.stages[i].name : open.name;
+        model.name = pipeline.recipe ? open.stages[i].name : open.name;
         model.settings = open.settings;
-        if (!pipeline.pipeline_recipe || open.settings.deterministic) continue;
-        if (const std::optional<int> batch = pipeline.pipeline_recipe->stages[i].batch)
+        if (!pipeline.recipe || open.settings.deterministic) continue;
+        if (const std::optional<int> batch = pipeline.recipe->stages[i].batch)
             model.settings.batch = static_cast<std::uint32_t>(*batch);
     }
 }
@@ -98,7 +96,7 @@ void claim_device(Pipeline& pipeline) {
     std::string cpu_only;
     for (const LoadedModel& model : pipeline.models) {
         if (!model.facts.cpu_only.empty())
-            cpu_only = cat(pipeline.pipeline_recipe ? "in " + model.name + ", " : "", model.facts.cpu_only);
+            cpu_only = cat(pipeline.recipe ? "in " + model.name + ", " : "", model.facts.cpu_only);
     }
     const bool automatic = settings.device == Settings::any_device;
     // Asking CUDA anything loads the driver, which device=cpu has no need of.
@@ -165,19 +163,18 @@ std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pi
     for (LoadedModel& model : pipeline.models) {
         const std::size_t stage = loaded.size();
         model.settings.threads = static_cast<std::uint32_t>(threads);
-        loaded.push_back(pipeline.in_stage(
-            stage, [&] { return load(pipeline.pipeline_recipe ? open.stages[stage] : open, model); }));
+        loaded.push_back(
+            pipeline.in_stage(stage, [&] { return load(pipeline.recipe ? open.stages[stage] : open, model); }));
     }
     claim_device(pipeline);
     std::unique_ptr<Stream> stream = pipeline.device().make_stream(open.settings.priority);
     for (std::size_t i = 0; i < loaded.size(); ++i) {
-        pipeline.in_stage(i, [&] {
-            build(pipeline.models[i], loaded[i], *stream, pipeline.inspecting && !pipeline.pipeline_recipe);
-        });
+        pipeline.in_stage(
+            i, [&] { build(pipeline.models[i], loaded[i], *stream, pipeline.inspecting && !pipeline.recipe); });
         stream->wait();  // other lanes read the weights from streams of their own
         loaded[i].file.reset();
     }
-    if (pipeline.pipeline_recipe) connect_stages(pipeline);
+    if (pipeline.recipe) connect_stages(pipeline);
     return stream;
 }
 

@@ -54,6 +54,7 @@ void choose_recipe(const message::Open& open, const ModelFile& model_file, Loade
     if (!recipe.labels_file.empty()) recipe.labels = read_labels(open, model_file, model, is_given);
     recipe.output.regions = open.settings.regions.value_or(recipe.output.regions);
     recipe.output.mask = open.settings.mask.value_or(recipe.output.mask);
+    recipe.output.probabilities = open.settings.probabilities.value_or(recipe.output.probabilities);
 }
 
 }  // namespace sconce

@@ -46,7 +46,7 @@ public:
         Tensors outputs;
         during(network_diverged, [&] { outputs = model_.network->run({tensor}, model_.form()); });
         compare_outputs(outputs);
-        if (golden_.has_answer && golden_.task == task_name(model_.recipe.task)) compare_answer(outputs, placement);
+        if (golden_.has_answer && golden_.task == model_.recipe.task.name) compare_answer(outputs, placement);
     }
 
 private:
@@ -130,7 +130,7 @@ private:
         const Recipe recipe = recipe_to_compare(model_.recipe, golden_);
         const std::unique_ptr<Task> task = make_task(recipe.task, recipe, stream_);
         OwnMemory memory;
-        Findings result;
+        TaskResult result;
         during(network_diverged, [&] {
             const Tensors reduced = task->reduce(outputs, 1);
             const Task::Finish finish = task->fetch(reduced, placement, memory.lender());

@@ -3,11 +3,10 @@
 #include "base/json.hpp"
 #include "execute/attempt.hpp"
 #include "execute/runner.hpp"
-#include "load/box_meaning.hpp"
 #include "load/input_trial.hpp"
 #include "load/meaning.hpp"
 #include "preprocess/fit.hpp"
-#include "task/outputs.hpp"
+#include "task/definition.hpp"
 
 namespace sconce {
 namespace {
@@ -17,65 +16,22 @@ using Json = nlohmann::ordered_json;
 constexpr int usual_side = 224;
 constexpr const char* origin = "a recipe to start from";
 
-/// A task and, for a detector, a layout that the outputs may have.
-struct Guess {
+struct TaskChoice {
     std::string task, layout;
 };
 
-bool has_rank(const Tensors& outputs, std::size_t rank, std::int64_t least_columns, std::int64_t most_columns) {
-    return output_that(outputs, [&](const Tensor& output) {
-               return output.shape.size() == rank && output.shape.back() >= least_columns &&
-                      output.shape.back() <= most_columns;
-           }) != nullptr;
-}
-
-/// Whether each row's second point lies beyond its first.
-bool are_corners(const Trials& trials, const Tensor& table) {
-    const std::vector<float> starts = trials.read(table.narrow(2, 0, 2));
-    const std::vector<float> ends = trials.read(table.narrow(2, 2, 2));
-    return std::equal(starts.begin(), starts.end(), ends.begin(), std::less_equal());
-}
-
-/// For a table of [1, rows, columns] or [1, columns, rows].
-std::string layout_of(const Trials& trials, const Tensor& table) {
-    constexpr std::int64_t most_queries = 1000;
-    if (table.shape[2] == 4 || table.shape[2] == 5) return "boxes";
-    const bool has_ids = table.shape[2] == 6 && trials.spread_of(table.narrow(2, 5, 1)).whole;
-    if (table.shape[2] < 4 || (table.shape[1] < table.shape[2] && !has_ids && table.shape[1] > 4)) return "yolov8";
-    if (holds_offsets(trials, table)) return "yolox";
-    const Spread boxes = trials.spread_of(table.narrow(2, 0, 4));
-    const bool has_shares = table.shape[1] <= most_queries && boxes.in_unit() && !boxes.whole;
-    if (has_shares && !(has_ids && are_corners(trials, table))) return "rt-detr";
-    return has_ids ? "end-to-end" : "yolov5";
-}
-
-/// Nothing if the outputs suit no task but "raw".
-std::optional<Guess> guess_task(const Trials& trials) {
-    const Tensors& outputs = trials.first();
-    if (outputs.empty()) return std::nullopt;
-    const auto has = [&](const char* name) { return output_called(outputs, name) != nullptr; };
-    if (has("anomaly_map") || has("pred_score")) return Guess{"anomaly", ""};
-    if (has("boxes") && has("labels")) return Guess{"detect", "torchvision"};
-
-    const Tensor* boxes = output_that(outputs, [&](const Tensor& output) { return holds_shares(trials, output); });
-    const Tensor* ids = output_that(outputs, std::not_fn(is_float));
-    if (outputs.size() > 1 && boxes != nullptr && ids == nullptr &&
-        !has_rank(outputs, 2, boxes->shape[1], boxes->shape[1])) {
-        return Guess{"detect", "detr"};
+/// The first of the tasks with the best evidence. Nothing if the outputs suit no task but "raw".
+std::optional<TaskChoice> guess_task(const Prober& prober) {
+    std::optional<TaskChoice> choice;
+    Guess::Evidence best = Guess::none;
+    for (const TaskInfo& task : task_table) {
+        const auto guess = definition_of(task).guess;
+        const Guess found = guess != nullptr && !prober.first.empty() ? guess(prober) : Guess();
+        if (found.evidence <= best) continue;
+        best = found.evidence;
+        choice = {std::string(task.name), found.layout};
     }
-    if (outputs.size() > 1 && has_rank(outputs, 3, 4, 5)) return Guess{"detect", "boxes"};
-    if (has_rank(outputs, 2, 4, 5) && has_rank(outputs, 1, 0, INT64_MAX)) return Guess{"detect", "boxes"};
-
-    const Tensor* named = has("out") ? output_called(outputs, "out") : output_called(outputs, "logits");
-    const Tensor& main = named != nullptr ? *named : outputs[0];
-    const Shape& shape = main.shape;
-    if (shape.size() > 4) return std::nullopt;
-    if (std::count_if(shape.begin(), shape.end(), [](std::int64_t size) { return size != 1; }) <= 1)
-        return Guess{"classify", ""};
-    const bool is_map = shape.size() == 4 || (shape.size() > 1 && shape[shape.size() - 2] * trials.width() ==
-                                                                      shape.back() * trials.height());
-    if (is_map) return Guess{"segment", ""};
-    return Guess{"detect", shape.size() == 3 ? layout_of(trials, main) : "boxes"};
+    return choice;
 }
 
 class Starter {
@@ -83,7 +39,7 @@ public:
     Starter(LoadedModel& model, Stream& stream) : model_(model), stream_(stream) {}
 
     void suggest() {
-        std::optional<Guess> guess;
+        std::optional<TaskChoice> guess;
         const std::string problem = find_input(guess);
         if (!problem.empty()) return suggest_tensors(problem);
         if (guess) {
@@ -112,7 +68,7 @@ private:
     }
 
     /// Sets `input_` to an image that the network runs on. Returns the first problem if there is none.
-    std::string find_input(std::optional<Guess>& guess) {
+    std::string find_input(std::optional<TaskChoice>& guess) {
         const std::optional<ExampleImage> example = example_image(model_.facts);
         std::string first_problem;
         for (const int side : {usual_side, 0}) {
@@ -127,15 +83,15 @@ private:
         return first_problem;
     }
 
-    std::string try_input(const InputRecipe& input, std::optional<Guess>& guess) {
-        model_.recipe.task = TaskKind::detect;  // whose outputs keep the most of their shapes
+    std::string try_input(const InputRecipe& input, std::optional<TaskChoice>& guess) {
+        model_.recipe.task = task_info(SCONCE_TASK_DETECT);  // whose outputs keep the most of their shapes
         model_.recipe.input = input;
         if (takes_levels()) model_.recipe.input->std.fill(1.0F / UINT8_MAX);
         const Trial trial = settle_input(model_, stream_);
         if (!trial.problem.empty()) return trial.problem;
         input_ = *model_.recipe.input;
         model_.note_shapes(trial.inputs, trial.outputs);
-        guess = guess_task(Trials(model_, stream_, trial.outputs));
+        guess = guess_task(ModelProber(model_, stream_, trial.outputs));
         return "";
     }
 
@@ -145,7 +101,7 @@ private:
     }
 
     /// As the tools that make such networks usually prepare their images.
-    Json input_for(const Guess& guess) const {
+    Json input_for(const TaskChoice& guess) const {
         const bool gray = input_.color == Color::gray;
         const std::string& layout = guess.layout;
         const char* color = gray ? "gray" : (layout == "yolox" ? "bgr" : "rgb");
@@ -168,7 +124,7 @@ private:
         return input;
     }
 
-    Json recipe_for(const Guess& guess) const {
+    Json recipe_for(const TaskChoice& guess) const {
         Json recipe{{"format", 1}, {"task", guess.task}, {"input", input_for(guess)}};
         if (!guess.layout.empty()) recipe["output"] = {{"layout", guess.layout}};
         return recipe;
@@ -181,7 +137,7 @@ private:
             const Trial trial = settle_input(model_, stream_);
             if (!trial.problem.empty()) return trial.problem;
             model_.note_shapes(trial.inputs, trial.outputs);
-            settle_outputs(model_, stream_, trial.outputs, {});
+            settle_outputs(model_, stream_, trial.outputs);
             if (model_.recipe.input) run_frame();
             model_.starter_recipe = recipe.dump();
             return "";

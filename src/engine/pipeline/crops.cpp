@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "task/canvas.hpp"
+#include "task/planes.hpp"
 
 namespace sconce {
 namespace {

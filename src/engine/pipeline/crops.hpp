@@ -3,7 +3,7 @@
 
 #include "execute/arena.hpp"
 #include "execute/runner.hpp"
-#include "recipe/pipeline.hpp"
+#include "protocol/pipeline_recipe.hpp"
 
 namespace sconce {
 
@@ -21,7 +21,7 @@ struct Crop {
     std::vector<std::uint8_t> levels;  ///< Unless empty, a Mono8 image that stands in for the frame's pixels there.
     Placement placement;
     Outcome found;
-    std::vector<std::vector<std::byte>> masks;  ///< What `found.painting` points to, where a later stage reads it.
+    std::vector<std::vector<std::byte>> masks;  ///< What `found.mask_view` points to, where a later stage reads it.
 };
 
 /// The crops that `stage` takes from those of its source, within `limit`.

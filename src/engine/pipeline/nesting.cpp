@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "task/outputs.hpp"
-
 namespace sconce {
 namespace {
 
 /// A list is there if any stage could fill it, so that finding nothing is not taken for computing nothing.
 void open_lists(const LoadedModel& model, ResultBlock& whole) {
-    const TaskKind task = model.recipe.task;
-    if (task == TaskKind::classify || task == TaskKind::anomaly) whole.classes.emplace();
-    if (task == TaskKind::detect) whole.boxes.emplace();
-    if (task == TaskKind::detect && model.has_maps) whole.box_masks.emplace();
-    if (task == TaskKind::raw) whole.tensors.emplace();
-    if (task != TaskKind::detect && model.has_maps && model.recipe.output.regions) whole.regions.emplace();
+    const TaskInfo& task = model.recipe.task;
+    if (task.list == SCONCE_LIST_CLASSES || task.has(gives::anomaly)) whole.classes.emplace();
+    if (task.list == SCONCE_LIST_BOXES) whole.boxes.emplace();
+    if (task.has(gives::box_masks) && model.has_maps) whole.box_masks.emplace();
+    if (task.has(gives::tensors)) whole.tensors.emplace();
+    if (has_regions(model)) whole.regions.emplace();
 }
 
 /// Where each stage's items start in the whole list.
@@ -48,11 +46,11 @@ void nest(const Pipeline& pipeline, std::span<std::vector<Crop>> stages, ResultB
             for (const Omission& omission : found.omissions) {
                 Omission& added = whole.omissions.emplace_back(omission);
                 added.stage = static_cast<std::uint32_t>(stage);
-                added.text = cat("stage \"", pipeline.pipeline_recipe->stages[stage].name, "\": ", omission.text);
+                added.text = cat("stage \"", pipeline.recipe->stages[stage].name, "\": ", omission.text);
             }
             if (found.anomaly_score) {
                 found.classes = {
-                    {.id = 1, .label = anomaly_label(pipeline.models[stage].recipe), .score = *found.anomaly_score}};
+                    {.id = 1, .label = item_facts(pipeline.models[stage]).labels[0], .score = *found.anomaly_score}};
                 whole.anomaly_score = std::max(whole.anomaly_score.value_or(-INFINITY), *found.anomaly_score);
             }
             if (found.box_masks && whole.box_masks) {
@@ -71,8 +69,8 @@ void nest(const Pipeline& pipeline, std::span<std::vector<Crop>> stages, ResultB
             }
             if (!found.tensors) continue;
             for (const TensorBlock& tensor : *found.tensors) {
-                whole.tensors->emplace_back(tensor).name = cat(pipeline.pipeline_recipe->stages[stage].name, '/',
-                                                               parent < 0 ? "" : cat(parent, '/'), tensor.name);
+                whole.tensors->emplace_back(tensor).name =
+                    cat(pipeline.recipe->stages[stage].name, '/', parent < 0 ? "" : cat(parent, '/'), tensor.name);
             }
         }
     }

@@ -4,61 +4,61 @@
 #include <set>
 
 #include "base/sha256.hpp"
-#include "task/detect/layouts.hpp"
 #include "task/outputs.hpp"
 
 namespace sconce {
 namespace {
 
-/// How many classes a detector's or a segmenter's items can have, if its outputs tell.
-std::int64_t most_classes(const LoadedModel& model) {
-    const Recipe& recipe = model.recipe;
-    if (model.outputs.empty()) return max_classes;
-    if (recipe.task == TaskKind::detect) {
-        const std::int64_t count = class_count(read_head(model.outputs, recipe, 1));
-        return count > 0 ? count : max_classes;
-    }
-    const Tensor maps = class_maps(model.outputs, recipe, 1);
-    const bool holds_ids = !is_float(maps) || recipe.output.class_ids.value_or(false);
-    return holds_ids ? max_classes : std::max<std::int64_t>(maps.shape[1], 2);
-}
-
 /// With what opening has settled, which the recipe's text may not state.
 message::StageFacts facts_for_rules(const LoadedModel& model, const std::string& stage) {
-    constexpr float usual_threshold = 0.5F;
     const Recipe& recipe = model.recipe;
     const OutputRecipe& output = recipe.output;
-    const bool overlaps = output.multi_label.value_or(false);
-    message::StageFacts facts = model.stage_facts(stage);
-    facts.background = output.background;
-    facts.is_sigmoid = output.activation == Activation::sigmoid || overlaps;
-    // Plain boxes without a class all have the first label.
-    if (recipe.task == TaskKind::detect && facts.labels.size() > 1 && most_classes(model) == 1) facts.labels.resize(1);
-    const bool has_threshold = output.threshold || overlaps || recipe.labels.size() == 1;
-    if (recipe.task == TaskKind::anomaly || (recipe.task == TaskKind::segment && has_threshold))
-        facts.least_score = output.threshold.value_or(usual_threshold);
-    return facts;
+    const ItemFacts items = item_facts(model);
+    const InputRecipe input = recipe.input.value_or(InputRecipe());
+    const auto word = [](int value) { return static_cast<std::uint32_t>(value); };
+    const int most_items =
+        recipe.task.list == SCONCE_LIST_BOXES ? output.max_boxes : (recipe.task.list == SCONCE_LIST_CLASSES ? 1 : 0);
+    return {.name = stage,
+            .task = recipe.task.id,
+            .labels = items.labels,
+            .has_regions = has_regions(model),
+            .least_score = items.least_score,
+            .file_labels = recipe.labels_file.empty() ? std::vector<std::string>() : recipe.labels,
+            .background = output.background,
+            .is_sigmoid = output.activation == Activation::sigmoid || output.multi_label == true,
+            .best_score = output.best_score,
+            .has_raw_scores = output.raw_scores,
+            .top = word(output.top),
+            .most_items = stage.empty() && !model.is_tiled() ? word(most_items) : 0,
+            .min_area = word(output.min_area),
+            .width = input.size_is_guessed ? 0 : word(input.width),
+            .height = input.size_is_guessed ? 0 : word(input.height),
+            .short_side = input.fit == Fit::crop ? word(input.short_side) : 0,
+            .keypoints = items.keypoints,
+            .rules = recipe.rules,
+            .pixel_size = recipe.pixel_size};
 }
 
 void check_class_number(const std::string& label, const LoadedModel& source) {
     std::int64_t id = -1;
     std::from_chars(label.data(), label.data() + label.size(), id);
-    if (id < 0 || id >= most_classes(source) || cat(id) != label) {
+    if (id < 0 || id >= item_facts(source).classes || cat(id) != label) {
         fail(SCONCE_ERROR_RECIPE, source.name, " has no labels, so \"", label,
-             "\" must be a class's number, from 0 to ", most_classes(source) - 1);
+             "\" must be a class's number, from 0 to ", item_facts(source).classes - 1);
     }
 }
 
 /// A filter that can never match would switch off the stage, and every rule about it.
 void check_filter(const Stage& stage, const LoadedModel& source) {
     const Recipe& recipe = source.recipe;
-    if (recipe.task != TaskKind::anomaly && stage.min_score > 1) {
+    if (!recipe.task.has(gives::anomaly) && stage.min_score > 1) {
         fail(SCONCE_ERROR_RECIPE, "its min_score is ", *stage.min_score, ", but the scores of ", source.name,
              " are at most 1, so it would never run");
     }
-    const std::vector<std::string> labels = facts_for_rules(source, "").labels;
+    const std::vector<std::string> labels = item_facts(source).labels;
     const std::multiset<std::string_view> known(labels.begin(), labels.end());
-    const bool has_background = recipe.task == TaskKind::segment && recipe.output.background >= 0;
+    const bool has_background =
+        recipe.task.has(gives::mask) && !recipe.task.has(gives::anomaly) && recipe.output.background >= 0;
     // A single label is that of class 1.
     const bool is_named = has_background && (labels.size() != 1 || recipe.output.background == 1);
     for (const std::string& label : stage.labels) {
@@ -76,23 +76,23 @@ void check_filter(const Stage& stage, const LoadedModel& source) {
 }
 
 void check_source(const Stage& stage, const LoadedModel& source, const std::string& source_name) {
-    const TaskKind task = source.recipe.task;
-    const auto need = [&](bool holds, const char* what, const char* who_gives_it) {
+    const TaskInfo& task = source.recipe.task;
+    const auto need = [&](bool holds, const char* what, const std::string& who_gives_it) {
         if (holds) return;
         fail(SCONCE_ERROR_RECIPE, "it takes ", what, " from \"", source_name, "\", which has none: that takes ",
              who_gives_it);
     };
     if (stage.take == Take::boxes) {
-        need(task == TaskKind::detect, "boxes", R"(the task "detect")");
+        need(task.list == SCONCE_LIST_BOXES, "boxes", tasks_that_list(SCONCE_LIST_BOXES));
         need(!stage.as_mask || source.has_maps, "masks of boxes", "a network that gives masks");
     } else if (stage.take == Take::regions) {
-        need(source.stage_facts("").has_regions, "regions", R"(the task "segment" or "anomaly", with regions on)");
+        need(has_regions(source), "regions", tasks_that_list(SCONCE_LIST_REGIONS) + ", with regions on");
     } else if (stage.take == Take::mask) {
-        need(source.has_maps && task != TaskKind::detect, "a mask",
-             R"(the task "segment" or "anomaly". For a detector's masks, take "boxes" with "as": "mask")");
+        need(source.has_maps && task.has(gives::mask), "a mask",
+             tasks_that_give(gives::mask) + R"(. For a detector's masks, take "boxes" with "as": "mask")");
         // Opening checks the default threshold only for a map whose own mask or regions are wanted.
         const OutputRecipe& output = source.recipe.output;
-        need(task != TaskKind::anomaly || output.threshold || output.mask || output.regions, "a mask",
+        need(!task.has(gives::anomaly) || output.threshold || output.mask || output.regions, "a mask",
              "an output.threshold in its recipe");
         // Without them there is only the best class of each pixel, which may hide the one that is wanted.
         need(stage.labels.empty() || output.regions || !output.multi_label.value_or(false),
@@ -114,7 +114,8 @@ bool could_take(const LoadedModel& model, const Tensor& given) {
 std::size_t output_to_take(const Stage& stage, const LoadedModel& model, const LoadedModel& source) {
     const Tensors& outputs = source.outputs;
     if (!stage.tensor.empty()) return named_output(outputs, stage.tensor, "tensor");
-    if (source.recipe.task != TaskKind::raw) return select_output(outputs, source.recipe);
+    if (!source.recipe.task.has(gives::tensors))
+        return static_cast<std::size_t>(&usual_output(outputs, source.recipe) - outputs.data());
     for (const char* usual : {"out", "logits"}) {
         if (const Tensor* named = output_called(outputs, usual))
             return static_cast<std::size_t>(named - outputs.data());
@@ -143,8 +144,18 @@ std::string sha256_of(const std::string& text) { return sha256(std::as_bytes(std
 
 }  // namespace
 
+ItemFacts item_facts(const LoadedModel& model) {
+    ItemFacts facts{model.recipe.labels};
+    if (const auto describe = definition_of(model.recipe.task).describe) describe(model.recipe, model.outputs, facts);
+    return facts;
+}
+
+bool has_regions(const LoadedModel& model) {
+    return model.recipe.task.list == SCONCE_LIST_REGIONS && model.has_maps && model.recipe.output.regions;
+}
+
 void connect_stages(Pipeline& pipeline) {
-    const std::vector<Stage>& stages = pipeline.pipeline_recipe->stages;
+    const std::vector<Stage>& stages = pipeline.recipe->stages;
     pipeline.outputs_taken.resize(stages.size());
     pipeline.output_place.resize(stages.size());
     for (std::size_t i = 0; i < stages.size(); ++i) {
@@ -179,9 +190,9 @@ bool Pipeline::decodes_gray() const {
 }
 
 std::pair<std::string, std::string> Pipeline::hashes() const {
-    if (pipeline_sha256.empty() && !models.empty()) return {models[0].sha256, models[0].recipe.sha256_of_text};
+    if (file_sha256.empty() && !models.empty()) return {models[0].sha256, models[0].recipe.sha256_of_text};
     std::string of_models;
-    std::string recipes = pipeline_sha256;
+    std::string recipes = file_sha256;
     for (const LoadedModel& model : models) {
         of_models += model.sha256;
         recipes += model.recipe.sha256_of_text;
@@ -190,7 +201,7 @@ std::pair<std::string, std::string> Pipeline::hashes() const {
 }
 
 std::string Pipeline::why_no_web() const {
-    return pipeline_recipe ? name + " is a pipeline, and takes no strips" : models[0].why_no_web();
+    return recipe ? name + " is a pipeline, and takes no strips" : models[0].why_no_web();
 }
 
 message::Opened Pipeline::opened() const {
@@ -198,13 +209,13 @@ message::Opened Pipeline::opened() const {
     const auto [of_models, of_recipes] = hashes();
     message::Opened opened{.lanes = lanes(),
                            .sha256 = of_models,
-                           .why_no_frames = pipeline_recipe ? "" : first.why_no_frames(),
+                           .why_no_frames = recipe ? "" : first.why_no_frames(),
                            .device = device().index(),
                            .threads = first.settings.threads,
                            .recipe_sha256 = of_recipes,
-                           .recipe_origin = pipeline_recipe ? name : first.recipe_origin,
-                           .rules = pipeline_recipe ? pipeline_recipe->rules : first.recipe.rules,
-                           .rules_origin = pipeline_recipe ? name : first.recipe_origin,
+                           .recipe_origin = recipe ? name : first.recipe_origin,
+                           .rules = recipe ? recipe->rules : first.recipe.rules,
+                           .rules_origin = recipe ? name : first.recipe_origin,
                            .why_no_web = why_no_web(),
                            .decode_gray = decodes_gray(),
                            .assumes_16_bits = std::any_of(models.begin(), models.end(), [](const LoadedModel& one) {
@@ -212,7 +223,7 @@ message::Opened Pipeline::opened() const {
                                return input && input->scale == Scale::depth && input->significant_bits == 0;
                            })};
     for (std::size_t i = 0; i < models.size(); ++i)
-        opened.stages.push_back(facts_for_rules(models[i], pipeline_recipe ? pipeline_recipe->stages[i].name : ""));
+        opened.stages.push_back(facts_for_rules(models[i], recipe ? recipe->stages[i].name : ""));
     return opened;
 }
 

@@ -3,7 +3,8 @@
 #include <deque>
 
 #include "execute/loaded_model.hpp"
-#include "recipe/pipeline.hpp"
+#include "protocol/pipeline_recipe.hpp"
+#include "task/definition.hpp"
 
 namespace sconce {
 
@@ -11,9 +12,9 @@ namespace sconce {
 struct Pipeline {
     std::string name;
     std::deque<LoadedModel> models;
-    std::optional<PipelineRecipe> pipeline_recipe;
-    std::string pipeline_sha256;  ///< Of its file.
-    Settings settings;            ///< As they were asked for.
+    std::optional<PipelineRecipe> recipe;
+    std::string file_sha256;  ///< Of its file.
+    Settings settings;        ///< As they were asked for.
 
     /// For each stage, the outputs that later ones take; and for a stage that takes one, its place in that list.
     std::vector<std::vector<std::size_t>> outputs_taken;
@@ -31,9 +32,7 @@ struct Pipeline {
     bool decodes_gray() const;
 
     /// How many frames of separate requests may share a run.
-    std::uint32_t shared_batch() const {
-        return pipeline_recipe || models[0].is_tiled() ? 1 : models[0].settings.batch;
-    }
+    std::uint32_t shared_batch() const { return recipe || models[0].is_tiled() ? 1 : models[0].settings.batch; }
 
     /// That of the models, and that of the recipes.
     std::pair<std::string, std::string> hashes() const;
@@ -49,10 +48,13 @@ struct Pipeline {
     auto in_stage(std::size_t stage, const Work& work) const try {
         return work();
     } catch (const Error& error) {
-        if (!pipeline_recipe) throw;
-        fail(error.status(), "stage \"", pipeline_recipe->stages[stage].name, "\": ", error.what());
+        if (!recipe) throw;
+        fail(error.status(), "stage \"", recipe->stages[stage].name, "\": ", error.what());
     }
 };
+
+ItemFacts item_facts(const LoadedModel& model);
+bool has_regions(const LoadedModel& model);
 
 /// Fails unless each stage gives what the later ones take. Fills in which outputs those are.
 void connect_stages(Pipeline& pipeline);

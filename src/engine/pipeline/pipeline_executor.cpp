@@ -4,17 +4,14 @@
 
 #include "pipeline/nesting.hpp"
 #include "preprocess/fit.hpp"
-#include "task/canvas.hpp"
+#include "task/planes.hpp"
 #include "tiling/tiles.hpp"
 
 namespace sconce {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-double milliseconds_since(Clock::time_point start) {
-    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
+/// The stream's marks around the frame's upload. Runners use lower ones.
+constexpr std::size_t upload_started = 8, upload_ended = 9;
 
 /// The crop's own image, as if it lay in a grey frame.
 Frame stand_in(const Crop& crop, const Frame& frame) {
@@ -40,7 +37,7 @@ class PipelineExecutor {
 public:
     PipelineExecutor(const Pipeline& pipeline, const Frame& frame, const HostMemory& memory, Extras extras)
         : pipeline_(pipeline),
-          stages_(pipeline.pipeline_recipe->stages),
+          stages_(pipeline.recipe->stages),
           frame_(frame),
           memory_(memory),
           extras_(extras),
@@ -49,33 +46,32 @@ public:
     }
 
     Outcome run(std::deque<Runner>& runners, Scratch& scratch) {
-        const Clock::time_point start = Clock::now();
+        const auto start = std::chrono::steady_clock::now();
+        Stream& stream = runners[0].stream();
         // An image that needs tiles may not fit on the device, so there each tile and crop goes up by itself.
         on_device_ =
             std::none_of(pipeline_.models.begin(), pipeline_.models.end(), std::mem_fn(&LoadedModel::is_tiled));
-        if (on_device_) upload_frame(runners[0].stream(), scratch);
-        for (const std::size_t stage : pipeline_.pipeline_recipe->order)
+        if (on_device_) upload_frame(stream, scratch);
+        for (const std::size_t stage : pipeline_.recipe->order)
             pipeline_.in_stage(stage, [&] { run_stage(stage, runners[stage]); });
         for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
             if (!whole_.stages[stage].mask) continue;
-            const Recipe& recipe = pipeline_.models[stage].recipe;
             whole_.mask = whole_.stages[stage].mask;
-            whole_.background = recipe.output.background;
+            whole_.background = pipeline_.models[stage].recipe.output.background;
         }
         nest(pipeline_, crops_, whole_);
-        Timings& time = whole_.timings;
-        time.postprocess =
-            std::max(time.postprocess, milliseconds_since(start) - time.upload - time.preprocess - time.network);
+        // Every stage that ran has waited for the stream.
+        if (on_device_) whole_.timings.upload += stream.milliseconds(upload_started, upload_ended);
+        charge_rest_to_postprocess(whole_.timings, start);
         return std::move(whole_);
     }
 
 private:
     void upload_frame(Stream& stream, Scratch& scratch) {
         const TraceRange range("sconce upload");
-        const Clock::time_point start = Clock::now();
+        stream.mark(upload_started);
         frame_ = upload(stream, frame_, scratch);
-        stream.wait();
-        whole_.timings.upload = milliseconds_since(start);
+        stream.mark(upload_ended);
     }
 
     bool is_mask_taken(std::size_t source) const {
@@ -93,8 +89,7 @@ private:
         } else {
             crops = cut_crops(stage, crops_[stage.from], frame_.roi, kept_);
         }
-        const TaskKind task = model.recipe.task;
-        const bool paints = task == TaskKind::segment || task == TaskKind::anomaly;
+        const bool paints = model.recipe.task.has(gives::mask);
         // The frame's own mask goes to the host as it is. Those of crops are pasted together, and then make room.
         const HostMemory& memory = !paints ? kept_.memory() : (stage.take == Take::frame ? memory_ : passing_.memory());
         mask_ = {};

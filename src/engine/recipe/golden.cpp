@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "recipe/section.hpp"
+#include "base/json_field.hpp"
 
 namespace sconce {
 namespace {

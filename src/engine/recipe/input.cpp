@@ -29,7 +29,8 @@ constexpr std::array<Choice<Axes>, 5> layouts{
 constexpr std::array<Choice<bool>, 2> pad_places{{{"both", false}, {"end", true}}};
 constexpr std::array<Choice<bool>, 2> yuv_ranges{{{"full", false}, {"video", true}}};
 
-void read_per_channel(const Section& section, const char* key, int channels, bool positive, std::array<float, 3>& out) {
+void read_per_channel(const JsonField& section, const char* key, int channels, bool positive,
+                      std::array<float, 3>& out) {
     const json* given = section.find(key);
     if (given == nullptr) return;
     const json list = given->is_array() ? *given : json::array({*given});
@@ -43,7 +44,7 @@ void read_per_channel(const Section& section, const char* key, int channels, boo
     for (std::size_t i = 0; i < out.size(); ++i) out[i] = list[i % list.size()].get<float>();
 }
 
-std::optional<std::array<double, 2>> read_bounds(const Section& section, const char* key, double least, double most) {
+std::optional<std::array<double, 2>> read_bounds(const JsonField& section, const char* key, double least, double most) {
     const json* given = section.find(key);
     if (given == nullptr) return std::nullopt;
     const auto usable = [&](const json& value) { return value.is_number() && value >= least && value <= most; };
@@ -54,7 +55,7 @@ std::optional<std::array<double, 2>> read_bounds(const Section& section, const c
     return given->get<std::array<double, 2>>();
 }
 
-void read_levels(const Section& section, InputRecipe& input) {
+void read_levels(const JsonField& section, InputRecipe& input) {
     input.significant_bits = section.integer("significant_bits", 1, 16).value_or(0);
     input.invert = section.flag("invert").value_or(false);
     input.video_range = section.choice("yuv_range", yuv_ranges, false).value_or(false);
@@ -87,7 +88,7 @@ double implied_range(const InputRecipe& input) {
          R"(levels of 255, "range": 4095 for levels of 12 bits, or "range": 1)");
 }
 
-void read_normalization(const Section& section, InputRecipe& input) {
+void read_normalization(const JsonField& section, InputRecipe& input) {
     read_per_channel(section, "mean", input.channels(), false, input.mean);
     read_per_channel(section, "std", input.channels(), true, input.std);
     const std::optional<double> given = section.number("range", 1, UINT16_MAX);
@@ -96,7 +97,7 @@ void read_normalization(const Section& section, InputRecipe& input) {
     for (float& deviation : input.std) deviation = static_cast<float>(deviation / range);
 }
 
-void read_form(const Section& section, InputRecipe& input) {
+void read_form(const JsonField& section, InputRecipe& input) {
     constexpr int max_batch = 1024;
     const bool gray = input.color == Color::gray;
     input.axes = section.choice("layout", layouts, false);
@@ -108,32 +109,32 @@ void read_form(const Section& section, InputRecipe& input) {
 
 }  // namespace
 
-InputRecipe read_input(const json& object, TaskKind task) {
-    const Section section(object, "input.",
-                          {"width",
-                           "height",
-                           "color",
-                           "fit",
-                           "resize",
-                           "short_side",
-                           "pad",
-                           "pad_at",
-                           "pad_to_multiple",
-                           "pillow_version",
-                           "mean",
-                           "std",
-                           "range",
-                           "layout",
-                           "batch",
-                           "decode_gray",
-                           "significant_bits",
-                           "window",
-                           "scale",
-                           "percentiles",
-                           "invert",
-                           "yuv_range",
-                           "overlap",
-                           "stride"});
+InputRecipe read_input(const json& object, const TaskInfo& task) {
+    const JsonField section(object, "input",
+                            {"width",
+                             "height",
+                             "color",
+                             "fit",
+                             "resize",
+                             "short_side",
+                             "pad",
+                             "pad_at",
+                             "pad_to_multiple",
+                             "pillow_version",
+                             "mean",
+                             "std",
+                             "range",
+                             "layout",
+                             "batch",
+                             "decode_gray",
+                             "significant_bits",
+                             "window",
+                             "scale",
+                             "percentiles",
+                             "invert",
+                             "yuv_range",
+                             "overlap",
+                             "stride"});
     InputRecipe input;
     input.color = *section.choice("color", colors, true);
     input.fit = *section.choice("fit", fits, true);

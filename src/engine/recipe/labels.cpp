@@ -1,5 +1,6 @@
+#include "base/encoding.hpp"
+#include "base/json.hpp"
 #include "recipe/recipe.hpp"
-#include "recipe/section.hpp"
 
 namespace sconce {
 namespace {

@@ -1,4 +1,4 @@
-// What a network's outputs mean. Opening fills in what the recipe leaves absent: see load/meaning.hpp.
+// What a network's outputs mean. Opening fills in what the recipe leaves absent: see task/definition.hpp.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,7 @@ struct OutputRecipe {
     std::optional<Activation> activation;  ///< Absent: the task's default.
     int top = 5;
     std::optional<float> threshold;  ///< Absent: the task's or the layout's default.
-    bool regions = true, mask = true;
+    bool regions = true, mask = true, probabilities = false;
     int min_area = 1;
     int background = 0;  ///< -1: every class makes regions.
     bool background_given = false;
@@ -43,6 +43,8 @@ struct OutputRecipe {
 
     // No recipe states these.
     Expected expected = Expected::anything;
+    bool raw_scores = false;    ///< A classifier was told to give its values as they are.
+    double best_score = 1;      ///< No region of a segmenter scores more.
     bool untried = false;       ///< The network could not be run at open.
     bool no_object = false;     ///< The last of a query's probabilities is for no class.
     bool class_scores = false;  ///< RT-DETR's rows of six end in two classes' scores, and not in a score and an id.

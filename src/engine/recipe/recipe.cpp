@@ -12,15 +12,12 @@ using nlohmann::json;
 
 constexpr int newest_format = 1;
 
-constexpr std::array<Choice<TaskKind>, 5> tasks{{{"classify", TaskKind::classify},
-                                                 {"segment", TaskKind::segment},
-                                                 {"detect", TaskKind::detect},
-                                                 {"anomaly", TaskKind::anomaly},
-                                                 {"raw", TaskKind::raw}}};
+#define SCONCE_TASK_CHOICE(name, id, list, parts) Choice<std::int32_t>{#name, id},
+constexpr std::array tasks{SCONCE_TASKS(SCONCE_TASK_CHOICE)};
 constexpr std::array<Choice<const char*>, 4> engines{
     {{"x86", "x86"}, {"fbgemm", "fbgemm"}, {"onednn", "onednn"}, {"qnnpack", "qnnpack"}}};
 
-void read_labels(const Section& top, Recipe& recipe) {
+void read_labels(const JsonField& top, Recipe& recipe) {
     const json* labels = top.find("labels");
     if (labels == nullptr) return;
     const auto is_text = [](const json& label) { return label.is_string(); };
@@ -33,7 +30,7 @@ void read_labels(const Section& top, Recipe& recipe) {
     }
 }
 
-std::string read_sha256(const Section& top) {
+std::string read_sha256(const JsonField& top) {
     const json* given = top.find("sha256");
     if (given == nullptr) return "";
     std::string digits = given->is_string() ? lower_case(given->get<std::string>()) : "";
@@ -43,7 +40,7 @@ std::string read_sha256(const Section& top) {
     return digits;
 }
 
-std::vector<std::vector<std::int64_t>> read_warm_up(const Section& top) {
+std::vector<std::vector<std::int64_t>> read_warm_up(const JsonField& top) {
     const json* shapes = top.find("warm_up");
     if (shapes == nullptr) return {};
     const auto is_size = [](const json& size) { return size.is_number_unsigned() && size >= 1 && size <= INT32_MAX; };
@@ -58,25 +55,27 @@ std::vector<std::vector<std::int64_t>> read_warm_up(const Section& top) {
 
 Recipe read_recipe(const json& object) {
     check_format(object, newest_format);
-    const Section top(
-        object, "", {"format", "task", "input", "output", "labels", "warm_up", "sha256", "quantized_engine", "rules"});
+    const JsonField top(object, "",
+                        {"format", "task", "input", "output", "labels", "warm_up", "sha256", "quantized_engine",
+                         "rules", "pixel_size"});
     top.integer("format", 1, newest_format);
 
     Recipe recipe;
     recipe.json = object.dump();
-    recipe.task = *top.choice("task", tasks, true);
+    recipe.task = task_info(*top.choice("task", tasks, true));
     if (const json* input = top.find("input")) {
         recipe.input = read_input(*input, recipe.task);
-    } else if (recipe.task != TaskKind::raw && top.find("warm_up") == nullptr) {
+    } else if (!recipe.task.has(gives::tensors) && top.find("warm_up") == nullptr) {
         top.refuse("input", "an object that gives color, fit, resize, width and height");
     }
     top.only_if(!recipe.input, "warm_up", "without \"input\"");
     recipe.warm_up = read_warm_up(top);
-    if (const json* output = top.find("output")) recipe.output = read_output(*output, recipe.task);
+    recipe.output = read_output(object.value("output", json::object()), recipe.task);
     read_labels(top, recipe);
     recipe.sha256 = read_sha256(top);
     top.choice("quantized_engine", engines, false);  // only checked: its back end reads it
     if (const json* rules = top.find("rules")) recipe.rules = rules->dump();
+    recipe.pixel_size = read_pixel_size(top);
     return recipe;
 }
 
@@ -90,10 +89,6 @@ Recipe parse_recipe(std::string_view text, const std::string& origin) {
     } catch (const Error& error) {
         fail(error.status(), origin, ": ", error.what());
     }
-}
-
-const char* task_name(TaskKind task) {
-    return std::find_if(tasks.begin(), tasks.end(), [&](const auto& entry) { return entry.value == task; })->name;
 }
 
 }  // namespace sconce

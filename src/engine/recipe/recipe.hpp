@@ -1,8 +1,6 @@
 // What a network needs around it: how a frame becomes its input, and what its output means.
 #pragma once
 
-#include <sconce/sconce.h>
-
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -10,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/pixel_size.hpp"
+#include "protocol/tasks.hpp"
 #include "recipe/output.hpp"
 
 namespace sconce {
@@ -17,13 +17,6 @@ namespace sconce {
 /// What two bytes of a mask can tell apart.
 constexpr int max_classes = 65536;
 
-enum class TaskKind {
-    classify = SCONCE_TASK_CLASSIFY,
-    segment = SCONCE_TASK_SEGMENT,
-    detect = SCONCE_TASK_DETECT,
-    anomaly = SCONCE_TASK_ANOMALY,
-    raw = SCONCE_TASK_RAW
-};
 enum class Color { rgb, bgr, gray };
 enum class Fit { stretch, letterbox, crop, tile, none };
 enum class Resize { opencv_linear, opencv_area, pillow_bilinear, pillow_bicubic, torch_bilinear, nearest };
@@ -62,10 +55,11 @@ struct InputRecipe {
 };
 
 struct Recipe {
-    TaskKind task = TaskKind::raw;
+    TaskInfo task = task_info(SCONCE_TASK_RAW);
     std::optional<InputRecipe> input;                ///< Without it the model takes tensors alone.
     std::vector<std::vector<std::int64_t>> warm_up;  ///< The shapes of float tensors to warm up with instead.
     OutputRecipe output;
+    PixelSize pixel_size;
     std::vector<std::string> labels;
     std::string labels_file;     ///< If given, read it with parse_labels.
     std::string sha256;          ///< If given, that of the only model that it is for.
@@ -82,7 +76,5 @@ Recipe parse_recipe(std::string_view text, const std::string& origin);
 
 /// One label to a line. Fails as parse_recipe does.
 std::vector<std::string> parse_labels(std::string_view text, const std::string& origin);
-
-const char* task_name(TaskKind task);
 
 }  // namespace sconce

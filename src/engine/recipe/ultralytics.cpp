@@ -1,6 +1,6 @@
 #include "recipe/ultralytics.hpp"
 
-#include "recipe/section.hpp"
+#include "base/json.hpp"
 
 namespace sconce {
 namespace {

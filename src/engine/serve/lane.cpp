@@ -31,11 +31,11 @@ void Lane::stay_awake() {
 ResultBlock Lane::result_of(Outcome&& outcome, const Frame& frame) const {
     const Recipe& recipe = pipeline_.models[0].recipe;
     ResultBlock result = std::move(outcome);
-    result.task = pipeline_.pipeline_recipe ? SCONCE_TASK_PIPELINE : static_cast<std::int32_t>(recipe.task);
+    result.task = pipeline_.recipe ? SCONCE_TASK_PIPELINE : recipe.task.id;
     result.width = frame.width;
     result.height = frame.height;
     result.tag = frame.tag;
-    if (!pipeline_.pipeline_recipe && !recipe.output.mask) {
+    if (!pipeline_.recipe && !recipe.output.mask) {
         result.mask.reset();
         result.heat_map.reset();
     }
@@ -44,7 +44,7 @@ ResultBlock Lane::result_of(Outcome&& outcome, const Frame& frame) const {
 
 std::vector<ResultBlock> Lane::run(std::span<const FrameRequest> requests, Extras extras) try {
     std::vector<ResultBlock> results;
-    if (pipeline_.pipeline_recipe) {
+    if (pipeline_.recipe) {
         for (const auto& [frame, memory] : requests)
             results.push_back(result_of(run_stages(pipeline_, runners_, frame, frame_, *memory, extras), frame));
         return results;
@@ -70,7 +70,7 @@ std::vector<ResultBlock> Lane::run(std::span<const FrameRequest> requests, Extra
 }
 
 ResultBlock Lane::run(const FrameRequest& strip, const WebBlock& web) try {
-    if (pipeline_.pipeline_recipe || !pipeline_.models[0].why_no_web().empty())
+    if (pipeline_.recipe || !pipeline_.models[0].why_no_web().empty())
         fail(SCONCE_ERROR_RECIPE, pipeline_.why_no_web());
     return result_of(run_strip(runners_[0], {strip.frame, {}, strip.memory}, web), strip.frame);
 } catch (...) {
@@ -79,7 +79,7 @@ ResultBlock Lane::run(const FrameRequest& strip, const WebBlock& web) try {
 }
 
 ResultBlock Lane::run(const Tensors& inputs, const HostMemory& memory) try {
-    if (pipeline_.pipeline_recipe)
+    if (pipeline_.recipe)
         fail(SCONCE_ERROR_UNSUPPORTED, pipeline_.name, " is a pipeline, which takes frames and not tensors");
     ResultBlock result = runners_[0].run(inputs, memory);
     result.task = SCONCE_TASK_RAW;

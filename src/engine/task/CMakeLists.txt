@@ -1,1 +1,1 @@
-sconce_unit(USES memory recipe)
+sconce_unit(USES memory recipe EXCLUDE /settings.cpp) # those belong to recipe

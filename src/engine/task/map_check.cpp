@@ -13,7 +13,7 @@ float value_in(std::uint32_t order) { return same_bits<float>((order >> 31) != 0
 Omission border_omission(const Recipe& recipe) {
     const Margins margins = recipe.output.margins.value_or(Margins{});
     return {
-        .best_score = recipe.task == TaskKind::anomaly ? std::numeric_limits<float>::max() : 1,
+        .best_score = recipe.task.has(gives::anomaly) ? std::numeric_limits<float>::max() : 1,
         .text = cat("the network gives no answer for a border of ",
                     std::max({margins.left, margins.top, margins.right, margins.bottom}),
                     " pixels of its input. If that border need not be judged, ", add_line(R"("ignore_border": true)"))};
@@ -31,7 +31,7 @@ void confirm_values(const Recipe& recipe, bool leaves, std::int64_t channels) {
     if (expected == Expected::probabilities && leaves) {
         fail(SCONCE_ERROR_INFERENCE,
              "the network's values lay between 0 and 1 at open, but for this frame they do not. ",
-             recipe.task == TaskKind::anomaly ? threshold_advice() : activation_advice(channels));
+             recipe.task.has(gives::anomaly) ? threshold_advice() : activation_advice(channels));
     }
     if (expected == Expected::logits && !leaves) {
         fail(SCONCE_ERROR_INFERENCE,
@@ -54,18 +54,18 @@ CanvasMap MapCheck::place(const Tensor& maps, const Placement& placement) const 
     return map_canvas(placement, maps.shape, output.margins.value_or(Margins{}));
 }
 
-Task::Finish MapCheck::launch(const Tensor& maps, const CanvasMap& onto, std::span<const Decoded> masks,
+Task::Finish MapCheck::launch(const Tensor& maps, const CanvasMap& onto, std::span<const DecodedMap> masks,
                               const HostMemory& memory) {
     return [this, report = check_cells(maps, onto, masks, memory), shape = maps.shape,
-            has_border = onto.has_border](Findings& result) {
+            has_border = onto.has_border](TaskResult& result) {
         if (report != nullptr) confirm(*report, shape, result);
         if (has_border && !recipe_.output.ignore_border) result.omissions.push_back(border_omission(recipe_));
     };
 }
 
-/// Null where painting has read every cell, and that is enough.
-const MapCheck::Report* MapCheck::check_cells(const Tensor& maps, const CanvasMap& onto, std::span<const Decoded> masks,
-                                              const HostMemory& memory) {
+/// Null where the mask's kernel has read every cell, and that is enough.
+const MapCheck::Report* MapCheck::check_cells(const Tensor& maps, const CanvasMap& onto,
+                                              std::span<const DecodedMap> masks, const HostMemory& memory) {
     const AxisMap& columns = onto.columns;
     const AxisMap& rows = onto.rows;
     const auto width = static_cast<int>(maps.shape[3]);
@@ -87,21 +87,21 @@ const MapCheck::Report* MapCheck::check_cells(const Tensor& maps, const CanvasMa
                            .outside = expected != Expected::anything ? &report->outside : nullptr,
                            .no_id = expected == Expected::logits ? &report->no_id : nullptr,
                            .usual = interval_for(expected),
-                           .finite = recipe_.task == TaskKind::anomaly,
+                           .finite = recipe_.task.has(gives::anomaly),
                            .left = columns.first,
                            .top = rows.first,
                            .right = whole ? -1 : columns.last,
                            .bottom = rows.last});
-    for (const Decoded& mask : masks.first(shrinks && recipe_.output.regions ? masks.size() : 0)) {
+    for (const DecodedMap& mask : masks.first(shrinks && recipe_.output.regions ? masks.size() : 0)) {
         launch_grid(stream_, width, height,
                     FindLost{cells_of(mask.maps), static_cast<int>(mask.maps.shape[1]), mask.ids, mask.activation,
-                             mask.threshold, mask.own_id, columns, rows, mask.canvas, &report->lost});
+                             mask.threshold, mask.own_id, columns, rows, mask.planes, &report->lost});
     }
     report_.send(stream_);
     return reinterpret_cast<const Report*>(host.bytes.data());
 }
 
-void MapCheck::confirm(const Report& report, const Shape& shape, Findings& result) const {
+void MapCheck::confirm(const Report& report, const Shape& shape, TaskResult& result) const {
     if (report.unusable != 0) fail(SCONCE_ERROR_INFERENCE, "the network's maps hold NaN or infinity");
     const bool may_be_ids = recipe_.output.expected == Expected::logits && shape[1] == 1 && report.no_id == 0;
     if (may_be_ids) {

@@ -15,13 +15,13 @@ Interval interval_for(Expected expected);
 void confirm_values(const Recipe& recipe, bool leaves, std::int64_t channels);
 
 /// A map of [1, channels, height, width], and the mask on the device that was made from it.
-struct Decoded {
+struct DecodedMap {
     Tensor maps;
     bool ids = false;
     Activation activation = Activation::none;
     float threshold = 0;  ///< For one channel, before its activation.
     int own_id = 1;
-    Canvas canvas{};
+    MaskPlanes planes{};
 };
 
 class MapCheck {
@@ -32,7 +32,7 @@ public:
     CanvasMap place(const Tensor& maps, const Placement& placement) const;
 
     /// Call it once the masks are painted. What it returns fails the frame, or adds its omissions.
-    Task::Finish launch(const Tensor& maps, const CanvasMap& onto, std::span<const Decoded> masks,
+    Task::Finish launch(const Tensor& maps, const CanvasMap& onto, std::span<const DecodedMap> masks,
                         const HostMemory& memory);
 
 private:
@@ -40,9 +40,9 @@ private:
         std::uint32_t unusable, outside, no_id, lost;
     };
 
-    const Report* check_cells(const Tensor& maps, const CanvasMap& onto, std::span<const Decoded> masks,
+    const Report* check_cells(const Tensor& maps, const CanvasMap& onto, std::span<const DecodedMap> masks,
                               const HostMemory& memory);
-    void confirm(const Report& report, const Shape& shape, Findings& result) const;
+    void confirm(const Report& report, const Shape& shape, TaskResult& result) const;
 
     const Recipe& recipe_;
     Stream& stream_;

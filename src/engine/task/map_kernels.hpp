@@ -1,60 +1,10 @@
-// Masks from ids and from classes that may overlap, and checks of a map's own cells.
+// Checks of a map's own cells.
 #pragma once
 
 #include "task/kernels.hpp"
 #include "task/values.hpp"
 
 namespace sconce {
-
-/// For a network that takes the argmax itself.
-struct UpscaleIds {
-    ValueView ids;
-    AxisMap columns, rows;
-    int classes;
-    Canvas canvas;
-
-    SCONCE_HD void operator()(int x, int y) const {
-        if (!columns.covers(x) || !rows.covers(y)) return canvas.put_unseen(x, y);
-        const float id = ids.at(0, rows.nearest(y), columns.nearest(x));
-        if (id >= 0 && id < static_cast<float>(classes) && id == floorf(id))
-            return canvas.put(x, y, static_cast<int>(id), 1.0F);
-        *canvas.fault = 1;
-        canvas.put_unseen(x, y);
-    }
-};
-
-/// Compares each class with the threshold by itself. The mask gets the best of those that pass.
-template <class T>
-struct UpscaleLayers {
-    Maps<T> logits;
-    AxisMap columns, rows;
-    Activation activation;
-    float threshold;  ///< Before the activation.
-    Canvas canvas;
-    Canvas layers;  ///< One canvas for each class, below each other. Its mask is null unless regions are wanted.
-    int height;
-
-    SCONCE_HD void operator()(int x, int y) const {
-        const bool seen = columns.covers(x) && rows.covers(y);
-        const AxisMap::Taps across = columns.taps(x);
-        const AxisMap::Taps down = rows.taps(y);
-        int id = canvas.background;
-        float best = threshold;
-        for (int channel = 0; channel < logits.channels; ++channel) {
-            const float value = seen ? logits.at(channel, across, down) : -INFINITY;
-            if (is_unusable(value)) *canvas.fault = 1;
-            const bool passes = value > threshold && channel != canvas.background;
-            if (passes && value > best) {
-                id = channel;
-                best = value;
-            }
-            if (layers.mask == nullptr) continue;
-            const float probability = !passes ? 0 : (activation == Activation::sigmoid ? sigmoid(value) : value);
-            layers.put(x, channel * height + y, passes ? channel : canvas.background, probability);
-        }
-        canvas.put(x, y, id, 0);
-    }
-};
 
 struct Interval {
     float low = -INFINITY, high = INFINITY;
@@ -118,7 +68,7 @@ struct FindLost {
     float threshold;  ///< For one channel, before its activation.
     int own_id;       ///< What one channel finds.
     AxisMap columns, rows;
-    Canvas canvas;
+    MaskPlanes planes;
     std::uint32_t* lost;  ///< The upper half of the order_key of their best score.
 
     static SCONCE_HD int pixel_at(const AxisMap& axis, int cell) {
@@ -127,9 +77,9 @@ struct FindLost {
 
     SCONCE_HD bool shows(int x, int y, float id) const {
         if (!columns.covers(x) || !rows.covers(y)) return false;
-        const std::int64_t at = std::int64_t{y} * canvas.width + x;
-        return id == static_cast<float>(canvas.wide ? static_cast<const std::uint16_t*>(canvas.mask)[at]
-                                                    : static_cast<const std::uint8_t*>(canvas.mask)[at]);
+        const std::int64_t at = std::int64_t{y} * planes.width + x;
+        return id == static_cast<float>(planes.wide ? static_cast<const std::uint16_t*>(planes.mask)[at]
+                                                    : static_cast<const std::uint8_t*>(planes.mask)[at]);
     }
 
     SCONCE_HD float score_of(int x, int y, float best) const {
@@ -155,7 +105,7 @@ struct FindLost {
         }
         const int column = pixel_at(columns, x);
         const int row = pixel_at(rows, y);
-        if (id == static_cast<float>(canvas.background) || !columns.covers(column) || !rows.covers(row)) return;
+        if (id == static_cast<float>(planes.background) || !columns.covers(column) || !rows.covers(row)) return;
         for (int step = 0; step < 9; ++step) {
             if (shows(column + step % 3 - 1, row + step / 3 - 1, id)) return;
         }

@@ -11,10 +11,13 @@
 
 namespace sconce {
 
+/// Of a mask or a heat map, where the recipe gives none.
+constexpr float usual_threshold = 0.5F;
+
 using OutputTest = std::function<bool(const Tensor&)>;
 
 /// How to tell one of a network's outputs from the others.
-struct Role {
+struct OutputRole {
     const char* key;  ///< In the recipe's "output".
     std::string given;
     std::vector<const char*> usual_names;
@@ -24,13 +27,16 @@ struct Role {
 
 /// The output that the recipe names, or else the one with a usual name, or else the only one that suits.
 /// Null if none suits. Fails if several do.
-const Tensor* find_output(const Tensors& outputs, const Role& role);
+const Tensor* find_output(const Tensors& outputs, const OutputRole& role);
 
 /// The same, but where none suits it gives the first, for the caller to refuse.
-const Tensor& main_output(const Tensors& outputs, const Role& role);
+const Tensor& main_output(const Tensors& outputs, const OutputRole& role);
 
-/// The index of a classifier's or a segmenter's output. For other tasks, that which the recipe names, or the first.
-std::size_t select_output(const Tensors& outputs, const Recipe& recipe);
+/// That of the output in output.tensor, whose usual names are "out" and "logits".
+OutputRole main_role(const Recipe& recipe, OutputTest suits, OutputTest has_the_labels);
+
+/// The output that the recipe names, or else the one with a usual name, or else the first.
+const Tensor& usual_output(const Tensors& outputs, const Recipe& recipe);
 
 /// By name or index. Fails with the recipe's `key` if there is none.
 std::size_t named_output(const Tensors& outputs, const std::string& wanted, const char* key);
@@ -40,6 +46,12 @@ const Tensor* output_called(const Tensors& outputs, std::string_view field);
 const Tensor* output_that(const Tensors& outputs, const OutputTest& suits);
 
 inline bool is_float(const Tensor& tensor) { return tensor.type != Type::int64; }
+inline std::int64_t count_of(const Tensor& tensor) {
+    return static_cast<std::int64_t>(dense_bytes(Type::uint8, tensor.shape));
+}
+
+/// A view of [images, height, width, channels] as [images, channels, height, width].
+Tensor channels_to_front(Tensor maps);
 
 /// "logits" float32 [1, 5]
 std::string output_text(const Tensor& output);
@@ -49,23 +61,10 @@ std::string add_line(const std::string& line);
 
 [[noreturn]] void refuse_output(const Tensor& output, const Recipe& recipe, const char* wanted);
 
-/// A classifier's scores as [images, classes].
-Tensor class_scores(const Tensors& outputs, const Recipe& recipe, int batch);
-
-/// A segmenter's logits or ids as [images, channels, height, width].
-Tensor class_maps(const Tensors& outputs, const Recipe& recipe, int batch);
-
-/// Either may be absent. The map is [images, 1, height, width].
-struct AnomalyOutputs {
-    std::optional<Tensor> map, score;
-};
-AnomalyOutputs anomaly_outputs(const Tensors& outputs, const Recipe& recipe, int batch);
-
 /// Fails unless the recipe has no labels, or one for each class.
 void check_labels(const Recipe& recipe, std::int64_t classes);
 
 std::string label_of(const Recipe& recipe, std::int64_t id);
-std::string anomaly_label(const Recipe& recipe);
 
 /// Softmax over one value is always 1, so a single channel gets a sigmoid.
 Activation activation_for(const Recipe& recipe, std::int64_t channels);
@@ -73,8 +72,7 @@ Activation activation_for(const Recipe& recipe, std::int64_t channels);
 /// The end of a message about values that may be logits or probabilities.
 std::string activation_advice(std::int64_t channels);
 
-/// The same about a map with a sigmoid for each class, and about one of distances.
-std::string multi_label_advice();
+/// The same about a map of distances.
 std::string threshold_advice();
 
 }  // namespace sconce

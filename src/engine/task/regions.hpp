@@ -31,7 +31,7 @@ struct MaskView {
     /// Where classes may overlap, one for each class. The regions are then theirs, and not those of `mask`.
     std::vector<MaskView> layers;
 
-    /// The paintings that make its regions.
+    /// The views that make its regions.
     std::span<const MaskView> traced() const { return layers.empty() ? std::span(this, 1) : std::span(layers); }
 };
 

@@ -23,7 +23,7 @@ struct HostBuffer {
 using HostMemory = std::function<HostBuffer(std::uint64_t bytes, Purpose purpose)>;
 
 /// What a task makes of one image. Items are in the frame's pixels. A mask and a heat map cover the canvas.
-struct Findings : ResultBlock {
+struct TaskResult : ResultBlock {
     /// If there is a mask. Its regions are left to the caller, since they may run on into another tile.
     std::optional<MaskView> mask_view;
 };
@@ -31,7 +31,7 @@ struct Findings : ResultBlock {
 class Task {
 public:
     /// Fills in a result on the host, once the stream has been waited for.
-    using Finish = std::function<void(Findings&)>;
+    using Finish = std::function<void(TaskResult&)>;
 
     virtual ~Task() = default;
 
@@ -44,12 +44,15 @@ public:
 };
 
 /// `recipe` and `stream` must outlive the task.
-std::unique_ptr<Task> make_task(TaskKind kind, const Recipe& recipe, Stream& stream);
+std::unique_ptr<Task> make_task(const TaskInfo& task, const Recipe& recipe, Stream& stream);
 
-std::unique_ptr<Task> make_classify(const Recipe& recipe, Stream& stream);
-std::unique_ptr<Task> make_segment(const Recipe& recipe, Stream& stream);
-std::unique_ptr<Task> make_detect(const Recipe& recipe, Stream& stream);
-std::unique_ptr<Task> make_anomaly(const Recipe& recipe, Stream& stream);
-std::unique_ptr<Task> make_raw(const Recipe& recipe, Stream& stream);
+/// For TaskDefinition::make.
+template <class T>
+std::unique_ptr<Task> construct(const Recipe& recipe, Stream& stream) {
+    return std::make_unique<T>(recipe, stream);
+}
+
+/// Adds the regions of a result that is not a tile's, if it has a mask.
+void trace_regions(TaskResult& result, const OutputRecipe& output);
 
 }  // namespace sconce

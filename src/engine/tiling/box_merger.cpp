@@ -94,17 +94,17 @@ void BoxMerger::add(const Tile& tile, std::vector<FoundObject> objects, bool cla
     for (FoundObject& object : objects) {
         const Bounds box = bounds_of(object.box);
         const auto group = static_cast<std::uint32_t>(groups_.size());
-        view.sightings.push_back({box, object.masks.empty() ? BoxMask{} : object.masks[0], object.box.id, group});
+        view.boxes.push_back({box, object.masks.empty() ? BoxMask{} : object.masks[0], object.box.id, group});
         groups_.push_back({.best = std::move(object),
                            .whole = !is_cut(box, tile.seen, with_neighbours(tile)),
                            .kept = touches(box, tile.kept),
                            .reach = box,
                            .parent = group});
     }
-    if (view.sightings.empty()) return;
+    if (view.boxes.empty()) return;
     for (const TileView& earlier : views_) {
         for (const BoxPair& pair : pair_boxes(earlier, view, class_aware))
-            unite(root(earlier.sightings[pair.earlier].group), root(view.sightings[pair.later].group), pair.disputed);
+            unite(root(earlier.boxes[pair.earlier].group), root(view.boxes[pair.later].group), pair.disputed);
     }
     views_.push_back(std::move(view));
 }
@@ -114,7 +114,7 @@ std::uint32_t BoxMerger::root(std::uint32_t group) {
     return group;
 }
 
-/// The class and the score are those of the better sighting. So are the box and the mask, if it saw the whole.
+/// The class and the score are those of the better box. So are the box and the mask, if it saw the whole.
 void BoxMerger::unite(std::uint32_t a, std::uint32_t b, bool disputed) {
     if (a == b) return;
     const auto rank = [&](std::uint32_t group) {
@@ -155,10 +155,10 @@ void BoxMerger::take(double row, bool in_a_web, Ended& ended) {
         }
     }
     for (TileView& view : views_) {
-        for (Sighting& sighting : view.sightings) sighting.group = places[root(sighting.group)];
-        std::erase_if(view.sightings, [](const Sighting& sighting) { return sighting.group == gone; });
+        for (TileBox& box : view.boxes) box.group = places[root(box.group)];
+        std::erase_if(view.boxes, [](const TileBox& box) { return box.group == gone; });
     }
-    std::erase_if(views_, [row](const TileView& view) { return view.seen.bottom <= row || view.sightings.empty(); });
+    std::erase_if(views_, [row](const TileView& view) { return view.seen.bottom <= row || view.boxes.empty(); });
     groups_ = std::move(open);
 }
 

@@ -44,7 +44,7 @@ private:
         bool whole = false;     ///< One tile saw all of it,
         bool disputed = false;  ///< but another saw more.
         bool kept = false;      ///< One saw it outside its margins.
-        Bounds reach;           ///< Of all its sightings.
+        Bounds reach;           ///< Of all its boxes.
         std::uint32_t parent = 0;
         std::uint64_t area_above = 0;  ///< Of the rows of its masks that a web has let go.
         std::optional<Item> reported;  ///< All its parts so far.

@@ -40,11 +40,11 @@ std::vector<Candidate> list_candidates(const TileView& earlier, const TileView& 
     const Bounds shared = earlier.seen & later.seen;
     const bool by_a_corner = earlier.seen.left != later.seen.left && earlier.seen.top != later.seen.top;
     std::vector<Candidate> candidates;
-    for (std::size_t i = 0; i < earlier.sightings.size(); ++i) {
-        const Sighting& first = earlier.sightings[i];
+    for (std::size_t i = 0; i < earlier.boxes.size(); ++i) {
+        const TileBox& first = earlier.boxes[i];
         const Bounds a = first.box & shared;
-        for (std::size_t j = 0; a.area() > 0 && j < later.sightings.size(); ++j) {
-            const Sighting& second = later.sightings[j];
+        for (std::size_t j = 0; a.area() > 0 && j < later.boxes.size(); ++j) {
+            const TileBox& second = later.boxes[j];
             const Bounds b = second.box & shared;
             const double both = (a & b).area();
             if (both == 0 || (class_aware && first.id != second.id)) continue;
@@ -174,7 +174,7 @@ bool is_cut(const Bounds& box, const Bounds& tile, const Bounds& wider) {
 std::vector<BoxPair> pair_boxes(const TileView& earlier, const TileView& later, bool class_aware) {
     if ((earlier.seen & later.seen).area() == 0) return {};
     const std::vector<Candidate> candidates = list_candidates(earlier, later, class_aware);
-    Matching matching(candidates, earlier.sightings.size(), later.sightings.size());
+    Matching matching(candidates, earlier.boxes.size(), later.boxes.size());
     std::vector<BoxPair> pairs;
     for (const Candidate& pair : candidates) {
         if (matching.joins(pair)) pairs.push_back({pair.a, pair.b, pair.disputed});

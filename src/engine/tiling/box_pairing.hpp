@@ -28,7 +28,7 @@ struct BoxMask {
 };
 
 /// One tile's box of an object.
-struct Sighting {
+struct TileBox {
     Bounds box;
     BoxMask mask;
     std::int32_t id = 0;
@@ -38,15 +38,15 @@ struct Sighting {
 
 struct TileView {
     Bounds seen;
-    std::vector<Sighting> sightings;
-    void fields(auto& io) { io(seen, sightings); }
+    std::vector<TileBox> boxes;
+    void fields(auto& io) { io(seen, boxes); }
 };
 
 /// Whether the box touches an edge of its tile that `wider` reaches beyond.
 bool is_cut(const Bounds& box, const Bounds& tile, const Bounds& wider);
 
 struct BoxPair {
-    std::size_t earlier, later;  ///< Places among the tiles' sightings.
+    std::size_t earlier, later;  ///< Places among the tiles' boxes.
     bool disputed;               ///< One tile saw the object end, and the other saw it go on beyond that tile.
 };
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "task/canvas.hpp"
+#include "task/planes.hpp"
 
 namespace sconce {
 namespace {
@@ -58,7 +58,7 @@ void Stitcher::omit(const Omission& omission) {
     if (omission.best_score > known.best_score) known = omission;
 }
 
-void Stitcher::add(const Findings& tile, const Placement& placement, const BytesOf& bytes_of) {
+void Stitcher::add(const TaskResult& tile, const Placement& placement, const BytesOf& bytes_of) {
     for (const Omission& omission : tile.omissions) omit(omission);
     if (tile.mask_view) add_mask_view(*tile.mask_view);
     if (tile.anomaly_score) anomaly_score_ = std::max(anomaly_score_.value_or(-INFINITY), *tile.anomaly_score);
@@ -156,10 +156,10 @@ void Stitcher::end_band(const Placement& of_its_tile, bool last) {
     }
 }
 
-void Stitcher::finish(Findings& whole, bool has_maps) {
+void Stitcher::finish(TaskResult& whole, bool has_maps) {
     whole.omissions = std::move(omissions_);
-    if (recipe_.task == TaskKind::detect) return give_boxes(whole, has_maps && !is_web_);
-    if (recipe_.task == TaskKind::anomaly) whole.anomaly_score = anomaly_score_.value_or(0);
+    if (recipe_.task.list == SCONCE_LIST_BOXES) return give_boxes(whole, has_maps && !is_web_);
+    if (recipe_.task.has(gives::anomaly)) whole.anomaly_score = anomaly_score_.value_or(0);
     if (has_maps && recipe_.output.regions) {
         whole.regions.emplace();
         for (RegionTracer& tracer : tracers_) tracer.take(*whole.regions);
@@ -194,7 +194,7 @@ void Stitcher::finish_strip(WebBlock& web) {
     web.history_added = std::move(next.added());
 }
 
-void Stitcher::give_boxes(Findings& whole, bool with_masks) {
+void Stitcher::give_boxes(TaskResult& whole, bool with_masks) {
     std::vector<FoundObject>& objects = boxes_.objects;
     std::stable_sort(objects.begin(), objects.end(),
                      [](const FoundObject& a, const FoundObject& b) { return a.box.score > b.box.score; });

@@ -18,11 +18,11 @@ public:
     void continue_web(const WebBlock& web, std::string_view history);
 
     using BytesOf = std::function<std::span<const std::byte>(const Span&)>;
-    void add(const Findings& tile, const Placement& placement, const BytesOf& bytes_of);
+    void add(const TaskResult& tile, const Placement& placement, const BytesOf& bytes_of);
     void end_band(const Placement& of_its_tile, bool last);
 
     /// Gives all that no later tile can change. `has_maps` is as in LoadedModel.
-    void finish(Findings& whole, bool has_maps);
+    void finish(TaskResult& whole, bool has_maps);
 
     /// Fills in what is still open of a web whose rows have been judged. Call it before its fields are saved.
     void finish_strip(WebBlock& web);
@@ -30,7 +30,7 @@ public:
     void fields(auto& io) { io(tracers_, merger_); }
 
 private:
-    /// The rows that one band of tiles keeps of a painting.
+    /// The rows that one band of tiles keeps of a mask.
     struct Band {
         MaskView mask_view;
         std::vector<std::byte> mask, scores;
@@ -42,7 +42,7 @@ private:
     void trace_bands(bool last);
     void omit(const Omission& omission);
     Bounds bounds_of(const sconce_rect& rect) const;
-    void give_boxes(Findings& whole, bool with_masks);
+    void give_boxes(TaskResult& whole, bool with_masks);
     std::uint64_t open_runs() const;
     std::uint64_t min_area() const { return static_cast<std::uint64_t>(recipe_.output.min_area); }
 

@@ -96,7 +96,7 @@ void take_sizes(MapSample& map, const LoadedModel& model) {
     map.is_varied = changes > count * 0.6;
     map.rounding = model.settings.half ? 2e-3 * magnitude : std::max(2e-6 * magnitude, 1e-5 * std::sqrt(variance));
     map.spread = map.swing = changes > 0 && variance > 0 ? std::sqrt(variance) : magnitude;
-    if (model.recipe.task != TaskKind::segment) return;
+    if (model.recipe.task.has(gives::anomaly)) return;
 
     // A trained network may call all of a made-up picture background, by a margin far above the spread.
     const bool probabilities = all([](float value) { return value >= 0 && value <= 1; });
@@ -127,7 +127,7 @@ MapSample sample_window(const LoadedModel& model, Stream& stream, const Window& 
     });
     const Tensors outputs = model.network->run({image}, model.form());
     const Tensors reduced = make_task(model.recipe.task, model.recipe, stream)->reduce(outputs, 1);
-    const bool is_anomaly = model.recipe.task == TaskKind::anomaly;
+    const bool is_anomaly = model.recipe.task.has(gives::anomaly);
     MapSample map{window};
     if (is_anomaly && reduced.size() < 2) return map;
     const Tensor& maps = reduced[is_anomaly ? 1 : 0];

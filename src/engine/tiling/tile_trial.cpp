@@ -163,7 +163,7 @@ std::string findings_text(const TileFacts& facts) {
 
 void settle_tiles(LoadedModel& model, Stream& stream) {
     TileFacts& facts = model.tiles;
-    if (model.recipe.task == TaskKind::detect) facts.why_unmeasured = "the network gives boxes";
+    if (model.recipe.task.list == SCONCE_LIST_BOXES) facts.why_unmeasured = "the network gives boxes";
     if (model.facts.has_memory()) facts.why_unmeasured = "the network keeps state";
     if (!facts.why_unmeasured.empty()) return;
     const InputRecipe& input = *model.recipe.input;

@@ -7,7 +7,7 @@
 
 namespace sconce {
 
-/// Fills in `program.tiles`, and the settings that the recipe leaves open. Fails if those that it states leave seams.
+/// Fills in `model.tiles`, and the settings that the recipe leaves open. Fails if those that it states leave seams.
 void settle_tiles(LoadedModel& model, Stream& stream);
 
 /// JSON for the description. Empty if the model has no tiles.

@@ -1,7 +1,5 @@
 #include "tiling/tiles.hpp"
 
-#include <chrono>
-
 #include "execute/host_link.hpp"
 #include "preprocess/fit.hpp"
 #include "protocol/wire.hpp"
@@ -123,9 +121,7 @@ public:
             }
         }
         stitcher_.finish(whole, model_.has_maps);
-        const std::chrono::duration<double, std::milli> all = std::chrono::steady_clock::now() - start;
-        Timings& time = whole.timings;
-        time.postprocess = std::max(time.postprocess, all.count() - time.upload - time.preprocess - time.network);
+        charge_rest_to_postprocess(whole.timings, start);
         return whole;
     }
 
@@ -195,7 +191,7 @@ struct WebSetting {
 WebSetting setting_of(const LoadedModel& model) {
     const Recipe& recipe = model.recipe;
     const InputRecipe& input = *recipe.input;
-    return {wire::pack(recipe.task, input.width, input.height, recipe.output.regions, recipe.output.background,
+    return {wire::pack(recipe.task.id, input.width, input.height, recipe.output.regions, recipe.output.background,
                        recipe.output.multi_label == true, recipe.labels),
             wire::pack(input.overlap, input.stride), model.sha256 + recipe.sha256_of_text};
 }
@@ -213,6 +209,11 @@ void resume(std::string_view bytes, Tiling& tiling, WebSetting& setting) {
 }
 
 }  // namespace
+
+void charge_rest_to_postprocess(Timings& time, std::chrono::steady_clock::time_point start) {
+    const std::chrono::duration<double, std::milli> all = std::chrono::steady_clock::now() - start;
+    time.postprocess = std::max(time.postprocess, all.count() - time.upload - time.preprocess - time.network);
+}
 
 Outcome run_tiles(Runner& runner, const InputView& view, bool with_mask, bool profile, Arena* scratch) {
     Tiling tiling(runner, view, 0);

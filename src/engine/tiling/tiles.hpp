@@ -1,6 +1,8 @@
 // An image that is larger than the network's input, at full resolution.
 #pragma once
 
+#include <chrono>
+
 #include "execute/arena.hpp"
 #include "execute/runner.hpp"
 
@@ -12,5 +14,8 @@ Outcome run_tiles(Runner& runner, const InputView& view, bool with_mask, bool pr
 
 /// Runs the tiles that the web's new rows have completed. Items are in the web's own rows.
 Outcome run_strip(Runner& runner, const InputView& view, const WebBlock& web);
+
+/// For a frame of many runs: cutting and joining are the time since `start` that no run has counted.
+void charge_rest_to_postprocess(Timings& time, std::chrono::steady_clock::time_point start);
 
 }  // namespace sconce

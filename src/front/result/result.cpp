@@ -9,9 +9,15 @@ namespace sconce {
 namespace {
 
 template <class T>
-const T& computed(const std::optional<T>& part, const char* what, const char* who_gives_it) {
-    if (!part) fail(SCONCE_ERROR_NOT_COMPUTED, "this result has no ", what, ": that takes ", who_gives_it);
-    return *part;
+const T& computed(const std::optional<T>& value, const char* what, const char* needs) {
+    if (!value) fail(SCONCE_ERROR_NOT_COMPUTED, "this result has no ", what, ": that takes ", needs);
+    return *value;
+}
+
+/// For what only the tasks with that `part` give.
+template <class T>
+const T& computed(const std::optional<T>& value, const char* what, std::uint32_t part, const char* also) {
+    return value ? *value : computed(value, what, cat(tasks_that_give(part), also).c_str());
 }
 
 void require(bool holds, const char* part) {
@@ -131,32 +137,31 @@ std::shared_ptr<Result> Result::without_buffers() const {
 }
 
 const std::vector<Item>& Result::items(std::int32_t list) const {
-    if (list == SCONCE_LIST_CLASSES) return computed(block.classes, "classes", "a frame and the task \"classify\"");
-    if (list == SCONCE_LIST_REGIONS)
-        return computed(block.regions, "regions", "a frame and the task \"segment\" or \"anomaly\", with regions on");
-    if (list == SCONCE_LIST_BOXES) return computed(block.boxes, "boxes", "a frame and the task \"detect\"");
-    fail(SCONCE_ERROR_ARGUMENT, list, " is not a SCONCE_LIST_ value that this call reads");
+    if (list != SCONCE_LIST_CLASSES && list != SCONCE_LIST_REGIONS && list != SCONCE_LIST_BOXES)
+        fail(SCONCE_ERROR_ARGUMENT, list, " is not a SCONCE_LIST_ value that this call reads");
+    const auto& found =
+        list == SCONCE_LIST_CLASSES ? block.classes : (list == SCONCE_LIST_BOXES ? block.boxes : block.regions);
+    if (found) return *found;
+    fail(SCONCE_ERROR_NOT_COMPUTED, "this result has no ", list_name(list), ": that takes a frame and ",
+         tasks_that_list(list), list == SCONCE_LIST_REGIONS ? ", with regions on" : "");
 }
 
 const std::vector<TensorBlock>& Result::tensors() const {
-    return computed(block.tensors, "tensors", "the task \"raw\", or sconce_run_tensors");
+    return computed(block.tensors, "tensors", gives::tensors, ", or sconce_run_tensors");
 }
 
 const std::vector<OperatorTime>& Result::operators() const {
     return computed(block.operators, "operator times", "SCONCE_SUBMIT_PROFILE");
 }
 
-const MaskBlock& Result::mask() const {
-    return computed(block.mask, "mask", R"(a frame and the task "segment" or "anomaly", with the mask on)");
-}
+const MaskBlock& Result::mask() const { return computed(block.mask, "mask", gives::mask, ", with the mask on"); }
 
 const MaskBlock& Result::stage_mask(std::uint32_t stage) const {
     if (block.stages.empty() && stage == 0) return mask();
     if (stage >= block.stages.size())
         fail(SCONCE_ERROR_ARGUMENT, "stage ", stage, " is beyond a list of ",
              std::max<std::size_t>(block.stages.size(), 1));
-    return computed(block.stages[stage].mask, "mask for that stage",
-                    R"(the task "segment" or "anomaly", with the mask on)");
+    return computed(block.stages[stage].mask, "mask for that stage", gives::mask, ", with the mask on");
 }
 
 const std::vector<Reason>& Result::reasons() const {
@@ -164,15 +169,13 @@ const std::vector<Reason>& Result::reasons() const {
 }
 
 const std::vector<BoxMaskBlock>& Result::box_masks() const {
-    return computed(block.box_masks, "masks for boxes", "the task \"detect\", and a network that gives masks");
+    return computed(block.box_masks, "masks for boxes", gives::box_masks, ", and a network that gives masks");
 }
 
-double Result::anomaly_score() const {
-    return computed(block.anomaly_score, "anomaly score", "a frame and the task \"anomaly\"");
-}
+double Result::anomaly_score() const { return computed(block.anomaly_score, "anomaly score", gives::anomaly, ""); }
 
 const TensorBlock& Result::heat_map() const {
-    return computed(block.heat_map, "heat map", "the task \"anomaly\", and a network that gives a map");
+    return computed(block.heat_map, "heat map", gives::anomaly, ", and a network that gives a map");
 }
 
 const TensorBlock& Result::input() const { return computed(block.input, "input tensor", "SCONCE_SUBMIT_KEEP_INPUT"); }

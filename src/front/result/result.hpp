@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/fingerprint.hpp"
+#include "base/pixel_size.hpp"
 #include "transport/buffers.hpp"
 #include "transport/operation.hpp"
 
@@ -7,7 +9,7 @@ namespace sconce {
 
 /// The model that made a result.
 struct Identity {
-    std::string name, sha256, recipe_sha256, device, precision;
+    std::string name, sha256, recipe_sha256, device, precision, engine;
 };
 
 struct Reason {
@@ -60,6 +62,11 @@ struct Result {
     std::shared_ptr<const Identity> model;
     double total_ms;
     std::optional<Judgement> judgement;
+
+    /// Of the frame that was run.
+    Fingerprint fingerprint;
+    PixelSize pixel_size;
+    std::string camera;
 
 private:
     std::vector<Slice> held_;  ///< One for each buffer.

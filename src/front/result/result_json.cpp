@@ -45,11 +45,9 @@ void add_region(Json& entry, const Item& region) {
     entry["contour"] = std::move(contour);
 }
 
-std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 /// Adds an object's members to the text of another that is still open.
 void add_members(std::string& text, const Json& object) {
-    const std::string whole = text_of(object);
+    const std::string whole = json_text(object);
     text += text.empty() ? '{' : ',';
     text.append(whole, 1, whole.size() - 2);
 }
@@ -68,7 +66,7 @@ void add_items(std::string& text, const ResultBlock& block, std::int32_t list,
         if (list == SCONCE_LIST_REGIONS) add_region(entry, item);
         if (item.is_part) entry["goes_on"] = true;
         if (&item != items->data()) text += ',';
-        text += text_of(entry);
+        text += json_text(entry);
     }
     text += ']';
 }

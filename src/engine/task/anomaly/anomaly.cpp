@@ -1,13 +1,49 @@
+#include <utility>
+
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "memory/launch.hpp"
 #include "memory/scratch.hpp"
 #include "task/anomaly/heat_kernels.hpp"
+#include "task/definition.hpp"
 #include "task/map_check.hpp"
+#include "task/map_geometry.hpp"
 #include "task/outputs.hpp"
-#include "task/task.hpp"
 
 namespace sconce {
 namespace {
+
+std::string anomaly_label(const Recipe& recipe) { return recipe.labels.empty() ? "anomaly" : recipe.labels.back(); }
+
+/// Either may be absent. The map is [images, 1, height, width].
+struct AnomalyOutputs {
+    std::optional<Tensor> map, score;
+};
+
+AnomalyOutputs anomaly_outputs(const Tensors& outputs, const Recipe& recipe, int batch) {
+    const auto is_score = [batch](const Tensor& tensor) {
+        return is_float(tensor) && count_of(tensor) == batch && (tensor.shape.empty() || tensor.shape[0] == batch);
+    };
+    const auto is_map = [batch](const Tensor& tensor) {
+        const Shape& shape = tensor.shape;
+        return is_float(tensor) && (shape.size() == 3 || (shape.size() == 4 && (shape[1] == 1 || shape[3] == 1))) &&
+               shape[0] == batch && count_of(tensor) > 0 && std::cmp_less_equal(count_of(tensor), max_pixels);
+    };
+    const char* wanted = "a floating-point map of shape [images, 1, height, width], or a score for each image";
+    const auto find = [&](const OutputRole& role) -> std::optional<Tensor> {
+        const Tensor* found = find_output(outputs, role);
+        if (found == nullptr) return std::nullopt;
+        if (!role.suits(*found)) refuse_output(*found, recipe, wanted);
+        return *found;
+    };
+    const auto is_no_score = [&](const Tensor& tensor) { return !is_score(tensor); };
+    AnomalyOutputs found{find({"tensor", recipe.output.tensor, {"anomaly_map"}, is_map, is_no_score}),
+                         find({"score", recipe.output.score, {"pred_score"}, is_score})};
+    if (!found.map && !found.score) refuse_output(usual_output(outputs, recipe), recipe, wanted);
+    if (found.map && found.map->shape.size() == 3) found.map = found.map->with_axis(1);
+    if (found.map && found.map->shape[1] != 1) found.map = channels_to_front(*found.map);
+    return found;
+}
 
 class Anomaly final : public Task {
 public:
@@ -34,7 +70,7 @@ public:
         const HostBuffer host = memory(sizeof(float), Purpose::scratch);
         stream_.download(host.bytes.data(), entry[0].data.get(), sizeof(float));
         return [score = reinterpret_cast<const float*>(host.bytes.data()),
-                finish_map = entry.size() > 1 ? fetch_map(entry[1], placement, memory) : nullptr](Findings& result) {
+                finish_map = entry.size() > 1 ? fetch_map(entry[1], placement, memory) : nullptr](TaskResult& result) {
             if (std::isnan(*score)) fail(SCONCE_ERROR_INFERENCE, "the network's anomaly score is NaN or infinity");
             result.anomaly_score = *score;
             if (finish_map) finish_map(result);
@@ -49,7 +85,7 @@ private:
                  "the network could not be tried at open, so the range of its anomaly map is not known. ",
                  threshold_advice());
         }
-        const float threshold = output.threshold.value_or(0.5F);
+        const float threshold = output.threshold.value_or(usual_threshold);
         const CanvasMap onto = check_.place(map, placement);
 
         // One download brings the heat, the fault flag and the mask.
@@ -67,14 +103,14 @@ private:
                                      reinterpret_cast<float*>(planes), planes + mask_at,
                                      reinterpret_cast<std::uint32_t*>(planes + fault_at)});
         });
-        const Decoded decoded{.maps = map,
-                              .activation = Activation::none,
-                              .threshold = threshold,
-                              .canvas = {.mask = planes + mask_at, .width = static_cast<int>(width)}};
+        const DecodedMap decoded{.maps = map,
+                                 .activation = Activation::none,
+                                 .threshold = threshold,
+                                 .planes = {.mask = planes + mask_at, .width = static_cast<int>(width)}};
         const Finish confirm = check_.launch(map, onto, std::span(&decoded, 1), memory);
         planes_.send(stream_);
 
-        return [=, this](Findings& result) {
+        return [=, this](TaskResult& result) {
             if (host.bytes[fault_at] != std::byte{0})
                 fail(SCONCE_ERROR_INFERENCE, "the network's anomaly map holds NaN or infinity");
             confirm(result);
@@ -95,10 +131,50 @@ private:
     MapCheck check_;
 };
 
+/// A map is normalised if images fill the range from 0 to 1, or if nothing drives it beyond the 1 that it reaches.
+void check_normalised(const Prober& prober, const MapOf& map_of) {
+    const ValueRange first = prober.range_of(map_of(prober.first));
+    ValueRange seen = first;
+    for (const ProbeImage scene :
+         {ProbeImage::patches, ProbeImage::dark, ProbeImage::light, ProbeImage::far_below, ProbeImage::far_above}) {
+        if (scene == ProbeImage::far_below && seen.fills_unit()) return;
+        const Tensors outputs = seen.in_unit() ? prober.run(scene) : Tensors();
+        if (!outputs.empty()) seen.add(prober.read(map_of(outputs)));
+    }
+    const bool is_constant = seen.lowest == first.lowest && seen.highest == first.highest;
+    if (seen.in_unit() && (seen.highest > 0.98F || is_constant)) return;
+    fail(SCONCE_ERROR_RECIPE, "the network's anomaly map has values ", seen.text(),
+         " on made-up images, so the default threshold of 0.5 may not suit it. ", threshold_advice());
+}
+
+void settle(Recipe& recipe, const Prober& prober) {
+    OutputRecipe& output = recipe.output;
+    const std::optional<Tensor> map = anomaly_outputs(prober.first, recipe, 1).map;
+    if (!map) return;
+    const MapOf map_of = [&](const Tensors& outputs) { return anomaly_outputs(outputs, recipe, 1).map.value(); };
+    if (!output.threshold && (output.regions || output.mask) && !are_probabilities(prober.proven_kind(*map))) {
+        check_normalised(prober, map_of);
+        output.expected = Expected::probabilities;
+    }
+    settle_margins(recipe, prober, map_of);
+}
+
+void settle_untried(Recipe& recipe, ScoreKind proven) {
+    if (proven == ScoreKind::independent) recipe.output.threshold = recipe.output.threshold.value_or(usual_threshold);
+}
+
+void describe(const Recipe& recipe, const Tensors& /*outputs*/, ItemFacts& facts) {
+    facts.labels = {anomaly_label(recipe)};
+    facts.least_score = recipe.output.threshold.value_or(usual_threshold);
+}
+
+Guess guess(const Prober& prober) {
+    const auto has = [&](const char* name) { return output_called(prober.first, name) != nullptr; };
+    return {has("anomaly_map") || has("pred_score") ? Guess::name : Guess::none};
+}
+
 }  // namespace
 
-std::unique_ptr<Task> make_anomaly(const Recipe& recipe, Stream& stream) {
-    return std::make_unique<Anomaly>(recipe, stream);
-}
+const TaskDefinition anomaly_task{construct<Anomaly>, settle, settle_untried, describe, guess};
 
 }  // namespace sconce

@@ -2,13 +2,32 @@
 
 #include "base/error.hpp"
 #include "memory/launch.hpp"
-#include "task/kernels.hpp"
+#include "task/classify/top_k.hpp"
+#include "task/definition.hpp"
 #include "task/map_check.hpp"
 #include "task/outputs.hpp"
-#include "task/task.hpp"
+#include "task/score_kinds.hpp"
 
 namespace sconce {
 namespace {
+
+/// Whether each image's values lie along one axis.
+bool is_list(const Tensor& tensor) {
+    const Shape& shape = tensor.shape;
+    return is_float(tensor) && count_of(tensor) > 0 &&
+           (shape.empty() || std::count_if(shape.begin() + 1, shape.end(), [](auto size) { return size > 1; }) <= 1);
+}
+
+Tensor class_scores(const Tensors& outputs, const Recipe& recipe, int batch) {
+    const auto has_the_labels = [&](const Tensor& one) { return count_of(one) == std::ssize(recipe.labels); };
+    const Tensor& output = main_output(outputs, main_role(recipe, is_list, has_the_labels));
+    Tensor scores = output;
+    while (scores.shape.size() < 2) scores = scores.with_axis(batch == 1 ? 0 : scores.shape.size());
+    if (!is_list(scores) || scores.shape[0] != batch || count_of(scores) > INT32_MAX)
+        refuse_output(output, recipe, "floating-point scores of shape [images, classes]");
+    while (scores.shape.size() > 2) scores = scores.without_axis(scores.shape[1] == 1 ? 1 : 2);
+    return scores;
+}
 
 class Classify final : public Task {
 public:
@@ -71,10 +90,33 @@ private:
     Stream& stream_;
 };
 
+void settle_scores(Recipe& recipe, ScoreKind kind, bool is_proven, const Tensor& scores) {
+    settle_activation(recipe, kind, is_proven, scores);
+    // Rules may count on a classifier's scores adding up to 1, unless this is set.
+    if (recipe.output.activation == Activation::none && kind != ScoreKind::exclusive) recipe.output.multi_label = true;
+}
+
+void settle(Recipe& recipe, const Prober& prober) {
+    const MapOf scores_of = [&](const Tensors& outputs) { return class_scores(outputs, recipe, 1); };
+    const Tensor scores = scores_of(prober.first);
+    recipe.output.tensor = scores.name;
+    check_labels(recipe, scores.shape[1]);
+    settle_scores(recipe, find_kind(recipe, prober, scores_of), prober.proven_kind(scores) != ScoreKind::open, scores);
+}
+
+void settle_untried(Recipe& recipe, ScoreKind proven) {
+    settle_scores(recipe, proven, true, {.name = recipe.output.tensor.empty() ? "output" : recipe.output.tensor});
+}
+
+Guess guess(const Prober& prober) {
+    const Shape& shape = usual_output(prober.first, {}).shape;
+    const auto axes = std::count_if(shape.begin(), shape.end(), [](std::int64_t size) { return size != 1; });
+    return {shape.size() <= 4 && axes <= 1 ? Guess::shape : Guess::none};
+}
+
 }  // namespace
 
-std::unique_ptr<Task> make_classify(const Recipe& recipe, Stream& stream) {
-    return std::make_unique<Classify>(recipe, stream);
-}
+const TaskDefinition classify_task{
+    .make = construct<Classify>, .settle = settle, .settle_untried = settle_untried, .guess = guess};
 
 }  // namespace sconce

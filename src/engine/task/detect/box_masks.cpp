@@ -38,7 +38,7 @@ MaskAxis mask_axis(const AxisPlacement& axis, std::uint32_t roi_start, std::int6
     return {map_axis(axis, roi_start, fine), map_axis({fine, fine, 0, fine}, 0, cells)};
 }
 
-struct Plan {
+struct CutoutPlan {
     std::vector<Cutout> cutouts;
     std::vector<int> owners;
     int widest = 0;
@@ -107,7 +107,7 @@ Task::Finish BoxMasks::fetch(std::vector<Item> boxes, const Detection* selected,
     const std::int64_t factor = refinement(placement, width, height);
     const MaskAxis columns = mask_axis(placement.x, placement.roi.x, width, factor);
     const MaskAxis rows = mask_axis(placement.y, placement.roi.y, height, factor);
-    Plan plan;
+    CutoutPlan plan;
     for (const Item& box : boxes) {
         plan.add(selected[plan.cutouts.size()].row, reach(box.x, box.width, columns.to_fine, pasted),
                  reach(box.y, box.height, rows.to_fine, pasted));

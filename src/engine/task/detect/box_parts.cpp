@@ -15,21 +15,21 @@ std::int64_t columns_beside(const Tensor& other, const Tensor& boxes) {
     return other.shape.size() == rank ? other.shape.back() : 1;
 }
 
-class Parts {
+class PartFinder {
 public:
-    Parts(const Tensors& outputs, const Tensor& boxes, const Recipe& recipe)
+    PartFinder(const Tensors& outputs, const Tensor& boxes, const Recipe& recipe)
         : outputs_(outputs), boxes_(boxes), recipe_(recipe) {}
 
     /// Null if the scores are a column of the boxes, or absent.
     const Tensor* scores(bool queries) const {
         if (boxes_.shape.back() > 4) return nullptr;
         const Tensor* named_ids = apart(find_output(outputs_, ids_role([](const Tensor&) { return false; })));
-        Role role{"score",
-                  recipe_.output.score,
-                  {"scores", "det_scores", "pred_scores", "pred_logits", "logits"},
-                  [&](const Tensor& other) {
-                      return !queries && &other != named_ids && is_vector(other) && is_float(other);
-                  }};
+        OutputRole role{"score",
+                        recipe_.output.score,
+                        {"scores", "det_scores", "pred_scores", "pred_logits", "logits"},
+                        [&](const Tensor& other) {
+                            return !queries && &other != named_ids && is_vector(other) && is_float(other);
+                        }};
         if (const Tensor* found = find_output(outputs_, role)) return apart(found);
 
         // A further output with a row for each box may as well hold features, unless something speaks for it.
@@ -49,7 +49,7 @@ public:
         const auto is_ids = [&](const Tensor& other) {
             return is_vector(other) && !is_float(other) && !is_a_count(other);
         };
-        Role role = ids_role(is_ids);
+        OutputRole role = ids_role(is_ids);
         // detectron2 ends its outputs with the image's height and width.
         role.has_the_labels = [&](const Tensor& other) {
             return &other != &outputs_.back() || other.shape != Shape{2};
@@ -97,7 +97,7 @@ private:
     /// A recipe that names the boxes' own output says that no other holds this part.
     const Tensor* apart(const Tensor* found) const { return found == &boxes_ ? nullptr : found; }
 
-    Role ids_role(const OutputTest& suits) const {
+    OutputRole ids_role(const OutputTest& suits) const {
         return {"classes",
                 recipe_.output.classes,
                 {"labels", "classes", "pred_classes", "pred_labels", "det_classes", "class_ids"},
@@ -147,10 +147,10 @@ std::vector<const Tensor*> row_vectors(const Tensors& outputs, const Tensor& box
 }
 
 bool read_parts(const Tensors& outputs, const Tensor& boxes, const Recipe& recipe, int batch, bool queries,
-                Head& head) {
+                BoxTable& head) {
     const Tensor table = as_table(boxes, batch);
     if (table.shape.size() != 3 || table.shape[0] != batch || table.shape[2] < 4 || table.shape[2] > 5) return false;
-    const Parts parts(outputs, boxes, recipe);
+    const PartFinder parts(outputs, boxes, recipe);
     const Tensor* scores = parts.scores(queries);
     const Tensor* ids = queries ? nullptr : parts.ids(scores, scores != nullptr || table.shape[2] == 5);
     if (scores == nullptr && ids == nullptr) return false;

@@ -5,6 +5,7 @@
 #include "memory/launch.hpp"
 #include "task/detect/box_masks.hpp"
 #include "task/detect/layouts.hpp"
+#include "task/detect/meaning.hpp"
 #include "task/outputs.hpp"
 
 namespace sconce {
@@ -27,7 +28,7 @@ public:
     /// Gives the detections, and then the maps and the coefficients that the layout has. Offsets from cells mean
     /// nothing without the input's size, so their table is passed on as it is.
     Tensors reduce(const Tensors& outputs, int batch) override {
-        const Head head = read_head(outputs, recipe_, batch);
+        const BoxTable head = read_box_table(outputs, recipe_, batch);
         if (gives_offsets()) return {outputs[named_output(outputs, head.boxes.name, "tensor")]};
         Tensors reduced{select(head, {})};
         for (const Tensor* part : {&head.maps, &head.coefficients}) {
@@ -53,7 +54,7 @@ public:
         return [this, slots, placement,
                 finish = masks_.fetch(boxes_of(slots, placement), slots.data(), entry[1],
                                       entry.size() > 2 ? &entry[2] : nullptr, recipe_.output.mask_threshold, placement,
-                                      memory)](Findings& result) {
+                                      memory)](TaskResult& result) {
             finish(result);
             add_omissions(slots, placement, result);
         };
@@ -72,11 +73,11 @@ private:
         }
         // The recipe may know the table by its place among the outputs.
         if (!recipe_.output.tensor.empty()) table.name = recipe_.output.tensor;
-        return select(read_head({table}, recipe_, 1), levels);
+        return select(read_box_table({table}, recipe_, 1), levels);
     }
 
     /// Keeps one box more than the recipe allows, which shows what the cap has cut off.
-    Tensor select(const Head& head, const CellLevels& levels) {
+    Tensor select(const BoxTable& head, const CellLevels& levels) {
         if (!head.activation) {
             fail(SCONCE_ERROR_INFERENCE, "the network could not be tried at open, and gives ", head.scores.shape[2],
                  " logits for each query. ", queries_advice());
@@ -209,10 +210,18 @@ private:
     BoxMasks masks_;
 };
 
+void describe_boxes(const Recipe& recipe, const Tensors& outputs, ItemFacts& facts) {
+    if (outputs.empty()) return;
+    const BoxTable head = read_box_table(outputs, recipe, 1);
+    facts.least_score = recipe.output.threshold.value_or(head.threshold);
+    if (class_count(head) > 0) facts.classes = class_count(head);
+    // Plain boxes without a class all have the first label.
+    if (facts.classes == 1 && facts.labels.size() > 1) facts.labels.resize(1);
+}
+
 }  // namespace
 
-std::unique_ptr<Task> make_detect(const Recipe& recipe, Stream& stream) {
-    return std::make_unique<Detect>(recipe, stream);
-}
+const TaskDefinition detect_task{
+    .make = construct<Detect>, .settle = settle_boxes, .describe = describe_boxes, .guess = guess_boxes};
 
 }  // namespace sconce

@@ -35,7 +35,7 @@ const Tensor& table_output(const Tensors& outputs, const Recipe& recipe, std::si
 
 /// Takes a table's mask coefficients off its end. Fails unless it is [images, rows, at least `columns`] without them.
 Tensor split_table(const Tensor& output, Tensor table, const Tensors& outputs, const Recipe& recipe, int batch,
-                   std::int64_t columns, const char* wanted, Head& head) {
+                   std::int64_t columns, const char* wanted, BoxTable& head) {
     const Tensor* prototypes = prototypes_in(outputs, batch);
     const std::int64_t coefficients = coefficients_in(outputs, batch);
     if (table.shape.size() != 3 || table.shape[0] != batch || table.shape[2] < columns + coefficients) {
@@ -50,7 +50,7 @@ Tensor split_table(const Tensor& output, Tensor table, const Tensors& outputs, c
     return table.narrow(2, 0, own);
 }
 
-Head read_yolo(const Tensors& outputs, const Recipe& recipe, int batch, bool is_v5) {
+BoxTable read_yolo(const Tensors& outputs, const Recipe& recipe, int batch, bool is_v5) {
     const std::int64_t first_class = is_v5 ? 5 : 4;
     const Tensor& output = table_output(outputs, recipe, is_v5 ? 2 : 1, first_class + coefficients_in(outputs, batch));
     Tensor table = output;
@@ -58,7 +58,7 @@ Head read_yolo(const Tensors& outputs, const Recipe& recipe, int batch, bool is_
         std::swap(table.shape[1], table.shape[2]);
         std::swap(table.strides[1], table.strides[2]);
     }
-    Head head{.coordinates = Coordinates::cxcywh, .threshold = 0.25F, .iou = is_v5 ? 0.45 : 0.7};
+    BoxTable head{.coordinates = Coordinates::cxcywh, .threshold = 0.25F, .iou = is_v5 ? 0.45 : 0.7};
     table = split_table(output, table, outputs, recipe, batch, first_class + 1,
                         is_v5 ? "the layout yolov5 or yolox, [images, anchors, 5 + classes]"
                               : "the layout yolov8, [images, 4 + classes, anchors]",
@@ -70,14 +70,14 @@ Head read_yolo(const Tensors& outputs, const Recipe& recipe, int batch, bool is_
 }
 
 /// Four coordinates, and then a score and a class, in further columns or in further outputs.
-Head read_rows(const Tensors& outputs, const Recipe& recipe, int batch, Layout layout) {
+BoxTable read_rows(const Tensors& outputs, const Recipe& recipe, int batch, Layout layout) {
     const bool end_to_end = layout == Layout::end_to_end;
     const bool torchvision = layout == Layout::torchvision;
     const char* wanted = torchvision  ? "the layout torchvision: one image's boxes [N, 4], scores [N] and labels [N]"
                          : end_to_end ? "the layout end-to-end, [images, boxes, 6]"
                                       : "the layout boxes, [images, 4] or [images, boxes, 4 to 6]";
     const Tensor& output = boxes_output(outputs, recipe, 4, torchvision ? 4 : 6 + coefficients_in(outputs, batch));
-    Head head{.coordinates = recipe.output.coordinates, .threshold = end_to_end ? 0.25F : 0};
+    BoxTable head{.coordinates = recipe.output.coordinates, .threshold = end_to_end ? 0.25F : 0};
     if (read_parts(outputs, output, recipe, batch, false, head)) {
         if (layout != Layout::boxes && (head.scores.shape.empty() || head.ids.shape.empty()))
             refuse_output(output, recipe, wanted);
@@ -94,7 +94,7 @@ Head read_rows(const Tensors& outputs, const Recipe& recipe, int batch, Layout l
 }
 
 /// Ultralytics joins RT-DETR's boxes with a score and a class, or in older exports with each class's score.
-void read_joined_queries(const Tensors& outputs, const Recipe& recipe, int batch, Head& head) {
+void read_joined_queries(const Tensors& outputs, const Recipe& recipe, int batch, BoxTable& head) {
     const Tensor& output = table_output(outputs, recipe, 2, 4);
     const Tensor table =
         split_table(output, output, {}, recipe, batch, 5,
@@ -109,9 +109,9 @@ void read_joined_queries(const Tensors& outputs, const Recipe& recipe, int batch
     head.activation = recipe.output.activation.value_or(Activation::none);
 }
 
-Head read_queries(const Tensors& outputs, const Recipe& recipe, int batch, Layout layout) {
+BoxTable read_queries(const Tensors& outputs, const Recipe& recipe, int batch, Layout layout) {
     const bool real_time = layout == Layout::rt_detr;
-    Head head{.coordinates = Coordinates::cxcywh, .threshold = real_time ? 0.25F : 0.5F};
+    BoxTable head{.coordinates = Coordinates::cxcywh, .threshold = real_time ? 0.25F : 0.5F};
     const Tensor& boxes = boxes_output(outputs, recipe, 4, 4);
     if (boxes.shape.empty() || boxes.shape.back() != 4 || !read_parts(outputs, boxes, recipe, batch, true, head)) {
         if (!real_time)
@@ -136,9 +136,9 @@ Layout only_possible_layout(const Tensors& outputs, const Recipe& recipe, int ba
     const auto has = [&](const char* name) { return output_called(outputs, name) != nullptr; };
     if (has("boxes") && has("labels")) return Layout::torchvision;
     if (has("pred_boxes") && (has("logits") || has("pred_logits"))) return Layout::detr;
-    if (Head parts; outputs.size() > 1 && output_that(outputs, std::not_fn(is_float)) != nullptr &&
-                    read_parts(outputs, boxes_output(outputs, recipe, 4, 5), recipe, batch, false, parts) &&
-                    !parts.ids.shape.empty()) {
+    if (BoxTable parts; outputs.size() > 1 && output_that(outputs, std::not_fn(is_float)) != nullptr &&
+                        read_parts(outputs, boxes_output(outputs, recipe, 4, 5), recipe, batch, false, parts) &&
+                        !parts.ids.shape.empty()) {
         return Layout::boxes;
     }
     const auto is_table = [](const Tensor& output) { return is_float(output) && output.shape.size() == 3; };
@@ -158,12 +158,12 @@ Layout only_possible_layout(const Tensors& outputs, const Recipe& recipe, int ba
 
 }  // namespace
 
-Head read_head(const Tensors& outputs, const Recipe& recipe, int batch) {
+BoxTable read_box_table(const Tensors& outputs, const Recipe& recipe, int batch) {
     const Layout layout = recipe.output.layout ? *recipe.output.layout : only_possible_layout(outputs, recipe, batch);
     const bool is_yolo = layout == Layout::yolov5 || layout == Layout::yolov8 || layout == Layout::yolox;
-    Head head = gives_shares(layout) ? read_queries(outputs, recipe, batch, layout)
-                : is_yolo            ? read_yolo(outputs, recipe, batch, layout != Layout::yolov8)
-                                     : read_rows(outputs, recipe, batch, layout);
+    BoxTable head = gives_shares(layout) ? read_queries(outputs, recipe, batch, layout)
+                    : is_yolo            ? read_yolo(outputs, recipe, batch, layout != Layout::yolov8)
+                                         : read_rows(outputs, recipe, batch, layout);
     head.layout = layout;
     if (!gives_shares(layout)) head.activation = recipe.output.activation.value_or(Activation::none);
     if (head.activation == Activation::softmax && (head.scores.shape.empty() || head.scores.shape[2] == 1))
@@ -173,7 +173,7 @@ Head read_head(const Tensors& outputs, const Recipe& recipe, int batch) {
     return head;
 }
 
-std::int64_t class_count(const Head& head) {
+std::int64_t class_count(const BoxTable& head) {
     if (!head.ids.shape.empty()) return 0;
     return head.scores.shape.empty() ? 1 : head.scores.shape[2] - (head.no_object ? 1 : 0);
 }

@@ -8,7 +8,7 @@
 namespace sconce {
 
 /// A part that the layout lacks has no shape. Each part has the name of the output that it lies in.
-struct Head {
+struct BoxTable {
     Layout layout = Layout::boxes;
 
     /// Each is [images, rows, columns]. `scores` has a column for each class, unless there are `ids`.
@@ -27,10 +27,10 @@ struct Head {
 };
 
 /// Fails if the outputs do not have the recipe's layout, or if it names none and they could have several.
-Head read_head(const Tensors& outputs, const Recipe& recipe, int batch);
+BoxTable read_box_table(const Tensors& outputs, const Recipe& recipe, int batch);
 
 /// The classes that the network has scores for. Zero if it gives ids.
-std::int64_t class_count(const Head& head);
+std::int64_t class_count(const BoxTable& head);
 
 /// Coordinates above this are pixels.
 constexpr float largest_share = 4;

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "task/task.hpp"
+#include "task/definition.hpp"
 
 namespace sconce {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 /// Takes dense outputs, and returns them as they are.
 class Raw final : public Task {
 public:
-    explicit Raw(Stream& stream) : stream_(stream) {}
+    Raw(const Recipe& /*recipe*/, Stream& stream) : stream_(stream) {}
 
     Tensors reduce(const Tensors& outputs, int batch) override {
         for (const Tensor& output : outputs) {
@@ -47,6 +47,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Task> make_raw(const Recipe& /*recipe*/, Stream& stream) { return std::make_unique<Raw>(stream); }
+const TaskDefinition raw_task{.make = construct<Raw>};
 
 }  // namespace sconce

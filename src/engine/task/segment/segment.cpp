@@ -2,8 +2,11 @@
 
 #include "base/error.hpp"
 #include "memory/launch.hpp"
+#include "task/definition.hpp"
 #include "task/map_check.hpp"
 #include "task/outputs.hpp"
+#include "task/segment/mask_kernels.hpp"
+#include "task/segment/meaning.hpp"
 
 namespace sconce {
 namespace {
@@ -35,15 +38,15 @@ public:
         const HostBuffer mask = memory(fault_at + sizeof(std::int32_t), Purpose::output);
         auto* ids = static_cast<std::byte*>(mask_.open(stream_, mask.bytes));
         stream_.clear(ids + pixels * id_bytes, mask.bytes.size() - pixels * id_bytes);
-        Decoded decoded{.maps = maps,
-                        .ids = holds_ids(maps),
-                        .canvas = {.mask = ids,
-                                   .wide = id_bytes == 2,
-                                   .fault = reinterpret_cast<std::int32_t*>(ids + fault_at),
-                                   .width = static_cast<int>(width),
-                                   .background = background(maps)}};
+        DecodedMap decoded{.maps = maps,
+                           .ids = holds_ids(maps),
+                           .planes = {.mask = ids,
+                                      .wide = id_bytes == 2,
+                                      .fault = reinterpret_cast<std::int32_t*>(ids + fault_at),
+                                      .width = static_cast<int>(width),
+                                      .background = background(maps)}};
         if (!decoded.ids) decoded.activation = activation_for(recipe_, maps.shape[1]);
-        decoded.threshold = before(decoded.activation, recipe_.output.threshold.value_or(0.5F));
+        decoded.threshold = before(decoded.activation, recipe_.output.threshold.value_or(usual_threshold));
         MaskView mask_view{.mask = mask.bytes.data(),
                            .bytes_per_pixel = id_bytes,
                            .canvas = placement.canvas,
@@ -51,14 +54,14 @@ public:
                            .background = background(maps),
                            .label = [this, single = names_only_the_defect(maps)](int id) { return label(single, id); }};
 
-        const std::vector<Decoded> masks =
+        const std::vector<DecodedMap> masks =
             overlaps(maps) ? paint_layers(decoded, onto, mask_view, memory) : paint(decoded, onto, mask_view, memory);
         const Finish confirm = check_.launch(maps, onto, masks, memory);
         mask_.send(stream_);
         if (recipe_.output.regions) confidence_.send(stream_);
 
         const MaskBlock block{width, height, id_bytes, mask.part(0, pixels * id_bytes)};
-        return [this, maps, mask_view, block, confirm, fault = &mask.bytes[fault_at]](Findings& result) {
+        return [this, maps, mask_view, block, confirm, fault = &mask.bytes[fault_at]](TaskResult& result) {
             if (*fault != std::byte{0}) fail(SCONCE_ERROR_INFERENCE, fault_text(maps));
             confirm(result);
             result.mask = block;
@@ -113,36 +116,37 @@ private:
                               : text;
     }
 
-    /// Both add the confidence to `painting`, and return the masks that regions come from.
-    std::vector<Decoded> paint(Decoded decoded, const CanvasMap& onto, MaskView& mask_view, const HostMemory& memory) {
+    /// Both add the confidence to `mask_view`, and return the masks that regions come from.
+    std::vector<DecodedMap> paint(DecodedMap decoded, const CanvasMap& onto, MaskView& mask_view,
+                                  const HostMemory& memory) {
         const auto [left, top, width, height] = mask_view.canvas;
-        Canvas& canvas = decoded.canvas;
+        MaskPlanes& planes = decoded.planes;
         if (recipe_.output.regions) {
             const HostBuffer host = memory(std::uint64_t{width} * height * 2, Purpose::scratch);
-            canvas.confidence = static_cast<std::uint16_t*>(confidence_.open(stream_, host.bytes));
+            planes.confidence = static_cast<std::uint16_t*>(confidence_.open(stream_, host.bytes));
             mask_view.confidence = reinterpret_cast<const std::uint16_t*>(host.bytes.data());
         }
         const auto launch = [&, rows = static_cast<int>(height)](const auto& kernel) {
-            launch_grid(stream_, canvas.width, rows, kernel);
+            launch_grid(stream_, planes.width, rows, kernel);
         };
         const Tensor& maps = decoded.maps;
         if (decoded.ids) {
-            launch(UpscaleIds{cells_of(maps), onto.columns, onto.rows, static_cast<int>(classes(maps)), canvas});
+            launch(UpscaleIds{cells_of(maps), onto.columns, onto.rows, static_cast<int>(classes(maps)), planes});
         } else {
             with_maps(maps, [&]<class T>(const Maps<T>& logits) {
-                launch(Upscale<T>{logits, onto.columns, onto.rows, decoded.activation, decoded.threshold, canvas});
+                launch(Upscale<T>{logits, onto.columns, onto.rows, decoded.activation, decoded.threshold, planes});
             });
         }
         return {decoded};
     }
 
-    std::vector<Decoded> paint_layers(const Decoded& decoded, const CanvasMap& onto, MaskView& mask_view,
-                                      const HostMemory& memory) {
+    std::vector<DecodedMap> paint_layers(const DecodedMap& decoded, const CanvasMap& onto, MaskView& mask_view,
+                                         const HostMemory& memory) {
         const std::uint64_t pixels = std::uint64_t{mask_view.canvas.width} * mask_view.canvas.height;
         const auto count = static_cast<std::uint64_t>(decoded.maps.shape[1]);
-        Canvas layers = decoded.canvas;
+        MaskPlanes layers = decoded.planes;
         layers.mask = nullptr;
-        std::vector<Decoded> masks;
+        std::vector<DecodedMap> masks;
         if (recipe_.output.regions) {
             // All the confidences, and then all the masks.
             const HostBuffer host = memory(count * pixels * (2 + mask_view.bytes_per_pixel), Purpose::scratch);
@@ -155,17 +159,17 @@ private:
                 MaskView& layer = mask_view.layers.emplace_back(plain);
                 layer.mask = host.bytes.data() + mask_at;
                 layer.confidence = reinterpret_cast<const std::uint16_t*>(host.bytes.data()) + id * pixels;
-                Decoded& own = masks.emplace_back(decoded);
+                DecodedMap& own = masks.emplace_back(decoded);
                 own.maps = decoded.maps.narrow(1, static_cast<std::int64_t>(id), 1);
                 own.own_id = static_cast<int>(id);
-                own.canvas.mask = planes + mask_at;
+                own.planes.mask = planes + mask_at;
             }
         }
         const auto height = static_cast<int>(mask_view.canvas.height);
         with_maps(decoded.maps, [&]<class T>(const Maps<T>& logits) {
             launch_grid(stream_, layers.width, height,
                         UpscaleLayers<T>{logits, onto.columns, onto.rows, decoded.activation, decoded.threshold,
-                                         decoded.canvas, layers, height});
+                                         decoded.planes, layers, height});
         });
         return masks;
     }
@@ -176,10 +180,25 @@ private:
     MapCheck check_;
 };
 
+void describe(const Recipe& recipe, const Tensors& outputs, ItemFacts& facts) {
+    const OutputRecipe& output = recipe.output;
+    if (output.threshold || output.multi_label == true || recipe.labels.size() == 1)
+        facts.least_score = output.threshold.value_or(usual_threshold);
+    if (outputs.empty()) return;
+    const Tensor maps = class_maps(outputs, recipe, 1);
+    if (is_float(maps) && output.class_ids != true) facts.classes = std::max<std::int64_t>(maps.shape[1], 2);
+}
+
+Guess guess(const Prober& prober) {
+    const Shape& shape = usual_output(prober.first, {}).shape;
+    const std::size_t rank = shape.size();
+    const bool has_the_inputs_form =
+        (rank == 2 || rank == 3) && shape[rank - 2] * prober.width == shape.back() * prober.height;
+    return {rank == 4 || has_the_inputs_form ? Guess::shape : Guess::none};
+}
+
 }  // namespace
 
-std::unique_ptr<Task> make_segment(const Recipe& recipe, Stream& stream) {
-    return std::make_unique<Segment>(recipe, stream);
-}
+const TaskDefinition segment_task{construct<Segment>, settle_masks, settle_untried_masks, describe, guess};
 
 }  // namespace sconce

@@ -1,31 +1,30 @@
-#include "load/score_kinds.hpp"
+#include "task/score_kinds.hpp"
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "task/outputs.hpp"
 
 namespace sconce {
 namespace {
 
-class Scores {
+class KindFinder {
 public:
-    Scores(const LoadedModel& model, const Trials& trials, MapOf view)
-        : recipe_(model.recipe),
-          half_(model.settings.half),
-          trials_(trials),
+    KindFinder(const Recipe& recipe, const Prober& prober, MapOf view)
+        : recipe_(recipe),
+          prober_(prober),
           view_(std::move(view)),
-          tensor_(view_(trials.first())),
+          tensor_(view_(prober.first)),
           channels_(tensor_.shape[1]),
-          source_(trials.source_of(tensor_)),
-          may_be_ids_(recipe_.task == TaskKind::segment && channels_ == 1 && recipe_.output.class_ids != false) {}
+          proven_(prober.proven_kind(tensor_)),
+          may_be_ids_(recipe_.task.has(gives::mask) && channels_ == 1 && recipe_.output.class_ids != false) {}
 
     ScoreKind kind() {
-        const ScoreKind proven = kind_of(source_);
-        if (proven == ScoreKind::ids && !may_be_ids_)
+        if (proven_ == ScoreKind::ids && !may_be_ids_)
             refuse("holds class ids, but the task needs a score for each class");
-        if (proven != ScoreKind::logits && proven != ScoreKind::open) return proven;
+        if (proven_ != ScoreKind::logits && proven_ != ScoreKind::open) return proven_;
         add(tensor_);
-        if (proven == ScoreKind::open && channels_ > 1 && adds_up_always()) return ScoreKind::exclusive;
+        if (proven_ == ScoreKind::open && channels_ > 1 && adds_up_always()) return ScoreKind::exclusive;
         if (const std::optional<Activation> stated = recipe_.output.activation) {
             if (stated == Activation::none) return without_activation();
             return !is_proven() && is_bounded() && seen_.fills_unit() ? ScoreKind::independent : ScoreKind::logits;
@@ -35,27 +34,27 @@ public:
     }
 
 private:
-    bool is_proven() const { return kind_of(source_) != ScoreKind::open; }
+    bool is_proven() const { return proven_ != ScoreKind::open; }
 
     void add(const Tensor& tensor) {
-        const std::vector<float> values = trials_.read(tensor);
+        const std::vector<float> values = prober_.read(tensor);
         seen_.add(values);
         if (first_.empty()) first_ = values;
         varies_ = varies_ || values != first_;
         const std::int64_t inner = std::ssize(values) / channels_;
-        adds_up_ = adds_up_ && seen_.within(-0.25F, 1.25F) && adds_up(values, channels_, inner, 1, half_);
-        is_percent_ = is_percent_ && seen_.lowest >= 0 && adds_up(values, channels_, inner, 100, half_);
+        adds_up_ = adds_up_ && seen_.within(-0.25F, 1.25F) && adds_up(values, channels_, inner, 1, prober_.half);
+        is_percent_ = is_percent_ && seen_.lowest >= 0 && adds_up(values, channels_, inner, 100, prober_.half);
     }
 
-    void add(Scene scene) {
+    void add(ProbeImage scene) {
         if (std::find(tried_.begin(), tried_.end(), scene) != tried_.end()) return;
         tried_.push_back(scene);
-        if (const Tensors outputs = trials_.run(scene); !outputs.empty()) add(view_(outputs));
+        if (const Tensors outputs = prober_.run(scene); !outputs.empty()) add(view_(outputs));
     }
 
     bool adds_up_always() {
         if (recipe_.output.activation == Activation::none) return adds_up_;
-        for (const Scene scene : {Scene::ramps, Scene::patches}) {
+        for (const ProbeImage scene : {ProbeImage::ramps, ProbeImage::patches}) {
             if (adds_up_ || is_percent_) add(scene);
         }
         if (is_percent_ && !recipe_.output.activation)
@@ -63,12 +62,12 @@ private:
         return adds_up_;
     }
 
-    bool are_whole() const { return may_be_ids_ && source_ == Source::unknown && seen_.whole && seen_.lowest >= 0; }
+    bool are_whole() const { return may_be_ids_ && !is_proven() && seen_.whole && seen_.lowest >= 0; }
 
     ScoreKind without_activation() const {
         if (are_whole() && (seen_.highest > 1 || recipe_.labels.size() > 2) && fit_the_labels()) return ScoreKind::ids;
-        const bool scores_regions = recipe_.task == TaskKind::segment && recipe_.output.regions;
-        if (scores_regions && kind_of(source_) == ScoreKind::logits && !seen_.in_unit()) {
+        const bool scores_regions = recipe_.task.has(gives::mask) && recipe_.output.regions;
+        if (scores_regions && proven_ == ScoreKind::logits && !seen_.in_unit()) {
             refuse(cat("holds logits ", seen_.text(),
                        R"(, which "activation": "none" would take for the regions' probabilities. )",
                        "Remove output.activation from the recipe"));
@@ -83,7 +82,7 @@ private:
 
     template <class Holds>
     bool holds_far_out(const Holds& holds) {
-        for (const Scene scene : {Scene::far_below, Scene::far_above}) {
+        for (const ProbeImage scene : {ProbeImage::far_below, ProbeImage::far_above}) {
             if (holds()) add(scene);
         }
         return holds();
@@ -106,22 +105,22 @@ private:
 
     /// Probabilities stay between 0 and 1 whatever the picture. Logits leave that range for some picture.
     ScoreKind by_range() {
-        for (const Scene scene : {Scene::ramps, Scene::patches}) {
+        for (const ProbeImage scene : {ProbeImage::ramps, ProbeImage::patches}) {
             if (seen_.in_unit() || are_whole()) add(scene);
         }
         if (channels_ == 1) {
-            for (const Scene scene : {Scene::dark, Scene::light}) {
+            for (const ProbeImage scene : {ProbeImage::dark, ProbeImage::light}) {
                 if (seen_.in_unit() && !(are_whole() && seen_.highest > 0)) add(scene);
             }
             if (are_whole() && seen_.highest > 0) return whole_numbers();
             // A sigmoid would put every image's value above 0.5.
-            if (source_ == Source::unknown && seen_.fills_unit()) return ScoreKind::independent;
+            if (!is_proven() && seen_.fills_unit()) return ScoreKind::independent;
         }
         if (is_bounded()) {
-            if (recipe_.task == TaskKind::classify && channels_ > 1 && seen_.within(0, 0)) return ScoreKind::open;
+            if (!recipe_.task.has(gives::mask) && channels_ > 1 && seen_.within(0, 0)) return ScoreKind::open;
             if (is_proven() != seen_.fills_unit()) return is_proven() ? ScoreKind::logits : ScoreKind::independent;
         } else if (is_narrow()) {
-            if (recipe_.task == TaskKind::segment) return ScoreKind::narrow_logits;
+            if (recipe_.task.has(gives::mask)) return ScoreKind::narrow_logits;
         } else if (!is_scaled()) {
             return ScoreKind::logits;
         }
@@ -142,38 +141,41 @@ private:
     }
 
     const Recipe& recipe_;
-    bool half_;
-    const Trials& trials_;
+    const Prober& prober_;
     MapOf view_;
     Tensor tensor_;
     std::int64_t channels_;
-    Source source_;
+    ScoreKind proven_;
     bool may_be_ids_;
 
-    Spread seen_;
+    ValueRange seen_;
     std::vector<float> first_;
     bool varies_ = false, adds_up_ = true, is_percent_ = true;
-    std::vector<Scene> tried_;
+    std::vector<ProbeImage> tried_;
 };
 
 }  // namespace
 
-ScoreKind kind_of(Source source) {
-    switch (source) {
-        case Source::linear:
-        case Source::log_softmax:
-            return ScoreKind::logits;
-        case Source::softmax:
-            return ScoreKind::exclusive;
-        case Source::sigmoid:
-            return ScoreKind::independent;
-        default:
-            return source == Source::argmax ? ScoreKind::ids : ScoreKind::open;
-    }
+ScoreKind find_kind(const Recipe& recipe, const Prober& prober, const MapOf& scores_of) {
+    return KindFinder(recipe, prober, scores_of).kind();
 }
 
-ScoreKind find_kind(const LoadedModel& model, const Trials& trials, const MapOf& scores_of) {
-    return Scores(model, trials, scores_of).kind();
+void settle_activation(Recipe& recipe, ScoreKind kind, bool is_proven, const Tensor& tensor) {
+    OutputRecipe& output = recipe.output;
+    const bool activates = output.activation && output.activation != Activation::none;
+    if (kind == ScoreKind::ids) {
+        if (activates) {
+            fail(SCONCE_ERROR_RECIPE, "the network's \"", tensor.name,
+                 "\" holds class ids, which take no activation. Remove output.activation from the recipe");
+        }
+        output.class_ids = true;
+    } else if (kind == ScoreKind::open) {
+        if (!output.activation) output.expected = Expected::logits;
+    } else if (kind != ScoreKind::logits) {
+        if (activates) refuse_second_activation(recipe, tensor);
+        if (!output.activation && !is_proven) output.expected = Expected::probabilities;
+        output.activation = Activation::none;
+    }
 }
 
 }  // namespace sconce

@@ -1,10 +1,9 @@
-#include "recipe/pipeline.hpp"
+#include "protocol/pipeline_recipe.hpp"
 
 #include <algorithm>
 
-#include "base/json.hpp"
+#include "base/json_field.hpp"
 #include "base/pipeline_file.hpp"
-#include "recipe/section.hpp"
 
 namespace sconce {
 namespace {
@@ -17,7 +16,7 @@ constexpr std::array<Choice<Take>, 4> takes{
     {{"boxes", Take::boxes}, {"regions", Take::regions}, {"mask", Take::mask}, {"tensor", Take::tensor}}};
 constexpr std::array<Choice<bool>, 2> views{{{"pixels", false}, {"mask", true}}};
 
-void read_margin(const Section& section, Stage& stage) {
+void read_margin(const JsonField& section, Stage& stage) {
     const json* margin = section.find("margin");
     if (margin == nullptr) return;
     if (margin->is_number() && *margin >= 0 && *margin <= 1e6) {
@@ -32,7 +31,7 @@ void read_margin(const Section& section, Stage& stage) {
     stage.margin_share = percent / 100;
 }
 
-void read_filter(const Section& section, Stage& stage) {
+void read_filter(const JsonField& section, Stage& stage) {
     section.only_if(stage.takes_items() || stage.take == Take::mask, "labels",
                     "when it takes boxes, regions or a mask");
     for (const char* key : {"min_score", "top", "margin", "as"})
@@ -58,15 +57,17 @@ void read_filter(const Section& section, Stage& stage) {
 
 /// Also gives the name that it takes from.
 std::pair<Stage, std::string> read_stage(const json& object, std::size_t index) {
-    const Section section(
-        object, cat("stages[", index, "]."),
+    const JsonField section(
+        object, cat("stages[", index, ']'),
         {"name", "model", "recipe", "batch", "from", "take", "as", "labels", "min_score", "top", "margin", "tensor"});
     Stage stage;
-    stage.name = section.text("name", "a name").value_or("");
-    if (stage.name.empty()) section.refuse("name", "a name");
-    if (!section.text("model", "the path of a model")) section.refuse("model", "the path of a model");
-    if (const json* recipe = section.find("recipe"); recipe != nullptr && !recipe->is_object())
-        section.text("recipe", "a recipe, or the path of one");
+    stage.name = section.required("name", "a name").text("a name");
+    stage.model = section.required("model", "the path of a model").text("the path of a model");
+    if (const json* recipe = section.find("recipe"); recipe != nullptr && recipe->is_object()) {
+        stage.recipe_text = recipe->dump();
+    } else {
+        stage.recipe_file = section.text("recipe", "a recipe, or the path of one").value_or("");
+    }
     stage.batch = section.integer("batch", 1, 256);
     const std::string from = section.text("from", "the name of another stage").value_or("");
     section.only_if(!from.empty(), "take", R"(with "from")");
@@ -75,17 +76,14 @@ std::pair<Stage, std::string> read_stage(const json& object, std::size_t index) 
     return {stage, from};
 }
 
-std::vector<std::size_t> put_in_order(const std::vector<Stage>& stages) {
-    std::vector<std::size_t> order;
-    const auto holds = [](const std::vector<std::size_t>& list, std::size_t stage) {
-        return std::find(list.begin(), list.end(), stage) != list.end();
-    };
-    for (std::size_t last = 0; last < stages.size(); ++last) {
-        std::vector<std::size_t> way;
+std::vector<std::uint32_t> put_in_order(const std::vector<Stage>& stages) {
+    std::vector<std::uint32_t> order;
+    for (std::uint32_t last = 0; last < stages.size(); ++last) {
+        std::vector<std::uint32_t> way;
         std::string names;
-        for (std::size_t at = last; !holds(order, at); at = stages[at].from) {
+        for (std::uint32_t at = last; std::ranges::count(order, at) == 0; at = stages[at].from) {
             names += cat(way.empty() ? "" : " takes from ", '"', stages[at].name, '"');
-            if (holds(way, at)) fail(SCONCE_ERROR_RECIPE, "its stages form a cycle: ", names);
+            if (std::ranges::count(way, at) > 0) fail(SCONCE_ERROR_RECIPE, "its stages form a cycle: ", names);
             way.push_back(at);
             if (stages[at].take == Take::frame) break;
         }
@@ -98,7 +96,7 @@ PipelineRecipe read_pipeline(const json& object) {
     if (object.is_object() && object.contains("task"))
         fail(SCONCE_ERROR_MODEL, "it is a recipe, not a model or a pipeline. Open the model, with this as its recipe");
     check_format(object, newest_format);
-    const Section top(object, "", {"format", "stages", "rules"});
+    const JsonField top(object, "", {"format", "stages", "rules", "pixel_size"});
     top.integer("format", 1, newest_format);
     const json* listed = top.find("stages");
     if (listed == nullptr || !listed->is_array() || listed->empty() || listed->size() > max_stages)
@@ -124,10 +122,11 @@ PipelineRecipe read_pipeline(const json& object) {
             fail(SCONCE_ERROR_RECIPE, "the stage \"", names[i], "\" takes from the unknown stage \"", sources[i],
                  "\". Did you mean \"", nearest(sources[i], names), "\"?");
         }
-        pipeline.stages[i].from = static_cast<std::size_t>(found - names.begin());
+        pipeline.stages[i].from = static_cast<std::uint32_t>(found - names.begin());
     }
     pipeline.order = put_in_order(pipeline.stages);
     if (const json* rules = top.find("rules")) pipeline.rules = rules->dump();
+    pipeline.pixel_size = read_pixel_size(top);
     pipeline.json = object.dump();
     return pipeline;
 }

@@ -1,9 +1,10 @@
-#include "load/map_geometry.hpp"
+#include "task/map_geometry.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
+#include "base/error.hpp"
 #include "task/outputs.hpp"
 
 namespace sconce {
@@ -14,7 +15,7 @@ constexpr float ground_level = 64, spot_level = 224;
 float ground(std::int64_t /*x*/, std::int64_t /*y*/, std::int64_t /*channel*/) { return ground_level; }
 
 /// One axis of the input, and of the map.
-struct Axis {
+struct MapAxisSize {
     std::size_t place;  ///< In a map's shape.
     std::int64_t pixels, cells;
 
@@ -44,9 +45,9 @@ struct Axis {
 };
 
 /// An input of twice the size adds as many cells as it has strides.
-std::optional<std::int64_t> trim_by_size(const Trials& trials, const MapOf& map_of, const Axis& axis) {
+std::optional<std::int64_t> trim_by_size(const Prober& prober, const MapOf& map_of, const MapAxisSize& axis) {
     const bool across = axis.place == 3;
-    const Tensors larger = trials.run(ground, trials.width() * (across ? 2 : 1), trials.height() * (across ? 1 : 2));
+    const Tensors larger = prober.run(ground, prober.width * (across ? 2 : 1), prober.height * (across ? 1 : 2));
     std::int64_t added = 0;
     try {
         added = larger.empty() ? 0 : map_of(larger).shape[axis.place] - axis.cells;
@@ -59,7 +60,7 @@ std::optional<std::int64_t> trim_by_size(const Trials& trials, const MapOf& map_
 }
 
 /// Where a spot changes the map most.
-struct Response {
+struct SpotResponse {
     float strength = 0;
     std::array<std::int64_t, 4> cell{};  ///< By the axis's place.
 };
@@ -67,10 +68,10 @@ struct Response {
 /// For a network that takes one size alone. A spot that moves by a stride moves its response by a cell.
 class Spots {
 public:
-    Spots(const Trials& trials, const MapOf& map_of, const Axis& x, const Axis& y) {
-        const auto map_for = [&](const ProbeLevels& levels) {
-            const Tensors outputs = trials.run(levels, x.pixels, y.pixels);
-            return outputs.empty() ? std::vector<float>() : trials.read(map_of(outputs));
+    Spots(const Prober& prober, const MapOf& map_of, const MapAxisSize& x, const MapAxisSize& y) {
+        const auto map_for = [&](const Prober::PixelLevels& levels) {
+            const Tensors outputs = prober.run(levels, x.pixels, y.pixels);
+            return outputs.empty() ? std::vector<float>() : prober.read(map_of(outputs));
         };
         const std::vector<float> plain = map_for(ground);
         for (int spot = 0; spot < 2; ++spot) {
@@ -88,7 +89,7 @@ public:
         }
     }
 
-    std::int64_t trim(const Axis& axis) const {
+    std::int64_t trim(const MapAxisSize& axis) const {
         const auto& [first, second] = responses_;
         if (first.strength == 0 || second.strength == 0) return 0;
         const std::int64_t moved = second.cell.at(axis.place) - first.cell.at(axis.place);
@@ -102,27 +103,27 @@ public:
     }
 
 private:
-    std::array<Response, 2> responses_;
+    std::array<SpotResponse, 2> responses_;
 };
 
 }  // namespace
 
-bool has_channels_last(const Recipe& recipe, const Trials& trials, std::size_t index) {
-    const Tensor& output = trials.first()[index];
+bool has_channels_last(const Recipe& recipe, const Prober& prober, std::size_t index) {
+    const Tensor& output = prober.first[index];
     const std::size_t rank = output.shape.size();
     if (rank < 3 || rank > 4 || (rank == 3 && output.shape[0] == 1)) return false;
     const std::int64_t a = output.shape[rank - 3];
     const std::int64_t b = output.shape[rank - 2];
     const std::int64_t c = output.shape[rank - 1];
     const auto has_the_inputs_form = [&](std::int64_t rows, std::int64_t columns) {
-        return trials.width() > 0 &&
-               std::abs(rows * trials.width() - columns * trials.height()) < std::max(trials.width(), trials.height());
+        return prober.width > 0 &&
+               std::abs(rows * prober.width - columns * prober.height) < std::max(prober.width, prober.height);
     };
     const bool may_be_last = a > 1 && has_the_inputs_form(a, b);
     if (a <= c && !may_be_last) return false;
     if (may_be_last != has_the_inputs_form(b, c)) return may_be_last;
 
-    const Tensors taller = trials.width() > 0 ? trials.run(ground, trials.width(), 2 * trials.height()) : Tensors();
+    const Tensors taller = prober.width > 0 ? prober.run(ground, prober.width, 2 * prober.height) : Tensors();
     if (!taller.empty()) {
         const Shape& grown = taller[index].shape;
         if (grown[rank - 1] == c && (grown[rank - 3] != a) != (grown[rank - 2] != b)) return grown[rank - 3] != a;
@@ -136,22 +137,23 @@ bool has_channels_last(const Recipe& recipe, const Trials& trials, std::size_t i
          ", and otherwise the same with false");
 }
 
-Margins measure_margins(const Trials& trials, const MapOf& map_of, bool may_resize) {
-    const Shape shape = map_of(trials.first()).shape;
-    const Axis x{3, trials.width(), shape[3]};
-    const Axis y{2, trials.height(), shape[2]};
+void settle_margins(Recipe& recipe, const Prober& prober, const MapOf& map_of) {
+    if (recipe.output.margins || !recipe.input) return;
+    const Shape shape = map_of(prober.first).shape;
+    const MapAxisSize x{3, prober.width, shape[3]};
+    const MapAxisSize y{2, prober.height, shape[2]};
     std::optional<Spots> spots;
-    const auto trim_of = [&](const Axis& axis) {
+    const auto trim_of = [&](const MapAxisSize& axis) {
         if (axis.trim(1) == 0) return 0;
-        if (const auto trim = may_resize && !spots ? trim_by_size(trials, map_of, axis) : std::nullopt)
+        if (const auto trim = !prober.keeps_state && !spots ? trim_by_size(prober, map_of, axis) : std::nullopt)
             return static_cast<int>(*trim);
-        if (!spots) spots.emplace(trials, map_of, x, y);
+        if (!spots) spots.emplace(prober, map_of, x, y);
         return static_cast<int>(spots->trim(axis));
     };
     const int across = trim_of(x);
     const bool is_alike = x.pixels * y.cells == y.pixels * x.cells && (across == 0 || x.pixels == y.pixels);
     const int down = is_alike ? across : trim_of(y);
-    return {across / 2, down / 2, across - across / 2, down - down / 2};
+    recipe.output.margins = {across / 2, down / 2, across - across / 2, down - down / 2};
 }
 
 }  // namespace sconce
