@@ -9,6 +9,8 @@
 #include <string.h>
 #include <windows.h>
 
+#include "threads_started.h"
+
 #define TRY(call)                                 \
     do {                                          \
         const sconce_status status_ = (call);     \
@@ -122,5 +124,6 @@ int wmain(int argc, wchar_t** argv) {
         printf("%s %s\n", sconce_status_name(status), status == SCONCE_OK ? text : sconce_last_error());
         fflush(stdout);
     }
+    wait_until_threads_have_started();
     return 0;
 }
