@@ -18,7 +18,7 @@ std::filesystem::path recorded_root();
 /// The one that the installer makes, or empty where it makes none.
 std::filesystem::path default_log_folder();
 
-/// Libraries in the engine's folder that LibTorch or cuDNN asks for later by bare name, which would not find them.
+/// Libraries in the engine's folder that LibTorch, cuDNN or ONNX Runtime asks for later, and would not find there.
 std::vector<std::filesystem::path> parts_loaded_by_name(const std::filesystem::path& engine_folder);
 
 struct CppRuntime {

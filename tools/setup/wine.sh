@@ -5,7 +5,7 @@
 # need_wine [PREFIX]: installs Wine, makes a Windows 10 prefix once, and points the environment at it.
 # shellcheck disable=SC2120
 need_wine() {
-    local root=() runtime=concrt140,msvcp140,msvcp140_atomic_wait,vcruntime140,vcruntime140_1,vcomp140
+    local root=() runtime=concrt140,msvcp140,msvcp140_1,msvcp140_atomic_wait,vcruntime140,vcruntime140_1,vcomp140
     ((EUID == 0)) || root=(sudo)
     # Without wine32 a 32-bit program does nothing, and Wine still exits 0.
     if command -v dpkg >/dev/null && ! dpkg --print-foreign-architectures | grep -x i386 >/dev/null; then

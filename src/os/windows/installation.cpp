@@ -75,8 +75,8 @@ fs::path default_log_folder() {
 }
 
 std::vector<fs::path> parts_loaded_by_name(const fs::path& engine_folder) {
-    constexpr std::array prefixes{"c10_cuda",  "caffe2_nvrtc", "cublas",     "cudart",  "cudnn",
-                                  "nvjitlink", "nvrtc",        "torch_cuda", "zlibwapi"};
+    constexpr std::array prefixes{"c10_cuda", "caffe2_nvrtc", "cublas",    "cudart", "cudnn",      "cufft",
+                                  "curand",   "msvcp140_1",   "nvjitlink", "nvrtc",  "torch_cuda", "zlibwapi"};
     std::vector<fs::path> parts;
     std::error_code error;
     for (fs::directory_iterator entry(engine_folder, error); !error && entry != end(entry); entry.increment(error)) {
