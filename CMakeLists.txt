@@ -5,8 +5,8 @@ set(SCONCE_CUDA AUTO CACHE STRING "Build the CUDA path: ON, OFF, or AUTO where n
 set(SCONCE_SANITIZE "" CACHE STRING "A value for -fsanitize")
 option(SCONCE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SCONCE_PLUGINS "Build the plugins for vision hosts" ${PROJECT_IS_TOP_LEVEL})
-option(SCONCE_LINK_ENGINE "Off: only compile the engine, for a compiler that cannot link LibTorch" ON)
 option(SCONCE_FRONT_ONLY "Build only the front library, as for a 32-bit host. It needs no LibTorch" OFF)
+set(SCONCE_LINK_ENGINE ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Compiler)
@@ -29,13 +29,9 @@ if(SCONCE_PLUGINS)
     add_subdirectory(plugins)
 endif()
 
-# These must start on any PC, if only to say what it lacks. No C++ object or allocation passes between them and the engine.
+# It must load in a host whose msvcp140.dll is missing or old. No C++ object or allocation passes into or out of it.
 if(MSVC)
     sconce_static_runtime(sconce)
-    if(NOT SCONCE_FRONT_ONLY)
-        sconce_static_runtime(sconce_cli)
-        sconce_static_runtime(sconce_worker)
-    endif()
 endif()
 
 include(Install)
@@ -45,8 +41,13 @@ if(SCONCE_TESTS)
     add_subdirectory(examples)
     if(WIN32 AND CMAKE_CROSSCOMPILING)
         add_subdirectory(tests/windows)
+    elseif(WIN32)
+        add_test(NAME c_host COMMAND inspect_part models/demo.pt models/samples/pitted.png
+                 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+        set_tests_properties(c_host PROPERTIES PASS_REGULAR_EXPRESSION "\npit "
+                             ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
     endif()
-    if(SCONCE_LINK_ENGINE AND NOT SCONCE_FRONT_ONLY)
+    if(NOT SCONCE_FRONT_ONLY)
         add_subdirectory(tools/bench)
         add_subdirectory(tests)
     endif()

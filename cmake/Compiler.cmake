@@ -38,7 +38,8 @@ if(SCONCE_SANITIZE)
 endif()
 
 if(WIN32)
-    add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+    # With this version the SDK declares nothing newer than Windows Server 2016.
+    add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00 NTDDI_VERSION=0x0A000002)
 endif()
 
 find_package(Threads REQUIRED)

@@ -5,6 +5,9 @@ set(SCONCE_DEPENDENCIES "$ENV{SCONCE_DEPENDENCIES}" CACHE PATH "A folder with in
 # sconce_dependency(NAME HEADERS header... [LIBRARIES library...] [VCPKG package target...]) makes dependency::NAME.
 function(sconce_dependency name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LIBRARIES;VCPKG")
+    if(TARGET dependency::${name})
+        return()
+    endif()
     add_library(dependency::${name} INTERFACE IMPORTED GLOBAL)
     if(VCPKG_TARGET_TRIPLET AND arg_VCPKG) # its libraries are static, and only their packages know what they need in turn
         list(POP_FRONT arg_VCPKG package)
@@ -18,12 +21,10 @@ function(sconce_dependency name)
         find_path(${folder} ${header} HINTS ${SCONCE_DEPENDENCIES}/include PATH_SUFFIXES opencv4 REQUIRED)
         target_include_directories(dependency::${name} INTERFACE ${${folder}})
     endforeach()
-    if(SCONCE_LINK_ENGINE)
-        foreach(library IN LISTS arg_LIBRARIES)
-            find_library(SCONCE_LIBRARY_${library} NAMES ${library} lib${library} HINTS ${SCONCE_DEPENDENCIES}/lib REQUIRED)
-            target_link_libraries(dependency::${name} INTERFACE ${SCONCE_LIBRARY_${library}})
-        endforeach()
-    endif()
+    foreach(library IN LISTS arg_LIBRARIES)
+        find_library(SCONCE_LIBRARY_${library} NAMES ${library} lib${library} HINTS ${SCONCE_DEPENDENCIES}/lib REQUIRED)
+        target_link_libraries(dependency::${name} INTERFACE ${SCONCE_LIBRARY_${library}})
+    endforeach()
 endfunction()
 
 sconce_dependency(json HEADERS nlohmann/json.hpp)
@@ -37,8 +38,8 @@ endif()
 
 sconce_dependency(cli11 HEADERS CLI/CLI.hpp VCPKG CLI11 CLI11::CLI11)
 sconce_dependency(zlib HEADERS zlib.h LIBRARIES z VCPKG ZLIB ZLIB::ZLIB)
-set(modules opencv_imgcodecs opencv_imgproc opencv_core)
-sconce_dependency(opencv HEADERS opencv2/imgcodecs.hpp LIBRARIES ${modules} VCPKG OpenCV ${modules})
+sconce_dependency(opencv HEADERS opencv2/imgcodecs.hpp LIBRARIES opencv_imgcodecs opencv_imgproc opencv_core
+                  VCPKG OpenCV opencv_imgcodecs opencv_imgproc opencv_core)
 
 sconce_dependency(jpeg HEADERS jpeglib.h LIBRARIES jpeg VCPKG JPEG JPEG::JPEG) # libjpeg-turbo
 sconce_dependency(png HEADERS png.h zlib.h LIBRARIES png VCPKG PNG PNG::PNG)
@@ -48,7 +49,7 @@ if(MSVC) # where OpenCV is static
     target_link_libraries(dependency::opencv INTERFACE dependency::jpeg dependency::zlib)
 endif()
 
-if(SCONCE_TESTS AND SCONCE_LINK_ENGINE)
+if(SCONCE_TESTS)
     sconce_dependency(gtest HEADERS gtest/gtest.h gmock/gmock.h LIBRARIES gtest_main gmock gtest
                       VCPKG GTest GTest::gmock_main)
 endif()

@@ -1,12 +1,12 @@
-# What `cmake --install` writes, in the components runtime, libtorch, sdk, demo and, with MSVC, symbols.
-# installer/package.py packs those.
+# What `cmake --install` writes, in the components runtime, libtorch, sdk and demo. Two more are written only when they
+# are named: symbols, with MSVC, and onnx_engine, which replaces the runtime's engine. installer/package.py packs them.
 #
 # Binaries are installed as files and not as targets. For a target, CMake would end the run path in the build folder
 # with an empty entry, which stands for the current folder.
 option(SCONCE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 # A project that fetches Sconce names only the library, which runs nothing without these.
-if(NOT PROJECT_IS_TOP_LEVEL AND SCONCE_LINK_ENGINE AND NOT SCONCE_FRONT_ONLY)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT SCONCE_FRONT_ONLY)
     add_dependencies(sconce sconce_engine sconce_worker)
 endif()
 if(NOT SCONCE_INSTALL)
@@ -17,12 +17,6 @@ set(SCONCE_LICENCES "" CACHE PATH "For MSVC without vcpkg: the folder with each 
 
 block()
 set(written ${PROJECT_BINARY_DIR}/package)
-set(has_engine false)
-set(cuda "")
-if(SCONCE_LINK_ENGINE AND NOT SCONCE_FRONT_ONLY)
-    set(has_engine true)
-    set(cuda "${CUDAToolkit_VERSION_MAJOR}")
-endif()
 if(VCPKG_TARGET_TRIPLET)
     set(SCONCE_LICENCES ${VCPKG_INSTALLED_DIR}/${VCPKG_TARGET_TRIPLET})
 endif()
@@ -61,7 +55,7 @@ if(NOT SCONCE_FRONT_ONLY)
     install(FILES ${CMAKE_CURRENT_LIST_DIR}/examples.cmake RENAME CMakeLists.txt
             DESTINATION share/sconce/examples COMPONENT sdk)
 
-    install(FILES models/demo.pt DESTINATION share/sconce/demo COMPONENT demo)
+    install(FILES models/demo.pt models/demo.onnx DESTINATION share/sconce/demo OPTIONAL COMPONENT demo)
     install(DIRECTORY models/samples DESTINATION share/sconce/demo COMPONENT demo)
 endif()
 
@@ -80,16 +74,26 @@ if(TARGET gstsconce)
     install(PROGRAMS $<TARGET_FILE:gstsconce> DESTINATION lib/gstreamer-1.0 COMPONENT runtime)
 endif()
 
-foreach(target sconce sconce_flat sconce_cli sconce_worker sconce_engine)
+foreach(target sconce sconce_flat sconce_cli sconce_worker sconce_engine sconce_engine_onnx)
     if(MSVC AND TARGET ${target})
         install(FILES $<TARGET_PDB_FILE:${target}> DESTINATION symbols${width} COMPONENT symbols EXCLUDE_FROM_ALL)
     endif()
 endforeach()
 
-if(has_engine)
+if(NOT SCONCE_FRONT_ONLY)
     install(PROGRAMS $<TARGET_FILE:sconce_engine> DESTINATION ${engine_folder} COMPONENT runtime)
+    install(DIRECTORY ${SCONCE_ENGINE_FOLDER}/onnxruntime DESTINATION ${engine_folder} OPTIONAL COMPONENT runtime)
 endif()
-if(has_engine AND WIN32)
+if(TARGET sconce_engine_onnx)
+    add_dependencies(sconce_cli sconce_engine_onnx)
+    # An installed file whose time is within a second of the new one's would count as up to date.
+    install(CODE "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${engine_folder}/$<TARGET_FILE_NAME:sconce_engine>\")"
+            COMPONENT onnx_engine EXCLUDE_FROM_ALL)
+    install(PROGRAMS $<TARGET_FILE:sconce_engine_onnx> RENAME $<TARGET_FILE_NAME:sconce_engine>
+            DESTINATION ${engine_folder} COMPONENT onnx_engine EXCLUDE_FROM_ALL)
+endif()
+if(WIN32)
+    install(PROGRAMS ${SCONCE_COMMAND_LINE_DLLS} DESTINATION bin COMPONENT runtime)
     foreach(file IN LISTS SCONCE_GATHERED)
         cmake_path(GET file FILENAME name)
         if(EXISTS ${SCONCE_LIBTORCH}/lib/${name})
@@ -98,7 +102,7 @@ if(has_engine AND WIN32)
             install(PROGRAMS ${file} DESTINATION engine COMPONENT runtime)
         endif()
     endforeach()
-elseif(has_engine)
+elseif(NOT SCONCE_FRONT_ONLY)
     install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/libsconce_engine.so"
                         NEW_RPATH "$ORIGIN/torch")]] COMPONENT runtime)
     configure_file(${CMAKE_CURRENT_LIST_DIR}/InstallLibTorch.cmake.in ${written}/InstallLibTorch.cmake @ONLY)

@@ -20,9 +20,6 @@ endfunction()
 add_library(dependency::torch INTERFACE IMPORTED GLOBAL)
 target_include_directories(dependency::torch INTERFACE ${SCONCE_LIBTORCH}/include
                            ${SCONCE_LIBTORCH}/include/torch/csrc/api/include)
-if(MINGW) # it only compiles the engine, and refuses the inline functions that LibTorch marks dllimport
-    target_compile_definitions(dependency::torch INTERFACE C10_USING_CUSTOM_GENERATED_MACROS)
-endif()
 if(MSVC) # its headers cause warnings inside the standard library's, and one that comes too late to be known as theirs
     target_compile_definitions(dependency::torch INTERFACE _STL_EXTRA_DISABLED_WARNINGS=4267)
     target_compile_options(dependency::torch INTERFACE $<$<COMPILE_LANGUAGE:CXX>:/wd4702>)
@@ -30,12 +27,10 @@ endif()
 if(SCONCE_SANITIZE) # this check needs type information that LibTorch does not export
     target_compile_options(dependency::torch INTERFACE -fno-sanitize=vptr)
 endif()
-if(SCONCE_LINK_ENGINE)
-    sconce_torch_library(dependency::torch torch_cpu)
-    sconce_torch_library(dependency::torch c10)
-    # Each of the wheel's libraries finds its own needs when it is loaded; the linker need not.
-    target_link_options(dependency::torch INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
-endif()
+sconce_torch_library(dependency::torch torch_cpu)
+sconce_torch_library(dependency::torch c10)
+# Each of the wheel's libraries finds its own needs when it is loaded; the linker need not.
+target_link_options(dependency::torch INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
 
 set(SCONCE_WITH_CUDA OFF)
 find_program(SCONCE_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)

@@ -15,8 +15,6 @@ set(SCONCE_NVCC_FLAGS -Xcompiler=${host_flags} --diag-suppress=221 -D_UCRT_NOISY
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:/utf-8;/W4>" "$<$<COMPILE_LANGUAGE:CXX>:${flags};/permissive-;/W4>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:${SCONCE_NVCC_FLAGS}>")
 add_compile_definitions(_CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
-# The SDK then declares nothing newer than Windows Server 2016.
-add_compile_definitions(NTDDI_VERSION=0x0A000002)
 # nvcc would set up Visual Studio's environment a second time. Its first trial compilation needs this too.
 string(APPEND CMAKE_CUDA_FLAGS_INIT " --use-local-env")
 # sconce.exe and sconce.dll would share one sconce.ilk.

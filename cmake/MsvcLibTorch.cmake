@@ -39,7 +39,7 @@ function(sconce_link_torch_openmp target)
 endfunction()
 
 # sconce_gather_engine_dlls(FOLDER) puts LibTorch, the C++ runtime and SCONCE_CODEC_DLLS there, and takes away what an
-# earlier one left.
+# earlier one left. The command line gets the runtime too.
 function(sconce_gather_engine_dlls folder)
     file(TO_CMAKE_PATH "$ENV{VCToolsRedistDir}" redistributables)
     set(SCONCE_MSVC_REDIST "${redistributables}" CACHE PATH "Visual Studio's VC/Redist/MSVC/VERSION folder")
@@ -52,6 +52,10 @@ function(sconce_gather_engine_dlls folder)
                             "tools/dev.ps1 or a Native Tools prompt, or set SCONCE_MSVC_REDIST to Visual Studio's "
                             "VC/Redist/MSVC/VERSION folder.")
     endif()
+    set(for_command_line ${runtime})
+    list(FILTER for_command_line INCLUDE REGEX "/(msvcp140|msvcp140_atomic_wait|vcruntime140|vcruntime140_1)\\.dll$")
+    file(COPY ${for_command_line} DESTINATION ${PROJECT_BINARY_DIR}/bin)
+    set(SCONCE_COMMAND_LINE_DLLS "${for_command_line}" CACHE INTERNAL "")
     file(GLOB torch ${SCONCE_LIBTORCH}/lib/*.dll)
     list(FILTER torch EXCLUDE REGEX "/(torch_python|torch_global_deps|shm|libiompstubs5md)\\.dll$")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${SCONCE_LIBTORCH}/lib/c10.dll)

@@ -2,11 +2,10 @@
 
 import configparser
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-COMPONENTS = ("runtime", "libtorch", "sdk", "demo")
 
 
 class PackagingError(Exception):
@@ -20,11 +19,12 @@ class Build:
     system: str
     compiler: str
     cmake: Path
-    has_engine: bool
     cuda: str  # the major version, or empty
     nvcc: Path
     libtorch: Path
+    onnxruntime: Path
     licences: Path  # with MSVC, where each library has a share/NAME/copyright
+    onnx_only: bool = False
 
     @staticmethod
     def read(folder: Path, system: str, bits: int) -> "Build":
@@ -41,20 +41,36 @@ class Build:
             system=system,
             compiler=facts["compiler"],
             cmake=Path(facts["cmake"]),
-            has_engine=facts["has_engine"] == "true",
             cuda=facts["cuda"],
             nvcc=Path(facts["nvcc"]),
             libtorch=Path(facts["libtorch"]),
+            onnxruntime=Path(facts["onnxruntime"]),
             licences=Path(facts["licences"]),
         )
 
     @property
     def kind(self) -> str:
         """The word in a package's name that says what it can run on."""
-        return f"cuda{self.cuda}" if self.cuda else "cpu"
+        return "onnx" if self.onnx_only else f"cuda{self.cuda}" if self.cuda else "cpu"
+
+    @property
+    def has_onnx(self) -> bool:
+        return any(self.onnxruntime.glob("lib/*sconce_onnxruntime.*"))
+
+    @property
+    def components(self) -> list[str]:
+        return ["runtime", "sdk", "demo"] if self.onnx_only else ["runtime", "libtorch", "sdk", "demo"]
+
+    def variants(self) -> list["Build"]:
+        """A build for the CPU also gives a package without LibTorch."""
+        return [self, replace(self, onnx_only=True)] if self.has_onnx and not self.cuda else [self]
 
     def install(self, component: str, root: Path) -> None:
         root.mkdir(parents=True, exist_ok=True)
         command = [str(self.cmake), "--install", str(self.folder), "--component", component, "--prefix", str(root)]
         if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode != 0:
             raise PackagingError(f"the component {component} of {self.folder} cannot be installed. Finish that build")
+        if self.onnx_only and component == "runtime":
+            self.install("onnx_engine", root)
+        if self.onnx_only and component == "demo":
+            (root / "share/sconce/demo/demo.pt").unlink()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import manifests
 import notices
-from cmake_build import COMPONENTS, Build, PackagingError
+import stubs
+from cmake_build import Build, PackagingError
 
 PREFIX = Path("opt/sconce")
 OWN_BINARIES = ("bin/sconce", "lib/libsconce.so", "lib/libsconce_engine.so", "lib/sconce-worker")
@@ -22,15 +23,13 @@ Installed-Size: {kilobytes}
 {relations}
 Section: science
 Priority: optional
-Description: runs TorchScript models on camera frames
+Description: runs PyTorch and ONNX models on camera frames
  An inference runtime for inspection programs, with a C API. This package holds
- the runtime with its own LibTorch, the SDK and a demo, in /opt/sconce.
+ the runtime, the SDK and a demo, in /opt/sconce.
 """
 
 
 def pack(build: Build, stage: Path) -> list[Path]:
-    if not build.has_engine:
-        raise PackagingError(f"{build.folder} has no engine. Configure it with SCONCE_LINK_ENGINE on")
     tree = stage / "tree"
     lay_out(build, tree / PREFIX)
     (tree / "DEBIAN").mkdir()  # by which dpkg-shlibdeps knows the top, and so where $ORIGIN leads
@@ -45,14 +44,14 @@ def pack(build: Build, stage: Path) -> list[Path]:
 
 def lay_out(build: Build, root: Path) -> None:
     files: dict[str, set[Path]] = {}
-    for component in COMPONENTS:
+    for component in build.components:
         before = set(manifests.files_under(root))
         build.install(component, root)
         files[component] = set(manifests.files_under(root)) - before
-    shipped = {file.name for file in files["libtorch"]}
+    shipped = {file.name for file in files.get("libtorch", [])} - stubs.replace_unused(root / "lib" / "torch")
     notices.write(notices.of_build(build) | notices.from_libtorch(build.libtorch, shipped), root)
     files["runtime"].update(manifests.files_under(root / notices.FOLDER))
-    for component in COMPONENTS:
+    for component in build.components:
         manifests.write(component, sorted(files[component]), root, root)
 
 

@@ -16,6 +16,7 @@ HEADER_LIBRARIES = {
     "cli11": "libcli11-dev",
     "fmt": "libfmt-dev",
     "nlohmann-json": "nlohmann-json3-dev",
+    "rapidxml": "librapidxml-dev",
     "spdlog": "libspdlog-dev",
     "stb": "libstb-dev",
 }
@@ -46,7 +47,7 @@ def from_prefix(installed: Path) -> Texts:
 
 def from_libtorch(libtorch: Path, shipped: Collection[str]) -> Texts:
     """The licences of each wheel that a shipped file came from, or else those in LibTorch's own folder."""
-    texts = {}
+    texts: Texts = {}
     for record in sorted(libtorch.parent.glob("*.dist-info/RECORD")):
         paths = [Path(row[0]) for row in csv.reader(record.read_text(encoding="utf-8").splitlines()) if row]
         if any(path.parts[0] in (libtorch.name, "nvidia") and path.name in shipped for path in paths):
@@ -56,7 +57,7 @@ def from_libtorch(libtorch: Path, shipped: Collection[str]) -> Texts:
             texts[wheel] = [libtorch.parent / path for path in near_top if LICENCE_NAME.match(path.name)]
             if not texts[wheel]:
                 raise PackagingError(f"{record.parent} lists no licence file. Install that wheel again")
-    if "torch" not in texts:
+    if shipped and "torch" not in texts:
         texts["torch"] = sorted(path for path in libtorch.iterdir() if path.is_file() and LICENCE_NAME.match(path.name))
         if not texts["torch"]:
             raise PackagingError(f"{libtorch} has no licence. Put the LICENSE and NOTICE of its PyTorch in that folder")
@@ -65,9 +66,15 @@ def from_libtorch(libtorch: Path, shipped: Collection[str]) -> Texts:
 
 def of_build(build: Build) -> Texts:
     """For what was compiled into Sconce's own binaries."""
-    texts = from_prefix(build.licences) if build.compiler == "MSVC" else {}
+    texts = from_prefix(build.licences) if build.compiler == "MSVC" and build.licences.is_absolute() else {}
     if "spdlog" not in texts:  # only vcpkg brings these itself
         texts |= from_debian(HEADER_LIBRARIES)
+    if build.system == "Linux":
+        texts |= from_debian({"openssl": "libssl-dev"})
+    if build.has_onnx:
+        texts["onnxruntime"] = sorted(build.onnxruntime.glob("licenses/*"))
+        if not texts["onnxruntime"]:
+            raise PackagingError(f"{build.onnxruntime}/licenses is empty. Put ONNX Runtime's LICENSE there")
     if build.system == "Windows" and build.compiler != "MSVC":
         texts |= from_debian(MINGW_RUNTIMES)
     # On Windows, PyTorch's wheel holds NVIDIA's libraries without their licence.

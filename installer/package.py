@@ -42,16 +42,28 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def pack(arguments: argparse.Namespace, stage: Path) -> list[Path]:
-    if arguments.system == "linux":
-        return linux_packages.pack(Build.read(arguments.build, "Linux", 64), stage)
-    x64, x86 = Build.read(arguments.x64, "Windows", 64), Build.read(arguments.x86, "Windows", 32)
+def pack_windows(x64: Build, arguments: argparse.Namespace, stage: Path) -> list[Path]:
+    x86 = Build.read(arguments.x86, "Windows", 32)
     windows_setup.lay_out(x64, x86, arguments.nupkg, stage)
     signed = signing.sign_own_files(arguments.sign, stage) if arguments.sign else []
-    products = windows_setup.pack(stage, x64.version, x64.kind, arguments.redist, arguments.sign)
+    # Microsoft's installer would be half of the smallest package, whose programs have their runtime beside them.
+    redist = None if x64.onnx_only else arguments.redist
+    products = windows_setup.pack(stage, x64.version, x64.kind, redist, arguments.sign)
+    if x64.onnx_only:
+        return products
     if x64.kind == "cpu":
         products.append(windows_setup.pack_together(*products))
     return [*signed, *products, windows_setup.pack_symbols(x64, x86, stage)]
+
+
+def pack(arguments: argparse.Namespace, stage: Path) -> list[Path]:
+    products = []
+    is_linux = arguments.system == "linux"
+    build = Build.read(arguments.build, "Linux", 64) if is_linux else Build.read(arguments.x64, "Windows", 64)
+    for variant in build.variants():
+        (own := stage / variant.kind).mkdir()
+        products += linux_packages.pack(variant, own) if is_linux else pack_windows(variant, arguments, own)
+    return products
 
 
 def publish(product: Path, out: Path) -> None:

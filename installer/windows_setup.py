@@ -8,7 +8,7 @@ from pathlib import Path
 import manifests
 import notices
 import signing
-from cmake_build import CHECKOUT, COMPONENTS, Build, PackagingError
+from cmake_build import CHECKOUT, Build, PackagingError
 
 SCRIPT = CHECKOUT / "installer" / "nsis" / "sconce.nsi"
 
@@ -19,10 +19,10 @@ def lay_out(x64: Build, x86: Build, nupkg: Path, stage: Path) -> None:
         raise PackagingError(f"{x64.folder} is version {x64.version}, but {x86.folder} is {x86.version}. Build both")
     if nupkg.name != f"Sconce.{x64.version}.nupkg":
         raise PackagingError(f"{nupkg} is not the NuGet package of this build, Sconce.{x64.version}.nupkg")
-    if not x64.has_engine:
-        raise PackagingError(f"{x64.folder} has no engine, which only MSVC can link. See docs/windows-build.md")
+    if x64.compiler != "MSVC":
+        raise PackagingError(f"{x64.folder} has no engine, which only MSVC can link. See docs/development.md")
 
-    for component in COMPONENTS:
+    for component in x64.components:
         for build in (x64, x86):
             build.install(component, stage / component)
     shared = stage / "sdk" / "share" / "sconce"
@@ -52,20 +52,24 @@ def nsis_licence() -> notices.Texts:
 
 
 def pack(stage: Path, version: str, kind: str, redist: Path | None = None, sign: Path | None = None) -> list[Path]:
-    """Hashes and compiles what `lay_out` left. Gives the payload's folder and the installer."""
+    """Hashes and compiles what `lay_out` left. Gives the payload's folder, if there is one, and the installer."""
     stem = f"sconce-{version}-windows-{kind}"
     payload, setup = stage / f"{stem}-libtorch", stage / f"{stem}-setup.exe"
-    files = {component: manifests.files_under(stage / component) for component in COMPONENTS}
+    files = {
+        component: manifests.files_under(stage / component) for component in ("runtime", "libtorch", "sdk", "demo")
+    }
     defines: dict[str, object] = {"VERSION": version, "STAGE": stage, "OUTPUT": setup}
     defines["LONGEST_PATH"] = max(len(str(file.relative_to(stage / name))) for name in files for file in files[name])
 
     for component in ("runtime", "sdk", "demo"):
         manifests.write(component, files[component], stage / component, stage / component)
         defines[f"{component.upper()}_KB"] = kilobytes(files[component])
-    # Its hashes lie inside the installer, so that a payload from another package is refused.
-    manifests.write("libtorch", files["libtorch"], stage / "libtorch", stage / "runtime")
     defines |= {"PAYLOAD": payload.name, "PAYLOAD_KB": kilobytes(files["libtorch"])}
-    (stage / "libtorch" / "engine").rename(payload)
+    if files["libtorch"]:
+        # Its hashes lie inside the installer, so that a payload from another package is refused.
+        manifests.write("libtorch", files["libtorch"], stage / "libtorch", stage / "runtime")
+        (stage / "libtorch" / "engine").rename(payload)
+    defines["DEMO_MODEL"] = "demo.pt" if files["libtorch"] else "demo.onnx"
     defines |= {name: file for name, file in {"REDIST": redist, "SIGN": sign}.items() if file}
 
     options = ["-V2", "-WX", "-INPUTCHARSET", "UTF8", *(f"-D{name}={value}" for name, value in defines.items())]
@@ -73,7 +77,7 @@ def pack(stage: Path, version: str, kind: str, redist: Path | None = None, sign:
         raise PackagingError(f"makensis could not compile {SCRIPT}")
     if sign:
         signing.sign(sign, setup)
-    return [payload, setup]
+    return [payload, setup] if files["libtorch"] else [setup]
 
 
 def pack_together(payload: Path, setup: Path) -> Path:

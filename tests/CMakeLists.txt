@@ -66,14 +66,18 @@ file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_
 list(TRANSFORM folders REPLACE "/.*" "")
 list(REMOVE_DUPLICATES folders)
 list(REMOVE_ITEM folders csharp installer plugins windows) # these need more than this build
+set(choice "")
 if(WIN32) # the others read ELF files and /proc, send signals, or run shell scripts
-    list(FILTER folders INCLUDE REGEX "^(image|models|preprocess|recipe|runtime|task)$")
-endif()
-if(CMAKE_CROSSCOMPILING) # these need Python and Sconce to agree on paths and process ids
-    list(REMOVE_ITEM folders models runtime)
+    # Under Wine, Python and Sconce do not agree on paths and process ids, as those in runtime/ need.
+    set(more models|runtime)
+    if(CMAKE_CROSSCOMPILING)
+        set(more cli)
+    endif()
+    list(FILTER folders INCLUDE REGEX "^(image|onnx|preprocess|recipe|task|${more})$")
+    set(choice -m "not linux and not pretrained and not compiling")
 endif()
 foreach(folder IN LISTS folders)
-    add_test(NAME python_${folder} COMMAND ${SCONCE_PYTHON} -m pytest -q tests/${folder}
+    add_test(NAME python_${folder} COMMAND ${SCONCE_PYTHON} -m pytest -q ${choice} tests/${folder}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(python_${folder} PROPERTIES ENVIRONMENT SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
@@ -82,8 +86,8 @@ if(SCONCE_INSTALL AND NOT WIN32)
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(python_packaging PROPERTIES ENVIRONMENT SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR})
 endif()
-add_test(NAME python_in_process COMMAND ${SCONCE_PYTHON} -m pytest -q -k "not copying" tests/image tests/preprocess tests/task
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME python_in_process COMMAND ${SCONCE_PYTHON} -m pytest -q ${choice} -k "not copying"
+         tests/image tests/preprocess tests/task WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(python_in_process PROPERTIES ENVIRONMENT "SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR};SCONCE_ISOLATE=off")
 
 # Shows as skipped in the summary where the tests above had no GPU.

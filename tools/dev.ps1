@@ -6,7 +6,7 @@ Usage: powershell -ExecutionPolicy Bypass -File tools\dev.ps1 VERB
 
   all              Build, test, package into dist\, and run the doctor
   demo             Build, and run the demo model on its sample parts
-  test [ARG...]    Build, and run the tests; the arguments go to ctest
+  test [ARG...]    Build, and run the tests. With arguments, which go to ctest, the 32-bit host is left out
   build            Build build\msvc\bin\sconce.exe and sconce.dll, and the engine and its worker
   windows          The same, and the sconce.dll for 32-bit hosts in build\msvc-x86
   package          Write the NuGet package, the installer and its LibTorch payload to dist\
@@ -18,7 +18,7 @@ Usage: powershell -ExecutionPolicy Bypass -File tools\dev.ps1 VERB
   zoo [MODEL...]   Compare with timm, Ultralytics, torchvision, smp and anomalib on the images there
 
 The other verbs of tools/dev need Linux, and each says why.
-Downloads are kept in $env:SCONCE_CACHE, by default %LOCALAPPDATA%\sconce. See docs\windows-build.md.
+Downloads are kept in $env:SCONCE_CACHE, by default %LOCALAPPDATA%\sconce. See docs\development.md.
 '@
 
 $linuxOnly = @{
@@ -76,8 +76,11 @@ function Invoke-Build([string]$preset, [string]$target = 'all') {
         }
         if (-not $givenLibTorch) { $env:SCONCE_LIBTORCH = "$(Get-Venv)/Lib/site-packages/torch" }
         $cuda = if ($env:SCONCE_CUDA) { $env:SCONCE_CUDA.ToUpperInvariant() } else { 'AUTO' }
-        $architecture, $options = 'x64', @("-DSCONCE_PYTHON=$($script:python -replace '\\', '/')", "-DSCONCE_CUDA=$cuda")
+        $architecture = 'x64'
+        $options = "-DSCONCE_PYTHON=$script:python", "-DSCONCE_ONNXRUNTIME=$(Install-OnnxRuntime)" -replace '\\', '/'
+        $options += "-DSCONCE_CUDA=$cuda"
     }
+    $options += "-DSCONCE_WERROR=$([bool]$env:CI)"
     Install-Vcpkg
     $jobs = $env:CMAKE_BUILD_PARALLEL_LEVEL
     if (-not $jobs) {
@@ -101,6 +104,9 @@ function Build-BothWidths {
 function Invoke-Tests([string[]]$arguments) {
     Invoke-Build msvc
     Use-VisualStudio x64 { Invoke-Program ctest '--preset' msvc $arguments }
+    if ($arguments) { return }
+    Invoke-Build msvc-x86
+    Use-VisualStudio x64 { Invoke-Program ctest '--preset' msvc-x86 }
 }
 
 function Invoke-Packaging {
@@ -204,14 +210,14 @@ $from = (Get-Location).Path
 try {
     Use-OwnEnvironment {
         if (-not $env:SCONCE_CACHE) { $env:SCONCE_CACHE = "$env:LOCALAPPDATA/sconce" }
-        foreach ($name in 'SCONCE_CACHE', 'SCONCE_LIBTORCH', 'SCONCE_TEST_DATA') {
+        foreach ($name in 'SCONCE_CACHE', 'SCONCE_LIBTORCH', 'SCONCE_ONNXRUNTIME', 'SCONCE_TEST_DATA') {
             $path = [Environment]::GetEnvironmentVariable($name)
             if (-not $path) { continue }
             Set-Item "Env:$name" $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($path)
         }
         if ($env:CUDA_PATH) { $env:CUDA_HOME = $env:CUDA_PATH } # where CMake looks first
         $cache, $givenLibTorch = $env:SCONCE_CACHE, $env:SCONCE_LIBTORCH
-        $env:PYTHONUTF8 = $env:PYTHONDONTWRITEBYTECODE = '1'
+        $env:PYTHONUTF8 = $env:PYTHONDONTWRITEBYTECODE = $env:ORT_DISABLE_TELEMETRY = '1'
         Set-Location -LiteralPath $root
         Invoke-Verb $given[0] @($given | Select-Object -Skip 1)
     }

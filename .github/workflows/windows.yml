@@ -68,8 +68,22 @@ jobs:
       - name: Package
         run: tools/dev.ps1 package
 
-      - name: Doctor
-        run: tools/dev.ps1 doctor
+      # Status 0 means that the installed copy has passed its doctor. The second installer upgrades over the first.
+      - name: Install, run the demo, and uninstall
+        run: |
+          $root = "$env:RUNNER_TEMP\installed"
+          foreach ($setup in Get-ChildItem dist -Filter *-setup.exe) {
+            $run = Start-Process $setup -ArgumentList '/S', "/D=$root" -Wait -PassThru
+            Get-Content "$env:ProgramData\Sconce\logs\setup.log"
+            if ($run.ExitCode -notin 0, 3010) { throw "$setup ended with status $($run.ExitCode)" }
+            foreach ($model in Get-ChildItem "$root\share\sconce\demo" -Filter demo.*) {
+              $rows = & "$root\bin\sconce.exe" run $model.FullName "$root\share\sconce\demo\samples\pitted.png"
+              if ($rows -notmatch '"label":"pit"') { throw "$model found no pit: $rows" }
+            }
+          }
+          $copy = Copy-Item "$root\uninstall-sconce.exe" $env:RUNNER_TEMP -PassThru
+          $run = Start-Process $copy -ArgumentList '/S', "_?=$root" -Wait -PassThru
+          if ($run.ExitCode -ne 0 -or (Test-Path $root)) { throw "the uninstaller ended with status $($run.ExitCode)" }
 
       # The packages are gigabytes with CUDA, and are already compressed.
       - uses: actions/upload-artifact@v4

@@ -57,7 +57,7 @@ Function Register
     ${If} ${SectionIsSelected} ${DEMO}
         SetOutPath "$INSTDIR\share\sconce\demo"
         CreateShortcut "${SHORTCUTS}\Sconce demo.lnk" "$SYSDIR\cmd.exe" \
-            '/k ""$INSTDIR\bin\sconce.exe" run demo.pt samples"'
+            '/k ""$INSTDIR\bin\sconce.exe" run ${DEMO_MODEL} samples"'
     ${EndIf}
     SetOutPath "$WINDIR"
     System::Store L

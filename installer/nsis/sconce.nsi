@@ -3,7 +3,8 @@
 # installer/windows_setup.py compiles it, and defines:
 #   STAGE                 the folder that holds runtime, sdk and demo
 #   VERSION, OUTPUT, LONGEST_PATH, RUNTIME_KB, SDK_KB, DEMO_KB
-#   PAYLOAD, PAYLOAD_KB   the folder beside the installer that holds LibTorch
+#   PAYLOAD, PAYLOAD_KB   the folder beside the installer that holds LibTorch, if the package has it
+#   DEMO_MODEL            the file that the Start menu's demo runs
 #   REDIST                Microsoft's redistributable, if it was supplied
 #   SIGN                  the program that signs a file, if there is one
 #

@@ -40,5 +40,7 @@ elif name == "cmake" and arguments[0] == "--build":
         appear(f"build/{arguments[2]}/{made}")
 elif name == "dotnet" and arguments[0] == "pack":
     appear(f"{arguments[arguments.index('--output') + 1]}/Sconce.1.2.3.nupkg")
+elif name == "python" and arguments[0] == "tools/setup/unpack_onnxruntime.py":
+    Path(arguments[1]).mkdir()
 elif name == "python" and arguments[0] == "installer/package.py":
     Path(arguments[arguments.index("--out") + 1]).mkdir(exist_ok=True)

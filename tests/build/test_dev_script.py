@@ -96,8 +96,9 @@ def pc(tmp_path):
 def test_one_verb_builds_tests_packages_and_runs_the_doctor(pc):
     pc.run("all")
     packaging = ["cmake --build", "cmake --build", "dotnet pack", "python installer/package.py"]
-    assert pc.steps() == ["cmake --build", "ctest --preset", *packaging, "sconce doctor"]
-    x64, _, x86 = (call["environment"] for call in pc.called("cmake", "--preset"))
+    assert pc.steps() == [*["cmake --build", "ctest --preset"] * 2, *packaging, "sconce doctor"]
+    assert [call["words"][2] for call in pc.called("ctest")] == ["msvc", "msvc-x86"]
+    x64, x86, *_ = (call["environment"] for call in pc.called("cmake", "--preset"))
     assert (x64["Platform"], x86["Platform"]) == ("x64", "x64_x86")
     assert x64["SCONCE_LIBTORCH"] == f"{pc.folder}/App Data/sconce/venv-cpu/Lib/site-packages/torch"
     assert Path(x64["VCPKG_ROOT"], "vcpkg.exe").exists()
@@ -133,11 +134,20 @@ def test_a_model_is_looked_for_from_the_callers_folder(pc):
     assert (call["words"], call["folder"]) == (["sconce", "doctor", "零件 1.pt", "--json"], str(pc.folder))
 
 
-@pytest.mark.parametrize(("toolkit", "index"), [("13.0", "cu130"), ("12.6", "cu126")])
-def test_libtorch_follows_the_toolkit(pc, toolkit, index):
+@pytest.mark.parametrize(
+    ("toolkit", "index", "wheel"), [("13.0", "cu130", "onnxruntime-gpu"), ("12.6", "cu126", "onnxruntime")]
+)
+def test_libtorch_and_onnx_runtime_follow_the_toolkit(pc, toolkit, index, wheel):
     pc.run("build", CUDA_PATH=pc.folder / "CUDA", CUDA_HOME="another toolkit", STAND_IN_CUDA=toolkit)
     assert pc.called("cmake", "--preset")[0]["environment"]["CUDA_HOME"] == str(pc.folder / "CUDA")
     assert pc.called("python", "-m", "pip")[0]["words"][-1] == f"https://download.pytorch.org/whl/{index}"
+    assert f"-DSCONCE_ONNXRUNTIME={pc.folder}/App Data/sconce/{wheel}" in pc.called("cmake", "--preset")[0]["words"]
+
+
+@pytest.mark.parametrize(("variables", "value"), [({}, False), ({"CI": "true"}, True)])
+def test_warnings_are_errors_in_ci(pc, variables, value):
+    pc.run("windows", **variables)
+    assert [call["words"][-1] for call in pc.called("cmake", "--preset")] == [f"-DSCONCE_WERROR={value}"] * 2
 
 
 def test_what_cannot_work_says_why(pc):

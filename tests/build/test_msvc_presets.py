@@ -12,18 +12,15 @@ from driver import ROOT
 
 RUNTIME = ["concrt140.dll", "msvcp140.dll", "msvcp140_atomic_wait.dll", "vcruntime140.dll", "vcruntime140_1.dll"]
 TORCH = ["c10", "torch", "torch_cpu"]
-PACKAGES = {
-    "CLI11": "CLI11::CLI11",
-    "GTest": "GTest::gmock_main",
-    "OpenCV": "opencv_core opencv_imgcodecs opencv_imgproc",
-    "JPEG": "JPEG::JPEG",
-    "PNG": "PNG::PNG",
-    "TIFF": "TIFF::TIFF",
-    "WebP": "WebP::webp",
-    "ZLIB": "ZLIB::ZLIB",
-    "Threads": "Threads::Threads",
-    "CUDAToolkit": "CUDA::cudart",
-}
+LISTS = [
+    *ROOT.glob("cmake/*.cmake"),
+    *(file for top in ("src", "tools") for file in (ROOT / top).rglob("CMakeLists.txt")),
+]
+DECLARED = re.findall(r"^ *sconce_dependency\(\w+ HEADERS ([^)]*)\)", "".join(map(Path.read_text, LISTS)), re.MULTILINE)
+# Each package of vcpkg with its targets, and the headers of those that are only headers.
+PACKAGES = dict(words.split("VCPKG")[1].split(maxsplit=1) for words in DECLARED if "VCPKG" in words)
+PACKAGES |= {"Threads": "Threads::Threads", "CUDAToolkit": "CUDA::cudart"}
+HEADERS = [words.split()[0] for words in DECLARED if "VCPKG" not in words]
 
 
 def write(path, content=""):
@@ -39,8 +36,9 @@ class Pc:
             write(folder / "bin" / program, "#!/bin/sh\n").chmod(0o755)
         for name in [*RUNTIME, "vccorlib140.dll"]:
             write(folder / "redist/x64/Microsoft.VC143.CRT" / name)
-        for header in ["nlohmann/json.hpp", "spdlog/spdlog.h", "stb_image_write.h"]:
+        for header in [*HEADERS, "stb_image_write.h"]:
             write(folder / "vcpkg/installed/include" / header)
+        write(folder / "onnxruntime/include/onnxruntime_cxx_api.h")
         for package, targets in PACKAGES.items():
             found = "".join(f"add_library({target} INTERFACE IMPORTED)\n" for target in targets.split())
             found = f"if(NOT TARGET {targets.split()[0]})\n{found}endif()\nset({package}_VERSION 13.0)\n"
@@ -68,6 +66,7 @@ class Pc:
             "CUDA_HOME": str(self.folder),
             "PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}",
             "SCONCE_LIBTORCH": str(self.libtorch),
+            "SCONCE_ONNXRUNTIME": str(self.folder / "onnxruntime"),
             "VCPKG_ROOT": str(self.folder / "vcpkg"),
             "VCToolsRedistDir": f"{self.folder}/redist/",
         }
@@ -82,7 +81,7 @@ class Pc:
         return [line.split() for line in self.commands(target) if "/bin/cl " in line]
 
     def engine_folder(self):
-        return sorted(path.name for path in (self.build / "engine").iterdir())
+        return sorted(path.name for path in (self.build / "engine").glob("*.dll"))
 
 
 @pytest.fixture
@@ -102,24 +101,20 @@ def test_the_engine_has_libtorchs_runtime_and_openmp(pc):
     assert any("libiomp5md.def" in line for line in before)
 
 
-@pytest.mark.parametrize(
-    ("preset", "files"), [("msvc", ["bin/sconce.dll", "engine/sconce-worker.exe"]), ("msvc-x86", ["bin/sconce.dll"])]
-)
-def test_all_that_goes_into_the_front_library_and_the_worker_has_the_static_runtime(pc, preset, files):
+@pytest.mark.parametrize("preset", ["msvc", "msvc-x86"])
+def test_all_that_goes_into_the_front_library_has_the_static_runtime(pc, preset):
     assert pc.configure(f"-DCMAKE_SIZEOF_VOID_P={8 if preset == 'msvc' else 4}", preset=preset) == ""
-    for file in files:
-        compilations = pc.compilations(file)
-        assert any(words[-1].endswith("src/base/error.cpp") for words in compilations)
-        assert all("-MT" in words and "-MD" not in words for words in compilations)
+    compilations = pc.compilations("bin/sconce.dll")
+    assert any(words[-1].endswith("src/base/error.cpp") for words in compilations)
+    assert all("-MT" in words and "-MD" not in words for words in compilations)
 
 
-def test_the_command_line_has_the_static_runtime(pc):
+def test_the_programs_have_the_shared_runtime_beside_them(pc):
     assert pc.configure() == ""
-    own = [words for words in pc.compilations("bin/sconce.exe") if "tools/cli/" in words[-1]]
+    own = [words for words in pc.compilations("bin/sconce.exe") if re.search("tools/cli/|src/worker/", words[-1])]
     assert own
-    assert all("-MT" in words for words in own)
-    linked = re.findall(r"\b(sconce\w*)\.lib\b", pc.commands("bin/sconce.exe")[-1])
-    assert {name for name in linked if not name.endswith("_mt")} == {"sconce"}
+    assert all("-MD" in words for words in own)
+    assert sorted(file.name for file in (pc.build / "bin").glob("*.dll")) == RUNTIME[1:]
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from driver import ROOT
 
-# Without Microsoft's compiler there is no engine, and only the files of the MinGW build can be checked.
+# tools/dev msvc names its builds. Without Microsoft's compiler there are only MinGW's front libraries, and no engine.
 MSVC = ROOT / "build" / "msvc-wine"
 BUILDS = {
-    64: MSVC if os.environ.get("SCONCE_TEST_MSVC") else ROOT / "build" / "mingw",
-    32: ROOT / "build" / "mingw-x86",
+    64: Path(os.environ.get("SCONCE_TEST_X64", ROOT / "build" / "mingw")),
+    32: Path(os.environ.get("SCONCE_TEST_X86", ROOT / "build" / "mingw-x86")),
 }
 PARTS = BUILDS[64] / "tests" / "windows"
 
@@ -54,7 +54,8 @@ class Installation:
             self.bin(bits).mkdir(parents=True)
             for file in ("host.exe", "plugin.dll", "unloading.exe", "../../bin/sconce.dll"):
                 shutil.copy(build / "tests" / "windows" / file, self.bin(bits))
-        shutil.copy(BUILDS[64] / "bin" / "sconce.exe", self.bin(64))
+        for file in (MSVC / "bin" / "sconce.exe", *(MSVC / "bin").glob("*140*.dll")):
+            shutil.copy(file, self.bin(64))
         self.engine.mkdir()
 
     @property
@@ -65,14 +66,17 @@ class Installation:
         return self.root / {64: "bin", 32: "bin/x86"}[bits]
 
     def with_engine(self):
-        for file in (MSVC / "engine").iterdir():
+        for file in (MSVC / "engine").rglob("*"):
             if file.suffix in (".dll", ".exe"):
-                link_or_copy(file, self.engine / file.name)
+                place = self.engine / file.relative_to(MSVC / "engine")
+                place.parent.mkdir(exist_ok=True)
+                link_or_copy(file, place)
         return self
 
     def with_false_engine(self):
         """The real worker, and an engine that only describes its process."""
-        shutil.copy(BUILDS[64] / "engine" / "sconce-worker.exe", self.engine)
+        for file in (MSVC / "engine" / "sconce-worker.exe", *(MSVC / "engine").glob("*140*.dll")):
+            shutil.copy(file, self.engine)
         shutil.copy(PARTS / "false_engine.dll", self.engine / "sconce_engine.dll")
         for name in ("middle.dll", "leaf.dll"):
             shutil.copy(PARTS / name, self.engine)

@@ -10,6 +10,7 @@ import linux_packages
 import manifests
 import notices
 import signing
+import stubs
 import windows_setup
 from cmake_build import CHECKOUT, Build, PackagingError
 from driver import BUILD
@@ -23,7 +24,7 @@ def write(path, text="text"):
 
 def described(folder, **changes):
     """A folder that holds nothing but a build's description."""
-    facts = {"version": "1.2.3", "system": "Windows", "pointer_bytes": 8, "has_engine": "true", "cuda": "13"}
+    facts = {"version": "1.2.3", "system": "Windows", "pointer_bytes": 8, "onnxruntime": folder / "onnx", "cuda": "13"}
     facts |= {"compiler": "MSVC", "cmake": "cmake", "nvcc": "", "libtorch": folder / "torch", "licences": ""} | changes
     write(folder / "package/build.ini", "[build]\n" + "".join(f"{key} = {value}\n" for key, value in facts.items()))
     return folder
@@ -81,8 +82,29 @@ def test_the_name_says_what_a_package_can_run_on(tmp_path, facts, kind):
     assert Build.read(described(tmp_path, **facts), "Windows", 64).kind == kind
 
 
+@pytest.mark.parametrize(("cuda", "kinds"), [("13", ["cuda13"]), ("", ["cpu", "onnx"])])
+def test_a_build_for_the_cpu_with_onnx_runtime_also_gives_a_package_without_libtorch(tmp_path, cuda, kinds):
+    build = Build.read(described(tmp_path, cuda=cuda), "Windows", 64)
+    assert build.variants() == [build]
+    write(tmp_path / "onnx/lib/sconce_onnxruntime.dll")
+    assert [variant.kind for variant in build.variants()] == kinds
+
+
+@pytest.mark.parametrize("script", ["{ global: *; };", "V1 { global: *; };"])
+def test_a_program_that_needs_an_unused_library_loads_with_its_stub_and_is_told_of_a_failure(tmp_path, script):
+    write(tmp_path / "real.c", "char bulk[1 << 20] = {1}; int ncclSend(void) { return 0; }")
+    write(tmp_path / "host.c", "int ncclSend(void); int main(void) { return ncclSend(); }")
+    write(tmp_path / "versions", script)
+    build = "cc -shared -fPIC real.c -Wl,--version-script=versions -o libnccl.so.2"
+    subprocess.run(f"{build} && cc host.c ./libnccl.so.2 -o host && ./host", shell=True, cwd=tmp_path, check=True)
+    assert stubs.replace_unused(tmp_path) == {"libnccl.so.2"}
+    assert (tmp_path / "libnccl.so.2").stat().st_size < 100_000
+    run = subprocess.run(["./host"], cwd=tmp_path, capture_output=True, check=False)
+    assert (run.returncode, run.stderr) == (stubs.FAILURE, b"")
+
+
 def test_no_installer_is_made_without_an_engine(tmp_path):
-    build = Build.read(described(tmp_path, has_engine="false"), "Windows", 64)
+    build = Build.read(described(tmp_path, compiler="GNU"), "Windows", 64)
     with pytest.raises(PackagingError, match="has no engine"):
         windows_setup.lay_out(build, build, tmp_path / "Sconce.1.2.3.nupkg", tmp_path)
 
@@ -157,6 +179,6 @@ def test_an_msvc_build_keeps_the_cpp_runtime_in_the_installer_and_libtorch_besid
         build.install(component, root := tmp_path / "stage" / component)
         names[component] = {file.relative_to(root).as_posix() for file in manifests.files_under(root)}
     assert build.kind == "cpu"
-    assert names["runtime"] >= {*own, "engine/msvcp140.dll", "engine/vcruntime140.dll"}
+    assert names["runtime"] >= {*own, "engine/msvcp140.dll", "engine/vcruntime140.dll", "bin/msvcp140.dll"}
     assert names["libtorch"] >= {"engine/c10.dll", "engine/torch_cpu.dll", "engine/libiomp5md.dll"}
     assert not names["libtorch"] & (names["runtime"] | {"engine/torch_python.dll"})

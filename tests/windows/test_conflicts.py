@@ -15,7 +15,7 @@ IN_PROCESS = {"SCONCE_ISOLATE": "off"}
 NEEDED = sorted(
     file.name
     for file in (MSVC / "engine").glob("*.dll")
-    if not file.name.startswith(("concrt140", "msvcp140", "vcruntime140", "torch.dll"))
+    if not file.name.startswith(("concrt140", "msvcp140", "vcruntime140", "torch.dll", "sconce_engine_onnx"))
 )
 
 

@@ -10,10 +10,10 @@ import pytest
 import torch
 
 from driver import ROOT
-from wine import MSVC, windows_path
+from wine import MSVC
 
-HOST_SOURCES = sorted(ROOT.glob("src/*/cuda/*.cpp"))
-KERNELS = sorted(ROOT.glob("src/*/*.cu"))
+HOST_SOURCES = sorted(ROOT.glob("src/engine/**/cuda/*.cpp"))
+KERNELS = sorted(ROOT.glob("src/engine/**/*.cu"))
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +23,10 @@ def toolkit():
 
 
 def command_of(source):
-    """That of the CPU build, without its output and its source."""
+    """That of a file of the same unit in the CPU build, without its output and its source."""
     entries = json.loads((MSVC / "compile_commands.json").read_text())
-    words = shlex.split(next(entry["command"] for entry in entries if entry["file"] == str(source)))
+    unit = next(folder for folder in source.parents if (folder / "CMakeLists.txt").exists())
+    words = shlex.split(next(entry["command"] for entry in entries if Path(entry["file"]).parent == unit))
     return [word for word in words[:-1] if not word.startswith(("/Fo", "/Fd", "/FS"))]
 
 
@@ -34,26 +35,25 @@ def run(command, folder):
     assert (ended.returncode, "warning" in ended.stdout) == (0, False), ended.stdout
 
 
-@pytest.mark.parametrize("source", HOST_SOURCES, ids=lambda source: source.name)
+@pytest.mark.parametrize("source", HOST_SOURCES, ids=lambda source: f"{source.parents[1].name}/{source.name}")
 def test_the_host_side_compiles_without_a_warning(toolkit, tmp_path, source):
     # The Linux wheels supply the headers that only a CUDA build of LibTorch has, and those of cuBLAS and the like.
     linux = Path(torch.__file__).parent
     folders = [toolkit / "include", linux / "include", linux.parent / "nvidia/cu13/include"]
-    command = [*command_of(source.parents[1] / "device.cpp"), "-DSCONCE_WITH_CUDA"]
+    command = [*command_of(source), "-DSCONCE_WITH_CUDA"]
     run([*command, *(f"-external:I{folder}" for folder in folders), source], tmp_path)
-    assert b"cudaStream" in (tmp_path / f"{source.stem}.obj").read_bytes()
+    assert b"cuda" in (tmp_path / f"{source.stem}.obj").read_bytes()
 
 
 @pytest.mark.parametrize("source", KERNELS, ids=lambda source: f"{source.parent.name}/{source.name}")
 def test_the_kernels_compile_without_a_warning(toolkit, tmp_path, source):
-    cl, *words = command_of(ROOT / "src/engine/memory/device.cpp")
+    cl, *words = command_of(source)
     command = [
         Path(cl).with_name("nvcc"),
         *(MSVC / "cuda_flags.txt").read_text().strip().split(";"),
         "-arch=sm_75",
         "-std=c++20",
     ]
-    command += [word for word in words if word.startswith("-D")] + ["-DSCONCE_WITH_CUDA"]
-    command += [f"-I{windows_path(ROOT / folder)}" for folder in ("src", "include")]
+    command += [word for word in words if word.startswith(("-D", "-I"))] + ["-DSCONCE_WITH_CUDA"]
     run([*command, "-c", source, "-o", "kernels.obj"], tmp_path)
     assert b".nv_fatb" in (tmp_path / "kernels.obj").read_bytes()

@@ -12,9 +12,10 @@ from wine import BUILDS, MSVC
 PINNED = (Path(__file__).parents[1] / "capi" / "abi.txt").read_text().splitlines()
 FUNCTIONS = sorted(line for line in PINNED if re.fullmatch(r"sconce_\w+", line))
 VERSION = re.search(r"project\(Sconce VERSION ([\d.]+)", (ROOT / "CMakeLists.txt").read_text())[1]
-SHIPPED = [(64, "bin/sconce.dll"), (32, "bin/sconce.dll"), (64, "bin/sconce.exe"), (64, "engine/sconce-worker.exe")]
-SHIPPED += [(64, "bin/sconce_flat.dll"), (32, "bin/sconce_flat.dll")]
-ENGINE = [(64, "engine/sconce_engine.dll")] if BUILDS[64] == MSVC else []
+FRONT = [(bits, f"bin/{name}.dll") for bits in BUILDS for name in ("sconce", "sconce_flat")]
+ENGINE = ["bin/sconce.exe", "engine/sconce-worker.exe", "engine/sconce_engine.dll", "engine/sconce_engine_onnx.dll"]
+ENGINE = [(64, file) for file in ENGINE if BUILDS[64] == MSVC]
+SYSTEM = {f"{name}.dll" for name in ["advapi32", "bcrypt", "cfgmgr32", "kernel32", "msvcrt", "shell32"]}
 
 
 def names(option, field, file):
@@ -41,14 +42,16 @@ def test_the_flat_dll_has_its_headers_functions_undecorated_and_does_not_import_
     assert "sconce.dll" not in names("--coff-imports", "Name", file)
 
 
-@pytest.mark.parametrize(("bits", "file"), SHIPPED)
-def test_a_binary_needs_only_what_every_windows_has_and_nothing_for_a_network(bits, file):
-    needed = {name.lower() for name in names("--coff-imports", "Name", BUILDS[bits] / file)}
-    assert "kernel32.dll" in needed
-    assert needed <= {"advapi32.dll", "cfgmgr32.dll", "kernel32.dll", "msvcrt.dll", "shell32.dll", "sconce.dll"}
+def imports(file):
+    return {name.lower() for name in names("--coff-imports", "Name", file) if not name.startswith("api-ms-win-crt-")}
 
 
-@pytest.mark.parametrize(("bits", "file"), SHIPPED + ENGINE)
+@pytest.mark.parametrize(("bits", "file"), FRONT)
+def test_a_front_library_needs_only_what_every_windows_has_and_nothing_for_a_network(bits, file):
+    assert {"kernel32.dll"} <= imports(BUILDS[bits] / file) <= SYSTEM
+
+
+@pytest.mark.parametrize(("bits", "file"), FRONT + ENGINE)
 def test_a_binary_states_its_version_and_name(bits, file):
     content = (BUILDS[bits] / file).read_bytes()
     resource = content[content.rindex("VS_VERSION_INFO".encode("utf-16-le")) :][:1024].decode("utf-16-le", "replace")
@@ -61,15 +64,21 @@ if ENGINE:
     def test_the_engines_folder_has_all_that_windows_lacks_and_only_what_is_loaded():
         """The parts of the C++ runtime are shipped together, and libraries of operators import torch.dll."""
         files = {file.name.lower(): file for file in (MSVC / "engine").glob("*.dll")}
-        loaded = {name.lower() for file in files.values() for name in names("--coff-imports", "Name", file)}
+        loaded = {name for file in files.values() for name in imports(file)}
         # Wine has more than a new Windows, so running proves nothing here.
-        system = "advapi32 cfgmgr32 dbghelp imagehlp iphlpapi kernel32 psapi shell32 user32 userenv wintrust ws2_32"
-        outside = {name for name in loaded - files.keys() if not name.startswith("api-ms-win-crt-")}
-        assert outside <= {f"{name}.dll" for name in system.split()}
+        system = "dbghelp imagehlp iphlpapi netapi32 psapi user32 userenv wintrust ws2_32 wsock32"
+        assert loaded - files.keys() <= SYSTEM | {f"{name}.dll" for name in system.split()}
         spare = {name for name in files.keys() - loaded if not name.startswith(("msvcp140_", "vcruntime140_"))}
-        assert spare == {"sconce_engine.dll", "torch.dll"}
+        assert spare == {"sconce_engine.dll", "sconce_engine_onnx.dll", "torch.dll"}
 
-    @pytest.mark.parametrize("file", [file for bits, file in SHIPPED + ENGINE if bits == 64])
-    def test_a_binary_names_its_pdb_without_the_builders_folders(file):
-        (name,) = names("--coff-debug-directory", "PDBFileName", MSVC / file)
-        assert name in [pdb.name for pdb in (MSVC / file).parent.glob("*.pdb")]
+    @pytest.mark.parametrize("file", ["bin/sconce.exe", "engine/sconce-worker.exe"])
+    def test_a_program_has_its_cpp_runtime_beside_it(file):
+        beside = {part.name for part in (MSVC / file).parent.glob("*.dll")}
+        assert {"msvcp140.dll"} <= imports(MSVC / file) - SYSTEM <= beside
+
+    @pytest.mark.parametrize(
+        ("bits", "file"), [(bits, file) for bits, file in FRONT + ENGINE if "msvc" in BUILDS[bits].name]
+    )
+    def test_a_binary_names_its_pdb_without_the_builders_folders(bits, file):
+        (name,) = names("--coff-debug-directory", "PDBFileName", BUILDS[bits] / file)
+        assert name in [pdb.name for pdb in (BUILDS[bits] / file).parent.glob("*.pdb")]

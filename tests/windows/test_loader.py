@@ -33,6 +33,7 @@ def test_the_engine_loads_with_the_cuda_parts_beside_it_and_no_window(ready, bit
     engine = about(ready, bits, environment=environment)["engine"]
     folder = windows_path(ready.engine) + "\\"
     own = [file.removeprefix(folder) for file in engine["loaded"] if file.startswith(folder) and file.endswith(".dll")]
+    own = [name for name in own if "140" not in name]  # the worker's C++ runtime
     assert own == ["cudnn_graph64_9.dll", "torch_cuda.dll", "sconce_engine.dll", "middle.dll", "leaf.dll"]
     assert programs_in(engine) == ({"sconce-worker.exe"} if bits == 32 or not environment else {"host.exe"})
     assert not engine["has_window"]
@@ -62,23 +63,23 @@ def test_a_file_that_was_cut_off_is_named(ready, file):
 
 
 @pytest.mark.parametrize(
-    ("source", "name", "shipped", "moves"),
+    ("source", "name", "ships_14_44", "moves"),
     [
-        ("leaf.dll", "c10.dll", None, True),
-        ("leaf.dll", "libiomp5md.dll", None, True),
-        ("leaf.dll", "vcomp140.dll", None, False),
-        ("runtime_29.dll", "msvcp140.dll", None, True),
-        ("runtime_42.dll", "msvcp140.dll", None, False),
-        ("runtime_42.dll", "msvcp140.dll", "runtime_44.dll", True),
-        ("runtime_44.dll", "msvcp140.dll", "runtime_44.dll", False),
+        ("leaf.dll", "c10.dll", True, True),
+        ("leaf.dll", "libiomp5md.dll", True, True),
+        ("leaf.dll", "vcomp140.dll", True, False),
+        ("runtime_29.dll", "msvcp140.dll", True, True),
+        ("runtime_42.dll", "msvcp140.dll", False, False),
+        ("runtime_42.dll", "msvcp140.dll", True, True),
+        ("runtime_44.dll", "msvcp140.dll", True, False),
     ],
 )
 def test_the_engine_moves_to_a_worker_when_the_host_has_a_library_that_clashes(
-    ready, tmp_path, source, name, shipped, moves
+    ready, tmp_path, source, name, ships_14_44, moves
 ):
     shutil.copy(PARTS / source, tmp_path / name)
-    if shipped:
-        shutil.copy(PARTS / shipped, ready.engine / "msvcp140.dll")
+    if not ships_14_44:
+        (ready.engine / "msvcp140.dll").unlink()
     report = about(ready, 64, ("load", tmp_path / name), environment=IN_PROCESS)
     assert programs_in(report["engine"]) == {"sconce-worker.exe" if moves else "host.exe"}
 

@@ -4,26 +4,20 @@
 
 dotnet_version=8.0.408
 
-# fetch_dotnet PREFIX PLATFORM: installs conda-forge's SDK there, once.
-fetch_dotnet() {
-    (
-        flock 9
-        [[ ! -f $1/installed ]] || exit 0
-        say "installing the .NET SDK $dotnet_version into $1"
-        rm -rf "$1"
-        micromamba create --quiet --yes --prefix "$1" --platform "$2" --override-channels --channel conda-forge \
-            "dotnet-sdk=$dotnet_version" >&2 && touch "$1/installed"
-    ) 9>"$1.lock" || die "micromamba could not install dotnet-sdk=$dotnet_version for $2"
-}
+fetch_dotnet() { fetch_conda "$1" "dotnet-sdk=$dotnet_version"; }
+fetch_windows_dotnet() { fetch_conda "$1" --platform win-64 "dotnet-sdk=$dotnet_version"; }
+
+has_own_dotnet() { [[ $(dotnet --version 2>/dev/null) == 8.* ]]; }
+has_dotnet() { can_fetch "$cache/dotnet-$dotnet_version" || has_own_dotnet; }
 
 # Installs the .NET SDK and Mono, and sets $dotnet.
 need_dotnet() {
     local prefix=$cache/dotnet-$dotnet_version
     need_packages mono-devel libgdiplus
-    ! command -v micromamba >/dev/null || fetch_dotnet "$prefix" linux-64
-    if [[ -f $prefix/installed ]]; then
+    if can_fetch "$prefix"; then
+        once "$prefix" fetch_dotnet
         dotnet=$prefix/lib/dotnet/dotnet
-    elif [[ $(dotnet --version 2>/dev/null) == 8.* ]]; then
+    elif has_own_dotnet; then
         dotnet=$(realpath "$(command -v dotnet)")
     else
         die "the C# package needs the .NET 8 SDK. Put its dotnet on PATH, or install micromamba and this will fetch it"
@@ -39,8 +33,8 @@ need_dotnet() {
 need_windows_dotnet() {
     local prefix=$cache/dotnet-$dotnet_version-windows
     csharp_build
-    [[ -f $prefix/installed ]] || command -v micromamba >/dev/null || die "fetching .NET for Windows needs micromamba"
-    fetch_dotnet "$prefix" win-64
+    can_fetch "$prefix" || die "fetching .NET for Windows needs micromamba"
+    once "$prefix" fetch_windows_dotnet
     export SCONCE_TEST_WINDOWS_DOTNET=$prefix/dotnet
 }
 
@@ -54,13 +48,15 @@ csharp_build() {
     return $status
 }
 
-# csharp_test [ARG...]: the arguments go to pytest.
-# shellcheck disable=SC2120
-csharp_test() {
-    csharp_build
+need_csharp_test_tools() {
+    need_dotnet
     need_packages gcc xvfb fonts-dejavu-core
     need_python test
-    "${python:?}" -m pytest -q tests/csharp tests/plugins/dotnet "$@"
+}
+
+csharp_test() {
+    csharp_build
+    OMP_WAIT_POLICY=passive "${python:?}" -m pytest -q tests/csharp tests/plugins/dotnet
 }
 
 csharp_lint() {

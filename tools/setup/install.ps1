@@ -112,6 +112,27 @@ function Install-Python([string]$list) {
     Set-Content -LiteralPath $stamp $wanted
 }
 
+# Gives the folder. Its wheels have no headers, so those come from its repository.
+function Install-OnnxRuntime {
+    if ($env:SCONCE_ONNXRUNTIME) { return $env:SCONCE_ONNXRUNTIME }
+    $wheel = if ((Get-TorchBuild) -eq 'cu130') { 'onnxruntime-gpu' } else { 'onnxruntime' }
+    $folder, $source, $headers = "$cache/$wheel", "$cache/onnxruntime-1.26.0", 'include/onnxruntime/core/session'
+    $wanted = "$((Get-FileHash tools/setup/test.txt, tools/setup/unpack_onnxruntime.py).Hash)"
+    if ((Test-Path -LiteralPath "$folder/installed") -and (Get-Content -LiteralPath "$folder/installed") -eq $wanted) {
+        return $folder
+    }
+    Assert-Program git Git.Git
+    Say "installing $wheel into $folder"
+    if (-not (Test-Path -LiteralPath "$source/.git")) {
+        $null = Invoke-Program git clone '--quiet' '--depth=1' '--filter=blob:none' '--sparse' '--branch=v1.26.0' `
+            'https://github.com/microsoft/onnxruntime.git' $source
+    }
+    $null = Invoke-Program git '-C' $source sparse-checkout set $headers
+    $null = Invoke-Program $script:python tools/setup/unpack_onnxruntime.py $folder $wheel '--headers' "$source/$headers"
+    Set-Content -LiteralPath "$folder/installed" $wanted
+    $folder
+}
+
 # The newest, since it must be no older than the compiler.
 function Find-Redistributable {
     $folder = "$(Find-VisualStudio)/VC/Redist/MSVC"

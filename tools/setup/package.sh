@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The packages in dist/, and their tests. Sourced by tools/dev, after install.sh and wine.sh.
-# They take build/msvc-wine and build/mingw-x86 as they are, and add the GStreamer element to build/release.
+# They take the Windows builds as they are, and add the GStreamer element to build/release.
 : "${cache:?}"
 
 package_linux() {
@@ -9,7 +9,8 @@ package_linux() {
     compile release --target sconce_cli
     python3 installer/package.py linux --build build/release --out dist
     grep -qx 'cuda = [0-9]\+' build/release/package/build.ini || return 0
-    configure cpu -DSCONCE_GSTREAMER=ON
+    need_onnxruntime cpu
+    configure cpu -DSCONCE_GSTREAMER=ON -DSCONCE_ONNXRUNTIME="${onnxruntime:?}"
     compile cpu --target sconce_cli
     python3 installer/package.py linux --build build/cpu --out dist
 }
@@ -18,7 +19,7 @@ package_windows() {
     local version
     need_packages python3 nsis
     version=$(sed -n 's/^version = //p' build/msvc-wine/package/build.ini)
-    python3 installer/package.py windows --x64 build/msvc-wine --x86 build/mingw-x86 \
+    python3 installer/package.py windows --x64 "$SCONCE_TEST_X64" --x86 "$SCONCE_TEST_X86" \
         --nupkg "dist/Sconce.$version.nupkg" --out dist
 }
 

@@ -2,27 +2,22 @@
 # Checks what only Windows can run: the workflow and the PowerShell scripts. Sourced by tools/dev, which sets $cache.
 : "${cache:?}"
 
+fetch_workflow_tools() { fetch_conda "$1" actionlint=1.7 powershell=7; }
+
 # Installs actionlint and PowerShell where tests/build looks for them. Only in CI is it an error to go without.
-need_workflow_tools() (
-    local folder=$cache/workflow
-    { command -v actionlint && command -v pwsh; } >/dev/null && return
-    exec 9>"$folder.lock"
-    flock 9
-    [[ ! -f $folder/installed ]] || return 0
-    if ! command -v micromamba >/dev/null; then
+need_workflow_tools() {
+    if { command -v actionlint && command -v pwsh; } >/dev/null; then
+        return
+    elif can_fetch "$cache/workflow"; then
+        once "$cache/workflow" fetch_workflow_tools
+    else
         [[ ${CI:-OFF} == OFF ]] || die "install actionlint and PowerShell, or micromamba, which fetches them"
         say "without actionlint and PowerShell, or micromamba to fetch them, the Windows scripts are not checked"
-        return
     fi
-    say "installing actionlint and PowerShell into $folder"
-    rm -rf "$folder"
-    micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-        actionlint=1.7 powershell=7 >/dev/null || die "micromamba could not install actionlint and PowerShell"
-    touch "$folder/installed"
-)
+}
 
 lint_workflow() (
-    need_workflow_tools || exit
+    need_workflow_tools
     PATH+=:$cache/workflow/bin
     if command -v actionlint >/dev/null; then
         actionlint .github/workflows/*.yml || die "actionlint found mistakes in the workflow"
