@@ -24,7 +24,7 @@ class Relay {
 public:
     void serve(std::unique_ptr<os::Parent> parent) {
         parent_ = std::move(parent);
-        std::thread([this] { do_chores(); }).detach();
+        std::thread([this] { run_deferred(); }).detach();
         EnvelopeReader reader([this](char* target, std::size_t capacity) { return parent_->read(target, capacity); });
         while (std::optional<Envelope> envelope = reader.next()) {
             if (envelope->is_cut) throw std::bad_alloc();
@@ -98,7 +98,7 @@ private:
     /// Later messages count on a Share, and frames keep their order. Neither waits for anything.
     void take(const std::string& post) {
         const Kind kind = kind_of(post);
-        if (kind != Kind::share && kind != Kind::run) return put_off([this, post] { pass_on(post); });
+        if (kind != Kind::share && kind != Kind::run) return defer([this, post] { pass_on(post); });
         try {
             pass_on(post);
         } catch (...) {
@@ -109,26 +109,26 @@ private:
                 kind == Kind::run ? pack(message::Finished{
                                         {}, reader.read<message::Run>().operation, error.status(), error.what(), {}})
                                   : pack(message::Log{{}, SCONCE_LOG_ERROR, error.what()});
-            put_off([this, report] { from_engine(report); });
+            defer([this, report] { from_engine(report); });
         }
     }
 
-    void put_off(std::function<void()> chore) {
+    void defer(std::function<void()> task) {
         const std::lock_guard lock(mutex_);
-        chores_.push_back(std::move(chore));
-        has_chores_.notify_one();
+        deferred_.push_back(std::move(task));
+        has_deferred_.notify_one();
     }
 
-    [[noreturn]] void do_chores() {
-        os::prepare_thread("sconce-chores");
+    [[noreturn]] void run_deferred() {
+        os::prepare_thread("sconce-deferred");
         for (;;) {
             std::unique_lock lock(mutex_);
-            has_chores_.wait(lock, [&] { return !chores_.empty(); });
-            const std::function<void()> chore = std::move(chores_.front());
-            chores_.pop_front();
+            has_deferred_.wait(lock, [&] { return !deferred_.empty(); });
+            const std::function<void()> task = std::move(deferred_.front());
+            deferred_.pop_front();
             lock.unlock();
             try {
-                chore();
+                task();
             } catch (const Error&) {
                 // A request of a model that has since closed cannot be withdrawn, and no one waits to hear it.
             }
@@ -147,8 +147,8 @@ private:
     std::uint64_t last_serial_ = 0;
     std::map<std::uint64_t, std::promise<Envelope>> calls_;
     std::map<std::uint64_t, std::shared_ptr<std::byte>> views_;
-    std::deque<std::function<void()>> chores_;
-    std::condition_variable has_chores_;
+    std::deque<std::function<void()>> deferred_;
+    std::condition_variable has_deferred_;
 };
 
 }  // namespace

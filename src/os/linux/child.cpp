@@ -53,21 +53,21 @@ auto uninterrupted(const Call& call) {
 }
 
 /// One piece of bytes, with room for one descriptor.
-struct Parcel {
-    Parcel(const char* bytes, std::size_t size) : piece{const_cast<char*>(bytes), size} {
+struct SocketMessage {
+    SocketMessage(const char* bytes, std::size_t size) : piece{const_cast<char*>(bytes), size} {
         header.msg_iov = &piece;
         header.msg_iovlen = 1;
     }
 
-    cmsghdr* open_pocket() {
-        header.msg_control = pocket.data();
-        header.msg_controllen = pocket.size();
+    cmsghdr* add_control() {
+        header.msg_control = control.data();
+        header.msg_controllen = control.size();
         return CMSG_FIRSTHDR(&header);
     }
 
     iovec piece;
     msghdr header{};
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> pocket{};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
 };
 
 std::string reason(int code) { return std::generic_category().message(code); }
@@ -94,16 +94,16 @@ public:
 
     bool write(std::string_view bytes, std::optional<std::uint64_t> granted) override {
         while (!bytes.empty()) {
-            Parcel parcel(bytes.data(), bytes.size());
+            SocketMessage message(bytes.data(), bytes.size());
             if (granted) {
                 const auto section = static_cast<int>(*granted);
-                cmsghdr* pocket = parcel.open_pocket();
-                pocket->cmsg_len = CMSG_LEN(sizeof section);
-                pocket->cmsg_level = SOL_SOCKET;
-                pocket->cmsg_type = SCM_RIGHTS;
-                std::memcpy(CMSG_DATA(pocket), &section, sizeof section);
+                cmsghdr* control = message.add_control();
+                control->cmsg_len = CMSG_LEN(sizeof section);
+                control->cmsg_level = SOL_SOCKET;
+                control->cmsg_type = SCM_RIGHTS;
+                std::memcpy(CMSG_DATA(control), &section, sizeof section);
             }
-            const ssize_t sent = sendmsg(socket_.get(), &parcel.header, MSG_NOSIGNAL | MSG_DONTWAIT);
+            const ssize_t sent = sendmsg(socket_.get(), &message.header, MSG_NOSIGNAL | MSG_DONTWAIT);
             if (sent >= 0) {
                 bytes.remove_prefix(static_cast<std::size_t>(sent));
                 granted.reset();
@@ -150,16 +150,16 @@ private:
 class Socket final : public Parent {
 public:
     std::size_t read(char* target, std::size_t capacity) override {
-        Parcel parcel(target, capacity);
-        parcel.open_pocket();
+        SocketMessage message(target, capacity);
+        message.add_control();
         const ssize_t count =
-            uninterrupted([&] { return recvmsg(inherited_socket, &parcel.header, MSG_CMSG_CLOEXEC); });
+            uninterrupted([&] { return recvmsg(inherited_socket, &message.header, MSG_CMSG_CLOEXEC); });
         if (count <= 0) return 0;
         // A descriptor that found no room still takes its place in the order.
         int section = -1;
-        const cmsghdr* pocket = CMSG_FIRSTHDR(&parcel.header);
-        if (pocket != nullptr) std::memcpy(&section, CMSG_DATA(pocket), sizeof section);
-        if (pocket != nullptr || (parcel.header.msg_flags & MSG_CTRUNC) != 0) sections_.emplace_back(section);
+        const cmsghdr* control = CMSG_FIRSTHDR(&message.header);
+        if (control != nullptr) std::memcpy(&section, CMSG_DATA(control), sizeof section);
+        if (control != nullptr || (message.header.msg_flags & MSG_CTRUNC) != 0) sections_.emplace_back(section);
         return static_cast<std::size_t>(count);
     }
 

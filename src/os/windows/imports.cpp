@@ -15,9 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Reads only the few places that it needs, since one of these files may hold a gigabyte.
-class Image {
+class PeFile {
 public:
-    explicit Image(const fs::path& path) : file_(path, std::ios::binary) {}
+    explicit PeFile(const fs::path& path) : file_(path, std::ios::binary) {}
 
     bool is_open() const { return file_.is_open(); }
 
@@ -87,12 +87,12 @@ std::vector<std::string> unmet_needs(const std::vector<fs::path>& binaries) {
     for (std::size_t i = 0; i < due.size(); ++i) {
         const fs::path binary = due[i];
         std::error_code ignored;
-        Image image(binary);
-        if (!image.is_open()) {
+        PeFile file(binary);
+        if (!file.is_open()) {
             problems.push_back(to_utf8(binary) + (fs::exists(binary, ignored) ? " cannot be read" : " is missing"));
             continue;
         }
-        const auto imports = image.imports();
+        const auto imports = file.imports();
         if (!imports) {
             problems.push_back(to_utf8(binary) + " is damaged, or is not for 64-bit Windows");
             continue;
