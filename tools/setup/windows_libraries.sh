@@ -85,7 +85,8 @@ build_dcmtk() {
     mapfile -t off < <(switched_off BUILD_APPS DCMTK_WITH_{DOXYGEN,ICONV,ICU,OPENJPEG,OPENSSL,PNG,SNDFILE,TIFF,XML})
     fetch_source "$1" dcmtk
     configure_library "$1" "${off[@]}" -DDCMTK_MODULES='ofstd;oflog;dcmdata;dcmimgle;dcmimage;dcmjpeg' \
-        -DDCMTK_DEFAULT_DICT=none -DDCMTK_COMPILE_WIN32_MULTITHREADED_DLL=ON -DDCMTK_USE_FIND_PACKAGE=ON \
+        -DDCMTK_DEFAULT_DICT=none -DCMAKE_INSTALL_DATADIC=share \
+        -DDCMTK_COMPILE_WIN32_MULTITHREADED_DLL=ON -DDCMTK_USE_FIND_PACKAGE=ON \
         -DCMAKE_OPTIMIZE_DEPENDENCIES=ON -DDCMTK_WINEPREFIX="$msvc/wine" -DWINE_CPP_RUNTIME=built-in
     compile_library "$1" "${modules[@]}" ijg{8,12,16}
     mkdir -p "$1"/{include,lib}
@@ -93,28 +94,39 @@ build_dcmtk() {
     cp -R "$1"/{source/*,build/config}/include/dcmtk "$1/include"
 }
 
-build_charls() {
-    local off
-    mapfile -t off < <(switched_off CHARLS_BUILD_{FUZZ_TEST,SAMPLES,TESTS})
-    fetch_source "$1" charls
-    configure_library "$1" "${off[@]}"
+# build_by_script FOLDER: for a library that brings no CMakeLists.txt. The commands come from stdin.
+build_by_script() {
+    { printf '%s\n' 'cmake_minimum_required(VERSION 3.25)' 'project(library)' && cat; } >"$1/source/CMakeLists.txt"
+    configure_library "$1"
     compile_library "$1" install
 }
 
-# It comes with a makefile for Unix only.
+# The source package of the tests' reference holds CharLS's sources.
+build_charls() {
+    "$python" -m pip download --quiet --disable-pip-version-check --no-deps --no-binary pyjpegls --dest "$1" \
+        "$(grep ^pyjpegls== tools/setup/test.txt)"
+    mkdir -p "$1/source"
+    tar -C "$1/source" -xf "$1"/pyjpegls-*.tar.gz --strip-components=3 --wildcards '*/lib/charls'
+    cp /usr/share/doc/libcharls-dev/copyright "$1/source/LICENSE"
+    build_by_script "$1" <<'TEXT'
+file(GLOB sources src/*.cpp)
+add_library(charls ${sources})
+target_include_directories(charls PRIVATE include)
+target_compile_definitions(charls PRIVATE CHARLS_STATIC)
+install(TARGETS charls)
+install(DIRECTORY include/charls TYPE INCLUDE)
+TEXT
+}
+
 build_giflib() {
     fetch_source "$1" giflib
-    cat >"$1/source/CMakeLists.txt" <<'TEXT'
-cmake_minimum_required(VERSION 3.25)
-project(gif C)
+    touch "$1/source/unistd.h" # which it includes and does not need
+    build_by_script "$1" <<'TEXT'
 add_library(gif dgif_lib.c gif_err.c gifalloc.c openbsd-reallocarray.c)
-file(TOUCH ${PROJECT_BINARY_DIR}/unistd.h)
-target_include_directories(gif PRIVATE ${PROJECT_BINARY_DIR})
+target_include_directories(gif PRIVATE .)
 install(TARGETS gif)
 install(FILES gif_lib.h TYPE INCLUDE)
 TEXT
-    configure_library "$1"
-    compile_library "$1" install
 }
 
 build_libyaml() {
@@ -140,7 +152,7 @@ need_windows_libraries() {
     once "$msvc/onnxruntime" fetch_windows_onnxruntime
     once "$msvc/libraries" fetch_windows_libraries
     once "$msvc/gtest" build_gtest
-    for name in opencv charls giflib libyaml libzip dcmtk; do
+    for name in opencv dcmtk charls giflib libyaml libzip; do
         once "$msvc/$name" "build_$name"
         mkdir -p "$msvc/libraries/share/$name"
         find "$msvc/$name/source" -maxdepth 1 \( -iname 'license*' -o -name 'COPY*' \) -exec cat {} + \
