@@ -69,7 +69,7 @@ jobs:
         run: tools/dev.ps1 package
 
       # Status 0 means that the installed copy has passed its doctor. The second installer upgrades over the first.
-      - name: Install, run the demo, and uninstall
+      - name: Install, and run the demo
         run: |
           $root = "$env:RUNNER_TEMP\installed"
           foreach ($setup in Get-ChildItem dist -Filter *-setup.exe) {
@@ -81,6 +81,21 @@ jobs:
               if ($rows -notmatch '"label":"pit"') { throw "$model found no pit: $rows" }
             }
           }
+
+      - name: Build and run the examples with Visual Studio 2019's compiler, in both widths
+        run: |
+          $PSNativeCommandUseErrorActionPreference = $true
+          $share = "$env:RUNNER_TEMP\installed\share\sconce"
+          foreach ($platform in 'x64', 'Win32') {
+            cmake -S "$share\examples" -B "build\v142-$platform" -G 'Visual Studio 17 2022' -T v142 -A $platform
+            cmake --build "build\v142-$platform" --config Release
+            $found = & "build\v142-$platform\Release\inspect_part.exe" "$share\demo\demo.onnx" "$share\demo\samples\pitted.png"
+            if (-not ($found -match '^pit ')) { throw "the $platform example found no pit: $found" }
+          }
+
+      - name: Uninstall
+        run: |
+          $root = "$env:RUNNER_TEMP\installed"
           $copy = Copy-Item "$root\uninstall-sconce.exe" $env:RUNNER_TEMP -PassThru
           $run = Start-Process $copy -ArgumentList '/S', "_?=$root" -Wait -PassThru
           if ($run.ExitCode -ne 0 -or (Test-Path $root)) { throw "the uninstaller ended with status $($run.ExitCode)" }
