@@ -187,6 +187,11 @@ sconce_status sconce_result_heat_map(sconce_result result, sconce_tensor* tensor
                        [&](const Result& found) { write_struct(tensor, "tensor", to_c(found, found.heat_map())); });
 }
 
+sconce_status sconce_result_probabilities(sconce_result result, sconce_tensor* tensor) {
+    return with_result(
+        result, [&](const Result& found) { write_struct(tensor, "tensor", to_c(found, found.probabilities())); });
+}
+
 sconce_status sconce_result_input(sconce_result result, sconce_tensor* tensor) {
     return with_result(result,
                        [&](const Result& found) { write_struct(tensor, "tensor", to_c(found, found.input())); });

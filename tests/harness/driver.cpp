@@ -150,6 +150,7 @@ private:
 
     void add_details(const sconce::Result& result, json& parts) {
         parts["json"] = json::parse(result.json());
+        parts["engine"] = result.info().engine;
         parts["network_ms"] = result.info().network_ms;
         const auto add_family = [&](const char* name, const std::vector<sconce_item>& items) {
             for (std::size_t i = 0; i < items.size(); ++i) {
@@ -190,6 +191,9 @@ private:
         }
         if (result.info().task == SCONCE_TASK_ANOMALY) parts["anomaly_score"] = result.anomaly_score();
         if (result.has_heat_map()) parts["heat_map"] = to_json(result.heat_map());
+        auto planes = sconce::sized<sconce_tensor>();
+        if (sconce_result_probabilities(result.handle(), &planes) == SCONCE_OK)
+            parts["probabilities"] = to_json(planes);
         if (result.has_mask()) parts["mask"] = to_json(result.mask());
         if (detailed_) add_details(result, parts);
         if (!result.has(SCONCE_LIST_TENSORS)) return parts;

@@ -59,7 +59,7 @@ def unpack(place, payload):
 
 
 def unpack_result(parts, payload):
-    for key in {"mask", "heat_map"} & set(parts):
+    for key in {"mask", "heat_map", "probabilities"} & set(parts):
         parts[key] = unpack(parts[key], payload)
     if "stage_masks" in parts:
         parts["stage_masks"] = [place and unpack(place, payload) for place in parts["stage_masks"]]

@@ -82,7 +82,8 @@ Recipe recipe_to_compare(Recipe recipe, const Golden& golden) {
     output.multi_label = false;
     output.normalized = output.normalized.value_or(false);
     output.top = 100;
-    output.regions = output.masks = false;
+    output.regions = output.masks = output.probabilities = false;
+    output.grow_threshold.reset();
     output.iou = 1;
     output.max_boxes = INT32_MAX;
     output.threshold = golden.threshold;

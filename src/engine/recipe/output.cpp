@@ -30,6 +30,12 @@ std::optional<float> read_probability(const JsonField& section, const char* key)
     return value->get<float>();
 }
 
+void set_grow_threshold(const JsonField& section, std::optional<float> given, OutputRecipe& output) {
+    const float threshold = output.threshold.value_or(usual_threshold);
+    if (given > threshold) section.refuse("grow_threshold", cat("at most the threshold, which is ", threshold));
+    output.grow_threshold = given;
+}
+
 OutputRecipe read_shared_settings(const JsonField& section) {
     OutputRecipe output;
     output.tensor = read_tensor_name(section, "tensor");

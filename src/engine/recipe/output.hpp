@@ -18,12 +18,16 @@ struct Margins {
     int left = 0, top = 0, right = 0, bottom = 0;
 };
 
+/// Of a mask or a heat map, where the recipe gives none.
+constexpr float usual_threshold = 0.5F;
+
 struct OutputRecipe {
     /// The outputs that hold the task's main tensor, the scores and the class ids. Empty: the only one that suits.
     std::string tensor, score, classes;
     std::optional<Activation> activation;  ///< Absent: the task's default.
     int top = 5;
-    std::optional<float> threshold;  ///< Absent: the task's or the layout's default.
+    std::optional<float> threshold;       ///< Absent: the task's or the layout's default.
+    std::optional<float> grow_threshold;  ///< What `threshold` finds reaches as far as this lower one.
     bool regions = true, mask = true, probabilities = false;
     int min_area = 1;
     int background = 0;  ///< -1: every class makes regions.
@@ -48,6 +52,9 @@ struct OutputRecipe {
     bool untried = false;       ///< The network could not be run at open.
     bool no_object = false;     ///< The last of a query's probabilities is for no class.
     bool class_scores = false;  ///< RT-DETR's rows of six end in two classes' scores, and not in a score and an id.
+
+    /// Whether the mask is traced. A mask that grows is not final until then.
+    bool traces() const { return regions || grow_threshold; }
 };
 
 }  // namespace sconce

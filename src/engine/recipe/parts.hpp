@@ -25,4 +25,7 @@ std::optional<float> read_float(const JsonField& section, const char* key, doubl
 /// Refuses 0 and 1, which have no logit.
 std::optional<float> read_probability(const JsonField& section, const char* key);
 
+/// Sets it, and fails if it lies above the threshold.
+void set_grow_threshold(const JsonField& section, std::optional<float> given, OutputRecipe& output);
+
 }  // namespace sconce

@@ -11,6 +11,7 @@ struct ItemFacts {
     std::vector<std::string> labels;  ///< Empty if they are numbers.
     std::int64_t classes = max_classes;
     double least_score = 0;              ///< The threshold of its boxes, heat or mask.
+    std::uint32_t channels = 0;          ///< Of its probabilities.
     std::vector<std::string> keypoints;  ///< A name for each, which may be empty.
 };
 

@@ -93,9 +93,10 @@ const MapCheck::Report* MapCheck::check_cells(const Tensor& maps, const CanvasMa
                            .right = whole ? -1 : columns.last,
                            .bottom = rows.last});
     for (const DecodedMap& mask : masks.first(shrinks && recipe_.output.regions ? masks.size() : 0)) {
-        launch_grid(stream_, width, height,
-                    FindLost{cells_of(mask.maps), static_cast<int>(mask.maps.shape[1]), mask.ids, mask.activation,
-                             mask.threshold, mask.own_id, columns, rows, mask.planes, &report->lost});
+        launch_grid(
+            stream_, width, height,
+            FindLost{cells_of(mask.maps), static_cast<int>(mask.maps.shape[1]), mask.ids, mask.activation,
+                     mask.threshold, mask.own_id, columns, rows, mask.planes, mask.heat, mask.seed, &report->lost});
     }
     report_.send(stream_);
     return reinterpret_cast<const Report*>(host.bytes.data());

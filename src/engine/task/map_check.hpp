@@ -22,6 +22,8 @@ struct DecodedMap {
     float threshold = 0;  ///< For one channel, before its activation.
     int own_id = 1;
     MaskPlanes planes{};
+    const float* heat = nullptr;
+    float seed = -INFINITY;  ///< As in MaskView.
 };
 
 class MapCheck {

@@ -69,6 +69,8 @@ struct FindLost {
     int own_id;       ///< What one channel finds.
     AxisMap columns, rows;
     MaskPlanes planes;
+    const float* heat;
+    float seed;           ///< As in MaskView.
     std::uint32_t* lost;  ///< The upper half of the order_key of their best score.
 
     static SCONCE_HD int pixel_at(const AxisMap& axis, int cell) {
@@ -78,6 +80,7 @@ struct FindLost {
     SCONCE_HD bool shows(int x, int y, float id) const {
         if (!columns.covers(x) || !rows.covers(y)) return false;
         const std::int64_t at = std::int64_t{y} * planes.width + x;
+        if (heat != nullptr ? heat[at] <= seed : static_cast<float>(planes.confidence[at]) <= seed) return false;
         return id == static_cast<float>(planes.wide ? static_cast<const std::uint16_t*>(planes.mask)[at]
                                                     : static_cast<const std::uint8_t*>(planes.mask)[at]);
     }

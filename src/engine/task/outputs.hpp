@@ -11,9 +11,6 @@
 
 namespace sconce {
 
-/// Of a mask or a heat map, where the recipe gives none.
-constexpr float usual_threshold = 0.5F;
-
 using OutputTest = std::function<bool(const Tensor&)>;
 
 /// How to tell one of a network's outputs from the others.

@@ -31,4 +31,17 @@ inline void fill_with_background(std::span<std::byte> mask, std::uint32_t bytes_
     });
 }
 
+/// Planes of floats that cover a canvas, and start as zeros.
+struct FloatPlanes {
+    FloatPlanes(const char* name, const Shape& shape, const HostMemory& memory) {
+        const HostBuffer host = memory(dense_bytes(Type::float32, shape), Purpose::output);
+        std::fill(host.bytes.begin(), host.bytes.end(), std::byte{0});
+        values = reinterpret_cast<float*>(host.bytes.data());
+        block = {name, Type::float32, shape, host.span};
+    }
+
+    float* values;
+    TensorBlock block;
+};
+
 }  // namespace sconce

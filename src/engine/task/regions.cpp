@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "task/kernels.hpp"
+#include "task/planes.hpp"
 
 namespace sconce {
 namespace {
@@ -24,6 +25,16 @@ std::uint32_t run_end(const Id* ids, std::uint32_t at, std::uint32_t limit) {
     return at;
 }
 
+void replace_ids(const MaskView& view, const std::vector<PixelRun>& runs, int old_id, int new_id) {
+    with_id_type(view.bytes_per_pixel, [&]<class Id>(Id) {
+        for (const PixelRun& run : runs) {
+            Id* first = reinterpret_cast<Id*>(view.mask) + (run.y - view.canvas.y) * view.canvas.width +
+                        (run.begin - view.canvas.x);
+            std::replace(first, first + (run.end - run.begin), static_cast<Id>(old_id), static_cast<Id>(new_id));
+        }
+    });
+}
+
 }  // namespace
 
 void RegionTracer::Extent::add(const Extent& other) {
@@ -32,16 +43,22 @@ void RegionTracer::Extent::add(const Extent& other) {
     left = std::min(left, other.left);
     right = std::max(right, other.right);
     area += other.area;
+    core += other.core;
     runs += other.runs;
     confidence += other.confidence;
     peak = std::max(peak, other.peak);
 }
 
+double RegionTracer::Extent::score(const MaskView& band) const {
+    return band.heat != nullptr ? peak
+                                : static_cast<double>(confidence) /
+                                      static_cast<double>(std::max<std::uint64_t>(core, 1)) / full_confidence;
+}
+
 Item RegionTracer::Extent::item(std::int32_t id, const MaskView& band) const {
-    const double mean = static_cast<double>(confidence) / static_cast<double>(area) / full_confidence;
     return {.id = id,
             .label = band.label(id),
-            .score = band.heat != nullptr ? peak : mean,
+            .score = score(band),
             .x = static_cast<double>(left),
             .y = static_cast<double>(std::max(top, bottom - tallest_item)),
             .width = static_cast<double>(right - left),
@@ -85,12 +102,17 @@ void RegionTracer::add_row(const MaskView& band, std::uint32_t y, std::int64_t f
             parents_.push_back(own = static_cast<std::uint32_t>(pieces_.size()));
             pieces_.push_back({.id = id});
         }
-        Extent extent{run.y, run.y + 1, run.begin, run.end, end - begin, 1};
+        Extent extent{run.y, run.y + 1, run.begin, run.end, end - begin, end - begin, 1};
         if (band.heat != nullptr) {
             extent.peak = *std::max_element(band.heat + row + begin, band.heat + row + end);
+            if (extent.peak <= band.seed) extent.core = 0;
         } else {
             extent.confidence =
                 std::accumulate(band.confidence + row + begin, band.confidence + row + end, std::uint64_t{0});
+            // Pixels outside the core have no confidence.
+            if (band.seed >= 0)
+                extent.core -= static_cast<std::uint64_t>(
+                    std::count(band.confidence + row + begin, band.confidence + row + end, std::uint16_t{0}));
         }
         pieces_[own].runs.push_back(run);
         pieces_[own].part.add(extent);
@@ -111,7 +133,8 @@ std::uint32_t RegionTracer::unite(std::uint32_t a, std::uint32_t b) {
     const Piece from = std::exchange(pieces_[b], {});
     into.part.add(from.part);
     // Two branches of one region have the same reported parts, which must not count twice.
-    if (from.reported.area > into.reported.area) into.reported = from.reported;
+    const auto rank = [](const Extent& extent) { return std::pair(extent.core > 0, extent.area); };
+    if (rank(from.reported) > rank(into.reported)) into.reported = from.reported;
     into.stored.insert(into.stored.end(), from.stored.begin(), from.stored.end());
     into.runs.insert(into.runs.end(), from.runs.begin(), from.runs.end());
     return parents_[b] = a;
@@ -136,18 +159,37 @@ void RegionTracer::end_row(const MaskView& band, std::uint64_t min_area) {
 }
 
 void RegionTracer::report_part(Piece& piece, const MaskView& band, std::uint64_t min_area, bool goes_on) {
-    if (piece.part.area > 0 && piece.whole().area >= min_area) {
+    if (piece.part.area > 0 && piece.whole().counts(min_area)) {
         if (!piece.stored.empty()) history_->read(piece.stored, piece.runs);
         measure(std::move(piece.runs), ended_.emplace_back(piece.part.item(piece.id, band)));
         ended_.back().is_part = goes_on;
+        if (piece.part.core == 0) ended_.back().score = piece.whole().score(band);
     }
     piece = {.id = piece.id, .reported = piece.whole()};
 }
 
 void RegionTracer::end(Piece& piece, const MaskView& band, std::uint64_t min_area) {
     const bool has_parts = piece.reported.area > 0;
+    if (pruning_ != Pruning::off && piece.part.area > 0) {
+        if (piece.part.core == 0) return without_core_.push_back(std::move(piece));
+        if (pruning_ == Pruning::layers) with_core_.push_back(piece);
+    }
     if (piece.part.area > 0) report_part(piece, band, min_area, false);
-    if (has_parts && piece.reported.area >= min_area) ended_in_parts_.push_back(piece.reported.item(piece.id, band));
+    if (has_parts && piece.reported.counts(min_area)) ended_in_parts_.push_back(piece.reported.item(piece.id, band));
+}
+
+void RegionTracer::prune(std::span<const RegionTracer> tracers, const MaskView& whole) {
+    for (const RegionTracer& tracer : tracers) {
+        for (const Piece& piece : tracer.without_core_) {
+            replace_ids(whole, piece.runs, piece.id, whole.background);
+            if (!whole.layers.empty())
+                replace_ids(whole.layers[static_cast<std::size_t>(piece.id)], piece.runs, piece.id, whole.background);
+        }
+    }
+    // A class that has gone may have hidden one that stays.
+    for (const RegionTracer& tracer : tracers) {
+        for (const Piece& piece : tracer.with_core_) replace_ids(whole, piece.runs, whole.background, piece.id);
+    }
 }
 
 void RegionTracer::close(const MaskView& band, std::uint64_t min_area) {
@@ -181,7 +223,7 @@ void RegionTracer::list_long(const MaskView& band, std::uint64_t min_area, std::
     items.insert(items.end(), ended_in_parts_.begin(), ended_in_parts_.end());
     for (const Piece& piece : pieces_) {
         const Extent whole = piece.whole();
-        if (whole.bottom - whole.top > rows && whole.area >= min_area) items.push_back(whole.item(piece.id, band));
+        if (whole.bottom - whole.top > rows && whole.counts(min_area)) items.push_back(whole.item(piece.id, band));
     }
 }
 
@@ -219,10 +261,12 @@ void sort_regions(std::vector<Item>& regions) {
 
 std::vector<Item> find_regions(const MaskView& mask_view, std::uint64_t min_area) {
     RegionTracer tracer;
+    if (mask_view.seed > -INFINITY) tracer.prepare_to_prune(!mask_view.layers.empty());
     for (const MaskView& layer : mask_view.traced()) {
         tracer.add(layer, 0, min_area);
         tracer.close(layer, min_area);
     }
+    RegionTracer::prune({&tracer, 1}, mask_view);
     std::vector<Item> regions;
     tracer.take(regions);
     sort_regions(regions);

@@ -19,7 +19,7 @@ constexpr std::int64_t tallest_item = 1 << 30;
 
 /// A mask on the host, and what scores its regions. Each plane covers `canvas`, without padding.
 struct MaskView {
-    const std::byte* mask = nullptr;
+    std::byte* mask = nullptr;
     std::uint32_t bytes_per_pixel = 1;
     const std::uint16_t* confidence = nullptr;  ///< 65535 is certainty. A region's score is its mean,
     const float* heat = nullptr;                ///< or else its peak here.
@@ -27,6 +27,13 @@ struct MaskView {
     sconce_rect seen{};                         ///< In the canvas. The rest makes no regions.
     int background = 0;                         ///< -1 if there is none.
     std::function<std::string(int id)> label;
+
+    /// A region needs a core: a pixel whose heat or confidence is above this. Its mean is that of its core.
+    float seed = -INFINITY;
+
+    /// Null unless they are wanted. One plane for each channel.
+    const float* probabilities = nullptr;
+    std::uint32_t channels = 0;
 
     /// Where classes may overlap, one for each class. The regions are then theirs, and not those of `mask`.
     std::vector<MaskView> layers;
@@ -40,6 +47,12 @@ class RegionTracer {
 public:
     /// For a web: where the runs are that an earlier store() has moved.
     void read_from(const RunHistory& history) { history_ = &history; }
+
+    /// Keeps what prune() needs.
+    void prepare_to_prune(bool has_layers) { pruning_ = has_layers ? Pruning::layers : Pruning::plain; }
+
+    /// Takes what had no core out of a mask that covers all the bands, and out of its layers.
+    static void prune(std::span<const RegionTracer> tracers, const MaskView& whole);
 
     /// `band` lies right below the last one. `first_row` is added to its place in the frame.
     void add(const MaskView& band, std::int64_t first_row, std::uint64_t min_area);
@@ -72,12 +85,14 @@ private:
     struct Extent {
         std::int64_t top = INT64_MAX, bottom = 0;
         std::uint32_t left = UINT32_MAX, right = 0;
-        std::uint64_t area = 0, runs = 0, confidence = 0;
+        std::uint64_t area = 0, core = 0, runs = 0, confidence = 0;
         float peak = -INFINITY;
 
         void add(const Extent& other);
+        bool counts(std::uint64_t min_area) const { return core > 0 && area >= min_area; }
+        double score(const MaskView& band) const;
         Item item(std::int32_t id, const MaskView& band) const;
-        void fields(auto& io) { io(top, bottom, left, right, area, runs, confidence, peak); }
+        void fields(auto& io) { io(top, bottom, left, right, area, core, runs, confidence, peak); }
     };
 
     struct Piece {
@@ -97,6 +112,8 @@ private:
         void fields(auto& io) { io(begin, end, piece, id); }
     };
 
+    enum class Pruning { off, plain, layers };
+
     template <class Id>
     void add_row(const MaskView& band, std::uint32_t y, std::int64_t first_row);
     std::uint32_t root(std::uint32_t piece);
@@ -110,6 +127,9 @@ private:
     std::vector<Edge> edge_;
     std::vector<Item> ended_, ended_in_parts_;
 
+    Pruning pruning_ = Pruning::off;
+    std::vector<Piece> without_core_, with_core_;
+
     // Within one row.
     std::vector<std::uint32_t> parents_, places_;
     std::vector<Piece> next_pieces_;
@@ -119,7 +139,7 @@ private:
 /// The largest comes first, and equal areas in reading order.
 void sort_regions(std::vector<Item>& regions);
 
-/// Those of a whole mask.
+/// Those of a whole mask, which it prunes.
 std::vector<Item> find_regions(const MaskView& mask_view, std::uint64_t min_area);
 
 }  // namespace sconce

@@ -14,8 +14,10 @@ std::unique_ptr<Task> make_task(const TaskInfo& task, const Recipe& recipe, Stre
 }
 
 void trace_regions(TaskResult& result, const OutputRecipe& output) {
-    if (output.regions && result.mask_view)
-        result.regions = find_regions(*result.mask_view, static_cast<std::uint64_t>(output.min_area));
+    if (!output.traces() || !result.mask_view) return;
+    std::vector<Item> regions =
+        find_regions(*result.mask_view, output.regions ? static_cast<std::uint64_t>(output.min_area) : UINT64_MAX);
+    if (output.regions) result.regions = std::move(regions);
 }
 
 }  // namespace sconce

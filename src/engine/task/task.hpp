@@ -52,7 +52,7 @@ std::unique_ptr<Task> construct(const Recipe& recipe, Stream& stream) {
     return std::make_unique<T>(recipe, stream);
 }
 
-/// Adds the regions of a result that is not a tile's, if it has a mask.
+/// For a result that is not a tile's: adds the regions of its mask, and prunes a mask that has grown.
 void trace_regions(TaskResult& result, const OutputRecipe& output);
 
 }  // namespace sconce

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "task/planes.hpp"
 
 namespace sconce {
 namespace {
@@ -25,13 +24,17 @@ void add_seen(const MaskView& tile, MaskView& whole) {
 
 /// One with that tile's classes, and no pixels yet.
 MaskView mask_view_like(const MaskView& tile, const sconce_rect& canvas) {
-    return {
-        .bytes_per_pixel = tile.bytes_per_pixel, .canvas = canvas, .background = tile.background, .label = tile.label};
+    return {.bytes_per_pixel = tile.bytes_per_pixel,
+            .canvas = canvas,
+            .background = tile.background,
+            .label = tile.label,
+            .seed = tile.seed};
 }
 
 }  // namespace
 
-void Stitcher::keep_masks(const HostMemory& memory, std::optional<sconce_rect> canvas) {
+void Stitcher::keep_masks(const HostMemory& memory, const sconce_rect& canvas, bool with_mask) {
+    with_mask_ = with_mask;
     memory_ = &memory;
     canvas_ = canvas;
 }
@@ -92,16 +95,26 @@ void Stitcher::lease_canvas(const MaskView& like) {
 }
 
 void Stitcher::add_mask_view(const MaskView& tile) {
-    if (canvas_) {
+    if (canvas_ && tile.probabilities != nullptr) add_probabilities(tile);
+    if (with_mask_) {
         if (!whole_) lease_canvas(tile);
         paste(tile.mask, tile.canvas, mask_.bytes.data(), *canvas_, tile.bytes_per_pixel);
         if (tile.heat != nullptr) paste(tile.heat, tile.canvas, heat_.bytes.data(), *canvas_, sizeof(float));
         add_seen(tile, *whole_);
     }
-    if (!recipe_.output.regions) return;
+    if (!(with_mask_ ? recipe_.output.traces() : recipe_.output.regions)) return;
     const std::span<const MaskView> layers = tile.traced();
     bands_.resize(layers.size());
     for (std::size_t i = 0; i < layers.size(); ++i) add_to_band(layers[i], bands_[i]);
+}
+
+void Stitcher::add_probabilities(const MaskView& tile) {
+    if (!probabilities_)
+        probabilities_.emplace("probabilities", Shape{tile.channels, canvas_->height, canvas_->width}, *memory_);
+    for (std::size_t channel = 0; channel < tile.channels; ++channel) {
+        paste(tile.probabilities + channel * tile.canvas.height * tile.canvas.width, tile.canvas,
+              probabilities_->values + channel * canvas_->height * canvas_->width, *canvas_, sizeof(float));
+    }
 }
 
 void Stitcher::add_to_band(const MaskView& tile, Band& band) const {
@@ -134,6 +147,7 @@ void Stitcher::trace_bands(bool last) {
     tracers_.resize(std::max(tracers_.size(), bands_.size()));
     std::size_t regions = 0;
     for (std::size_t i = 0; i < bands_.size(); ++i) {
+        if (with_mask_ && bands_[i].mask_view.seed > -INFINITY) tracers_[i].prepare_to_prune(bands_.size() > 1);
         tracers_[i].read_from(history_);
         tracers_[i].add(bands_[i].mask_view, top_, min_area());
         if (last) tracers_[i].close(bands_[i].mask_view, min_area());
@@ -165,7 +179,13 @@ void Stitcher::finish(TaskResult& whole, bool has_maps) {
         for (RegionTracer& tracer : tracers_) tracer.take(*whole.regions);
         sort_regions(*whole.regions);
     }
+    if (probabilities_) whole.probabilities = probabilities_->block;
     if (!whole_) return;
+    RegionTracer::prune(tracers_, *whole_);
+    if (probabilities_) {
+        whole_->probabilities = probabilities_->values;
+        whole_->channels = static_cast<std::uint32_t>(probabilities_->block.shape[0]);
+    }
     whole.mask = {canvas_->width, canvas_->height, whole_->bytes_per_pixel, mask_.span};
     whole.background = whole_->background;
     whole.mask_view = whole_;

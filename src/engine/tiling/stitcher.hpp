@@ -1,6 +1,6 @@
 #pragma once
 
-#include "task/task.hpp"
+#include "task/planes.hpp"
 #include "tiling/box_merger.hpp"
 
 namespace sconce {
@@ -11,8 +11,8 @@ public:
     /// The tiles cover `area` of the frame.
     Stitcher(const Recipe& recipe, const sconce_rect& area) : recipe_(recipe), area_(area) {}
 
-    /// Boxes then come with their masks, and with a `canvas` there is a mask and a heat map that cover it.
-    void keep_masks(const HostMemory& memory, std::optional<sconce_rect> canvas);
+    /// Boxes then come with their masks. Probabilities cover `canvas`, and `with_mask` so do a mask and a heat map.
+    void keep_masks(const HostMemory& memory, const sconce_rect& canvas, bool with_mask);
 
     /// The frame is then that part of a web, and the rows of all that it finds are the web's.
     void continue_web(const WebBlock& web, std::string_view history);
@@ -37,6 +37,7 @@ private:
     };
 
     void add_mask_view(const MaskView& tile);
+    void add_probabilities(const MaskView& tile);
     void add_to_band(const MaskView& tile, Band& band) const;
     void lease_canvas(const MaskView& like);
     void trace_bands(bool last);
@@ -44,12 +45,15 @@ private:
     Bounds bounds_of(const sconce_rect& rect) const;
     void give_boxes(TaskResult& whole, bool with_masks);
     std::uint64_t open_runs() const;
-    std::uint64_t min_area() const { return static_cast<std::uint64_t>(recipe_.output.min_area); }
+    std::uint64_t min_area() const {
+        return recipe_.output.regions ? static_cast<std::uint64_t>(recipe_.output.min_area) : UINT64_MAX;
+    }
 
     const Recipe& recipe_;
     sconce_rect area_;
     const HostMemory* memory_ = nullptr;
     std::optional<sconce_rect> canvas_;
+    bool with_mask_ = false;
 
     bool is_web_ = false;
     std::int64_t top_ = 0;         ///< The web's row that the frame starts with,
@@ -65,6 +69,7 @@ private:
 
     std::optional<MaskView> whole_;
     HostBuffer mask_, heat_;
+    std::optional<FloatPlanes> probabilities_;
 };
 
 }  // namespace sconce

@@ -217,7 +217,7 @@ void charge_rest_to_postprocess(Timings& time, std::chrono::steady_clock::time_p
 
 Outcome run_tiles(Runner& runner, const InputView& view, bool with_mask, bool profile, Arena* scratch) {
     Tiling tiling(runner, view, 0);
-    tiling.stitcher().keep_masks(*view.memory, with_mask ? std::optional(view.placement.canvas) : std::nullopt);
+    tiling.stitcher().keep_masks(*view.memory, view.placement.canvas, with_mask);
     Arena own(*view.memory, Purpose::scratch);
     return tiling.run(view.frame.roi.height, true, profile, scratch != nullptr ? *scratch : own);
 }

@@ -83,6 +83,13 @@ Result::Result(ResultBlock answer, const Operation& operation, std::shared_ptr<c
                 "heat map");
         keep_tensor(*block.heat_map);
     }
+    if (const std::optional<TensorBlock>& planes = block.probabilities) {
+        const Shape& shape = planes->shape;
+        require(
+            planes->type == Type::float32 && shape.size() == 3 && shape[1] == block.height && shape[2] == block.width,
+            "probability map");
+        keep_tensor(*planes);
+    }
     if (block.input) {
         require(block.input->type == Type::float32, "input");
         keep_tensor(*block.input);
@@ -176,6 +183,11 @@ double Result::anomaly_score() const { return computed(block.anomaly_score, "ano
 
 const TensorBlock& Result::heat_map() const {
     return computed(block.heat_map, "heat map", gives::anomaly, ", and a network that gives a map");
+}
+
+const TensorBlock& Result::probabilities() const {
+    return computed(block.probabilities, "probabilities", gives::probabilities,
+                    ", with the option probabilities=on or output.probabilities in the recipe");
 }
 
 const TensorBlock& Result::input() const { return computed(block.input, "input tensor", "SCONCE_SUBMIT_KEEP_INPUT"); }

@@ -41,6 +41,7 @@ struct Result {
     const std::vector<BoxMaskBlock>& box_masks() const;
     double anomaly_score() const;
     const TensorBlock& heat_map() const;
+    const TensorBlock& probabilities() const;
     const TensorBlock& input() const;
 
     /// The bytes of any span in `block`.

@@ -86,6 +86,8 @@ private:
                  threshold_advice());
         }
         const float threshold = output.threshold.value_or(usual_threshold);
+        const float grow = output.grow_threshold.value_or(threshold);
+        const float seed = grow < threshold ? threshold : -INFINITY;
         const CanvasMap onto = check_.place(map, placement);
 
         // One download brings the heat, the fault flag and the mask.
@@ -99,14 +101,16 @@ private:
         stream_.clear(planes + fault_at, sizeof(std::uint32_t));
         with_maps(map, [&]<class T>(const Maps<T>& source) {
             launch_grid(stream_, static_cast<int>(width), static_cast<int>(height),
-                        PaintHeat<T>{source, onto.columns, onto.rows, threshold, static_cast<int>(width),
+                        PaintHeat<T>{source, onto.columns, onto.rows, grow, static_cast<int>(width),
                                      reinterpret_cast<float*>(planes), planes + mask_at,
                                      reinterpret_cast<std::uint32_t*>(planes + fault_at)});
         });
         const DecodedMap decoded{.maps = map,
                                  .activation = Activation::none,
                                  .threshold = threshold,
-                                 .planes = {.mask = planes + mask_at, .width = static_cast<int>(width)}};
+                                 .planes = {.mask = planes + mask_at, .width = static_cast<int>(width)},
+                                 .heat = reinterpret_cast<const float*>(planes),
+                                 .seed = seed};
         const Finish confirm = check_.launch(map, onto, std::span(&decoded, 1), memory);
         planes_.send(stream_);
 
@@ -121,7 +125,8 @@ private:
                                 .heat = reinterpret_cast<const float*>(host.bytes.data()),
                                 .canvas = placement.canvas,
                                 .seen = onto.seen,
-                                .label = [this](int /*id*/) { return anomaly_label(recipe_); }};
+                                .label = [this](int /*id*/) { return anomaly_label(recipe_); },
+                                .seed = seed};
         };
     }
 

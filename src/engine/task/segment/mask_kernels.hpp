@@ -12,7 +12,8 @@ struct Upscale {
     Maps<T> logits;
     AxisMap columns, rows;
     Activation activation;
-    float threshold;  ///< For one channel, before its activation.
+    float threshold;       ///< For one channel, before its activation.
+    float core_threshold;  ///< Likewise. A pixel that is not above it gets no confidence.
     MaskPlanes planes;
 
     SCONCE_HD void operator()(int x, int y) const {
@@ -43,6 +44,7 @@ struct Upscale {
 
     /// `total` is the sum of a softmax.
     SCONCE_HD float probability(int id, float best, float total) const {
+        if (id == 1 && best <= core_threshold) return 0;
         const float own =
             activation == Activation::softmax ? 1 / total : (activation == Activation::sigmoid ? sigmoid(best) : best);
         return logits.channels == 1 && id == 0 ? 1 - own : own;
@@ -101,6 +103,73 @@ struct Upscale {
     }
 };
 
+/// For a background and one class, which grows from where it wins.
+template <class T>
+struct UpscalePair {
+    Maps<T> logits;
+    AxisMap columns, rows;
+    Activation activation;
+    float grow_threshold;  ///< A probability.
+    MaskPlanes planes;
+
+    SCONCE_HD void operator()(int x, int y) const {
+        if (!columns.covers(x) || !rows.covers(y)) return planes.put_unseen(x, y);
+        const float against = logits.at(0, columns.taps(x), rows.taps(y));
+        const float own = logits.at(1, columns.taps(x), rows.taps(y));
+        if (is_unusable(against) || is_unusable(own) || fmaxf(against, own) == -INFINITY) {
+            *planes.fault = 1;
+            return planes.put_unseen(x, y);
+        }
+        const float probability =
+            activation == Activation::none ? own : sigmoid(activation == Activation::softmax ? own - against : own);
+        const bool wins = own > against;
+        planes.put(x, y, wins || probability > grow_threshold ? 1 : 0,
+                   wins ? fmaxf(probability, 1 / full_confidence) : 0);
+    }
+};
+
+/// Scales the logits to the frame, and then applies their activation. Pixels that the network did not see get zeros.
+template <class T>
+struct UpscaleProbabilities {
+    Maps<T> logits;
+    AxisMap columns, rows;
+    Activation activation;
+    int width;
+    std::int64_t plane_size;
+    float* probabilities;
+
+    SCONCE_HD float* pixel(int x, int y) const { return probabilities + std::int64_t{y} * width + x; }
+
+    SCONCE_HD void activate(float* first) const {
+        const std::int64_t end = logits.channels * plane_size;
+        if (activation == Activation::sigmoid) {
+            for (std::int64_t at = 0; at < end; at += plane_size) first[at] = sigmoid(first[at]);
+        } else if (activation == Activation::softmax) {
+            float best = -INFINITY;
+            float total = 0;
+            for (std::int64_t at = 0; at < end; at += plane_size) best = fmaxf(best, first[at]);
+            for (std::int64_t at = 0; at < end; at += plane_size) total += first[at] = expf(first[at] - best);
+            for (std::int64_t at = 0; at < end; at += plane_size) first[at] /= total;
+        }
+    }
+
+    SCONCE_HD void operator()(int x, int y) const {
+        const bool seen = columns.covers(x) && rows.covers(y);
+        for (int channel = 0; channel < logits.channels; ++channel)
+            pixel(x, y)[channel * plane_size] = seen ? logits.at(channel, columns.taps(x), rows.taps(y)) : 0;
+        if (seen) activate(pixel(x, y));
+    }
+
+    void fill_rows(int count, int first, int last) const {
+        for_each_unseen(columns, rows, count, first, last, *this);
+        for_each_strip(logits, columns, rows, count, first, last, [&](const Strip& strip) {
+            for (int channel = 0; channel < logits.channels; ++channel)
+                std::copy_n(strip.values(channel), strip.count, pixel(strip.first, strip.y) + channel * plane_size);
+            for (int i = 0; i < strip.count; ++i) activate(pixel(strip.first + i, strip.y));
+        });
+    }
+};
+
 /// For a network that takes the argmax itself.
 struct UpscaleIds {
     ValueView ids;
@@ -124,7 +193,7 @@ struct UpscaleLayers {
     Maps<T> logits;
     AxisMap columns, rows;
     Activation activation;
-    float threshold;  ///< Before the activation.
+    float threshold, core_threshold;  ///< As in Upscale.
     MaskPlanes planes;
     MaskPlanes layers;  ///< One plane for each class, below each other. Its mask is null unless regions are wanted.
     int height;
@@ -144,7 +213,8 @@ struct UpscaleLayers {
                 best = value;
             }
             if (layers.mask == nullptr) continue;
-            const float probability = !passes ? 0 : (activation == Activation::sigmoid ? sigmoid(value) : value);
+            const float probability =
+                !passes || value <= core_threshold ? 0 : (activation == Activation::sigmoid ? sigmoid(value) : value);
             layers.put(x, channel * height + y, passes ? channel : planes.background, probability);
         }
         planes.put(x, y, id, 0);

@@ -23,6 +23,7 @@ public:
             fail(SCONCE_ERROR_RECIPE, "output.background is ", recipe_.output.background, ", but the last class is ",
                  classes(maps) - 1);
         }
+        check_extras(maps);
         return {maps};
     }
 
@@ -47,27 +48,32 @@ public:
                                       .background = background(maps)}};
         if (!decoded.ids) decoded.activation = activation_for(recipe_, maps.shape[1]);
         decoded.threshold = before(decoded.activation, recipe_.output.threshold.value_or(usual_threshold));
+        if (recipe_.output.grow_threshold) decoded.seed = 0;
         MaskView mask_view{.mask = mask.bytes.data(),
                            .bytes_per_pixel = id_bytes,
                            .canvas = placement.canvas,
                            .seen = onto.seen,
                            .background = background(maps),
-                           .label = [this, single = names_only_the_defect(maps)](int id) { return label(single, id); }};
+                           .label = [this, single = names_only_the_defect(maps)](int id) { return label(single, id); },
+                           .seed = decoded.seed};
 
         const std::vector<DecodedMap> masks =
             overlaps(maps) ? paint_layers(decoded, onto, mask_view, memory) : paint(decoded, onto, mask_view, memory);
+        const std::optional<TensorBlock> probabilities = paint_probabilities(decoded, onto, mask_view, memory);
         const Finish confirm = check_.launch(maps, onto, masks, memory);
         mask_.send(stream_);
-        if (recipe_.output.regions) confidence_.send(stream_);
+        if (recipe_.output.traces()) confidence_.send(stream_);
 
         const MaskBlock block{width, height, id_bytes, mask.part(0, pixels * id_bytes)};
-        return [this, maps, mask_view, block, confirm, fault = &mask.bytes[fault_at]](TaskResult& result) {
-            if (*fault != std::byte{0}) fail(SCONCE_ERROR_INFERENCE, fault_text(maps));
-            confirm(result);
-            result.mask = block;
-            result.background = mask_view.background;
-            result.mask_view = mask_view;
-        };
+        return
+            [this, maps, mask_view, block, probabilities, confirm, fault = &mask.bytes[fault_at]](TaskResult& result) {
+                if (*fault != std::byte{0}) fail(SCONCE_ERROR_INFERENCE, fault_text(maps));
+                confirm(result);
+                result.mask = block;
+                result.probabilities = probabilities;
+                result.background = mask_view.background;
+                result.mask_view = mask_view;
+            };
     }
 
 private:
@@ -100,6 +106,28 @@ private:
             fail(SCONCE_ERROR_INFERENCE, untried, multi_label_advice());
     }
 
+    /// Fails if the recipe asks for more than these maps hold.
+    void check_extras(const Tensor& maps) const {
+        const OutputRecipe& output = recipe_.output;
+        if (holds_ids(maps) && (output.probabilities || output.grow_threshold)) {
+            fail(SCONCE_ERROR_RECIPE,
+                 output.probabilities ? "its probabilities are asked for" : "output.grow_threshold needs probabilities",
+                 ", but the network's ", output_text(maps), " holds class ids. Export it without its argmax");
+        }
+        if (!output.grow_threshold || overlaps(maps) || (maps.shape[1] <= 2 && output.background == 0)) return;
+        fail(SCONCE_ERROR_RECIPE,
+             "output.grow_threshold is for one class on the background 0, or for \"multi_label\" classes. In the "
+             "network's ",
+             output_text(maps), " the largest class wins. Remove it from the recipe");
+    }
+
+    /// What a pixel must exceed to be in the mask, and to be in a region's core. Both come before the activation.
+    std::pair<float, float> thresholds(const DecodedMap& decoded) const {
+        const std::optional<float> grow = recipe_.output.grow_threshold;
+        return grow ? std::pair(before(decoded.activation, *grow), decoded.threshold)
+                    : std::pair(decoded.threshold, -INFINITY);
+    }
+
     /// A two-class mask may have a single label, which is then that of class 1.
     bool names_only_the_defect(const Tensor& maps) const { return maps.shape[1] == 1 && recipe_.labels.size() == 1; }
 
@@ -121,7 +149,7 @@ private:
                                   const HostMemory& memory) {
         const auto [left, top, width, height] = mask_view.canvas;
         MaskPlanes& planes = decoded.planes;
-        if (recipe_.output.regions) {
+        if (recipe_.output.traces()) {
             const HostBuffer host = memory(std::uint64_t{width} * height * 2, Purpose::scratch);
             planes.confidence = static_cast<std::uint16_t*>(confidence_.open(stream_, host.bytes));
             mask_view.confidence = reinterpret_cast<const std::uint16_t*>(host.bytes.data());
@@ -132,9 +160,15 @@ private:
         const Tensor& maps = decoded.maps;
         if (decoded.ids) {
             launch(UpscaleIds{cells_of(maps), onto.columns, onto.rows, static_cast<int>(classes(maps)), planes});
+        } else if (recipe_.output.grow_threshold && maps.shape[1] == 2) {
+            with_maps(maps, [&]<class T>(const Maps<T>& logits) {
+                launch(UpscalePair<T>{logits, onto.columns, onto.rows, decoded.activation,
+                                      *recipe_.output.grow_threshold, planes});
+            });
         } else {
             with_maps(maps, [&]<class T>(const Maps<T>& logits) {
-                launch(Upscale<T>{logits, onto.columns, onto.rows, decoded.activation, decoded.threshold, planes});
+                const auto [low, core] = thresholds(decoded);
+                launch(Upscale<T>{logits, onto.columns, onto.rows, decoded.activation, low, core, planes});
             });
         }
         return {decoded};
@@ -147,7 +181,7 @@ private:
         MaskPlanes layers = decoded.planes;
         layers.mask = nullptr;
         std::vector<DecodedMap> masks;
-        if (recipe_.output.regions) {
+        if (recipe_.output.traces()) {
             // All the confidences, and then all the masks.
             const HostBuffer host = memory(count * pixels * (2 + mask_view.bytes_per_pixel), Purpose::scratch);
             auto* planes = static_cast<std::byte*>(confidence_.open(stream_, host.bytes));
@@ -163,20 +197,39 @@ private:
                 own.maps = decoded.maps.narrow(1, static_cast<std::int64_t>(id), 1);
                 own.own_id = static_cast<int>(id);
                 own.planes.mask = planes + mask_at;
+                own.planes.confidence = layers.confidence + id * pixels;
             }
         }
         const auto height = static_cast<int>(mask_view.canvas.height);
         with_maps(decoded.maps, [&]<class T>(const Maps<T>& logits) {
+            const auto [low, core] = thresholds(decoded);
             launch_grid(stream_, layers.width, height,
-                        UpscaleLayers<T>{logits, onto.columns, onto.rows, decoded.activation, decoded.threshold,
-                                         decoded.planes, layers, height});
+                        UpscaleLayers<T>{logits, onto.columns, onto.rows, decoded.activation, low, core, decoded.planes,
+                                         layers, height});
         });
         return masks;
     }
 
+    std::optional<TensorBlock> paint_probabilities(const DecodedMap& decoded, const CanvasMap& onto,
+                                                   MaskView& mask_view, const HostMemory& memory) {
+        if (!recipe_.output.probabilities) return std::nullopt;
+        const Shape shape{decoded.maps.shape[1], mask_view.canvas.height, mask_view.canvas.width};
+        const HostBuffer host = memory(dense_bytes(Type::float32, shape), Purpose::output);
+        auto* values = static_cast<float*>(probabilities_.open(stream_, host.bytes));
+        with_maps(decoded.maps, [&]<class T>(const Maps<T>& logits) {
+            launch_grid(stream_, decoded.planes.width, static_cast<int>(shape[1]),
+                        UpscaleProbabilities<T>{logits, onto.columns, onto.rows, decoded.activation,
+                                                decoded.planes.width, shape[1] * shape[2], values});
+        });
+        probabilities_.send(stream_);
+        mask_view.probabilities = reinterpret_cast<const float*>(host.bytes.data());
+        mask_view.channels = static_cast<std::uint32_t>(shape[0]);
+        return TensorBlock{"probabilities", Type::float32, shape, host.span};
+    }
+
     const Recipe& recipe_;
     Stream& stream_;
-    Outlet mask_, confidence_;
+    Outlet mask_, confidence_, probabilities_;
     MapCheck check_;
 };
 
@@ -186,6 +239,7 @@ void describe(const Recipe& recipe, const Tensors& outputs, ItemFacts& facts) {
         facts.least_score = output.threshold.value_or(usual_threshold);
     if (outputs.empty()) return;
     const Tensor maps = class_maps(outputs, recipe, 1);
+    facts.channels = static_cast<std::uint32_t>(maps.shape[1]);
     if (is_float(maps) && output.class_ids != true) facts.classes = std::max<std::int64_t>(maps.shape[1], 2);
 }
 

@@ -3,11 +3,14 @@
 namespace sconce {
 
 OutputRecipe read_segment_settings(const nlohmann::json& object) {
-    const JsonField section(object, "output",
-                            {"tensor", "activation", "threshold", "regions", "mask", "min_area", "background",
-                             "class_ids", "channels_last", "multi_label", "margin", "ignore_border"});
+    const JsonField section(
+        object, "output",
+        {"tensor", "activation", "threshold", "grow_threshold", "probabilities", "regions", "mask", "min_area",
+         "background", "class_ids", "channels_last", "multi_label", "margin", "ignore_border"});
     OutputRecipe output = read_shared_settings(section);
     output.threshold = read_probability(section, "threshold");
+    set_grow_threshold(section, read_probability(section, "grow_threshold"), output);
+    output.probabilities = section.flag("probabilities").value_or(output.probabilities);
     const nlohmann::json* background = section.find("background");
     output.background = background != nullptr && background->is_null()
                             ? -1
