@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ DPKG = "dpkg --log=/dev/null --no-triggers --force-unsafe-io"
 
 class Installed:
     def __init__(self, folder, form):
-        build = Build.read(CPU_BUILD if form == "cpu" and CPU_BUILD.exists() else BUILD, "Linux", 64)
+        build = Build.read(CPU_BUILD if form in ("cpu", "onnx") and CPU_BUILD.exists() else BUILD, "Linux", 64)
+        build = replace(build, onnx_only=form == "onnx")
         self.machine, self.is_deb = BareMachine(folder), form == "deb"
         if self.is_deb:
             self.machine.lend(DIST / f"sconce_{build.version}+{build.kind}_amd64.deb", "sconce.deb")
@@ -58,15 +60,28 @@ def test_the_package_for_the_cpu_is_under_150_mb(pattern):
     assert package.stat().st_size < 150e6
 
 
+def test_the_package_without_libtorch_is_under_60_mb_installed_and_runs_onnx_models(tmp_path):
+    installed = Installed(tmp_path, "onnx")
+    assert int(installed.run('du --summarize --bytes "$root"').split()[0]) < 60e6
+    assert "torch" not in installed.run('ls "$root/lib"; ldd "$root/lib/libsconce_engine.so" | cut -d" " -f1')
+    assert "Inference works" in installed.run("sconce doctor")
+    for flag in ("", "--no-isolate"):
+        rows = installed.run(f'sconce run "$demo/demo.onnx" "$demo/samples" {flag}')
+        assert demo_answers.in_rows(rows) == demo_answers.DEFECTS
+    installed.machine.lend(ROOT / "models" / "demo.pt", "demo.pt")
+    assert "LibTorch" in installed.run('! sconce run demo.pt "$demo/samples" 2>&1')
+
+
 def test_the_checkout_and_the_cache_are_out_of_reach(installed):
     machine = installed.machine
     assert machine.run(shlex.join(["find", *map(str, machine.hidden[-2:]), "-mindepth", "1"])) == ""
     assert machine.run(f"test -e {machine.libtorch}/lib || echo gone") == "gone\n"
 
 
+@pytest.mark.parametrize("model", ["demo.pt", "demo.onnx"])
 @pytest.mark.parametrize("flag", ["", "--no-isolate"])
-def test_the_demo_finds_its_defects(installed, flag):
-    rows = installed.run(f'sconce run "$demo/demo.pt" "$demo/samples" {flag}')
+def test_the_demo_finds_its_defects(installed, model, flag):
+    rows = installed.run(f'sconce run "$demo/{model}" "$demo/samples" {flag}')
     assert demo_answers.in_rows(rows) == demo_answers.DEFECTS
 
 
@@ -140,7 +155,7 @@ def test_licences_come_along_and_gpl_libraries_do_not(installed):
         'cat "$root"/share/sconce/licenses/torch/LICENSE'
     )
     folders = set(installed.run('ls "$root/share/sconce/licenses"').split())
-    assert folders >= {"NOTICES.md", "cli11", "fmt", "nlohmann-json", "spdlog"}
+    assert folders >= {"NOTICES.md", "cli11", "fmt", "nlohmann-json", "onnxruntime", "openssl", "spdlog"}
     assert installed.run('find "$root" -name "libopencv*" -o -name libgomp.so.1') == ""
 
 

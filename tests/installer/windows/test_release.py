@@ -1,8 +1,10 @@
 """What package.py writes, signed with a test certificate, from its installation to its removal."""
 
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -47,7 +49,8 @@ def test_it_upgrades_an_older_version_serves_a_csharp_program_and_leaves_only_it
     assert line.values(KEY)["Version"] == packages.x64.version
     assert "Inference works" in line.sconce("doctor").stdout
     demo = line.root / "share/sconce/demo"
-    assert demo_answers.in_rows(line.sconce("run", demo / "demo.pt", demo / "samples").stdout) == demo_answers.DEFECTS
+    for model in ("demo.pt", "demo.onnx"):
+        assert demo_answers.in_rows(line.sconce("run", demo / model, demo / "samples").stdout) == demo_answers.DEFECTS
 
     host = packages.feed.bundle()
     (host.parent / "sconce_native.dll").write_bytes(packages.feed.native.read_bytes())
@@ -55,7 +58,7 @@ def test_it_upgrades_an_older_version_serves_a_csharp_program_and_leaves_only_it
     assert [words.split()[0] for words in said[2:]] == ["pit", "pit", "WorkerKilled", "pit", "pit"], said
 
     own = [file for file in line.root.rglob("*sconce*") if file.suffix in (".dll", ".exe")]
-    assert len(own) == 8
+    assert len(own) == 9
     assert [file.name for file in own if not is_signed(file, release)] == []
     assert not set(contents(line.root).values()) & set(contents(PARTS).values()) - {False}
 
@@ -66,10 +69,22 @@ def test_it_upgrades_an_older_version_serves_a_csharp_program_and_leaves_only_it
     assert left == {"logs/setup.log", "logs/doctor.txt", "logs/doctor-before-upgrade.txt"}
 
 
+def test_the_installer_without_libtorch_replaces_a_full_one_and_runs_onnx_models_in_under_60_mb(
+    line, release, tmp_path
+):
+    assert line.install(Path(shutil.copy(only(release, "*-onnx-setup.exe"), tmp_path))) == 0, line.log()
+    files = [file for file in line.root.rglob("*") if file.is_file()]
+    assert not {"c10.dll", "torch_cpu.dll", "demo.pt"} & {file.name for file in files}
+    assert sum(file.stat().st_size for file in files) < 60e6
+    demo = line.root / "share/sconce/demo"
+    assert demo_answers.in_rows(line.sconce("run", demo / "demo.onnx", demo / "samples").stdout) == demo_answers.DEFECTS
+    assert (line.uninstall(), line.root.exists()) == (0, False)
+
+
 def test_the_installer_and_the_nuget_packages_libraries_are_signed(release, packages, tmp_path):
     zipfile.ZipFile(only(release, "*.nupkg")).extractall(tmp_path)
-    files = [only(release, "*-setup.exe"), *tmp_path.rglob("*.dll")]
-    assert [is_signed(file, release) for file in files] == [True] * 6
+    files = [*release.glob("*-setup.exe"), *tmp_path.rglob("*.dll")]
+    assert [is_signed(file, release) for file in files] == [True] * 7
     assert not is_signed(packages.failing(), release)
 
 
@@ -78,5 +93,8 @@ def test_the_archive_is_under_150_mb(release):
 
 
 def test_each_binary_from_msvc_has_its_symbols_apart(release):
-    names = {"sconce", "sconce_cli", "sconce_engine", "sconce_flat", "sconce-worker"}
-    assert set(zipfile.ZipFile(only(release, "*-symbols.zip")).namelist()) == {f"{name}.pdb" for name in names}
+    names = {"sconce", "sconce_cli", "sconce_engine", "sconce_engine_onnx", "sconce_flat", "sconce-worker"}
+    names |= {"x86/sconce", "x86/sconce_flat"} if "msvc" in BUILDS[32].name else set()
+    assert set(zipfile.ZipFile(only(release, "*-symbols.zip")).namelist()) - {"x86/"} == {
+        f"{name}.pdb" for name in names
+    }
