@@ -33,6 +33,9 @@ endif()
 if(MSVC)
     sconce_static_runtime(sconce)
 endif()
+if(MSVC AND NOT VCPKG_TARGET_TRIPLET)
+    include(StaticLibraries)
+endif()
 
 include(Install)
 

@@ -45,9 +45,6 @@ sconce_dependency(jpeg HEADERS jpeglib.h LIBRARIES jpeg VCPKG JPEG JPEG::JPEG) #
 sconce_dependency(png HEADERS png.h zlib.h LIBRARIES png VCPKG PNG PNG::PNG)
 sconce_dependency(tiff HEADERS tiffio.h LIBRARIES tiff VCPKG TIFF TIFF::TIFF) # 4.5 or later
 sconce_dependency(webp HEADERS webp/decode.h LIBRARIES webp VCPKG WebP WebP::webp)
-if(MSVC) # where OpenCV is static
-    target_link_libraries(dependency::opencv INTERFACE dependency::jpeg dependency::zlib)
-endif()
 
 if(SCONCE_TESTS)
     sconce_dependency(gtest HEADERS gtest/gtest.h gmock/gmock.h LIBRARIES gtest_main gmock gtest
