@@ -721,6 +721,7 @@ SCONCE_API sconce_status SCONCE_CALL sconce_result_save_box_mask(sconce_result r
                                                                  const char* path);
 
 /* Draws the result and its verdict on `frame`, which must be the one that was run: another is SCONCE_ERROR_FRAME.
+ * Its size, format and pixels are compared, and so is its tag unless one of the two is 0.
  * `overlay` then describes BGR8 pixels that live until `buffer` is released. */
 SCONCE_API sconce_status SCONCE_CALL sconce_result_overlay(sconce_result result, const sconce_frame* frame,
                                                            sconce_buffer* buffer, sconce_frame* overlay);

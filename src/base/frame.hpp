@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "base/limits.hpp"
@@ -46,6 +47,9 @@ struct Frame {
     std::uint32_t significant_bits = 0;
     std::uint64_t tag = 0;
     double pixel_width_mm = 0, pixel_height_mm = 0;
+
+    /// The good image that it is compared with, if any. It has the same size and region of interest.
+    std::shared_ptr<const Frame> reference;
 
     /// The region of interest, with the pixels around it that share its bytes or go into its colours.
     sconce_rect window() const;

@@ -33,8 +33,10 @@ struct FrameBlock {
     std::uint32_t significant_bits = 0;
     std::uint64_t tag = 0;
     double pixel_width_mm = 0, pixel_height_mm = 0;
+    std::vector<FrameBlock> reference;  ///< One or none.
     void fields(auto& io) {
-        io(format, width, height, roi, unbroken, planes, significant_bits, tag, pixel_width_mm, pixel_height_mm);
+        io(format, width, height, roi, unbroken, planes, significant_bits, tag, pixel_width_mm, pixel_height_mm,
+           reference);
     }
 };
 

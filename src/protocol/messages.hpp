@@ -109,10 +109,11 @@ struct StageFacts {
     std::string rules;                     ///< The JSON in its own recipe, or empty.
     PixelSize pixel_size;                  ///< That in its own recipe.
     bool is_tip_only = false;              ///< Its regions cover only the heat above the threshold that finds them.
+    std::string reference;                 ///< The file of its fixed reference image, for a second opening.
     void fields(auto& io) {
         io(name, task, labels, has_regions, least_score, file_labels, background, is_sigmoid, best_score,
            has_raw_scores, top, most_items, min_area, width, height, short_side, keypoints, rules, pixel_size,
-           is_tip_only);
+           is_tip_only, reference);
     }
 };
 
@@ -150,11 +151,12 @@ struct Open : Message<Kind::open, Opened> {
     bool recipe_is_inherited = false;   ///< It is the last model's, so one inside this model comes first.
     std::string folder, recipe_folder;  ///< The model's and that recipe's, where a labels file is looked for.
     std::vector<std::string> labels;    ///< Unless empty, in place of that file.
+    std::string reference;              ///< Unless empty, in place of the reference image's file.
     Settings settings;
     std::vector<Open> stages;  ///< Unless empty, `file` is a pipeline, and these are its stages' models in its order.
     void fields(auto& io) {
         io(model, name, file, recipe, recipe_origin, recipe_is_beside, recipe_is_inherited, folder, recipe_folder,
-           labels, settings, stages);
+           labels, reference, settings, stages);
     }
 };
 

@@ -110,13 +110,13 @@ class Model:
     def call(self, verb, payload=b"", **arguments):
         return self.driver.call(verb, payload, model=self.id, **arguments)
 
-    def run_batch(self, frames, lent=False, verb="run", detailed=False):
+    def run_batch(self, frames, lent=False, verb="run", detailed=False, paired=False):
         packed = [(Frame(frame) if isinstance(frame, np.ndarray) else frame).pack() for frame in frames]
         described = [
             {"size": len(planes[0]), "planes": len(planes), "significant_bits": 0} | fields for fields, planes in packed
         ]
         content = b"".join(plane for _, planes in packed for plane in planes)
-        results, payload = self.call(verb, content, frames=described, lent=lent, detailed=detailed)
+        results, payload = self.call(verb, content, frames=described, lent=lent, detailed=detailed, paired=paired)
         return [unpack_result(result, payload) for result in results]
 
     def run(self, frame, lent=False):

@@ -28,6 +28,17 @@ Tensor in_own_form(const ImageForm& form, const Tensor& given) {
     return {images.name, images.type, own_axes(form, images.shape), own_axes(form, images.strides), images.data};
 }
 
+Tensors own_inputs(const ImageForm& form, const Tensor& given) {
+    if (!form.pair) return {in_own_form(form, given)};
+    const std::int64_t channels = given.shape[1] / 2;
+    Tensors halves;
+    for (const std::int64_t first : {std::int64_t{0}, channels}) {
+        const Tensor half = in_own_form(form, given.narrow(1, first, channels));
+        halves.push_back(to_dense(half, half.type));
+    }
+    return halves;
+}
+
 void add_image_axis(const ImageForm& form, Tensors& outputs) {
     if (form.outputs == ImageForm::Outputs::as_they_are) return;
     const bool tables = form.outputs == ImageForm::Outputs::tables;
@@ -54,6 +65,7 @@ void keep_first(const ImageForm& form, Tensors& outputs, std::int64_t count) {
 Shape ImageForm::shape_for(Shape images) const {
     if (is_plain()) return images;
     images[0] = std::max(images[0], batch);
+    if (pair) images[1] /= 2;
     return own_axes(*this, std::move(images));
 }
 
@@ -68,7 +80,7 @@ Tensors ImageAdapter::run(const Tensors& inputs, OutputForm form) const {
     const std::int64_t count = shape[0];
     if (const std::int64_t most = form_.unbatched ? 1 : form_.batch; most > 0 && count > most)
         fail(SCONCE_ERROR_INFERENCE, "the network takes at most ", most, " images, but was given ", count);
-    Tensors outputs = network_->run({in_own_form(form_, inputs[0])}, form);
+    Tensors outputs = network_->run(own_inputs(form_, inputs[0]), form);
     if (form == OutputForm::witnessed) return outputs;
     if (form_.unbatched) add_image_axis(form_, outputs);
     if (count < form_.batch) keep_first(form_, outputs, count);

@@ -16,6 +16,7 @@ struct ImageForm {
     bool channels_last = false;  ///< The channels are the last axis of the shape.
     bool unbatched = false;      ///< It has no axis for the image.
     bool flat = false;           ///< It has no axis for its one channel.
+    bool pair = false;           ///< It takes each half of the channels as an input: a frame, and its reference.
     Outputs outputs = Outputs::as_they_are;
     std::int64_t batch = 0;    ///< If it takes only that many images. Fewer are filled up with copies.
     std::optional<Type> type;  ///< If it takes whole numbers, or doubles.
@@ -24,7 +25,7 @@ struct ImageForm {
     std::int64_t width = 0, height = 0;
     std::string why_size_is_fixed;
 
-    bool is_plain() const { return !channels_last && !unbatched && !flat && batch == 0 && !type; }
+    bool is_plain() const { return !pair && !channels_last && !unbatched && !flat && batch == 0 && !type; }
 
     /// The shape that the network is given for images of the shape [N, C, H, W].
     Shape shape_for(Shape images) const;

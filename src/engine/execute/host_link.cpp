@@ -102,6 +102,7 @@ Frame frame_of(const FrameBlock& block, Device* device) {
         const std::span<std::byte> bytes = bytes_of(block.planes.at(i).pixels, device);
         frame.planes[i] = frame.window_rows({bytes.data(), bytes.size(), block.planes[i].stride});
     }
+    if (!block.reference.empty()) frame.reference = std::make_shared<Frame>(frame_of(block.reference[0], device));
     return frame;
 }
 

@@ -20,6 +20,7 @@ std::string LoadedModel::why_no_frames() const {
 }
 
 std::string LoadedModel::why_no_web() const {
+    if (takes_reference()) return cat(name, " takes no strips, because a web has no reference image");
     if (!is_tiled()) return cat(name, R"( takes no strips: a web needs a recipe with "fit": "tile")");
     if (recipe.task.has(gives::mask) && !recipe.task.has(gives::anomaly) && !recipe.output.regions)
         return cat(name, " would find nothing in a web, which has no mask, because regions are off");
@@ -44,10 +45,11 @@ void LoadedModel::note_shapes(const Tensors& given, const Tensors& returned) {
         tensor.type = image_form.type.value_or(tensor.type);
         tensor.shape = image_form.shape_for(tensor.shape);
     }
+    if (image_form.pair && own_inputs.size() == 1) own_inputs.push_back(Tensor(own_inputs[0]));
 }
 
 Tensor LoadedModel::allocate_images(Stream& stream, std::int64_t batch, std::int64_t width, std::int64_t height) const {
-    const std::int64_t channels = recipe.input->channels();
+    const std::int64_t channels = recipe.input->tensor_channels();
     const Shape shape{batch, channels, height, width};
     const Shape strides = network->channels_last() ? Shape{height * width * channels, 1, width * channels, channels}
                                                    : dense_strides(shape);

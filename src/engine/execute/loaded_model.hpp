@@ -10,6 +10,7 @@
 #include "backend/tensors.hpp"
 #include "base/error.hpp"
 #include "execute/device_claim.hpp"
+#include "execute/reference_image.hpp"
 #include "execute/tile_facts.hpp"
 #include "protocol/messages.hpp"
 #include "recipe/recipe.hpp"
@@ -47,7 +48,8 @@ struct LoadedModel {
     std::vector<std::string> warnings;
     TileFacts tiles;  ///< What tiles do to its answer.
     SelfCheck self_check;
-    std::optional<std::string> golden, golden_image;
+    std::optional<std::string> golden, golden_image, golden_reference;
+    FixedReference reference;
 
     /// For sconce_inspect.
     std::vector<std::string> missing_operators;
@@ -56,6 +58,7 @@ struct LoadedModel {
     Device& device() const { return claim->device(); }
     OutputForm form() const { return recipe.task.has(gives::tensors) ? OutputForm::dense : OutputForm::decodable; }
 
+    bool takes_reference() const { return recipe.input && recipe.input->reference != Reference::none; }
     bool is_tiled() const { return recipe.input && recipe.input->fit == Fit::tile; }
 
     /// The few that it runs, from 1 up to the full batch.

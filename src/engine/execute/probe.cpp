@@ -17,12 +17,17 @@ void upload_images(Stream& stream, const Tensor& images, const InputRecipe& inpu
     for (std::int64_t plane = 0; plane < shape[0] * shape[1]; ++plane) {
         const std::int64_t image = plane / shape[1];
         const std::int64_t channel = plane % shape[1];
-        const float mean = input.mean.at(static_cast<std::size_t>(channel));
-        const float deviation = input.std.at(static_cast<std::size_t>(channel));
+        const std::int64_t color = channel % input.channels();
+        const float mean = input.mean.at(static_cast<std::size_t>(color));
+        const float deviation = input.std.at(static_cast<std::size_t>(color));
+        // A reference is the image's negative, so that it differs from it and still moves with it.
+        const auto pixel = [&](std::int64_t x, std::int64_t y) {
+            return channel == color ? level(x, y, color, image) : 255 - level(x, y, color, image);
+        };
         for (std::int64_t y = 0; y < shape[2]; ++y) {
             T* row = values.data() + image * strides[0] + channel * strides[1] + y * strides[2];
             for (std::int64_t x = 0; x < shape[3]; ++x)
-                store(row + x * strides[3], (level(x, y, channel, image) / 255 - mean) / deviation);
+                store(row + x * strides[3], (pixel(x, y) / 255 - mean) / deviation);
         }
     }
     stream.upload(images.data.get(), std::as_bytes(std::span(values)));

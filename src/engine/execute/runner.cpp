@@ -7,8 +7,6 @@
 #include "base/error.hpp"
 #include "execute/host_link.hpp"
 #include "execute/probe.hpp"
-#include "memory/launch.hpp"
-#include "preprocess/mirror.hpp"
 
 namespace sconce {
 namespace {
@@ -27,14 +25,6 @@ Tensors entry_of(const Tensors& batch, std::size_t index, std::size_t count) {
     for (const Tensor& tensor : batch)
         entry.push_back(count == 1 ? tensor : tensor.slice(static_cast<std::int64_t>(index)));
     return entry;
-}
-
-template <class T>
-void mirror(Stream& stream, const Tensor& image, const Placement& placement) {
-    if (placement.x.end() == placement.x.input && placement.y.end() == placement.y.input) return;
-    launch_grid(stream, static_cast<int>(placement.x.input), static_cast<int>(placement.y.input),
-                Mirror<T>{image.as<T>(), image.strides[1], image.strides[2], image.strides[3],
-                          static_cast<int>(image.shape[1]), placement.x.end(), placement.y.end()});
 }
 
 }  // namespace
@@ -88,7 +78,7 @@ std::vector<Outcome> Runner::run_some(std::span<const InputView> views, const Ru
     const std::int64_t width = views[0].placement.x.input;
     const std::int64_t height = views[0].placement.y.input;
     const Captured* captured =
-        run_options.profile ? nullptr : find_graph(Shape{batch, model_.recipe.input->channels(), height, width});
+        run_options.profile ? nullptr : find_graph(Shape{batch, model_.recipe.input->tensor_channels(), height, width});
     const Tensors inputs =
         captured != nullptr ? captured->inputs : Tensors{model_.allocate_images(stream_, batch, width, height)};
 
@@ -109,21 +99,23 @@ std::vector<Outcome> Runner::run_some(std::span<const InputView> views, const Ru
 
 void Runner::prepare(std::span<const InputView> views, const Tensors& inputs, std::span<Outcome> outcomes) {
     const std::size_t count = views.size();
-    if (buffers_.uploads.size() < count) buffers_.uploads.resize(count);
+    if (buffers_.uploads.size() < 2 * count) buffers_.uploads.resize(2 * count);
     std::vector<Frame> frames;
     stream_.mark(started);
     stage(stream_, "sconce upload", uploaded, [&] {
-        for (const InputView& view : views)
-            frames.push_back(view.on_device ? view.frame
-                                            : upload(stream_, view.frame, buffers_.uploads[frames.size()]));
+        for (std::size_t i = 0; i < count; ++i) {
+            const InputView& view = views[i];
+            Frame& frame =
+                frames.emplace_back(view.on_device ? view.frame : upload(stream_, view.frame, buffers_.uploads[2 * i]));
+            if (!model_.takes_reference() || frame.reference) continue;
+            const Frame fixed = model_.reference.part_for(frame);
+            frame.reference = std::make_shared<Frame>(
+                model_.reference.on_device ? fixed : upload(stream_, fixed, buffers_.uploads[2 * i + 1]));
+        }
     });
     stage(stream_, "sconce preprocess", preprocessed, [&] {
-        for (std::size_t i = 0; i < count; ++i) {
-            const Tensor image = entry_of(inputs, i, count)[0];
-            buffers_.preprocessor->run(frames[i], views[i].placement, image);
-            if (model_.recipe.input->mirror)
-                (image.type == Type::float16 ? mirror<Half> : mirror<float>)(stream_, image, views[i].placement);
-        }
+        for (std::size_t i = 0; i < count; ++i)
+            buffers_.preprocessor->run(frames[i], views[i].placement, entry_of(inputs, i, count)[0]);
     });
     // Reading waits for the stream, which is why it is for looking into a frame and not for every one.
     for (std::size_t i = 0; i < count; ++i) {

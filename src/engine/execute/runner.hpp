@@ -74,7 +74,7 @@ private:
 
     /// All that grows with the frames.
     struct Buffers {
-        std::vector<Scratch> uploads;
+        std::vector<Scratch> uploads;  ///< Two for each image: its own, and a fixed reference's.
         std::optional<Preprocessor> preprocessor;
         std::unique_ptr<Task> task, raw_task;
     };

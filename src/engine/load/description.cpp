@@ -114,6 +114,8 @@ std::string describe(const Pipeline& pipeline) {
     const std::optional<Error>& problem = pipeline.problem;
     Json json = names_a_pipeline(pipeline.name) ? pipeline_json(pipeline) : model_json(pipeline.models.at(0), !problem);
     json["decode_gray"] = pipeline.decodes_gray();
+    json["decode_window"] = pipeline.decodes_window();
+    json["takes_reference"] = pipeline.takes_reference();
     json["keeps_state"] = std::any_of(pipeline.models.begin(), pipeline.models.end(),
                                       [](const LoadedModel& model) { return model.facts.has_memory(); });
     json["problem"] = problem ? Json{{"status", status_name(problem->status())}, {"message", problem->what()}} : Json();

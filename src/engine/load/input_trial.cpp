@@ -28,7 +28,9 @@ public:
           stream_(stream),
           input_(model.recipe.input.value()),
           form_(model.image_form),
-          example_(example_image(model.facts, input_.channels())) {
+          example_(example_image(
+              model.facts, input_.reference == Reference::channels ? input_.tensor_channels() : input_.channels())) {
+        form_.pair = input_.reference == Reference::input;
         // A table may as well be a batch of flattened images.
         if (example_ && example_->axes == Axes::hw &&
             (input_.channels() != 1 || (input_.width != 0 && !has_example_size())))

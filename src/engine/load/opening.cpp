@@ -10,6 +10,7 @@
 #include "load/input_trial.hpp"
 #include "load/meaning.hpp"
 #include "load/recipe_choice.hpp"
+#include "load/recipe_files.hpp"
 #include "load/self_check.hpp"
 #include "load/starter.hpp"
 #include "load/tuning.hpp"
@@ -152,6 +153,7 @@ void build(LoadedModel& model, const Loaded& loaded, Stream& stream, bool sugges
     if (plain.empty() || !model.recipe.input) model.settings.batch = 1;
     settle_batch(model, stream);
     model.why_no_graph = graph_obstacle(model);
+    upload_reference(model, stream);
 }
 
 }  // namespace
@@ -166,6 +168,9 @@ std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pi
         loaded.push_back(
             pipeline.in_stage(stage, [&] { return load(pipeline.recipe ? open.stages[stage] : open, model); }));
     }
+    if (!open.settings.reference.empty() && !pipeline.takes_reference())
+        fail(SCONCE_ERROR_OPTION, "the option reference is given, but ", open.name,
+             R"( has no "reference" in its recipe's input)");
     claim_device(pipeline);
     std::unique_ptr<Stream> stream = pipeline.device().make_stream(open.settings.priority);
     for (std::size_t i = 0; i < loaded.size(); ++i) {

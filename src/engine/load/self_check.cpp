@@ -19,6 +19,15 @@ public:
             golden_ = parse_golden(model.golden.value());
             const std::string png = model.golden_image.value_or("");
             image_ = decode_image(std::as_bytes(std::span(png)), SCONCE_DECODE_IGNORE_ORIENTATION, image_owner_);
+            if (model.takes_reference()) {
+                const std::string other = model.golden_reference.value_or("");
+                Frame reference =
+                    decode_image(std::as_bytes(std::span(other)), SCONCE_DECODE_IGNORE_ORIENTATION, reference_owner_);
+                if (reference.width != image_.width || reference.height != image_.height)
+                    fail(SCONCE_ERROR_MODEL, "its two images differ in size");
+                reference.significant_bits = 0;
+                image_.reference = std::make_shared<Frame>(reference);
+            }
         } catch (const Error& error) {
             refuse(cat("its golden sample cannot be read: ", error.what()));
         }
@@ -29,7 +38,10 @@ public:
         InputRecipe input = model_.recipe.input.value();
         // Python saw the image in one piece: as it is, or resized as the model was exported.
         if (input.fit == Fit::tile) {
-            const bool as_it_is = golden_.input.shape == Shape{1, input.channels(), image_.height, image_.width};
+            const bool as_it_is =
+                golden_.input.shape ==
+                Shape{1, input.reference == Reference::input ? input.channels() : input.tensor_channels(),
+                      image_.height, image_.width};
             input.fit = as_it_is || !input.resize ? Fit::none : Fit::stretch;
         }
         const Placement placement = place(image_, input);
@@ -40,7 +52,11 @@ public:
             preprocessor.run(upload(stream_, image_, pixels), placement, tensor);
             preprocessor.check_depth();
         });
-        compare_input(tensor, input);
+        const int channels = input.channels();
+        const bool is_pair = input.reference == Reference::input;
+        compare_input(is_pair ? tensor.narrow(1, 0, channels) : tensor, golden_.input, input);
+        if (is_pair && golden_.reference)
+            compare_input(tensor.narrow(1, channels, channels), *golden_.reference, input);
         outcome_.preprocessing_verified = golden_.from_transform;
 
         Tensors outputs;
@@ -76,21 +92,21 @@ private:
                                     : ". Check the driver and, for a quantised model, quantized_engine";
     }
 
-    void compare_input(const Tensor& tensor, const InputRecipe& input) {
-        const Golden::Sample& sample = golden_.input;
+    void compare_input(const Tensor& tensor, const Golden::Sample& sample, const InputRecipe& input) {
         const std::string advice = cat(". Check \"input\" in ", model_.recipe_origin);
         if (tensor.shape != sample.shape) {
             refuse(cat("the input tensor diverged: its shape is ", shape_text(tensor.shape), ", and Python's is ",
                        shape_text(sample.shape), advice));
         }
         const std::vector<float> found = read_values({tensor}).at(0);
-        const std::size_t plane = found.size() / static_cast<std::size_t>(input.channels());
-        double worst = 0;
+        const std::size_t plane = found.size() / static_cast<std::size_t>(tensor.shape[1]);
+        const auto channels = static_cast<std::size_t>(input.channels());
+        double worst = outcome_.input_difference.value_or(0);
         for (std::size_t i = 0; i < sample.values.size(); ++i) {
             const double wanted = sample.values[i];
             const double rounding = model_.settings.half ? std::abs(wanted) / 2048 : 0;
-            const double levels =
-                (std::abs(found[i * sample.step] - wanted) - rounding) * input.std.at(i * sample.step / plane) * 255;
+            const double levels = (std::abs(found[i * sample.step] - wanted) - rounding) *
+                                  input.std.at(i * sample.step / plane % channels) * 255;
             worst = std::isnan(levels) ? INFINITY : std::max(worst, levels);
         }
         outcome_.input_difference = worst;
@@ -150,7 +166,7 @@ private:
     Stream& stream_;
     SelfCheck& outcome_;
     Golden golden_;
-    std::shared_ptr<void> image_owner_;
+    std::shared_ptr<void> image_owner_, reference_owner_;
     Frame image_;
 };
 
@@ -159,6 +175,7 @@ private:
 void read_golden_sample(const ModelFile& model_file, LoadedModel& model) {
     model.golden = model_file.attachment(golden_name, max_recipe_bytes);
     model.golden_image = model_file.attachment(golden_image_name, max_image_bytes);
+    model.golden_reference = model_file.attachment(golden_reference_name, max_image_bytes);
 }
 
 void check_golden_sample(LoadedModel& model, Stream& stream) {

@@ -172,6 +172,7 @@ private:
         const std::size_t count = model_.facts.inputs.size();
         const Shape& example = model_.facts.example;
         const char* way_out = "Wrap it in a module that takes one such image, or give it tensors";
+        const char* pair = R"(. If it compares a frame with a good image, add to "input": "reference": {"as": )";
         std::vector<Shape> shapes;
         if (!example.empty()) shapes.push_back(example);
         for (std::int64_t channels = 1; channels <= most_channels; ++channels) {
@@ -183,12 +184,14 @@ private:
             std::vector<std::string> names;
             names.reserve(count);
             for (const NetworkFacts::Input& input : model_.facts.inputs) names.push_back(input.name);
-            model_.warn(
-                cat("it takes ", count, " inputs (", join(names), "), but a recipe gives one image. ", way_out));
+            model_.warn(cat("it takes ", count, " inputs (", join(names), "), but a recipe gives one image. ", way_out,
+                            count == 2 ? cat(pair, R"("input"})") : ""));
         } else if (found != shapes.end()) {
-            model_.warn(cat("it takes an input of shape ", shape_text(*found),
-                            found->size() == 4 ? cat(", with ", (*found)[1], " channels") : "",
-                            ", but a recipe gives an image of 1 or 3 channels. ", way_out));
+            model_.warn(
+                cat("it takes an input of shape ", shape_text(*found),
+                    found->size() == 4 ? cat(", with ", (*found)[1], " channels") : "",
+                    ", but a recipe gives an image of 1 or 3 channels. ", way_out,
+                    found->size() == 4 && ((*found)[1] == 2 || (*found)[1] == 6) ? cat(pair, R"("channels"})") : ""));
         } else {
             model_.warn("there is no recipe to start from, because it ran on none of the images that were tried: " +
                         problem);

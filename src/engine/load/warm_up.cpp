@@ -47,7 +47,8 @@ Frame draw_frame(const InputRecipe& input, std::vector<std::byte>& pixels) {
 void run_probe_frames(Runner& runner, const LoadedModel& model, OwnMemory& memory) {
     const InputRecipe& input = *model.recipe.input;
     std::vector<std::byte> pixels;
-    const Frame frame = draw_frame(input, pixels);
+    Frame frame = draw_frame(input, pixels);
+    if (model.takes_reference()) frame.reference = std::make_shared<Frame>(frame);
     const HostMemory lender = memory.lender();
     const std::vector<std::uint32_t> sizes = model.batch_sizes();
     for (auto batch = sizes.rbegin(); batch != sizes.rend(); ++batch)

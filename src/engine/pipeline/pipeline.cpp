@@ -36,7 +36,8 @@ message::StageFacts facts_for_rules(const LoadedModel& model, const std::string&
             .short_side = input.fit == Fit::crop ? word(input.short_side) : 0,
             .keypoints = items.keypoints,
             .rules = recipe.rules,
-            .pixel_size = recipe.pixel_size};
+            .pixel_size = recipe.pixel_size,
+            .reference = model.reference.file};
 }
 
 void check_class_number(const std::string& label, const LoadedModel& source) {
@@ -200,6 +201,13 @@ std::pair<std::string, std::string> Pipeline::hashes() const {
     return {sha256_of(of_models), sha256_of(recipes)};
 }
 
+bool Pipeline::decodes_window() const {
+    return std::ranges::any_of(
+        models, [](const LoadedModel& model) { return model.recipe.input && model.recipe.input->decode_window; });
+}
+
+bool Pipeline::takes_reference() const { return std::ranges::any_of(models, &LoadedModel::takes_reference); }
+
 std::string Pipeline::why_no_web() const {
     return recipe ? name + " is a pipeline, and takes no strips" : models[0].why_no_web();
 }
@@ -218,6 +226,7 @@ message::Opened Pipeline::opened() const {
                            .rules_origin = recipe ? name : first.recipe_origin,
                            .why_no_web = why_no_web(),
                            .decode_gray = decodes_gray(),
+                           .decode_window = decodes_window(),
                            .assumes_16_bits = std::any_of(models.begin(), models.end(), [](const LoadedModel& one) {
                                const std::optional<InputRecipe>& input = one.recipe.input;
                                return input && input->scale == Scale::depth && input->significant_bits == 0;

@@ -31,6 +31,12 @@ struct Pipeline {
     /// Whether every network wants its image files decoded straight to grey.
     bool decodes_gray() const;
 
+    /// The same for the window of a DICOM file.
+    bool decodes_window() const;
+
+    /// Whether any network compares frames with a reference image.
+    bool takes_reference() const;
+
     /// How many frames of separate requests may share a run.
     std::uint32_t shared_batch() const { return recipe || models[0].is_tiled() ? 1 : models[0].settings.batch; }
 

@@ -67,6 +67,7 @@ Frame cut_out(const Frame& frame, const sconce_rect& part) {
                     format.bytes(inner.width), inner.height};
         }
     }
+    if (frame.reference) cut.reference = std::make_shared<Frame>(cut_out(*frame.reference, part));
     return cut;
 }
 

@@ -6,6 +6,7 @@
 #include "memory/launch.hpp"
 #include "preprocess/float_levels.hpp"
 #include "preprocess/measuring.hpp"
+#include "preprocess/mirror.hpp"
 #include "preprocess/reading.hpp"
 #include "preprocess/rows.hpp"
 
@@ -36,19 +37,38 @@ void compose(Stream& stream, const Placement& placement, const Sampler& sampler,
                 Compose<Sampler>{sampler, target});
 }
 
+template <class T>
+void mirror(Stream& stream, const Tensor& image, const Placement& placement) {
+    if (placement.x.end() == placement.x.input && placement.y.end() == placement.y.input) return;
+    launch_grid(stream, static_cast<int>(placement.x.input), static_cast<int>(placement.y.input),
+                Mirror<T>{image.as<T>(), image.strides[1], image.strides[2], image.strides[3],
+                          static_cast<int>(image.shape[1]), placement.x.end(), placement.y.end()});
+}
+
+std::uint64_t packed_bytes(const Frame& frame) {
+    constexpr std::uint64_t alignment = 16;
+    return (frame.planes[0].packed_bytes() * frame.format->planes() + alignment - 1) / alignment * alignment;
+}
+
+Frame upload_to(Stream& stream, Frame frame, std::byte* copy) {
+    for (Rows& rows : std::span(frame.planes).first(frame.format->planes())) {
+        stream.upload(copy, rows);
+        const auto pitch = static_cast<std::int64_t>(rows.row_bytes);
+        rows = frame.window_rows({copy, rows.packed_bytes(), rows.stride < 0 ? -pitch : pitch});
+        copy += rows.packed_bytes();
+    }
+    return frame;
+}
+
 }  // namespace
 
 Frame upload(Stream& stream, const Frame& frame, Scratch& scratch) {
     if (stream.device().shares_host_memory()) return frame;
-    std::byte* copy = scratch.reserve(stream, frame.planes[0].packed_bytes() * frame.format->planes());
-    Frame on_device = frame;
-    for (std::size_t i = 0; i < frame.format->planes(); ++i) {
-        const Rows& rows = frame.planes[i];
-        stream.upload(copy, rows);
-        const auto pitch = static_cast<std::int64_t>(rows.row_bytes);
-        on_device.planes[i] = frame.window_rows({copy, rows.packed_bytes(), rows.stride < 0 ? -pitch : pitch});
-        copy += rows.packed_bytes();
-    }
+    const std::uint64_t bytes = packed_bytes(frame);
+    std::byte* copy = scratch.reserve(stream, bytes + (frame.reference ? packed_bytes(*frame.reference) : 0));
+    Frame on_device = upload_to(stream, frame, copy);
+    if (frame.reference)
+        on_device.reference = std::make_shared<Frame>(upload_to(stream, *frame.reference, copy + bytes));
     return on_device;
 }
 
@@ -72,6 +92,13 @@ void Preprocessor::load_tables(const Placement& placement, bool floats) {
 }
 
 void Preprocessor::run(const Frame& frame, const Placement& placement, const Tensor& image) {
+    const int channels = input_.channels();
+    fill(frame, placement, image);
+    if (input_.reference != Reference::none) fill(*frame.reference, placement, image.narrow(1, channels, channels));
+    if (input_.mirror) (image.type == Type::float16 ? mirror<Half> : mirror<float>)(stream_, image, placement);
+}
+
+void Preprocessor::fill(const Frame& frame, const Placement& placement, const Tensor& image) {
     const int bits = signal_bits(frame, input_);
     const bool floats = takes_floats(frame, input_);
     load_tables(placement, floats);

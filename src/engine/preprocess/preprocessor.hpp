@@ -9,7 +9,7 @@
 
 namespace sconce {
 
-/// The frame with its pixels on the stream's device, which may be in `scratch`.
+/// The frame with its pixels, and its reference's, on the stream's device, which may be in `scratch`.
 Frame upload(Stream& stream, const Frame& frame, Scratch& scratch);
 
 /// Turns frames into input tensors on one stream. It keeps the last geometry's tables, which a camera never changes.
@@ -18,6 +18,7 @@ public:
     Preprocessor(const InputRecipe& input, Stream& stream) : input_(input), stream_(stream) {}
 
     /// `frame`'s pixels are on the device. `image` is one float or half image of shape [1, C, H, W], in any layout.
+    /// If the recipe takes a reference, the frame has one.
     void run(const Frame& frame, const Placement& placement, const Tensor& image);
 
     /// Fails if a frame since the last call had levels beyond its bits, or floats that are not finite. It may wait for
@@ -33,6 +34,7 @@ private:
         std::uint32_t too_deep, non_finite;
     };
 
+    void fill(const Frame& frame, const Placement& placement, const Tensor& image);
     void load_tables(const Placement& placement, bool floats);
     Flaws* watch();
     Scaled scale(const Camera& camera, int bits, const Frame& frame);

@@ -11,16 +11,18 @@ int signal_bits(const Frame& frame, const InputRecipe& input) {
     if (frame.format->is_float()) {
         if (input.scale != Scale::depth) return frame.format->depth;
         fail(SCONCE_ERROR_FRAME,
-             "the image holds floats, or signed or 32-bit integers, so the levels of black and white are unknown. Add "
-             R"(to the recipe's input what training did: "window": [0, 1] with the values of black and white, or )"
-             R"("scale": "min-max")");
+             "the image holds floats, signed or 32-bit integers, or DICOM values, so the levels of black and white are "
+             "unknown. Add "
+             R"(to the recipe's input what training did: "window": [0, 1] with the values of black and white, )"
+             R"("scale": "min-max", or for DICOM "decode_window": true)");
     }
     const bool unknown = frame.significant_bits == SCONCE_BITS_UNKNOWN;
     if (unknown && input.significant_bits == 0 && input.scale == Scale::depth) {
         fail(SCONCE_ERROR_FRAME,
-             "the image has 16 bits a channel but uses at most 14, so the level of white is unknown. Give "
+             "the image has 16 bits a channel but is DICOM or uses at most 14, so the level of white is unknown. Give "
              "input.significant_bits in the recipe, or the frame's significant_bits: 12 for a Mono12 camera, or 16 if "
-             "the image is only dark");
+             "the image is only dark. "
+             R"(For DICOM, give "window", "scale" or "decode_window": true)");
     }
     int bits = frame.format->depth;
     if (bits == 16 && input.significant_bits != 0) bits = input.significant_bits;

@@ -105,6 +105,16 @@ void read_form(const JsonField& section, InputRecipe& input) {
     input.batch = section.integer("batch", 1, max_batch).value_or(0);
     section.only_if(gray, "decode_gray", R"(with "color": "gray")");
     input.decode_gray = section.flag("decode_gray").value_or(false);
+    input.decode_window = section.flag("decode_window").value_or(false);
+}
+
+void read_reference(const json& object, InputRecipe& input) {
+    constexpr std::array<Choice<Reference>, 2> forms{{{"input", Reference::input}, {"channels", Reference::channels}}};
+    const JsonField section(object, "input.reference", {"as", "file"});
+    input.reference = *section.choice("as", forms, true);
+    input.reference_file = section.text("file", "the name of an image file").value_or("");
+    if (input.reference == Reference::channels && input.axes == Axes::hw)
+        section.refuse("as", R"("input", because the layout has no channels)");
 }
 
 }  // namespace
@@ -127,6 +137,8 @@ InputRecipe read_input(const json& object, const TaskInfo& task) {
                              "layout",
                              "batch",
                              "decode_gray",
+                             "decode_window",
+                             "reference",
                              "significant_bits",
                              "window",
                              "scale",
@@ -161,6 +173,7 @@ InputRecipe read_input(const json& object, const TaskInfo& task) {
     read_levels(section, input);
     read_normalization(section, input);
     read_form(section, input);
+    if (const json* reference = section.find("reference")) read_reference(*reference, input);
     return input;
 }
 

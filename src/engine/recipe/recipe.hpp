@@ -25,6 +25,9 @@ enum class Scale { depth, window, percentile, z_score };
 /// The order of the axes of the network's input: image, channel, height, width.
 enum class Axes { nchw, nhwc, chw, hwc, hw };
 
+/// How a network takes the good image that it compares a frame with.
+enum class Reference { none, input, channels };
+
 struct InputRecipe {
     int width = 0, height = 0;     ///< With Fit::none, the size to warm up at, or zero.
     bool size_is_guessed = false;  ///< With Fit::none: neither the recipe nor the model gives it.
@@ -48,10 +51,17 @@ struct InputRecipe {
     Scale scale = Scale::depth;
     std::array<double, 2> bounds{};  ///< The window's levels, or the percentiles. Min-max is 0 and 100.
     bool invert = false;
-    bool video_range = false;  ///< Of YUV.
-    bool decode_gray = false;  ///< The codec makes a colour file grey, as with OpenCV's IMREAD_GRAYSCALE.
+    bool video_range = false;    ///< Of YUV.
+    bool decode_gray = false;    ///< The codec makes a colour file grey, as with OpenCV's IMREAD_GRAYSCALE.
+    bool decode_window = false;  ///< A DICOM file goes through its own window.
+
+    Reference reference = Reference::none;
+    std::string reference_file;  ///< Empty: the option or each frame gives one.
 
     int channels() const { return color == Color::gray ? 1 : 3; }
+
+    /// Inside the engine a reference's channels follow the frame's, however the network takes them.
+    int tensor_channels() const { return reference == Reference::none ? channels() : 2 * channels(); }
 };
 
 struct Recipe {

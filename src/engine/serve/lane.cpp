@@ -43,6 +43,10 @@ ResultBlock Lane::result_of(Outcome&& outcome, const Frame& frame) const {
 }
 
 std::vector<ResultBlock> Lane::run(std::span<const FrameRequest> requests, Extras extras) try {
+    if (!pipeline_.takes_reference() &&
+        std::ranges::any_of(requests, [](const FrameRequest& request) { return request.frame.reference != nullptr; }))
+        fail(SCONCE_ERROR_FRAME, "the frame has a reference image, but ", pipeline_.name,
+             R"( has no "reference" in its recipe's input)");
     std::vector<ResultBlock> results;
     if (pipeline_.recipe) {
         for (const auto& [frame, memory] : requests)

@@ -58,8 +58,10 @@ std::shared_ptr<ModelVersion> ModelVersion::open(const TransportChoice& choice, 
         open.settings.device = opened.device;
         open.settings.threads = opened.threads;
         const std::span<message::Open> parts = open.stages.empty() ? std::span(&open, 1) : open.stages;
-        for (std::size_t i = 0; i < std::min(parts.size(), opened.stages.size()); ++i)
+        for (std::size_t i = 0; i < std::min(parts.size(), opened.stages.size()); ++i) {
             parts[i].labels = std::move(opened.stages[i].file_labels);
+            parts[i].reference = std::move(opened.stages[i].reference);
+        }
         if (!isolated) made->source_ = {nullptr, {}};
         choice.transport->keep(made);
     } catch (...) {

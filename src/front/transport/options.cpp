@@ -224,8 +224,6 @@ Options apply(Options options, std::string_view text, bool swapping) {
             options.recipe.clear();
         } else if (swapping && value.key == "rules" && value.text.empty()) {
             options.rules = "";
-        } else if (swapping && value.key == "reference" && value.text.empty()) {
-            options.engine.reference.clear();
         } else {
             keys[index].apply(options, value);
         }
@@ -244,6 +242,7 @@ Options parse_options(std::string_view text) { return apply({}, text, false); }
 Options change_options(Options options, std::string_view text) {
     options.recipe_is_inherited = true;
     options.rules.reset();
+    options.engine.reference.clear();  // another product's good part
     options.rules_text.reset();
     return apply(std::move(options), text, true);
 }
