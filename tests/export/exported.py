@@ -1,10 +1,14 @@
 """Reads an exported file, and has Sconce open and run it."""
 
+import base64
 import json
 import zipfile
 
 import cv2
 import numpy as np
+import onnx
+import onnxruntime
+import torch
 from torch import nn
 
 from command import rows, sconce
@@ -22,6 +26,9 @@ def classifier(channels=3, classes=7):
 
 
 def extra(path, name):
+    if path.suffix == ".onnx":
+        text = {entry.key: entry.value for entry in onnx.load(path).metadata_props}[name]
+        return text if name.endswith(".json") else base64.b64decode(text, validate=True)
     with zipfile.ZipFile(path) as archive:
         return archive.read(next(entry for entry in archive.namelist() if entry.endswith(f"/extra/{name}")))
 
@@ -34,10 +41,19 @@ def golden(path):
     return json.loads(extra(path, "sconce-golden.json"))
 
 
-def golden_pixels(path):
+def golden_pixels(path, name="sconce-golden.png"):
     """Grey or RGB, at full depth."""
-    pixels = cv2.imdecode(np.frombuffer(extra(path, "sconce-golden.png"), np.uint8), cv2.IMREAD_UNCHANGED)
+    pixels = cv2.imdecode(np.frombuffer(extra(path, name), np.uint8), cv2.IMREAD_UNCHANGED)
     return pixels if pixels.ndim == 2 else np.ascontiguousarray(pixels[..., ::-1])
+
+
+def onnx_outputs(path, *batches):
+    """ONNX Runtime's, by name."""
+    session = onnxruntime.InferenceSession(path)
+    values = session.run(
+        None, {given.name: batch.numpy() for given, batch in zip(session.get_inputs(), batches, strict=True)}
+    )
+    return {output.name: torch.from_numpy(value) for output, value in zip(session.get_outputs(), values, strict=True)}
 
 
 def assert_sampled_from(sample, tensor, within=1e-5):

@@ -37,11 +37,14 @@ def photo(tmp_path, rng):
 
 @pytest.fixture
 def exported(tmp_path):
-    def call(line):
-        assert main([*line.split(), "--out", "model.pt"]) == 0
-        return tmp_path / "model.pt"
+    def call(line, name="model.pt"):
+        assert main([*line.split(), "--out", name]) == 0
+        return tmp_path / name
 
     return call
+
+
+each_format = pytest.mark.parametrize("out", ["model.pt", "model.onnx"])
 
 
 def settled(model, *images):
@@ -76,13 +79,14 @@ def test_timm_with_a_data_parallel_checkpoint_and_its_own_classes(exported, phot
     assert "Took state_dict" in capsys.readouterr().err
 
 
-def test_timm_with_a_squashed_and_cropped_input_and_imagenets_labels(exported, photo):
+@each_format
+def test_timm_with_a_squashed_and_cropped_input_and_imagenets_labels(exported, photo, out):
     overlay = {"crop_mode": "squash", "crop_pct": 0.83}
     model = timm.create_model("test_vit", pretrained_cfg_overlay=overlay).eval().requires_grad_(False)
     model.head.weight.normal_(std=0.3)
     safetensors.torch.save_file(model.state_dict(), "vit.safetensors")
     setting = str(overlay).replace(" ", "")
-    path = exported(f"timm test_vit --checkpoint vit.safetensors --set pretrained_cfg_overlay={setting}")
+    path = exported(f"timm test_vit --checkpoint vit.safetensors --set pretrained_cfg_overlay={setting}", out)
     assert_same_classes(run(path, "photo.png"), model(timm_transform(model)(photo)[None]))
     assert recipe_in(path)["labels"][:2] == ["tench", "goldfish"]
 
@@ -109,24 +113,26 @@ def test_a_torchvision_classifier_takes_the_preprocessing_of_its_weights(exporte
     assert recipe_in(path)["labels"] == []
 
 
-def test_a_torchvision_segmenter_resizes_as_its_preset_does(exported, photo):
+@each_format
+def test_a_torchvision_segmenter_resizes_as_its_preset_does(exported, photo, out):
     batch = models.segmentation.LRASPP_MobileNet_V3_Large_Weights.DEFAULT.transforms()(to_tensor(photo))
     model = settled(models.segmentation.lraspp_mobilenet_v3_large(weights_backbone=None, num_classes=3), batch)
     torch.save(model.state_dict(), "best.pth")
-    row = run(exported("torchvision lraspp_mobilenet_v3_large --checkpoint best.pth"), "photo.png")
+    row = run(exported("torchvision lraspp_mobilenet_v3_large --checkpoint best.pth", out), "photo.png")
     expected = reference.upscale(model(batch[None])["out"], photo.size[::-1]).argmax(0).numpy()
     assert np.bincount(expected.ravel()).max() < 0.9 * expected.size
     assert (np.asarray(Image.open(row["mask"])) == expected).mean() >= 0.999
 
 
-def test_a_torchvision_detector_gives_its_own_boxes(exported, photo):
+@each_format
+def test_a_torchvision_detector_gives_its_own_boxes(exported, photo, out):
     """At this photo's size, torchvision's own scripted resize comes out a row short of the eager one."""
     name, settings = "fasterrcnn_mobilenet_v3_large_320_fpn", {"min_size": 96, "rpn_post_nms_top_n_test": 8}
     model = models.get_model(name, weights_backbone=None, num_classes=3, **settings).eval().requires_grad_(False)
     settled(model.backbone, model.transform([to_tensor(photo)])[0].tensors[0])
     torch.save(model.state_dict(), "best.pth")
     flags = " ".join(f"--set {key}={value}" for key, value in settings.items())
-    found = run(exported(f"torchvision {name} --checkpoint best.pth {flags}"), "photo.png")["boxes"]
+    found = run(exported(f"torchvision {name} --checkpoint best.pth {flags}", out), "photo.png")["boxes"]
     (expected,) = model([to_tensor(photo)])
     assert len(found) >= 5
     assert [box["id"] for box in found] == expected["labels"].tolist()

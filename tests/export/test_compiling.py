@@ -69,21 +69,8 @@ def test_the_command_compiles_a_resnet_that_gives_torchvisions_answer(tmp_path, 
     torch.save(model.state_dict(), tmp_path / "best.pth")
     Image.fromarray(frame).save(tmp_path / "part.png")
     out = tmp_path / "resnet.pt2"
-    assert (
-        main(
-            [
-                "torchvision",
-                "resnet18",
-                "--checkpoint",
-                str(tmp_path / "best.pth"),
-                "--max-batch",
-                "32",
-                "--out",
-                str(out),
-            ]
-        )
-        == 0
-    )
+    flags = ["--checkpoint", str(tmp_path / "best.pth"), "--max-batch", "32", "--out", str(out)]
+    assert main(["torchvision", "resnet18", *flags]) == 0
     said = capsys.readouterr()
     assert "classify, compiled" in said.out
     assert "batches of at most 15" in said.err
@@ -98,7 +85,7 @@ def test_the_command_compiles_a_resnet_that_gives_torchvisions_answer(tmp_path, 
 
 @pytest.mark.compiling
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_a_package_in_fp16_passes_its_self_check_and_is_a_graph_on_a_card(tmp_path, device):
+def test_a_package_in_fp16_passes_its_self_check_and_is_a_graph_on_a_gpu(tmp_path, device):
     if device == "cuda" and not torch.cuda.is_available():
         assert not os.environ.get("SCONCE_REQUIRE_GPU"), "PyTorch finds no GPU"
         pytest.skip("GPU: PyTorch finds no GPU")

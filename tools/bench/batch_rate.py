@@ -68,7 +68,7 @@ def opencv_alone(paths: list[Path]) -> float:
 class Folder(Dataset[Tensor]):
     def __init__(self, paths: list[Path], side: int) -> None:
         self.paths, self.side = paths, side
-        self.mean, self.std = torch.tensor([MEAN, STD]).view(2, 3, 1, 1)
+        self.mean, self.std = torch.tensor(MEAN).view(3, 1, 1), torch.tensor(STD).view(3, 1, 1)
 
     def __len__(self) -> int:
         return len(self.paths)

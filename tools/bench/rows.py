@@ -156,7 +156,7 @@ def package(bench: Workbench, network: Network) -> list[Figure]:
         export(network.module(), path, network.recipe, device=bench.device, precision=precision, quiet=True)
 
     name = f"{network.name}-{digest([], bench.machine)}.pt2"
-    models = bench.made(name, write, *EXPORTER.glob("sconce_export/*.py")), bench.torchscript(network)
+    models = bench.made(name, write, *EXPORTER.rglob("*.py")), bench.torchscript(network)
     with TimedModel(bench, models[0]) as packaged, TimedModel(bench, models[1]) as script:
         ours, theirs = map(percentile, bench.take_turns(packaged.lent, script.lent))
         figure = Figure(f"{LENT}, from a .pt2", ours, "ms", "Sconce, from TorchScript", theirs)

@@ -122,9 +122,12 @@ UNDECODED = {
 }
 
 
+def is_decoded(recipe: Recipe) -> bool:
+    settings, task = recipe["output"], recipe["task"]
+    known = task in ANSWERS and settings.get("layout", "boxes") in LAYOUTS
+    return known and not settings.keys() & UNDECODED.get(task, set())
+
+
 def answer(outputs: list[Output], recipe: Recipe, placement: Placement) -> Answer | None:
     """None if only the network's outputs can be compared."""
-    settings = recipe["output"]
-    if settings.keys() & UNDECODED.get(recipe["task"], set()) or settings.get("layout", "boxes") not in LAYOUTS:
-        return None
-    return ANSWERS[recipe["task"]](outputs, recipe, placement)
+    return ANSWERS[recipe["task"]](outputs, recipe, placement) if is_decoded(recipe) else None

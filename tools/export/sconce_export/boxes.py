@@ -21,6 +21,9 @@ class Candidates(NamedTuple):
     scores: Tensor
     ids: Tensor
 
+    def at(self, rows: Tensor) -> "Candidates":
+        return Candidates(*(part[rows] for part in self))
+
 
 def _corners(boxes: Tensor, coordinates: str) -> Tensor:
     start, second = boxes[:, :2], boxes[:, 2:4]

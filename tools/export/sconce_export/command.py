@@ -10,10 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import images, packages, recipes
+from . import images, recipes
 from .checkpoints import Checkpoint
 from .errors import ExportError, explained
-from .exporter import check_destination, export, print_notes
+from .exporter import export, print_notes
+from .formats import Target
 from .recipes import Recipe
 from .sources import Request, Source, backbone, from_anomalib, from_smp, from_timm, from_torchvision
 
@@ -25,6 +26,9 @@ LIBRARIES = {
     "backbone": backbone.load,
 }
 
+TARGET_OPTIONS = ("method", "device", "precision", "max_batch", "calibrate", "calibrate_references")
+VERBS = {"script": "scripted", "trace": "traced", "compile": "compiled", "onnx": "ONNX"}
+
 EXAMPLES = """examples:
   sconce-export timm resnet50.a1_in1k --out resnet50.pt
   sconce-export torchvision maskrcnn_resnet50_fpn --checkpoint best.pth --labels labels.txt --out parts.pt
@@ -32,6 +36,7 @@ EXAMPLES = """examples:
   sconce-export anomalib Padim --checkpoint model.ckpt --out padim.pt
   sconce-export backbone resnet18.a1_in1k --out backbone.pt
   sconce-export timm resnet50.a1_in1k --device cuda --precision fp16 --out resnet50.pt2
+  sconce-export timm resnet50.a1_in1k --precision int8 --calibrate images --out resnet50.int8.onnx
 """
 
 
@@ -62,13 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("library", choices=LIBRARIES, metavar="LIBRARY", help=f"{', '.join(LIBRARIES)}; the last is for sconce learn")
     add("name", metavar="MODEL", help="its name in the library; for smp, an architecture or a save_pretrained folder")
-    add(
-        "--out",
-        required=True,
-        type=Path,
-        metavar="FILE",
-        help="the file to write: TorchScript, or a compiled package if it ends in .pt2",
-    )
+    add("--out", required=True, type=Path, metavar="FILE", help="NAME.pt (TorchScript), NAME.onnx or NAME.pt2")
     add("--checkpoint", type=Path, metavar="FILE", help="your own weights, in place of the published ones")
     add("--entry", metavar="KEY", help="which of the checkpoint's sets of weights, such as state_dict_ema")
     add("--trust-checkpoint", action="store_true", help="load a checkpoint that holds Python objects; it can run code")
@@ -84,11 +83,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--labels", type=Path, metavar="FILE", help="the classes' names, one to a line")
     add("--size", type=_size, default={}, metavar="WxH", help="stretch to this size, in place of the library's fit")
     add("--resize", metavar="NAME", help=recipes.INPUT["resize"].wanted)
+    add("--pixel-size", metavar="SIZE", help="of the camera's images, such as 0.05mm or 50x60um")
     add("--key", **pairs, help="a key of the recipe, such as output.threshold=0.4")
     add("--image", type=Path, metavar="FILE", help="the golden image, which then ships in the file")
     add("--method", choices=["script", "trace"], help="by default, the first that matches the eager model")
-    add("--device", metavar="NAME", help=".pt2: cpu, which is the default, or cuda, for this machine's kind of GPU")
-    add("--precision", choices=["fp32", "fp16"], help=".pt2: by default fp32")
+    add("--reference", type=Path, metavar="FILE", help="a fixed reference image, whose channels follow the frame's")
+    add("--with-reference", action="store_true", help="the same, where each frame brings its own reference image")
+    add("--device", metavar="NAME", help="cpu, the default, or cuda: what a .pt2 is compiled or INT8 is quantised for")
+    add("--precision", choices=["fp32", "fp16", "int8"], help=".onnx and .pt2: by default fp32; int8 is for .onnx")
+    add("--calibrate", type=Path, metavar="FOLDER", help="int8: images like those that the model will see")
+    add("--calibrate-references", type=Path, metavar="FOLDER", help="int8: their reference images, by the same names")
     add("--max-batch", type=int, metavar="N", help=".pt2: the largest batch that it takes; by default 1")
     return parser
 
@@ -96,21 +100,27 @@ def _parser() -> argparse.ArgumentParser:
 def _overrides(options: argparse.Namespace) -> Recipe:
     """Checked as far as they can be without the model, which may take long to load."""
     given: Recipe = {"input": options.size | ({"resize": options.resize} if options.resize else {}), "output": {}}
+    if options.reference or options.with_reference:
+        given["input"]["reference"] = {"as": "channels"} | (
+            {"file": str(options.reference)} if options.reference else {}
+        )
     for path, value in options.key:
         section, _, key = path.partition(".")
         if section not in given or not key:
             raise ExportError(f"--key {path} must be input.KEY or output.KEY")
         given[section][key] = value
     recipes.check_keys(given["input"], "input.", recipes.INPUT)
+    if options.pixel_size:
+        given["pixel_size"] = options.pixel_size
+        recipes.check_keys(given, "", recipes.TOP)
     if options.labels:
         given["labels"] = recipes.read_labels(options.labels)
     return given
 
 
 def _check_options(options: argparse.Namespace) -> None:
-    check_destination(options.out)
-    packages.target_for(options.out, options.method, options.device, options.precision, options.max_batch)
-    for path in filter(None, (options.checkpoint, options.image, options.labels)):
+    Target(options.out, **{key: getattr(options, key) for key in TARGET_OPTIONS}).check()
+    for path in filter(None, (options.checkpoint, options.image, options.labels, options.reference)):
         if not path.is_file():
             raise ExportError(f"there is no file {path}")
         if options.out.exists() and options.out.samefile(path):
@@ -161,15 +171,16 @@ def _run(options: argparse.Namespace) -> None:
     source = LIBRARIES[options.library](request)
     recipe = _merged(source, overrides)
     # The library's transform does not apply if the user changes what it does.
-    ignored = {"yuv_range": None}
+    ignored = {"yuv_range": None, "reference": None}
     transform = source.transform if recipe["input"] | ignored == source.recipe["input"] | ignored else None
-    chosen = {key: getattr(options, key) for key in ("image", "method", "device", "precision", "max_batch")}
+    chosen = {key: getattr(options, key) for key in ("image", *TARGET_OPTIONS)}
     done = export(source.model, options.out, recipe, transform=transform, quiet=True, **chosen)
     print_notes([*request.notes, *done.notes])
-    verb = {"script": "scripted", "trace": "traced", "compile": "compiled"}[done.method]
     labels = len(done.recipe.get("labels", []))
-    print(f"wrote {done.path}: {done.recipe['task']}, {verb}, {labels or 'no'} labels")
+    print(f"wrote {done.path}: {done.recipe['task']}, {VERBS[done.method]}, {labels or 'no'} labels")
     print(f"input: {json.dumps(done.recipe['input'])}")
+    if done.changes:
+        print(f"INT8 beside FP32, on the images in {options.calibrate}:", *done.changes, sep="\n  ")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

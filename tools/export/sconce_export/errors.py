@@ -38,5 +38,8 @@ def hint(word: str, known: Iterable[str]) -> str:
 
 
 def require(module: str, package: str, purpose: str) -> Any:
-    with explained(f"{purpose} needs {package}, which cannot be imported", f"Install it with: pip install {package}"):
+    with explained(
+        f"{purpose} needs {package.replace(' ', ' and ')}, which cannot be imported",
+        f"Install it with: pip install {package}",
+    ):
         return importlib.import_module(module)

@@ -1,52 +1,67 @@
 """The export itself, from a model and a recipe to a file."""
 
-import json
 import os
 import sys
-import uuid
+import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from . import golden, images, networks, packages, recipes
-from .errors import ExportError, explained
-from .networks import Caller, Method, Probe
-from .outputs import Output
-from .rendering import render
+from . import golden, images, networks, recipes
+from .errors import ExportError, explained, require
+from .formats import Job, Method, Target, package, torchscript
+from .images import Pixels
+from .networks import Caller, Probe
 
 
 @dataclass(frozen=True)
 class Exported:
     path: Path
-    method: Method | Literal["compile"]
+    method: Method
     recipe: recipes.Recipe
     notes: tuple[str, ...]
+    changes: tuple[str, ...] = ()  # what INT8 changes on the calibration images
 
 
-def check_destination(path: Path) -> None:
-    with explained(f"cannot write {path}"):
-        if path.is_dir():
-            raise ExportError(f"{path} is a folder. Name the file to write")
-        if not path.parent.is_dir():
-            raise ExportError(f"cannot write {path}: there is no folder {path.parent}")
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    with explained(f"cannot write {path}"):
-        try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
+def _write_whole(job: Job) -> Method:
+    """A format may write more files beside the model. The model goes into place last."""
+    path, write = job.target.path, package.write if job.target.suffix == ".pt2" else torchscript.write
+    if job.target.suffix == ".onnx":
+        write = require(f"{__package__}.formats.onnx_file", "onnx onnxruntime", "an ONNX file").write
+    with explained(f"cannot write {path}"), tempfile.TemporaryDirectory(".part", ".", path.parent) as folder:
+        method = write(job, Path(folder, path.name))
+        drafts = sorted(Path(folder).iterdir(), key=lambda draft: draft.name == path.name)
+        for draft in drafts:
+            with draft.open("r+b") as file:
                 os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        for draft in drafts:
+            draft.replace(path.with_name(draft.name))
+    return method
+
+
+def _batch(pictures: list[Pixels], given: recipes.Recipe, transform: golden.Transform | None = None) -> Tensor:
+    return torch.cat([golden.input_tensor(pixels, given, transform) for pixels in pictures], 1)
+
+
+def _with_reference(pixels: Pixels, given: recipes.Recipe) -> list[Pixels]:
+    return [pixels, images.altered(pixels)] if "reference" in given else [pixels]
+
+
+def _golden_pictures(image: images.Picture | None, fixed: Pixels | None, given: recipes.Recipe) -> list[Pixels]:
+    """The image, and its reference if the network takes one."""
+    if image is None:
+        return _with_reference(images.synthetic(given, images.golden_size(given)), given)
+    pixels = images.read(image, given)
+    if fixed is None:
+        return _with_reference(images.middle_tile(pixels, given), given)
+    if fixed.shape[:2] != pixels.shape[:2]:
+        raise ExportError("the golden image and the reference image differ in size")
+    return [images.middle_tile(one, given) for one in (pixels, fixed)]
 
 
 def _further_probes(model: nn.Module, call: Caller, given: recipes.Recipe) -> list[Probe]:
@@ -56,23 +71,16 @@ def _further_probes(model: nn.Module, call: Caller, given: recipes.Recipe) -> li
         "a dark image": images.synthetic(given, (width, height), seed=3, tones=(0, 0.15)),
         "a bright image": images.synthetic(given, (width, height), seed=5, tones=(0.85, 1)),
     }
-    if given["fit"] == "none":
-        drawn["an image of another size"] = images.synthetic(given, (width + 64, height + 32), seed=7)
+    if recipes.sizes_vary(given):
+        size = (width + 64, height + 32) if given["fit"] == "none" else (height, width)
+        drawn["an image of another size"] = images.synthetic(given, size, seed=7)
     probes = []
     for name, pixels in drawn.items():
-        batch = render(pixels, given)
+        batch = _batch(_with_reference(pixels, given), given)
         # What the eager model refuses, the file need not take.
         with suppress(Exception):
             probes.append(Probe(name, batch, call(model, batch)))
     return probes
-
-
-def _batch_notes(model: nn.Module, network: nn.Module, call: Caller, probes: list[Probe]) -> list[str]:
-    pair = torch.cat([probes[0].batch, probes[0].batch.flip(3)])
-    with suppress(Exception):
-        if networks.disagreement(network, call, [Probe("a batch", pair, call(model, pair))]):
-            return ["the trace fixed the batch at one image, so Sconce runs its frames one at a time"]
-    return []
 
 
 def export(
@@ -86,11 +94,13 @@ def export(
     device: str | None = None,
     precision: str | None = None,
     max_batch: int | None = None,
+    calibrate: str | os.PathLike[str] | None = None,
+    calibrate_references: str | os.PathLike[str] | None = None,
     quiet: bool = False,
 ) -> Exported:
     """Writes `model` with `recipe` and a golden sample inside. The model itself is not changed.
 
-    The file is TorchScript, or a compiled AOTInductor package if `path` ends in .pt2.
+    The file is ONNX if `path` ends in .onnx, a compiled AOTInductor package for .pt2, and otherwise TorchScript.
 
     transform: the preprocessing that the model was validated with. It gets a Pillow image, or an array if the image
         has 16 bits, and gives a tensor [C, H, W]. The export fails unless the recipe gives the same tensor.
@@ -98,71 +108,54 @@ def export(
     image: the golden image, whose pixels then ship in the file. By default one is drawn.
     method: "script" or "trace". By default the first of them that matches the eager model.
     device, precision, max_batch: what a package is compiled for. By default "cpu", "fp32" and 1.
-    quiet: do not print the notes that the result holds.
+        ONNX takes the precision "fp16" or "int8". For INT8 the device says which engines it is quantised for.
+    calibrate: for INT8, a folder of images like those that the model will see.
+    calibrate_references: a folder with a reference image of the same name for each, if no reference is fixed.
+    quiet: do not print the notes and changes that the result holds.
 
     Raises ExportError, and then leaves `path` as it was.
     """
     if not isinstance(model, nn.Module):
         raise ExportError(f"the model is a {type(model).__name__}, not an nn.Module. Build it and load its weights")
-    if method not in (None, "script", "trace"):
-        raise ExportError(f"the method is {method!r}, and must be script or trace")
-    path, recipe, notes = Path(path), recipes.checked(recipe), list[str]()
-    check_destination(path)
-    target = packages.target_for(path, method, device, precision, max_batch)
-    given = recipe["input"]
-    if target and "width" not in given:
-        raise ExportError("a package is compiled for one size. Give input.width and input.height, or use TorchScript")
-    pixels = images.synthetic(given, images.golden_size(given)) if image is None else images.read(image, given)
-    batch = golden.input_tensor(pixels, given, transform)
-    if target and given["fit"] == "none":
-        size = f"{given['width']} x {given['height']}"
-        if batch.shape[2:] != (given["height"], given["width"]):
-            raise ExportError(f'with "fit": "none" a package takes only {size}. Give a golden image of that size')
-        notes.append(f'with "fit": "none" the package takes only frames or regions of {size}')
+    folders = (Path(folder) if folder else None for folder in (calibrate, calibrate_references))
+    target, recipe = Target(Path(path), method, device, precision, max_batch, *folders), recipes.checked(recipe)
+    target.check()
+    given, path = recipe["input"], target.path
+    reference, fixed = given.get("reference", {}), None
+    if "file" in reference:
+        fixed = images.read(reference["file"], given, f"the reference image {reference['file']}")
+        reference["file"] = golden.FIXED_REFERENCE
+    pictures = _golden_pictures(image, fixed, given)
+    batch = _batch(pictures, given, transform)
 
     model = networks.for_inference(model)
-    call = Caller(networks.takes_list(model, otherwise=recipe["output"].get("layout") == "torchvision"))
-    with explained(f"the model fails on an input of shape {list(batch.shape)}", "Check the input's size and color"):
+    with_list = networks.takes_list(model, otherwise=recipe["output"].get("layout") == "torchvision")
+    call = Caller(with_list, with_reference_input=reference.get("as") == "input")
+    inputs = call.inputs(batch)
+    shapes = " and ".join(f"an input of shape {list(one.shape)}" for one in inputs)
+    with explained(f"the model fails on {shapes}", "Check the input's size, color and reference"):
         expected = call(model, batch)
     golden.check_finite(expected)
     probes = [Probe("the golden image", batch, expected), *_further_probes(model, call, given)]
-
-    def extra_files(outputs: list[Output]) -> dict[str, bytes]:
-        sample = golden.files(
-            recipe, pixels, batch, outputs, synthetic=image is None, from_transform=transform is not None
-        )
-        return {"sconce.json": json.dumps(recipe, indent=1).encode()} | sample
-
-    made: Method | Literal["compile"] = "compile"
-    if target:
-        # These check the outputs against the task, which is better done before minutes of compiling.
-        files = extra_files(expected)
-        archive = packages.compiled(model, call, probes, target, files, notes)
-    else:
-        network, made = networks.convert(model, [method] if method else ["script", "trace"], call, probes, notes)
-        if made == "trace":
-            notes += _batch_notes(model, network, call, probes)
-        if networks.is_quantised(network):
-            recipe["quantized_engine"] = torch.backends.quantized.engine
-        # The values are the eager model's, and the names the file's: a trace forgets those of a named tuple.
-        outputs = [Output(own.name, eager.tensor) for own, eager in zip(call(network, batch), expected, strict=True)]
-        archive = networks.saved(network, extra_files(outputs))
-        if problem := networks.disagreement(networks.loaded(archive), call, probes[:1]):
-            raise ExportError(f"the saved file does not match the eager model: {problem}")
-    _write_whole(path, archive)
+    sample = golden.Golden(
+        recipe, pictures[0], pictures[-1] if reference else None, fixed, inputs, image is None, transform is not None
+    )
+    job = Job(target, model, call, probes, sample)
+    made, notes = _write_whole(job), job.notes
 
     if transform is None:
         notes.append(
             'no transform shows that the recipe is that of training, so the self-check reports "network only". '
             "Give yours as export(..., transform=...)"
         )
-    if image is not None:
-        notes.append(f"the golden image's pixels ship inside {path.name}, where anyone with the file can see them")
+    for name, picture in (("golden", image), ("reference", fixed)):
+        if picture is not None:
+            notes.append(f"the {name} image's pixels ship inside {path.name}, where anyone with the file can see them")
     if (beside := path.with_suffix(".sconce.json")).exists():
         notes.append(f"{beside} overrides the recipe inside the file. Remove it if it is left from an earlier model")
     if not quiet:
-        print_notes(notes)
-    return Exported(path, made, recipe, tuple(notes))
+        print_notes([*notes, *(f"in INT8, {change}" for change in job.changes)])
+    return Exported(path, made, recipe, tuple(notes), tuple(job.changes))
 
 
 def print_notes(notes: list[str]) -> None:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -21,6 +22,7 @@ from .rendering import grey_or_rgb, per_channel, render
 Transform = Callable[[Any], Any]
 
 MOST_VALUES = 4096
+FIXED_REFERENCE = "sconce-reference.png"
 
 # In grey levels of 255: far above rounding in float32, and far below what another filter does.
 TRANSFORM_TOLERANCE = 0.05
@@ -66,26 +68,36 @@ def _sample(tensor: Tensor) -> dict[str, Any] | None:
     return {"shape": list(tensor.shape), "step": step, "values": values}
 
 
-def files(
-    recipe: Recipe,
-    pixels: images.Pixels,
-    tensor: Tensor,
-    outputs: list[Output],
-    *,
-    synthetic: bool,
-    from_transform: bool,
-) -> dict[str, bytes]:
-    placement = place(pixels.shape[1], pixels.shape[0], recipe["input"])
-    stable = recipe["output"].get("layout") not in SELF_SELECTING
-    sample = {
-        "format": 1,
-        "task": recipe["task"],
-        "synthetic": synthetic,
-        "from_transform": from_transform,
-        "input": _sample(tensor),
-        "outputs": [_sample(output.tensor) for output in outputs] if stable else [],
-        "answer": answer(outputs, recipe, placement),
-    }
-    with explained("the answer for the golden image is not finite"):
-        text = json.dumps(sample, allow_nan=False, separators=(",", ":"))
-    return {"sconce-golden.png": images.encode_png(pixels), "sconce-golden.json": text.encode()}
+@dataclass(frozen=True)
+class Golden:
+    recipe: Recipe
+    pixels: images.Pixels
+    reference: images.Pixels | None
+    fixed_reference: images.Pixels | None
+    inputs: tuple[Tensor, ...]
+    synthetic: bool
+    from_transform: bool
+
+    def attachments(self, outputs: list[Output], **more: object) -> dict[str, bytes]:
+        """All that a model file holds for Sconce, by name. `more` joins the sample's keys."""
+        recipe = self.recipe
+        placement = place(self.pixels.shape[1], self.pixels.shape[0], recipe["input"])
+        stable = recipe["output"].get("layout") not in SELF_SELECTING
+        sample = {
+            "format": 1,
+            "task": recipe["task"],
+            "synthetic": self.synthetic,
+            "from_transform": self.from_transform,
+            **dict(zip(("input", "reference"), map(_sample, self.inputs), strict=False)),
+            "outputs": [_sample(output.tensor) for output in outputs] if stable else [],
+            "answer": answer(outputs, recipe, placement),
+        }
+        with explained("the answer for the golden image is not finite"):
+            text = json.dumps(sample | more, allow_nan=False, separators=(",", ":"))
+        pictures = {
+            "sconce-golden.png": self.pixels,
+            "sconce-golden-reference": self.reference,
+            FIXED_REFERENCE: self.fixed_reference,
+        }
+        files = {name: images.encode_png(pixels) for name, pixels in pictures.items() if pixels is not None}
+        return {"sconce.json": json.dumps(recipe, indent=1).encode(), "sconce-golden.json": text.encode()} | files

@@ -81,38 +81,46 @@ def _from_file(path: Path) -> Pixels:
         return _from_pillow(image)
 
 
-def _middle_tile(pixels: Pixels, given: Recipe) -> Pixels:
+def middle_tile(pixels: Pixels, given: Recipe) -> Pixels:
+    if given["fit"] != "tile":
+        return pixels
     top, left = (pixels.shape[0] - given["height"]) // 2, (pixels.shape[1] - given["width"]) // 2
     if min(top, left) < 0:
         raise ExportError(f"the golden image is smaller than a tile of {given['width']} x {given['height']}")
     return np.ascontiguousarray(pixels[top : top + given["height"], left : left + given["width"]])
 
 
-def read(picture: Picture, given: Recipe) -> Pixels:
-    with explained("cannot read the golden image"):
+def read(picture: Picture, given: Recipe, what: str = "the golden image") -> Pixels:
+    with explained(f"cannot read {what}"):
         if isinstance(picture, np.ndarray):
             pixels = picture
         else:
             pixels = _from_pillow(picture) if isinstance(picture, Image.Image) else _from_file(Path(picture))
     if pixels.dtype not in (np.uint8, np.uint16) or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
         found = f"{pixels.dtype} {list(pixels.shape)}"
-        raise ExportError(f"the golden image is {found}, and must be uint8 or uint16, [H, W] or [H, W, 3]")
+        raise ExportError(f"{what} is {found}, and must be uint8 or uint16, [H, W] or [H, W, 3]")
     if pixels.size == 0:
-        raise ExportError("the golden image has no pixels")
+        raise ExportError(f"{what} has no pixels")
     if is_deep(given) and pixels.dtype == np.uint8:
-        raise ExportError("the golden image has 8 bits, but the recipe is for deeper pixels. Give a 16-bit image")
+        raise ExportError(f"{what} has 8 bits, but the recipe is for deeper pixels. Give a 16-bit image")
     if (
         pixels.dtype == np.uint16
         and pixels.max() < 2**14
         and not given.keys() & {"significant_bits", "window", "scale"}
     ):
-        raise ExportError("the golden image has 16 bits but uses at most 14. Give input.significant_bits")
+        raise ExportError(f"{what} has 16 bits but uses at most 14. Give input.significant_bits")
     bits = given.get("significant_bits", 16)
     if pixels.dtype == np.uint16 and int(pixels.max()) >= 2**bits:
-        raise ExportError(f"the golden image holds the level {pixels.max()}, but input.significant_bits is {bits}")
-    return (
-        _middle_tile(pixels, given) if given.get("fit") == "tile" and "width" in given and "height" in given else pixels
-    )
+        raise ExportError(f"{what} holds the level {pixels.max()}, but input.significant_bits is {bits}")
+    return pixels
+
+
+def altered(pixels: Pixels) -> Pixels:
+    """A reference for a golden image. It differs in the middle, so that a swap of the two shows."""
+    height, width = pixels.shape[:2]
+    reference, middle = pixels.copy(), np.s_[height // 4 : -(height // 4), width // 3 : -(width // 3)]
+    reference[middle] = pixels[middle][::-1, ::-1] // 2
+    return reference
 
 
 def encode_png(pixels: Pixels) -> bytes:

@@ -1,22 +1,20 @@
-"""From an eager model to TorchScript that is seen to compute the same."""
+"""The eager model: preparing it, calling it as Sconce does, and holding a converted network against it."""
 
 import copy
 import inspect
-import io
 import re
-import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from .errors import ExportError, explained, gist
-from .outputs import Output, difference, flatten
+from .outputs import Output, difference, flatten, leaves
 
-Method = Literal["script", "trace"]
+FIXED_BATCH = "the trace fixed the batch at one image, so Sconce runs its frames one at a time"
 
 
 def _wrapped(module: nn.Module) -> nn.Module | None:
@@ -57,18 +55,22 @@ def takes_list(model: nn.Module, otherwise: bool) -> bool:
 
 @dataclass(frozen=True)
 class Caller:
-    """Calls a network as Sconce does."""
+    """Calls a network as Sconce does. A batch holds a reference image's channels after the frame's."""
 
     with_list: bool
+    with_reference_input: bool = False
 
-    def argument(self, batch: Tensor) -> Tensor | list[Tensor]:
+    def inputs(self, batch: Tensor) -> tuple[Tensor, ...]:
+        return tuple(part.contiguous() for part in batch.chunk(2, 1)) if self.with_reference_input else (batch,)
+
+    def arguments(self, batch: Tensor) -> tuple[Tensor | list[Tensor], ...]:
         # Some networks normalise their input in place.
-        return list(batch.clone()) if self.with_list else batch.clone()
+        return tuple(list(part) if self.with_list else part for part in self.inputs(batch.clone()))
 
     def __call__(self, network: Callable[..., Any], batch: Tensor) -> list[Output]:
         with torch.no_grad(), torch.jit.optimized_execution(False), warnings.catch_warnings():  # type: ignore[attr-defined]
             warnings.filterwarnings("ignore", ".* always returns .*tuple")
-            return flatten(network(self.argument(batch)))
+            return flatten(network(*self.arguments(batch)))
 
 
 @dataclass(frozen=True)
@@ -78,15 +80,25 @@ class Probe:
     expected: list[Output]
 
 
-def saved(network: torch.jit.ScriptModule, extra_files: dict[str, bytes]) -> bytes:
-    stream = io.BytesIO()
-    torch.jit.save(network, stream, extra_files)
-    return stream.getvalue()
+class Flat(nn.Module):
+    """Takes batches and gives flat outputs: a dictionary, or without `named` a tuple."""
+
+    def __init__(self, model: nn.Module, call: Caller, named: bool) -> None:
+        super().__init__()
+        self.model, self.with_list, self.named = model, call.with_list, named
+
+    def forward(self, *batches: Tensor) -> dict[str, Tensor] | tuple[Tensor, ...]:
+        outputs = dict(leaves(self.model(*(list(batch) if self.with_list else batch for batch in batches))))
+        return outputs if self.named else tuple(outputs.values())
 
 
-def loaded(archive: bytes) -> torch.jit.ScriptModule:
-    network: torch.jit.ScriptModule = torch.jit.load(io.BytesIO(archive), map_location="cpu")
-    return network
+def is_scripted(model: nn.Module) -> bool:
+    return any(isinstance(module, torch.jit.ScriptModule) for module in model.modules())
+
+
+def pair(model: nn.Module, call: Caller, probe: Probe) -> Probe:
+    batch = torch.cat([probe.batch, probe.batch.flip(3)])
+    return Probe("a batch", batch, call(model, batch))
 
 
 def disagreement(network: Callable[..., Any], call: Caller, probes: list[Probe], share: float = 1e-4) -> str | None:
@@ -108,54 +120,11 @@ def check_repeatable(model: nn.Module, call: Caller, probe: Probe) -> None:
         )
 
 
-def is_quantised(network: torch.jit.ScriptModule) -> bool:
-    return re.search(r"= (quantized::|aten::quantize_per)", str(network.inlined_graph)) is not None
-
-
-def _for_scripting(model: nn.Module) -> nn.Module:
-    if "torchvision" not in sys.modules:
-        return model
-    from . import detectors
-
-    return detectors.for_scripting(model)
-
-
-def _compiled(model: nn.Module, method: Method, call: Caller, example: Tensor) -> tuple[Any, str | None]:
-    """With the first place where the tracer turned a tensor into a Python value."""
-    with warnings.catch_warnings(record=True) as caught, torch.no_grad():
-        warnings.simplefilter("always")
-        if method == "script":
-            network = torch.jit.script(_for_scripting(model))
-        else:
-            network = torch.jit.trace(model, (call.argument(example),), check_trace=False, strict=False)
-    fixed = [f"{one.filename}:{one.lineno}" for one in caught if str(one.message).startswith("Converting a tensor")]
-    return network, next(iter(fixed), None)
-
-
-def convert(
-    model: nn.Module, methods: list[Method], call: Caller, probes: list[Probe], notes: list[str]
-) -> tuple[torch.jit.ScriptModule, Method]:
-    """The first method whose result, saved and loaded again, agrees with the eager model on every probe."""
-    failures: list[str] = []
-    for method in methods:
-        try:
-            network, fixed = _compiled(model, method, call, probes[0].batch)
-            network = loaded(saved(network, {}))
-        except Exception as error:
-            failures.append(f"torch.jit.{method} fails: {gist(error)}")
-            continue
-        if problem := disagreement(network, call, probes):
-            failures.append(f"torch.jit.{method} does not match the eager model: {problem}")
-            continue
-        if method == "trace":
-            notes.append("the model was traced" + "".join(f", because {failure}" for failure in failures))
-        if fixed:
-            notes.append(
-                f"the trace fixed a Python value at {fixed}. "
-                f"It matched the eager model on {len(probes)} images, but a branch that they all take is now constant"
-            )
-        return network, method
-
-    check_repeatable(model, call, probes[0])
-    advice = ". A trace keeps only the branches and sizes of one image: make the model scriptable"
-    raise ExportError("; ".join(failures) + (advice if "trace does not match" in failures[-1] else ""))
+def trace_notes(caught: list[warnings.WarningMessage], probes: list[Probe]) -> list[str]:
+    """Names the first place where the tracer turned a tensor into a Python value."""
+    return [
+        f"the trace fixed a Python value at {one.filename}:{one.lineno}. "
+        f"It matched the eager model on {len(probes)} images, but a branch that they all take is now constant"
+        for one in caught
+        if str(one.message).startswith("Converting a tensor")
+    ][:1]

@@ -1,5 +1,6 @@
 """A network's outputs as Sconce sees them: a flat list of named tensors."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -91,3 +92,21 @@ def difference(expected: list[Output], found: list[Output], share: float = 1e-4)
             off = float((given.double() - wanted.double()).nan_to_num(0).abs().max())
             return f'"{name}" off by {off:.3g}, where values reach {largest:.3g}'
     return None
+
+
+def relative_difference(expected: list[Output], found: list[Output]) -> float:
+    """The self-check's measure, for the worst output: the norm of the error over that of the expected values."""
+    if [one.tensor.shape for one in expected] != [one.tensor.shape for one in found]:
+        return math.inf
+    shares = [0.0]
+    for (_, wanted), (_, given) in zip(expected, found, strict=True):
+        finite = wanted.isfinite()
+        if not torch.equal(finite, given.isfinite()):
+            return math.inf
+        error = (given.double() - wanted.double())[finite].norm()
+        # A near tie may turn a whole number into any other, so those are counted.
+        share = (
+            error / wanted.double()[finite].norm() if wanted.is_floating_point() else (given != wanted).double().mean()
+        )
+        shares.append(float(share) if error else 0)
+    return max(shares)

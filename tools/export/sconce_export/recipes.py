@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,6 +57,26 @@ TENSOR = Rule("an output's name or index", lambda value: type(value) in (str, in
 ACTIVATION = _one_of("softmax", "sigmoid", "none")
 SIDE = _integer(1, 16384)
 
+
+def _are_names(value: Any) -> bool:
+    return isinstance(value, list) and all(type(name) is str for name in value)
+
+
+def _is_pixel_size(value: Any) -> bool:
+    number, unit = r"\s*(\d+\.?\d*|\.\d+)\s*", r"([mcu\u00b5\u03bc]m|in)\s*"
+    if isinstance(value, dict):
+        return value.keys() == {"x", "y"} and all(type(side) is str and _is_pixel_size(side) for side in value.values())
+    found = isinstance(value, str) and re.fullmatch(
+        f"{number}(?:(?:{unit})?[x\u00d7]{number})?{unit}", value, re.IGNORECASE
+    )
+    return bool(found and float(found[1]) > 0 and float(found[3] or 1) > 0)
+
+
+def _are_keypoints(value: Any) -> bool:
+    for_each_class = isinstance(value, list) and all(map(_are_names, value))
+    return _integer(1).allows(value) or bool(value and (_are_names(value) or for_each_class))
+
+
 INPUT = {
     "color": _one_of("rgb", "bgr", "gray"),
     "fit": _one_of("stretch", "letterbox", "crop", "tile", "none"),
@@ -79,58 +100,68 @@ INPUT = {
     "percentiles": _range(0, 100),
     "invert": FLAG,
     "yuv_range": _one_of("full", "video"),
+    "reference": OBJECT,
+}
+REFERENCE = {"as": _one_of("input", "channels"), "file": Rule("an image's path", lambda value: type(value) is str)}
+REGIONS = {
+    "tensor": TENSOR,
+    "mask": FLAG,
+    "regions": FLAG,
+    "min_area": _integer(1),
+    "margin": _integer(0, 16384),
+    "ignore_border": FLAG,
+}
+BOXES = {
+    "tensor": TENSOR,
+    "layout": _one_of("yolov8", "end-to-end"),
+    "normalized": FLAG,
+    "threshold": FRACTION,
+    "iou": FRACTION,
+    "max_boxes": _integer(1, 65536),
+    "class_aware": FLAG,
 }
 OUTPUT: dict[str, dict[str, Rule]] = {
     "classify": {"tensor": TENSOR, "activation": ACTIVATION, "top": _integer(1, 65536)},
     "segment": {
-        "tensor": TENSOR,
+        **REGIONS,
         "activation": ACTIVATION,
         "threshold": PROBABILITY,
-        "mask": FLAG,
-        "regions": FLAG,
-        "min_area": _integer(1),
+        "grow_threshold": PROBABILITY,
         "background": Rule("a class id, or null", lambda value: value is None or _integer(0).allows(value)),
         "class_ids": FLAG,
         "channels_last": FLAG,
         "multi_label": FLAG,
-        "margin": _integer(0, 16384),
-        "ignore_border": FLAG,
+        "probabilities": FLAG,
     },
     "detect": {
-        "tensor": TENSOR,
+        **BOXES,
         "score": TENSOR,
         "classes": TENSOR,
         "layout": _one_of("yolov5", "yolov8", "yolox", "end-to-end", "torchvision", "boxes", "detr", "rt-detr"),
         "activation": ACTIVATION,
         "decoded": FLAG,
         "coordinates": _one_of("xyxy", "xywh", "cxcywh"),
-        "normalized": FLAG,
-        "threshold": FRACTION,
-        "iou": FRACTION,
-        "max_boxes": _integer(1, 65536),
-        "class_aware": FLAG,
         "masks": FLAG,
         "mask_threshold": PROBABILITY,
     },
-    "anomaly": {
-        "tensor": TENSOR,
-        "score": TENSOR,
-        "threshold": NUMBER,
-        "mask": FLAG,
-        "regions": FLAG,
-        "min_area": _integer(1),
-        "margin": _integer(0, 16384),
-        "ignore_border": FLAG,
+    "obb": BOXES,
+    "pose": {
+        **BOXES,
+        "keypoints": Rule("a count, a list of names, or such a list for each class", _are_keypoints),
+        "keypoint_scores": FLAG,
     },
+    "anomaly": {**REGIONS, "score": TENSOR, "threshold": NUMBER, "grow_threshold": NUMBER},
     "raw": {},
 }
+REQUIRED = {"detect": ["layout"], "obb": ["layout"], "pose": ["layout", "keypoints"]}
 TOP = {
     "format": Rule("1", lambda value: value == 1),
     "task": _one_of(*OUTPUT),
     "input": OBJECT,
     "output": OBJECT,
     "rules": Rule("an object or a list", lambda value: isinstance(value, dict | list)),
-    "labels": Rule("a list of strings", lambda value: isinstance(value, list) and all(type(v) is str for v in value)),
+    "labels": Rule("a list of strings", _are_names),
+    "pixel_size": Rule('a size with its unit, such as "0.05mm", "50um" or "0.05x0.06mm"', _is_pixel_size),
     "quantized_engine": _one_of("x86", "fbgemm", "qnnpack", "onednn"),
 }
 
@@ -160,6 +191,8 @@ def _check_input(given: Recipe) -> None:
         check_keys(given, "input.", INPUT, "width", "height", "resize")
     elif given["fit"] == "tile" or "width" in given or "height" in given:
         check_keys(given, "input.", INPUT, "width", "height")
+    if "reference" in given:
+        check_keys(given["reference"], "input.reference.", REFERENCE, "as")
     _only_with(given, "short_side", "fit", "crop")
     _only_with(given, "pad", "fit", "letterbox", "tile")
     _only_with(given, "pad_at", "fit", "letterbox")
@@ -184,14 +217,14 @@ def _check_input(given: Recipe) -> None:
 
 
 def _check_tiling(given: Recipe, task: str) -> None:
-    if task not in ("segment", "detect", "anomaly"):
-        raise ExportError(f'"fit": "tile" is for segment, detect and anomaly, not for {task}')
+    if task in ("classify", "raw"):
+        raise ExportError(f'"fit": "tile" is for tasks that give places in the image, not for {task}')
     if "scale" in given:
         raise ExportError(
             "input.scale would give each tile levels of its own, and seams between them. Use input.window"
         )
     side = min(given["width"], given["height"])
-    check_keys(given, "input.", INPUT | {"overlap": _integer(8 if task == "detect" else 0, side - 1)})
+    check_keys(given, "input.", INPUT | {"overlap": _integer(8 if task in REQUIRED else 0, side - 1)})
     room, stride = side - given.get("overlap", min(max(side // 4, 8), 128, side - 1)), given.get("stride", 1)
     if stride > room:
         raise ExportError(f"input.stride is {stride}, and must be at most {room}, the tile's side less the overlap")
@@ -225,13 +258,18 @@ def checked(given: Mapping[str, Any]) -> Recipe:
     _check_input(recipe["input"])
     if recipe["input"]["fit"] == "tile":
         _check_tiling(recipe["input"], recipe["task"])
-    output, detects = recipe.setdefault("output", {}), recipe["task"] == "detect"
-    check_keys(output, "output.", OUTPUT[recipe["task"]], *(["layout"] if detects else []))
+    output = recipe.setdefault("output", {})
+    check_keys(output, "output.", OUTPUT[recipe["task"]], *REQUIRED.get(recipe["task"], []))
     _only_with(output, "coordinates", "layout", "boxes")
     _only_with(output, "decoded", "layout", "yolox")
     if recipe["input"].get("resize", "").startswith("pillow"):
         recipe["input"].setdefault("pillow_version", int(PIL.__version__.split(".")[0]))
     return recipe
+
+
+def sizes_vary(given: Recipe) -> bool:
+    """Whether the input's size follows the frame's."""
+    return given["fit"] == "none" or "pad_to_multiple" in given
 
 
 def check_label_count(recipe: Recipe, classes: int) -> None:

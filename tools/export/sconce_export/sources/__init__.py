@@ -25,6 +25,10 @@ class Request:
         """Whether the user's own geometry replaces the library's."""
         return "fit" in self.input
 
+    def image_channels(self, channels: int) -> float:
+        """Those of the frame, among the network's."""
+        return channels / 2 if "reference" in self.input else channels
+
 
 @dataclass
 class Source:

@@ -52,7 +52,7 @@ def load(request: Request) -> Source:
     transforms = require("torchvision.transforms", "torchvision", "a backbone")
     size = request.input.get("height", height), request.input.get("width", width)
     pipeline = pipelines.read([transforms.Resize(size), transforms.Normalize(config["mean"], config["std"])], "torch")
-    if request.settings.get("in_chans", config["input_size"][0]) == 1:
+    if request.image_channels(request.settings.get("in_chans", config["input_size"][0])) == 1:
         pipeline.input["color"] = "gray"
     return Source(
         Features(network), {"task": "raw", "input": pipeline.input}, pipeline.transform(transforms.ToTensor())

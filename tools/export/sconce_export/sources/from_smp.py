@@ -22,9 +22,12 @@ def _saved_folder(folder: Path, request: Request) -> tuple[str, dict[str, Any], 
 
 
 def _preprocessing(smp: Any, settings: dict[str, Any], request: Request) -> Recipe:
-    channels, encoder = settings.get("in_channels", 3), settings["encoder_name"]
+    channels, encoder = request.image_channels(settings.get("in_channels", 3)), settings["encoder_name"]
     if channels not in (1, 3):
-        raise ExportError(f"the model takes {channels} channels, and a recipe gives one or three")
+        raise ExportError(
+            f"the model takes {settings.get('in_channels', 3)} channels. A recipe gives 1 or 3, "
+            "or 2 or 6 with --reference or --with-reference"
+        )
     if "mean" in request.input and "std" in request.input:
         return {"color": "gray" if channels == 1 else "rgb"}
     advice = "Give those of your training as --key input.mean=M --key input.std=S"

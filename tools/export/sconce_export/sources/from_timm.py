@@ -43,7 +43,7 @@ def load(request: Request) -> Source:
         pipeline = pipelines.Pipeline(given, [])
     else:
         pipeline = pipelines.read(steps, "pillow")
-    if request.settings.get("in_chans", config["input_size"][0]) == 1:
+    if request.image_channels(request.settings.get("in_chans", config["input_size"][0])) == 1:
         pipeline.input["color"] = "gray"
     recipe = {"task": "classify", "input": pipeline.input, "labels": _labels(timm, model)}
     return Source(nn.Sequential(pipeline.crop, model) if pipeline.crop else model, recipe, pipeline.transform())

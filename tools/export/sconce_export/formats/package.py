@@ -1,4 +1,4 @@
-"""From an eager model to an AOTInductor package that is seen to compute the same."""
+"""A package of machine code, compiled by AOTInductor."""
 
 import copy
 import json
@@ -10,7 +10,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -18,17 +18,16 @@ from unittest import mock
 import torch
 from torch import Tensor, nn
 
-from . import networks
-from .errors import ExportError, explained
-from .networks import Caller, Probe
-from .outputs import leaves
+from .. import networks
+from ..errors import ExportError, explained
+from ..networks import Caller, Probe
+from . import Job, Method
 
-MOST_BATCH = 256
 OTHERWISE = "Write TorchScript, with a name that ends in .pt"
 
 
 @dataclass(frozen=True)
-class Target:
+class Compilation:
     device: torch.device
     half: bool
     max_batch: int
@@ -39,37 +38,18 @@ class Target:
         return torch.empty_like(batch, device=self.device, dtype=dtype, memory_format=torch.channels_last).copy_(batch)
 
 
-def target_for(
-    path: Path, method: str | None, device: str | None, precision: str | None, max_batch: int | None
-) -> Target | None:
-    """None if the file is to be TorchScript."""
-    if path.suffix.lower() != ".pt2":
-        if (device, precision, max_batch) != (None, None, None):
-            raise ExportError("a device, precision or batch is only for a .pt2 package. TorchScript takes them at open")
-        return None
-    if method:
-        raise ExportError(f"the method {method} is only for TorchScript, and {path.name} is a compiled package")
-    if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", str(device or "cpu")):
-        raise ExportError(f"the device is {device}, and must be cpu, cuda or cuda:N")
-    if precision not in (None, "fp32", "fp16"):
-        raise ExportError(f"the precision is {precision}, and must be fp32 or fp16")
-    if max_batch is not None and not (type(max_batch) is int and 1 <= max_batch <= MOST_BATCH):
-        raise ExportError(f"the largest batch is {max_batch}, and must be a whole number from 1 to {MOST_BATCH}")
-    place = torch.device(device or "cpu")
-    if place.type == "cuda" and (place.index or 0) >= torch.cuda.device_count():
-        raise ExportError(f"PyTorch finds no {place} here. A package is compiled on the kind of GPU that will run it")
-    return Target(place, precision == "fp16", max_batch or 1)
-
-
-class _Flat(nn.Module):
-    """Takes a batch and gives a flat dictionary: a package records the names of nothing else."""
-
-    def __init__(self, model: nn.Module, with_list: bool) -> None:
-        super().__init__()
-        self.model, self.with_list = model, with_list
-
-    def forward(self, batch: Tensor) -> dict[str, Tensor]:
-        return dict(leaves(self.model(list(batch) if self.with_list else batch)))
+def _compilation(job: Job) -> Compilation:
+    given, device = job.golden.recipe["input"], torch.device(job.target.device or "cpu")
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise ExportError(f"PyTorch finds no {device} here. A package is compiled on the kind of GPU that will run it")
+    if "width" not in given:
+        raise ExportError("a package is compiled for one size. Give input.width and input.height, or use TorchScript")
+    if given["fit"] == "none":
+        size = f"{given['width']} x {given['height']}"
+        if job.probes[0].batch.shape[2:] != (given["height"], given["width"]):
+            raise ExportError(f'with "fit": "none" a package takes only {size}. Give a golden image of that size')
+        job.notes.append(f'with "fit": "none" the package takes only frames or regions of {size}')
+    return Compilation(device, job.target.precision == "fp16", job.target.max_batch or 1)
 
 
 @contextmanager
@@ -97,7 +77,7 @@ def _as_in_sconce() -> Iterator[None]:
         yield
 
 
-def _settings(target: Target) -> dict[str, Any]:
+def _settings(target: Compilation) -> dict[str, Any]:
     settings: dict[str, Any] = {
         "freezing": True,
         # Packed weights suit one processor and thread count. On any other they are packed anew, slowly, at every call.
@@ -112,15 +92,19 @@ def _settings(target: Target) -> dict[str, Any]:
     return settings
 
 
-def _program(model: nn.Module, call: Caller, example: Tensor, target: Target) -> torch.export.ExportedProgram:
-    if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
+def _program(model: nn.Module, call: Caller, example: Tensor, target: Compilation) -> torch.export.ExportedProgram:
+    if networks.is_scripted(model):
         raise ExportError(f"torch.export cannot take a model that holds TorchScript. {OTHERWISE}")
-    flat = _Flat(copy.deepcopy(model), call.with_list).to(target.device, torch.float16 if target.half else None)
+    flat = networks.Flat(copy.deepcopy(model), call, named=True).to(
+        target.device, torch.float16 if target.half else None
+    )
     # A size of one would be taken for a constant.
-    batch = target.placed(example.repeat(min(target.max_batch, 2), 1, 1, 1))
-    varies = ({0: torch.export.Dim("batch", min=1, max=target.max_batch)},) if target.max_batch > 1 else None
+    batches = tuple(map(target.placed, call.inputs(example.repeat(min(target.max_batch, 2), 1, 1, 1))))
+    varies = None
+    if target.max_batch > 1:
+        varies = (({0: torch.export.Dim("batch", min=1, max=target.max_batch)},) * len(batches),)
     with explained("torch.export fails", ("Try a largest batch of 1. Otherwise: " if varies else "") + OTHERWISE):
-        return torch.export.export(flat.eval(), (batch,), dynamic_shapes=varies, strict=False)
+        return torch.export.export(flat.eval(), batches, dynamic_shapes=varies, strict=False)
 
 
 def _attach(path: Path, files: dict[str, bytes]) -> None:
@@ -143,14 +127,14 @@ def _largest_batch(path: Path, asked: int) -> int:
     return min(asked, int(bound[1])) if bound else asked
 
 
-def _notes(path: Path, target: Target) -> list[str]:
+def _notes(path: Path, target: Compilation) -> list[str]:
     about = json.loads(_parts(path, "_metadata.json")[0])
     called = {node["node"]["target"] for part in _parts(path, "wrapper.json") for node in json.loads(part)["nodes"]}
     native = any(b"-march=native" in part for part in _parts(path, ".cpp"))
     processor = "this machine's processor" if native else f"a processor with {about.get('AOTI_CPU_ISA')}"
-    card = f", a GPU of sm_{about.get('AOTI_COMPUTE_CAPABILITY')}" if target.device.type == "cuda" else ""
+    gpu = f", a GPU of sm_{about.get('AOTI_COMPUTE_CAPABILITY')}" if target.device.type == "cuda" else ""
     release = ".".join(torch.__version__.split(".")[:2])
-    notes = [f"the package runs only on {sys.platform}, with {processor}{card} and LibTorch {release}"]
+    notes = [f"the package runs only on {sys.platform}, with {processor}{gpu} and LibTorch {release}"]
     if target.half:
         notes.append("open it with precision=fp16")
     if foreign := sorted(name.partition(".")[0] for name in called if not name.startswith(("aten::", "mkl"))):
@@ -158,32 +142,37 @@ def _notes(path: Path, target: Target) -> list[str]:
     return notes
 
 
-def compiled(
-    model: nn.Module, call: Caller, probes: list[Probe], target: Target, files: dict[str, bytes], notes: list[str]
-) -> bytes:
-    """The package with those extra files, once it has been loaded and has agreed with the eager model."""
+def write(job: Job, path: Path) -> Method:
     from torch import _inductor
 
-    networks.check_repeatable(model, call, probes[0])
+    model, call, target = job.model, job.call, _compilation(job)
+    # This checks the outputs against the task, which is better done before minutes of compiling.
+    attachments = job.golden.attachments(job.probes[0].expected)
+    networks.check_repeatable(model, call, job.probes[0])
     # The compiled code does not check its input, and would read past one of another size.
-    probes = [probe for probe in probes if probe.batch.shape == probes[0].batch.shape]
+    probes = [probe for probe in job.probes if probe.batch.shape == job.probes[0].batch.shape]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, _as_in_sconce(), _portable_code():
-        path, program = Path(folder) / "model.pt2", _program(model, call, probes[0].batch, target)
+        made, program = Path(folder) / "model.pt2", _program(model, call, probes[0].batch, target)
         with explained("AOTInductor fails", f"It needs a C++ compiler, and for a GPU the CUDA toolkit. {OTHERWISE}"):
-            _inductor.aoti_compile_and_package(program, package_path=str(path), inductor_configs=_settings(target))
-        _attach(path, files)
+            _inductor.aoti_compile_and_package(program, package_path=str(made), inductor_configs=_settings(target))
+        _attach(made, attachments)
         with explained("the package cannot be loaded again"):
             index = -1 if target.device.index is None else target.device.index
-            package = _inductor.aoti_load_package(str(path), device_index=index)
-        if (largest := _largest_batch(path, target.max_batch)) < target.max_batch:
-            notes.append(f"it takes batches of at most {largest}: PyTorch would need other kernels for more")
+            package = _inductor.aoti_load_package(str(made), device_index=index)
+        if (largest := _largest_batch(made, target.max_batch)) < target.max_batch:
+            job.notes.append(f"it takes batches of at most {largest}: PyTorch would need other kernels for more")
         if largest > 1:
             full = torch.cat([probes[index % len(probes)].batch for index in range(largest)])
             with explained(f"the model fails on a batch of {largest}"):
                 probes.append(Probe("a full batch", full, call(model, full)))
+
+        def run(*batches: Tensor) -> Any:
+            return package(*map(target.placed, batches))
+
         share = 5e-2 if target.half else 1e-4
-        if problem := networks.disagreement(lambda batch: package(target.placed(batch)), Caller(False), probes, share):
+        if problem := networks.disagreement(run, replace(call, with_list=False), probes, share):
             advice = "Use the precision fp32" if target.half else OTHERWISE
             raise ExportError(f"the package does not match the eager model: {problem}. {advice}")
-        notes += _notes(path, target)
-        return path.read_bytes()
+        job.notes += _notes(made, target)
+        path.write_bytes(made.read_bytes())
+    return "compile"
