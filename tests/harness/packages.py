@@ -62,8 +62,9 @@ def exported():
         transform = transforms.Compose(steps)
         sconce_export.export(inspector(), path, RECIPE, transform=transform, max_batch=MAX_BATCH, quiet=True)
 
-    names = ("answers", "exporter", "geometry", "golden", "images", "outputs", "packages", "recipes", "rendering")
-    return cached(write, inspect.getmodule(Inspector), *(getattr(sconce_export, name) for name in names))
+    names = ("answers", "exporter", "geometry", "golden", "images", "networks", "outputs", "recipes", "rendering")
+    modules = (getattr(sconce_export, name) for name in names)
+    return cached(write, inspect.getmodule(Inspector), sconce_export.formats.package, *modules)
 
 
 def edited(source, target, changes):
