@@ -49,7 +49,9 @@ def golden_pixels(path, name="sconce-golden.png"):
 
 def onnx_outputs(path, *batches):
     """ONNX Runtime's, by name."""
-    session = onnxruntime.InferenceSession(path)
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    session = onnxruntime.InferenceSession(path, options)
     values = session.run(
         None, {given.name: batch.numpy() for given, batch in zip(session.get_inputs(), batches, strict=True)}
     )

@@ -41,6 +41,8 @@ def _feed(job: Job, batch: Tensor) -> dict[str, Any]:
 def _opened(job: Job, path: Path, optimised: bool = True) -> Run:
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, torch.get_num_threads()
+    # As in Sconce. Otherwise INT8 sums overflow on x86 processors without VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     if not optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     with explained("ONNX Runtime cannot load the file", OTHERWISE):

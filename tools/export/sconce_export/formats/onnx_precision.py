@@ -141,8 +141,6 @@ def quantise(path: Path, out: Path, feeds: Iterator[dict[str, Any]], for_gpu: bo
             op_types_to_quantize=sorted({node.op_type for node in nodes}),
             nodes_to_quantize=[node.name for node in nodes],
             per_channel=True,
-            # With weights of 8 bits, sums overflow on processors without VNNI, which then give other answers.
-            reduce_range=not for_gpu,
             activation_type=quantization.QuantType.QInt8 if for_gpu else quantization.QuantType.QUInt8,
             use_external_data_format=True,
             extra_options=options | {"OpTypesToExcludeOutputQuantization": float_outputs},
