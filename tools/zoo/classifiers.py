@@ -1,5 +1,7 @@
 """timm's ResNet-50 and ViT, with real weights."""
 
+import copy
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from . import programs
-from .case import Case, Prediction, Workshop
+from .case import Case, Prediction, Rounding, Workspace
 
 # The parts of a name in Google's file, and timm's for them. The order matters.
 VIT_NAMES = {
@@ -30,20 +32,28 @@ VIT_NAMES = {
 }
 
 
-def _case(shop: Workshop, model: Any, exported: Path) -> Case:
+def classifier_case(weights: str, images: list[Path], model: Any, export: Callable[[str], Path]) -> Case:
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))  # type: ignore[attr-defined, no-untyped-call]
 
+    def prepare(image: Path) -> Any:
+        return transform(Image.open(image).convert("RGB"))[None]
+
     @torch.no_grad()
-    def predict(image: Path) -> Prediction:
-        best = model(transform(Image.open(image).convert("RGB"))[None]).softmax(1)[0].topk(5)
-        return Prediction(classes=list(zip(best.indices.tolist(), best.values.tolist(), strict=True)))
+    def predict(image: Path, rounding: Rounding) -> Prediction:
+        logits = copy.deepcopy(model).double()(prepare(image).double()) if rounding.fp64 else model(prepare(image))
+        return Prediction.of_scores(rounding.moved(logits.softmax(1), rounding.score))
 
-    return Case("real", exported, shop.some(shop.photos()), predict)
+    def by_onnx_runtime(path: Path) -> Callable[[Path], Prediction]:
+        network = programs.onnx_network(path)
+        return lambda image: Prediction.of_scores(network(prepare(image))[0].softmax(1))
+
+    return Case(weights, images, export, predict, by_onnx_runtime)
 
 
-def resnet(shop: Workshop) -> Case:
+def resnet(space: Workspace) -> Case:
     name = "resnet50.a1_in1k"
-    return _case(shop, timm.create_model(name, pretrained=True).eval(), programs.export(shop, "timm", name))
+    model = timm.create_model(name, pretrained=True).eval()
+    return classifier_case("real", space.some(space.photos()), model, programs.exporter(space, "timm", name))
 
 
 def _vit_weights() -> dict[str, Tensor]:
@@ -58,8 +68,9 @@ def _vit_weights() -> dict[str, Tensor]:
     return weights
 
 
-def vit(shop: Workshop) -> Case:
-    name, checkpoint = "vit_base_patch16_224", shop.folder / "checkpoint.pth"
+def vit(space: Workspace) -> Case:
+    name, checkpoint = "vit_base_patch16_224", space.folder / "checkpoint.pth"
     torch.save(_vit_weights(), checkpoint)
     model = timm.create_model(name, checkpoint_path=checkpoint).eval()
-    return _case(shop, model, programs.export(shop, "timm", name, "--checkpoint", checkpoint))
+    export = programs.exporter(space, "timm", name, "--checkpoint", checkpoint)
+    return classifier_case("real", space.some(space.photos()), model, export)
