@@ -36,7 +36,8 @@ class Calling(nn.Module):
 
 
 def convolutions(classes):
-    layers = nn.Conv2d(3, 8, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(8, 8, 3, padding=1), nn.SiLU()
+    shared = nn.Conv2d(8, 8, 3, padding=1)
+    layers = nn.Conv2d(3, 8, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2), shared, nn.SiLU(), shared
     return nn.Sequential(*layers, nn.Upsample(scale_factor=2.0), nn.Conv2d(8, classes, 1)).eval().requires_grad_(False)
 
 
@@ -63,7 +64,7 @@ def batch_of(folder, recipe):
 
 @pytest.mark.parametrize("scripted", [False, True], ids=["eager", "scripted"])
 def test_the_file_takes_any_batch_and_holds_the_recipe_and_pythons_answer(tmp_path, scripted):
-    model = nn.Sequential(convolutions(7), nn.AdaptiveAvgPool2d(1), nn.Flatten()) if scripted else classifier().eval()
+    model = nn.Sequential(nn.Conv2d(3, 7, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten()) if scripted else classifier().eval()
     recipe = CLASSIFY | {"labels": [*"abcdef", "划痕"]}
     path = export(torch.jit.script(model) if scripted else model, tmp_path / "模型.onnx", recipe).path
     batch = torch.rand(3, 3, 32, 48)
@@ -87,9 +88,19 @@ def test_an_input_that_follows_the_frame_stays_free(tmp_path):
     )
 
 
+def test_attention_is_written_in_its_unfused_form(tmp_path):
+    layer = nn.TransformerEncoderLayer(48, 2, 16, batch_first=True)
+    model, batch = nn.Sequential(nn.Flatten(1, 2), layer).eval().requires_grad_(False), torch.rand(1, 3, 32, 48)
+    path = export(model, tmp_path / "model.onnx", {"task": "raw", "input": STRETCH}).path
+    torch.testing.assert_close(onnx_outputs(path, batch)["output"], model(batch), rtol=0, atol=1e-4)
+
+
 def test_a_trace_that_fixes_the_batch_gives_a_file_for_one_image(tmp_path):
-    done = export(Calling(lambda batch: batch.view(len(batch), 3, -1).mean(2)), tmp_path / "model.onnx", CLASSIFY)
-    assert "fixed the batch at one image" in done.notes[-2]
+    done = export(
+        Calling(lambda batch: batch.view(int(batch.shape[0]), 3, -1).mean(2)), tmp_path / "model.onnx", CLASSIFY
+    )
+    assert f"fixed a Python value at {__file__}" in done.notes[0]
+    assert "fixed the batch at one image" in done.notes[1]
     assert onnx.load(done.path).graph.input[0].type.tensor_type.shape.dim[0].dim_value == 1
 
 

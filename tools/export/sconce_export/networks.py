@@ -2,10 +2,14 @@
 
 import copy
 import inspect
+import os
 import re
+import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -120,11 +124,21 @@ def check_repeatable(model: nn.Module, call: Caller, probe: Probe) -> None:
         )
 
 
-def trace_notes(caught: list[warnings.WarningMessage], probes: list[Probe]) -> list[str]:
-    """Names the first place where the tracer turned a tensor into a Python value."""
-    return [
-        f"the trace fixed a Python value at {one.filename}:{one.lineno}. "
-        f"It matched the eager model on {len(probes)} images, but a branch that they all take is now constant"
-        for one in caught
-        if str(one.message).startswith("Converting a tensor")
-    ][:1]
+@contextmanager
+def tracing(probes: list[Probe]) -> Iterator[list[str]]:
+    """Gives a note with the first place in the model's code where the tracer turns a tensor into a Python value."""
+    notes: list[str] = []
+    others = tuple(f"{Path(file).parent}{os.sep}" for file in (torch.__file__, __file__))
+
+    def record(message: object, *_: object, **__: object) -> None:
+        if str(message).startswith("Converting a tensor") and not notes:
+            places = (one for one in traceback.extract_stack()[::-1] if one.filename != warnings.__file__)
+            if place := next((one for one in places if not one.filename.startswith(others)), None):
+                notes.append(
+                    f"the trace fixed a Python value at {place.filename}:{place.lineno}. It matched the eager model "
+                    f"on {len(probes)} images, but a branch that they all take is now constant"
+                )
+
+    with warnings.catch_warnings(action="always"), torch.no_grad(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
+        warnings.showwarning = record
+        yield notes

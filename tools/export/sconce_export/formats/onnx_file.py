@@ -3,7 +3,6 @@
 import base64
 import os
 import tempfile
-import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -41,8 +40,7 @@ def _feed(job: Job, batch: Tensor) -> dict[str, Any]:
 def _opened(job: Job, path: Path, optimised: bool = True) -> Run:
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, torch.get_num_threads()
-    # As in Sconce. Otherwise INT8 sums overflow on x86 processors without VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.add_session_config_entry("session.x64quantprecision", "1")  # or INT8 sums overflow on x86 without VNNI
     if not optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     with explained("ONNX Runtime cannot load the file", OTHERWISE):
@@ -93,9 +91,8 @@ def _trace(job: Job, probes: list[Probe], path: Path) -> list[str]:
     inputs = job.call.inputs(probes[0].batch.clone())
     with (
         explained("torch.onnx.export fails", OTHERWISE),
-        warnings.catch_warnings(record=True, action="always") as caught,
+        networks.tracing(probes) as notes,
         onnx_operators.completed(OPSET),
-        torch.no_grad(),
     ):
         torch.onnx.export(
             torch.jit.trace(flat, inputs, check_trace=False, strict=False) if networks.is_scripted(flat) else flat,
@@ -107,7 +104,7 @@ def _trace(job: Job, probes: list[Probe], path: Path) -> list[str]:
             opset_version=OPSET,
             dynamo=False,  # torch.export cannot follow a detector that picks its own boxes
         )
-    return networks.trace_notes(caught, probes)
+    return notes
 
 
 def _write_fp32(job: Job, path: Path) -> None:

@@ -43,7 +43,7 @@ class _AdaptivePooling(TorchFunctionMode):
         if func is functional.adaptive_avg_pool2d and not kwargs:
             batch, size = args
             rows, columns = size if isinstance(size, tuple | list) else (size, size)
-            if None not in (rows, columns) and (rows, columns) != (1, 1):
+            if rows is not None and columns is not None and (rows, columns) != (1, 1):
                 return _means(batch.shape[-2], rows) @ batch @ _means(batch.shape[-1], columns).T
         return func(*args, **(kwargs or {}))
 

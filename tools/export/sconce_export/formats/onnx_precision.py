@@ -123,11 +123,28 @@ def _quantised_nodes(graph: GraphProto, for_gpu: bool) -> list[NodeProto]:
     return nodes
 
 
+def _with_own_weights(path: Path) -> ModelProto:
+    """ONNX Runtime's setting for exact sums fails on layers that share a weight, and a bias's scale is its layer's."""
+    model = onnx.load(path)
+    weights, seen = {weight.name: weight for weight in model.graph.initializer}, set()
+    # PyTorch stores equal weights once.
+    aliases = (node for node in model.graph.node if node.op_type == "Identity" and node.input[0] in weights)
+    weights |= {node.output[0]: weights[node.input[0]] for node in aliases}
+    for node in model.graph.node:
+        for index, name in enumerate(node.input if node.op_type in (*CONVOLUTIONS, *PRODUCTS) else []):
+            if name in weights and (name in seen or weights[name].name != name):
+                (own := model.graph.initializer.add()).CopyFrom(weights[name])
+                own.name = node.input[index] = f"{node.output[0]}.{index}"
+            seen.add(name)
+    return _with_only_needed(model, list(model.graph.node))
+
+
 def quantise(path: Path, out: Path, feeds: Iterator[dict[str, Any]], for_gpu: bool) -> None:
     """As QDQ. A tensor's range is the lowest and highest value that it has for the feeds."""
     from onnxruntime import quantization
 
-    nodes = _quantised_nodes(onnx.load(path, load_external_data=False).graph, for_gpu)
+    model = _with_own_weights(path)
+    nodes = _quantised_nodes(model.graph, for_gpu)
     # TensorRT takes only signed, symmetric values, and a bias in floating point.
     options = {"ActivationSymmetric": for_gpu, "QuantizeBias": not for_gpu, "DedicatedQDQPair": for_gpu}
     float_outputs = [*PRODUCTS, *(CONVOLUTIONS if for_gpu else ())]
@@ -135,7 +152,7 @@ def quantise(path: Path, out: Path, feeds: Iterator[dict[str, Any]], for_gpu: bo
     logging.disable(logging.WARNING)  # it gives general advice through the root logger
     try:
         quantization.quantize_static(
-            path,
+            model,
             out,
             SimpleNamespace(get_next=lambda: next(feeds, None)),
             op_types_to_quantize=sorted({node.op_type for node in nodes}),

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,13 +26,13 @@ def _loaded(archive: bytes) -> torch.jit.ScriptModule:
 
 
 def _converted(job: Job, method: Method) -> tuple[Any, list[str]]:
-    with warnings.catch_warnings(record=True, action="always") as caught, torch.no_grad():
+    with networks.tracing(job.probes) as notes:
         if method == "script":
             network = torch.jit.script(detectors.sized_as_in_python(job.model))
         else:
             arguments = job.call.arguments(job.probes[0].batch)
             network = torch.jit.trace(job.model, arguments, check_trace=False, strict=False)
-    return _loaded(_saved(network, {})), networks.trace_notes(caught, job.probes)
+    return _loaded(_saved(network, {})), notes
 
 
 def _first_that_agrees(job: Job) -> tuple[torch.jit.ScriptModule, Method]:
