@@ -5,11 +5,31 @@
 
 namespace sconce::message {
 
-struct Decode : Message<Kind::decode, FrameBlock> {
-    std::uint64_t operation = 0;
+struct EncodedImage {
+    /// Unless it is zero, the engine keeps the file's structure under this number until CloseImage. A new worker reads
+    /// it again.
+    std::uint64_t id = 0;
     Span file;
     std::uint32_t flags = 0;  ///< SCONCE_DECODE_ flags.
-    void fields(auto& io) { io(operation, file, flags); }
+    void fields(auto& io) { io(id, file, flags); }
+};
+
+struct CountFrames : Message<Kind::count_frames, std::uint32_t> {
+    EncodedImage image;
+    void fields(auto& io) { io(image); }
+};
+
+/// An image without an id must have a single frame.
+struct Decode : Message<Kind::decode, FrameBlock> {
+    std::uint64_t operation = 0;
+    EncodedImage image;
+    std::uint32_t index = 0;
+    void fields(auto& io) { io(operation, image, index); }
+};
+
+struct CloseImage : Message<Kind::close_image> {
+    std::uint64_t id = 0;
+    void fields(auto& io) { io(id); }
 };
 
 /// This and the next two reply with the bytes of a PNG file.

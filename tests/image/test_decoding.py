@@ -33,6 +33,7 @@ MODES = {
     "PNG": ["1", "L", "LA", "P", "RGB", "RGBA"],
     "JPEG": ["L", "RGB"],
     "BMP": ["1", "L", "P", "RGB", "RGBA"],
+    "GIF": ["1", "L", "P"],
     "TIFF": ["1", "L", "LA", "P", "PA", "RGB", "RGBA", "RGBX", "CMYK"],
     "WEBP": ["RGB", "RGBA"],
     "PPM": ["1", "L", "RGB"],
@@ -90,15 +91,25 @@ def test_damage_is_an_error_or_a_picture(decode, picture, rng, kind):
 
 
 def test_what_cannot_be_read_rightly_is_refused(decode, picture):
-    with pytest.raises(SconceError, match=r"^unsupported: .*DICOM.*pydicom"):
+    with pytest.raises(SconceError, match=r"^image: .*(DICOM|cut off)"):
         decode(b"II*\0".ljust(128, b"\0") + b"DICM\2\0\0\0UL")
     with pytest.raises(SconceError, match=r"^unsupported: .*several pages"):
         decode(encoded(picture, "TIFF", save_all=True, append_images=[picture]))
-    for kind in ("WEBP", "PNG"):
+    for kind in ("WEBP", "PNG", "GIF"):
         with pytest.raises(SconceError, match=r"^unsupported: .*an animation"):
             decode(encoded(picture, kind, save_all=True, append_images=[picture.rotate(180)]))
     with pytest.raises(SconceError, match=r"^image: .*not a PNG, JPEG"):
-        decode(encoded(picture, "GIF"))
+        decode(encoded(picture, "PCX"))
+
+
+@pytest.mark.parametrize("interlace", [False, True])
+def test_a_gif_equals_pillows_and_fails_if_it_is_cut_off(decode, picture, interlace):
+    content = encoded(picture.quantize(50), "GIF", interlace=interlace, transparency=3)
+    np.testing.assert_array_equal(decode(content), as_pillow_reads(io.BytesIO(content)))
+    on_a_larger_screen = content[:6] + struct.pack("<HH", 70, 40) + content[10:]
+    np.testing.assert_array_equal(decode(on_a_larger_screen), as_pillow_reads(io.BytesIO(on_a_larger_screen)))
+    with pytest.raises(SconceError, match=r"^image: .*damaged or cut off"):
+        decode(content[:-50])
 
 
 @pytest.mark.parametrize("more", [{"progressive": True}, {"subsampling": 0}, {"optimize": True, "quality": 30}])

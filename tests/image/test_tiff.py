@@ -1,9 +1,11 @@
 """TIFF as scanners and scientific software write it, beside tifffile and Pillow."""
 
 import io
+from ctypes import byref, c_uint32
 
 import cv2
 import numpy as np
+import pictures
 import pytest
 import tifffile
 import torch
@@ -111,6 +113,41 @@ def test_thumbnails_and_pyramids_are_passed_over_and_pages_are_not(decode, rng):
             decode(content)
     with pytest.raises(SconceError, match=r"^unsupported: .*only previews"):
         decode(written((small[0], {"subfiletype": 1, "subifds": 1}), full))
+
+
+def test_each_page_is_a_frame_and_a_damaged_one_fails_alone(frames_of, rng, tmp_path):
+    pages = [numbers(rng, "u1", (32, 48)), numbers(rng, "f4", (5, 7)), numbers(rng, "u1", (9, 4, 3))]
+    thumbnail = (pages[0][::2, ::2], {"subfiletype": 1})
+    content = written(
+        (pages[0], {"compression": "zlib"}), thumbnail, (pages[1], {}), (pages[2], {"photometric": "rgb"})
+    )
+    for frame, pixels in zip(frames_of(content), pages, strict=True):
+        np.testing.assert_array_equal(frame.pixels, pixels)
+
+    with tifffile.TiffFile(file := io.BytesIO(content)) as tiff:
+        tiff.pages[0].tags["StripByteCounts"].overwrite((20,))
+    (tmp_path / "damaged").write_bytes(file.getvalue())
+    with pictures.handle("image_open", bytes(tmp_path / "damaged"), 0, after=[byref(c_uint32())]) as image:
+        with pytest.raises(SconceError, match=r"^image: .*damaged, frame 0: .*damaged or cut off"):
+            pictures.picture("image_decode", image, 0)
+        np.testing.assert_array_equal(pictures.picture("image_decode", image, 1).pixels, pages[1])
+
+
+@pytest.mark.parametrize(
+    ("whole", "settings", "size"),
+    [
+        ({"imagej": True}, {"resolution": (2, 4), "metadata": {"unit": "um"}}, (0.0005, 0.00025)),
+        ({"imagej": True}, {"resolution": (20, 20), "metadata": {"unit": "mm"}}, (0.05, 0.05)),
+        ({"ome": True}, {"metadata": {"PhysicalSizeX": 0.5, "PhysicalSizeY": 2, "PhysicalSizeYUnit": "mm"}}, (5e-4, 2)),
+        ({"imagej": True}, {"resolution": (300, 300), "metadata": {"unit": "inch"}}, (0, 0)),
+        ({"imagej": True}, {"resolution": (72 / 2.54, 72 / 2.54), "metadata": {"unit": "cm"}}, (0, 0)),
+        ({"imagej": True}, {"resolution": (2, 2)}, (0, 0)),
+        ({}, {"resolution": (100, 100), "resolutionunit": "centimeter"}, (0, 0)),
+    ],
+)
+def test_only_a_measured_resolution_is_a_pixel_size(frames_of, whole, settings, size):
+    frames = frames_of(written((np.ones((2, 5, 6), np.uint8), settings), **whole))
+    assert [frame.pixel_size for frame in frames] == [pytest.approx(size)] * 2
 
 
 def test_numbers_that_floats_cannot_hold_are_refused(decode, rng):

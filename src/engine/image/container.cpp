@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "image/codecs.hpp"
+
 namespace sconce {
 namespace {
 
@@ -23,10 +25,6 @@ int exif_orientation(std::string_view bytes) try {
     return 1;
 } catch (const Error&) {
     return 1;  // broken metadata does not spoil the pixels
-}
-
-[[noreturn]] void refuse_animation() {
-    fail(SCONCE_ERROR_UNSUPPORTED, "the image is an animation. Save each of its frames as a file of its own");
 }
 
 /// Walks to the end marker. Inside compressed data 0xFF is followed only by 0 or a restart marker.
@@ -73,13 +71,20 @@ Container read_webp(std::string_view bytes) {
 
 }  // namespace
 
+std::optional<std::size_t> dicom_start(std::string_view file) {
+    constexpr std::size_t preamble = 128;
+    if (file.size() >= preamble && file.substr(preamble).starts_with("DICM")) return preamble + 4;
+    if (file.starts_with("DICM")) return 4;
+    // Without that mark, it starts with an early element of the group 2 or 8, in either byte order.
+    const bool is_bare =
+        file.size() >= 8 && (((file.starts_with("\2\0"sv) || file.starts_with("\x08\0"sv)) && file[3] == 0) ||
+                             file.starts_with("\0\x08\0"sv));
+    return is_bare ? std::optional<std::size_t>(0) : std::nullopt;
+}
+
 Container read_container(std::string_view file) {
-    // First, because its 128 bytes of preamble may hold a TIFF header.
-    if (file.size() >= 132 && file.substr(128, 4) == "DICM") {
-        fail(SCONCE_ERROR_UNSUPPORTED,
-             "it is a DICOM file, which Sconce does not read. Read it with a DICOM library such as pydicom, apply the "
-             "rescaling that training used, and pass the pixels as Mono16 or save them as a 16-bit PNG");
-    }
+    if (dicom_start(file)) return {Format::dicom};  // first, because its preamble may hold a TIFF header
+    if (file.starts_with("GIF87a") || file.starts_with("GIF89a")) return {Format::gif};
     if (file.starts_with("\x89PNG\r\n\x1A\n")) return read_png(file);
     if (file.starts_with("\xFF\xD8\xFF")) return read_jpeg(file);
     for (const std::string_view start : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
@@ -89,7 +94,7 @@ Container read_container(std::string_view file) {
     if (file.starts_with("BM")) return {Format::bmp};
     if (file.size() > 2 && file[0] == 'P' && file[1] >= '1' && file[1] <= '6') return {Format::pnm};
     fail(SCONCE_ERROR_IMAGE,
-         file.empty() ? "the file is empty" : "it is not a PNG, JPEG, BMP, TIFF, WebP or PNM image");
+         file.empty() ? "the file is empty" : "it is not a PNG, JPEG, BMP, GIF, TIFF, WebP, PNM or DICOM image");
 }
 
 }  // namespace sconce

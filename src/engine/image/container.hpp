@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/error.hpp"
@@ -35,11 +36,14 @@ private:
 };
 
 struct Container {
-    enum class Format { png, jpeg, bmp, tiff, webp, pnm };
+    enum class Format { png, jpeg, bmp, tiff, webp, pnm, gif, dicom };
 
     Format format = Format::png;
     int orientation = 1;  ///< EXIF's, from 1 to 8. A TIFF's is left to its codec.
 };
+
+/// Where the elements of a DICOM file begin. Empty for any other file.
+std::optional<std::size_t> dicom_start(std::string_view file);
 
 /// Fails for other formats, for an animation, and for a PNG, JPEG or WebP file that is cut off.
 Container read_container(std::string_view file);

@@ -1,7 +1,10 @@
 #include "image/service.hpp"
 
 #include <cstring>
+#include <map>
+#include <mutex>
 
+#include "base/immortal.hpp"
 #include "execute/host_link.hpp"
 #include "image/codecs.hpp"
 #include "image/draw.hpp"
@@ -17,10 +20,21 @@ Span as_png(std::uint64_t operation, const cv::Mat& pixels) {
     return buffer.span;
 }
 
-struct ImageService {
-    static FrameBlock handle(const message::Decode& decode) {
+class ImageService {
+public:
+    std::uint32_t handle(const message::CountFrames& count) { return reader_of(count.image)->count(); }
+
+    message::Nothing handle(const message::CloseImage& close) {
+        const std::lock_guard lock(mutex_);
+        readers_.erase(close.id);
+        return {};
+    }
+
+    FrameBlock handle(const message::Decode& decode) {
+        const message::EncodedImage& image = decode.image;
         std::shared_ptr<void> owner;
-        const Frame frame = decode_image(front::bytes_of(decode.file), decode.flags, owner);
+        const Frame frame = image.id != 0 ? reader_of(image)->decode(decode.index, owner)
+                                          : decode_image(front::bytes_of(image.file), image.flags, owner);
         const Rows& rows = frame.planes[0];
         const auto pixels = front::lease(decode.operation, rows.packed_bytes(), Purpose::input);
         rows.pack_into(pixels.bytes.data());
@@ -38,14 +52,27 @@ struct ImageService {
     static Span handle(const message::DrawOverlay& draw) {
         return as_png(draw.operation, draw_overlay(front::frame_of(draw.frame), draw.result));
     }
+
+private:
+    std::shared_ptr<const ImageReader> reader_of(const message::EncodedImage& image) {
+        std::unique_lock lock(mutex_);
+        if (const auto kept = readers_.find(image.id); kept != readers_.end()) return kept->second;
+        lock.unlock();
+        const auto reader = std::make_shared<const ImageReader>(front::bytes_of(image.file), image.flags);
+        lock.lock();
+        return readers_[image.id] = reader;
+    }
+
+    std::mutex mutex_;
+    std::map<std::uint64_t, std::shared_ptr<const ImageReader>> readers_;
 };
 
 }  // namespace
 
 std::string serve_images(std::string_view bytes) {
     using namespace message;
-    ImageService service;
-    return dispatch<Decode, DrawMask, DrawBoxMask, DrawOverlay>(service, bytes);
+    return dispatch<CountFrames, Decode, CloseImage, DrawMask, DrawBoxMask, DrawOverlay>(immortal<ImageService>(),
+                                                                                         bytes);
 }
 
 }  // namespace sconce

@@ -1,6 +1,7 @@
 // What a TIFF's samples mean.
 #include <algorithm>
 #include <limits>
+#include <mutex>
 #include <opencv2/imgproc.hpp>
 #include <span>
 
@@ -138,11 +139,18 @@ CodecOutput read_pixels(const TiffFile& file) {
 
 }  // namespace
 
-CodecOutput decode_tiff(std::string_view bytes) {
-    const TiffFile file(bytes);
-    CodecOutput stored = read_pixels(file);
-    stored.orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
-    return stored;
+Pages open_tiff(std::string_view bytes) {
+    const auto file = std::make_shared<TiffFile>(bytes);
+    // Only the first page describes a stack.
+    return {file->page_count(), [file, mutex = std::make_shared<std::mutex>(),
+                                 pixel_size = physical_pixel_size(*file)](std::uint32_t index) {
+                const std::lock_guard lock(*mutex);
+                file->go_to_page(index);
+                CodecOutput stored = read_pixels(*file);
+                stored.orientation = file->tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+                stored.pixel_size = pixel_size;
+                return stored;
+            }};
 }
 
 }  // namespace sconce

@@ -2,15 +2,11 @@
 
 #include <charconv>
 #include <cstdio>
-#include <optional>
 
 #include "image/codecs.hpp"
 
 namespace sconce {
 namespace {
-
-/// Far more than any pyramid has.
-constexpr std::uint32_t most_directories = 1000;
 
 TiffFile& file_of(void* handle) { return *static_cast<TiffFile*>(handle); }
 
@@ -30,16 +26,21 @@ bool tells_of_loss(const char* module, const char* warning) {
     return mentions(module, "Fax") || mentions(warning, "Premature end of JPEG") || mentions(warning, "IO error");
 }
 
-[[noreturn]] void refuse_pages() {
-    fail(SCONCE_ERROR_UNSUPPORTED, "the TIFF has several pages. Save each page as a file of its own");
-}
-
 }  // namespace
 
 TiffFile::TiffFile(std::string_view bytes) : bytes_(bytes) {
     open();
-    find_image();
-    check_single_slice();
+    find_pages();
+    go_to_page(0);
+}
+
+void TiffFile::go_to_page(std::uint32_t index) {
+    if (pages_[index] != TIFFCurrentDirOffset(get()) || lost_data_ || cause_[0] != 0) {
+        cause_ = {};
+        lost_data_ = lacks_extra_samples_ = false;
+        check(TIFFSetSubDirectory(get(), pages_[index]) != 0);
+    }
+    check_slices_are_pages();
     // libtiff calls it an error when it skips a tag, but has then read the directory all the same.
     cause_ = {};
 }
@@ -96,36 +97,39 @@ void TiffFile::open() {
     check(tiff_ != nullptr);
 }
 
-void TiffFile::find_image() {
-    std::optional<std::uint64_t> image;
+void TiffFile::find_pages() {
     for (std::uint32_t count = 1;; ++count) {
-        if ((tag<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
-            if (image) refuse_pages();
-            image = TIFFCurrentDirOffset(get());
+        if ((tag<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0)
+            pages_.push_back(TIFFCurrentDirOffset(get()));
+        if (TIFFLastDirectory(get()) == 0) {
+            lacks_extra_samples_ = false;
+            check(TIFFReadDirectory(get()) != 0);
+            continue;
         }
-        if (TIFFLastDirectory(get()) != 0) {
-            if (image) break;
-            std::uint16_t children = 0;
-            const std::uint64_t* offsets = nullptr;
-            if (count == 1 && TIFFGetField(get(), TIFFTAG_SUBIFD, &children, &offsets) == 0) return;
+        if (!pages_.empty()) return;
+        std::uint16_t children = 0;
+        const std::uint64_t* offsets = nullptr;
+        if (count > 1 || TIFFGetField(get(), TIFFTAG_SUBIFD, &children, &offsets) != 0) {
             fail(SCONCE_ERROR_UNSUPPORTED,
                  "the TIFF's pages are only previews, as in a camera's raw file. Save the full image as a plain TIFF");
         }
-        if (count == most_directories) refuse_pages();
-        check(TIFFReadDirectory(get()) != 0);
+        pages_.push_back(TIFFCurrentDirOffset(get()));
+        return;
     }
-    if (*image != TIFFCurrentDirOffset(get())) check(TIFFSetSubDirectory(get(), *image) != 0);
 }
 
 /// A volume may be a single page. So may an ImageJ stack, which then lies behind its first image.
-void TiffFile::check_single_slice() const {
+void TiffFile::check_slices_are_pages() const {
     constexpr std::string_view key = "\nimages=";
     const std::string_view description = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-    std::uint32_t slices = tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH, 1);
+    std::uint32_t slices = 1;
     if (const std::size_t at = description.find(key);
         description.starts_with("ImageJ=") && at != std::string_view::npos)
         std::from_chars(description.data() + at + key.size(), description.data() + description.size(), slices);
-    if (slices > 1) refuse_pages();
+    if (slices > page_count() || tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH, 1) > 1) {
+        fail(SCONCE_ERROR_UNSUPPORTED,
+             "the TIFF keeps a volume or a stack in one page. Save it as several pages, with one for each slice");
+    }
 }
 
 }  // namespace sconce

@@ -6,7 +6,9 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <opencv2/core.hpp>
 #include <string_view>
+#include <vector>
 
 namespace sconce {
 
@@ -15,10 +17,13 @@ public:
     /// Of a fixed size, because no exception may pass through libtiff.
     using Message = std::array<char, 200>;
 
-    /// Goes to the file's one full image, past any thumbnail or pyramid. Fails if it has several.
+    /// Finds the file's pages, which leave out any thumbnail or pyramid, and goes to the first.
     explicit TiffFile(std::string_view bytes);
     TiffFile(const TiffFile&) = delete;
     TiffFile& operator=(const TiffFile&) = delete;
+
+    std::uint32_t page_count() const { return static_cast<std::uint32_t>(pages_.size()); }
+    void go_to_page(std::uint32_t index);
 
     TIFF* get() const { return tiff_.get(); }
 
@@ -37,15 +42,19 @@ public:
 
 private:
     void open();
-    void find_image();
-    void check_single_slice() const;
+    void find_pages();
+    void check_slices_are_pages() const;
     void note(const Message& message, bool loses_data);
 
     std::string_view bytes_;
     std::uint64_t at_ = 0;
+    std::vector<std::uint64_t> pages_;  ///< The offsets of their directories.
     Message cause_{};
     bool lost_data_ = false, lacks_extra_samples_ = false;
     std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };
+
+/// In millimetres. Zero unless the current page says that it was measured.
+cv::Size2d physical_pixel_size(const TiffFile& file);
 
 }  // namespace sconce
