@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 from torch import nn
 from torch.nn import functional
+from torchvision.models.detection.transform import GeneralizedRCNNTransform
 
 import reference
 from exported import (
@@ -64,7 +65,9 @@ def batch_of(folder, recipe):
 
 @pytest.mark.parametrize("scripted", [False, True], ids=["eager", "scripted"])
 def test_the_file_takes_any_batch_and_holds_the_recipe_and_pythons_answer(tmp_path, scripted):
-    model = nn.Sequential(nn.Conv2d(3, 7, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten()) if scripted else classifier().eval()
+    model = (
+        nn.Sequential(nn.Conv2d(3, 7, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten()) if scripted else classifier().eval()
+    )
     recipe = CLASSIFY | {"labels": [*"abcdef", "划痕"]}
     path = export(torch.jit.script(model) if scripted else model, tmp_path / "模型.onnx", recipe).path
     batch = torch.rand(3, 3, 32, 48)
@@ -86,6 +89,40 @@ def test_an_input_that_follows_the_frame_stays_free(tmp_path):
     torch.testing.assert_close(
         onnx_outputs(path, batch), {"halved": expected["halved"], "pooled.0": expected["pooled"][0]}
     )
+
+
+class Resizing(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.transform = GeneralizedRCNNTransform(96, 160, [0] * 3, [1] * 3)
+
+    def forward(self, images: list[torch.Tensor]):
+        return self.transform(images)[0].tensors
+
+
+def test_a_torchvision_detector_resizes_every_size_as_in_python(tmp_path, rng):
+    model = Resizing().eval()
+    path = export(model, tmp_path / "model.onnx", {"task": "raw", "input": {"color": "rgb", "fit": "none"}}).path
+    for size in [(200, 200), (217, 301), *rng.integers(30, 400, (30, 2)).tolist()]:
+        batch = torch.rand(1, 3, *size)
+        torch.testing.assert_close(onnx_outputs(path, batch)["output"], model(list(batch)), rtol=0, atol=1e-3)
+
+
+def test_a_detector_is_traced_on_an_image_in_which_it_finds_something(tmp_path):
+    def boxes_above(level):
+        def find(batch):
+            scores = batch.mean((2, 3))[0]
+            kept = scores[scores > level]
+            rows = torch.stack([0 * kept, 0 * kept, 10 * kept, 20 * kept], 1) if kept.any() else torch.zeros(0, 4)
+            return {"boxes": rows, "scores": kept, "labels": (kept * 9).long()}
+
+        return Calling(lambda images: find(images[0][None]))
+
+    recipe = {"task": "detect", "input": STRETCH, "output": {"layout": "torchvision"}}
+    with pytest.raises(ExportError, match="finds nothing in the golden image"):
+        export(boxes_above(2), tmp_path / "model.onnx", recipe)
+    path = export(boxes_above(0.8), tmp_path / "model.onnx", recipe).path
+    assert onnx_outputs(path, torch.ones(1, 3, 32, 48))["boxes"].tolist() == [[0, 0, 10, 20]] * 3
 
 
 def test_attention_is_written_in_its_unfused_form(tmp_path):

@@ -53,7 +53,7 @@ def _detections(outputs: Outputs, recipe: Recipe) -> Candidates:
 
 
 def missing_rows(expected: Outputs, found: Outputs, recipe: Recipe, rough: bool) -> str | None:
-    """For a network that picks its own rows. As in the self-check, half of the best ten must be found."""
+    """For a network that picks its own rows. A near tie may change a few of the best ten, and FP16 half of them."""
     if not is_decoded(recipe):
         # The rows' order is all that rounding may change.
         ordered = ([Output(name, one.flatten().sort().values) for name, one in side] for side in (expected, found))
@@ -64,7 +64,8 @@ def missing_rows(expected: Outputs, found: Outputs, recipe: Recipe, rough: bool)
     matched = int((near & (_overlaps(wanted, given) > (0.8 if rough else 0.98))).any(1).sum())
     if not len(wanted.ids) and (extra := int((given.scores > 0).sum())) > 1:
         return f"it finds {extra} boxes, and the model none"
-    return None if 2 * matched >= len(wanted.ids) else f"it finds {matched} of the best {len(wanted.ids)} boxes"
+    enough = matched >= len(wanted.ids) * (0.5 if rough else 0.7)
+    return None if enough else f"it finds {matched} of the best {len(wanted.ids)} boxes"
 
 
 def _classify(before: Outputs, after: Outputs, recipe: Recipe) -> Counts:

@@ -12,9 +12,10 @@ from torch.nn import functional
 
 
 def _traced_size(image: Tensor, shortest: int, longest: int) -> list[int]:
-    """In a trace only arithmetic on tensors follows the image's size."""
+    """In a trace only arithmetic on tensors follows the image's size. One of no dimensions would become float32."""
     sides = torch._shape_as_tensor(image)[-2:].double()
-    scale = torch.min(sides.new_full([], shortest) / sides.min(), sides.new_full([], longest) / sides.max())
+    ordered = torch.stack([sides.min(), sides.max()])
+    scale = (torch.tensor([shortest, longest], dtype=torch.double) / ordered).amin(0, keepdim=True)
     return list((sides * scale).long().unbind())  # type: ignore[arg-type]
 
 

@@ -86,9 +86,22 @@ def _free_axes(job: Job, probes: list[Probe]) -> dict[str, dict[int, str]]:
     return axes
 
 
+def _example(job: Job) -> Tensor:
+    """A network that picks its own rows may take other branches when it finds none."""
+    if job.golden.recipe["output"].get("layout") not in SELF_SELECTING:
+        return job.probes[0].batch
+    for probe in job.probes:
+        if all(output.tensor.numel() for output in probe.expected):
+            return probe.batch
+    raise ExportError(
+        "the detector finds nothing in the golden image, so a trace cannot follow what it does with boxes. "
+        "Give an image in which it finds something as --image"
+    )
+
+
 def _trace(job: Job, probes: list[Probe], path: Path) -> list[str]:
     flat = networks.Flat(detectors.sized_as_in_python(job.model, traced=True), job.call, named=False).eval()
-    inputs = job.call.inputs(probes[0].batch.clone())
+    inputs = job.call.inputs(_example(job).clone())
     with (
         explained("torch.onnx.export fails", OTHERWISE),
         networks.tracing(probes) as notes,
