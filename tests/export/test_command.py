@@ -17,7 +17,7 @@ from torchvision.transforms.functional import normalize, resize, to_tensor
 
 import reference
 from driver import ROOT
-from exported import golden, recipe_in, run
+from exported import golden, onnx_outputs, recipe_in, run
 from sconce_export.checkpoints import Checkpoint
 from sconce_export.command import main
 from sconce_export.sources import Request, from_torchvision
@@ -163,6 +163,12 @@ def test_a_backbone_gives_the_maps_of_the_whole_networks_layers(exported, photo,
     assert [tensor["name"] for tensor in tensors] == layers
     for tensor in tensors:
         np.testing.assert_allclose(np.load(f"model-results/{tensor['file']}"), seen[tensor["name"]], atol=1e-4)
+
+
+def test_an_onnx_backbone_takes_other_sizes(exported):
+    torch.save(timm.create_model("test_resnet").state_dict(), "best.pth")
+    maps = onnx_outputs(exported("backbone test_resnet --checkpoint best.pth", "model.onnx"), torch.rand(2, 3, 64, 96))
+    assert {name: one.shape[2:] for name, one in maps.items()} == {"layer2": (8, 12), "layer3": (4, 6)}
 
 
 @pytest.mark.parametrize(("weights", "rescales"), [("DEFAULT", True), ("none", False)])

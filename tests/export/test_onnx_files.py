@@ -143,11 +143,13 @@ def test_a_trace_that_fixes_the_batch_gives_a_file_for_one_image(tmp_path):
 
 def test_large_weights_lie_in_one_file_beside_the_model(tmp_path, monkeypatch):
     monkeypatch.setattr(onnx_file, "MOST_BYTES", 100)
+    monkeypatch.chdir(tmp_path)
     model, batch = classifier().eval(), torch.rand(1, 3, 32, 48)
     sizes = [
         export(model, tmp_path / "model.onnx", CLASSIFY).path.with_suffix(".onnx.data").stat().st_size for _ in "12"
     ]
     assert sizes[0] == sizes[1] > 0
+    assert len({path.stat().st_mode for path in tmp_path.iterdir()}) == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.onnx", "model.onnx.data"]
     torch.testing.assert_close(onnx_outputs(tmp_path / "model.onnx", batch)["output"], model(batch))
 

@@ -174,7 +174,9 @@ def _run(options: argparse.Namespace) -> None:
     ignored = {"yuv_range": None, "reference": None}
     transform = source.transform if recipe["input"] | ignored == source.recipe["input"] | ignored else None
     chosen = {key: getattr(options, key) for key in ("image", *TARGET_OPTIONS)}
-    done = export(source.model, options.out, recipe, transform=transform, quiet=True, **chosen)
+    done = export(
+        source.model, options.out, recipe, transform=transform, any_size=source.any_size, quiet=True, **chosen
+    )
     print_notes([*request.notes, *done.notes])
     labels = len(done.recipe.get("labels", []))
     print(f"wrote {done.path}: {done.recipe['task']}, {VERBS[done.method]}, {labels or 'no'} labels")

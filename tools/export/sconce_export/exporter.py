@@ -64,19 +64,21 @@ def _golden_pictures(image: images.Picture | None, fixed: Pixels | None, given: 
     return [images.middle_tile(one, given) for one in (pixels, fixed)]
 
 
-def _further_probes(model: nn.Module, call: Caller, given: recipes.Recipe) -> list[Probe]:
+def _further_probes(model: nn.Module, call: Caller, given: recipes.Recipe, any_size: bool) -> list[Probe]:
     """Images far from the golden one, which may take other branches."""
     width, height = images.golden_size(given)
     drawn = {
         "a dark image": images.synthetic(given, (width, height), seed=3, tones=(0, 0.15)),
         "a bright image": images.synthetic(given, (width, height), seed=5, tones=(0.85, 1)),
     }
-    if recipes.sizes_vary(given):
-        size = (width + 64, height + 32) if given["fit"] == "none" else (height, width)
-        drawn["an image of another size"] = images.synthetic(given, size, seed=7)
+    fitted = dict.fromkeys(drawn, given)
+    if any_size or given["fit"] == "none" or "pad_to_multiple" in given:
+        width, height = (given.get("width", width) + 64, given.get("height", height) + 32)
+        drawn["an image of another size"] = images.synthetic(given, (width, height), seed=7)
+        fitted["an image of another size"] = given | {"fit": "none"}
     probes = []
     for name, pixels in drawn.items():
-        batch = _batch(_with_reference(pixels, given), given)
+        batch = _batch(_with_reference(pixels, given), fitted[name])
         # What the eager model refuses, the file need not take.
         with suppress(Exception):
             probes.append(Probe(name, batch, call(model, batch)))
@@ -96,6 +98,7 @@ def export(
     max_batch: int | None = None,
     calibrate: str | os.PathLike[str] | None = None,
     calibrate_references: str | os.PathLike[str] | None = None,
+    any_size: bool = False,
     quiet: bool = False,
 ) -> Exported:
     """Writes `model` with `recipe` and a golden sample inside. The model itself is not changed.
@@ -111,6 +114,7 @@ def export(
         ONNX takes the precision "fp16" or "int8". For INT8 the device says which engines it is quantised for.
     calibrate: for INT8, a folder of images like those that the model will see.
     calibrate_references: a folder with a reference image of the same name for each, if no reference is fixed.
+    any_size: the file must also take other sizes than the recipe's, so ONNX leaves the height and width free.
     quiet: do not print the notes and changes that the result holds.
 
     Raises ExportError, and then leaves `path` as it was.
@@ -136,7 +140,7 @@ def export(
     with explained(f"the model fails on {shapes}", "Check the input's size, color and reference"):
         expected = call(model, batch)
     golden.check_finite(expected)
-    probes = [Probe("the golden image", batch, expected), *_further_probes(model, call, given)]
+    probes = [Probe("the golden image", batch, expected), *_further_probes(model, call, given, any_size)]
     sample = golden.Golden(
         recipe, pictures[0], pictures[-1] if reference else None, fixed, inputs, image is None, transform is not None
     )

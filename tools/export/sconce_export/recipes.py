@@ -267,11 +267,6 @@ def checked(given: Mapping[str, Any]) -> Recipe:
     return recipe
 
 
-def sizes_vary(given: Recipe) -> bool:
-    """Whether the input's size follows the frame's."""
-    return given["fit"] == "none" or "pad_to_multiple" in given
-
-
 def check_label_count(recipe: Recipe, classes: int) -> None:
     if recipe.get("labels") and len(recipe["labels"]) != classes:
         raise ExportError(f"there are {len(recipe['labels'])} labels, but the network gives {classes} classes")

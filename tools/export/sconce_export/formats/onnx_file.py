@@ -19,7 +19,6 @@ from ..boxes import SELF_SELECTING
 from ..errors import ExportError, explained, gist
 from ..networks import Probe
 from ..outputs import Output, flatten, relative_difference
-from ..recipes import sizes_vary
 from . import Job, Method, detectors, onnx_operators, onnx_precision
 
 OPSET = 18  # the first whose Resize antialiases
@@ -74,7 +73,7 @@ def _free_axes(job: Job, probes: list[Probe]) -> dict[str, dict[int, str]]:
     """An axis is left free if it differs among the probes, or if the network chooses its length."""
     recipe, usual = job.golden.recipe, probes[0].expected
     given = {0: "batch"} if len(probes[-1].batch) > 1 else {}
-    given |= {2: "height", 3: "width"} if sizes_vary(recipe["input"]) else {}
+    given |= {2: "height", 3: "width"} if len({probe.batch.shape[2:] for probe in probes}) > 1 else {}
     axes = dict.fromkeys(_feed(job, probes[0].batch), given)
     for index, (name, tensor) in enumerate(usual):
         lengths = zip(*(probe.expected[index].tensor.shape for probe in probes), strict=True)
@@ -141,8 +140,13 @@ def _write_fp32(job: Job, path: Path) -> None:
 
 
 def _save(model: onnx.ModelProto, path: Path) -> None:
-    apart = sum(len(weight.raw_data) for weight in model.graph.initializer) > MOST_BYTES
-    onnx.save(model, path, save_as_external_data=apart, location=f"{path.name}.data")
+    """onnx.save's own option for external data looks for an earlier file in the working folder, and then refuses."""
+    weights = [weight for weight in model.graph.initializer if len(weight.raw_data) >= 1024]
+    if sum(len(weight.raw_data) for weight in weights) > MOST_BYTES:
+        (data := path.with_name(f"{path.name}.data")).touch()  # or only its owner could read it
+        for weight in weights:
+            onnx.external_data_helper.set_external_data(weight, data.name)
+    onnx.save(model, path)
 
 
 def _write_fp16(job: Job, full: Path, path: Path) -> dict[str, bytes]:

@@ -36,3 +36,4 @@ class Source:
     recipe: Recipe
     transform: Transform | None = None
     classes: int | None = None  # with the background, for a detector whose outputs do not show how many it has
+    any_size: bool = False

@@ -54,6 +54,5 @@ def load(request: Request) -> Source:
     pipeline = pipelines.read([transforms.Resize(size), transforms.Normalize(config["mean"], config["std"])], "torch")
     if request.image_channels(request.settings.get("in_chans", config["input_size"][0])) == 1:
         pipeline.input["color"] = "gray"
-    return Source(
-        Features(network), {"task": "raw", "input": pipeline.input}, pipeline.transform(transforms.ToTensor())
-    )
+    recipe = {"task": "raw", "input": pipeline.input}
+    return Source(Features(network), recipe, pipeline.transform(transforms.ToTensor()), any_size=True)
