@@ -33,6 +33,11 @@ class Pair(nn.Module):
         return {"half": image / 2, "rows": image.argmax(2)}
 
 
+class Difference(nn.Module):
+    def forward(self, image, good):
+        return image - good
+
+
 class Fine(nn.Module):
     """Grey level n is class 2 n, which takes two bytes a pixel."""
 
@@ -72,6 +77,7 @@ def write_models(folder):
         "echo": (nn.Identity(), reference.recipe("raw")),
         "window": (nn.Identity(), reference.recipe("raw", window=[0, 100])),
         "counting": (Counting(), reference.recipe("raw")),
+        "difference": (Difference(), reference.recipe("raw", reference={"as": "input"})),
         "pair": (Pair(), reference.recipe("raw")),
         "fine": (Fine(), reference.recipe("segment", width=13, height=7, color="gray")),
         "颜色": (api_models.Means(), colours | {"labels": ["红", "grün", "İğne"], "output": {}}),
@@ -96,6 +102,8 @@ def write_pictures(folder):
     y, x, channel = np.indices((7, 13, 3))
     pattern = Image.fromarray(((7 * x + 31 * y + 83 * channel) % 256).astype(np.uint8))
     pattern.save(folder / "图案.png")
+    first, *others = (Image.new("L", (4, 3), level) for level in (10, 20, 30))
+    first.save(folder / "pages.tif", save_all=True, append_images=others)
     turned = Image.Exif()
     turned[0x0112] = 6
     pattern.save(folder / "turned.jpg", exif=turned)

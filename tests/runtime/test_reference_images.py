@@ -133,5 +133,5 @@ def test_another_reference_is_another_recipe_for_audits(open_model, pair, images
     models = [
         open_model(pair, recipe, f"reference={tmp_path / name}") for name in ("良品.png", "other.png", "良品.png")
     ]
-    first, other, again = (model.examine(images[0])["json"]["recipe_sha256"] for model in models)
+    first, other, again = (model.examine(images[0])["json"]["audit"]["recipe_sha256"] for model in models)
     assert first == again != other
