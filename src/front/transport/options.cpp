@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "base/error.hpp"
 #include "os/path.hpp"
@@ -79,21 +78,10 @@ struct Value {
         return static_cast<std::uint64_t>(microseconds);
     }
 
-    /// Width and height in millimetres, from "0.05mm", "50x60um" or "0.05mm x 0.06mm".
-    std::pair<double, double> pixel_size() const {
-        const std::map<std::string, double> units{{"mm", 1}, {"um", 1e-3}, {"\xC2\xB5m", 1e-3}, {"\xCE\xBCm", 1e-3}};
-        const std::size_t cross = text.find_first_of("xX");
-        const Value first{key, std::string(trim(text.substr(0, cross)))};
-        const Value last{key, std::string(trim(text.substr(cross + 1)))};  // npos + 1 is the start
-        const std::size_t unit = std::min(last.text.find_first_not_of("0123456789."), last.text.size());
-        const double height = last.quantity(units);
-        const double width =
-            std::max(first.quantity(units), Value{key, first.text + last.text.substr(unit)}.quantity(units));
-        if (!(width >= 1e-9 && width <= 1e6 && height >= 1e-9 && height <= 1e6))
-            refuse(
-                "a size with its unit and a decimal point, such as 0.05mm or 50um, or a width and a height, such as "
-                "0.05x0.06mm");
-        return {width, height};
+    PixelSize pixel_size() const {
+        const std::optional<PixelSize> size = parse_pixel_size(text);
+        if (!size) refuse(pixel_size_form);
+        return *size;
     }
 
     std::int32_t device() const {
@@ -129,8 +117,7 @@ constexpr std::array<Key, 33> keys{{
      [](Options& to, const Value& value) { to.engine.engine = static_cast<EngineKind>(value.one_of(engine_names)); }},
     {"engine_cache", [](Options& to, const Value& value) { to.engine.engine_cache = value.full_path("a folder"); }},
     {"reference", [](Options& to, const Value& value) { to.engine.reference = value.full_path("an image"); }},
-    {"pixel_size",
-     [](Options& to, const Value& value) { std::tie(to.pixel_width_mm, to.pixel_height_mm) = value.pixel_size(); }},
+    {"pixel_size", [](Options& to, const Value& value) { to.pixel_size = value.pixel_size(); }},
     {"recipe",
      [](Options& to, const Value& value) {
          to.recipe = value.filled("the path of a recipe");
@@ -224,6 +211,8 @@ Options apply(Options options, std::string_view text, bool swapping) {
             options.recipe.clear();
         } else if (swapping && value.key == "rules" && value.text.empty()) {
             options.rules = "";
+        } else if (swapping && value.key == "pixel_size" && value.text.empty()) {
+            options.pixel_size = {};
         } else {
             keys[index].apply(options, value);
         }

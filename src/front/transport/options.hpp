@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/pixel_size.hpp"
 #include "protocol/settings.hpp"
 
 namespace sconce {
@@ -22,10 +23,10 @@ struct Options {
     Isolate isolate = Isolate::automatic;
     std::string worker;  ///< Empty: the one that models share.
     std::chrono::milliseconds watchdog = std::chrono::minutes(1), open_timeout = std::chrono::minutes(5);
-    std::optional<std::string> rules;                ///< A path, which is read once. Empty: the recipe's.
-    std::optional<std::string> rules_text;           ///< In place of that file.
-    double pixel_width_mm = 0, pixel_height_mm = 0;  ///< On the part. Zero: as the recipe says.
-    std::string save_failed;                         ///< A folder's full path, or empty.
+    std::optional<std::string> rules;       ///< A path, which is read once. Empty: the recipe's.
+    std::optional<std::string> rules_text;  ///< In place of that file.
+    PixelSize pixel_size;                   ///< On the part. Zero: as the recipe says.
+    std::string save_failed;                ///< A folder's full path, or empty.
     std::uint64_t save_failed_limit = 1'000'000'000;
 };
 
