@@ -3,6 +3,7 @@
 
 #include "base/pixel_size.hpp"
 #include "os/process.hpp"
+#include "protocol/pipeline_recipe.hpp"
 #include "protocol/result_block.hpp"
 #include "protocol/settings.hpp"
 
@@ -135,6 +136,8 @@ struct Opened {
     bool decode_window = false;       ///< The same for SCONCE_DECODE_WINDOW.
     std::string engine, precision;    ///< As results name them. Without a precision, the settings say.
     bool assumes_16_bits = false;     ///< A recipe scales a 16-bit frame by its depth, and does not give that depth.
+
+    std::optional<PipelineRecipe> pipeline;  ///< Set by the front library.
     void fields(auto& io) {
         io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, recipe_origin, rules,
            rules_origin, why_no_web, decode_gray, decode_window, engine, precision, assumes_16_bits);
@@ -153,10 +156,15 @@ struct Open : Message<Kind::open, Opened> {
     std::vector<std::string> labels;    ///< Unless empty, in place of that file.
     std::string reference;              ///< Unless empty, in place of the reference image's file.
     Settings settings;
-    std::vector<Open> stages;  ///< Unless empty, `file` is a pipeline, and these are its stages' models in its order.
+
+    /// Where `file` is a pipeline: what it says, and its stages' models in its order. Or why it cannot be read.
+    std::optional<PipelineRecipe> pipeline;
+    std::vector<Open> stages;
+    sconce_status pipeline_status = SCONCE_OK;
+    std::string pipeline_problem;
     void fields(auto& io) {
         io(model, name, file, recipe, recipe_origin, recipe_is_beside, recipe_is_inherited, folder, recipe_folder,
-           labels, reference, settings, stages);
+           labels, reference, settings, pipeline, stages, pipeline_status, pipeline_problem);
     }
 };
 

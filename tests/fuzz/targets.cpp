@@ -86,11 +86,10 @@ bool run_frame(std::string_view bytes) {
 
 /// Rules that are accepted for a pipeline of each task also judge a result of it.
 bool run_rules(std::string_view bytes) {
-    const std::vector<rules::StageInfo> stages{
-        {"find", task_info(SCONCE_TASK_DETECT), {"nut"}, "", false, {0.25, 1, false}},
-        {"look", task_info(SCONCE_TASK_SEGMENT), {"clean", "pit"}, "clean", true, {0, 1}, 1},
-        {"grade", task_info(SCONCE_TASK_CLASSIFY), {"bad", "good"}, "", false, {0, 1}},
-        {"odd", task_info(SCONCE_TASK_ANOMALY), {"anomaly"}, "", true}};
+    const std::vector<rules::StageInfo> stages{{{"find", SCONCE_TASK_DETECT, {"nut"}}, "", {0.25, 1, false}},
+                                               {{"look", SCONCE_TASK_SEGMENT, {"clean", "pit"}, true}, "clean", {0, 1}},
+                                               {{"grade", SCONCE_TASK_CLASSIFY, {"bad", "good"}}, "", {0, 1}},
+                                               {{"odd", SCONCE_TASK_ANOMALY, {"anomaly"}, true}}};
     std::optional<rules::Rules> rules;
     if (!accepts([&] { rules = rules::read_rules(bytes, stages); }) || !rules) return false;
     require(rules::read_rules(rules->json, stages)->sha256 == rules->sha256, "rules read back as themselves");

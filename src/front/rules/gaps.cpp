@@ -16,10 +16,11 @@ Stretch kept_by_crop(std::uint32_t start, std::int64_t source, std::int64_t inpu
 }
 
 /// Adds the parts of `wanted` that the network does not see when it is given `image`.
-void add_cut_edges(const sconce_rect& image, const Item& wanted, const InputSize& size, std::vector<Item>& edges) {
+void add_cut_edges(const sconce_rect& image, const Item& wanted, const StageInfo& info, std::vector<Item>& edges) {
     const std::int64_t shorter = std::max(std::min(image.width, image.height), 1U);
-    const Stretch x = kept_by_crop(image.x, image.width, size.width, size.short_side * image.width / shorter);
-    const Stretch y = kept_by_crop(image.y, image.height, size.height, size.short_side * image.height / shorter);
+    const std::int64_t side = info.short_side;
+    const Stretch x = kept_by_crop(image.x, image.width, info.width, side * image.width / shorter);
+    const Stretch y = kept_by_crop(image.y, image.height, info.height, side * image.height / shorter);
     const auto add = [&](double left, double top, double right, double bottom) {
         left = std::max(left, pixel_from(wanted.x));
         top = std::max(top, pixel_from(wanted.y));
@@ -38,11 +39,11 @@ void add_cut_edges(const sconce_rect& image, const Item& wanted, const InputSize
 void find_cut_edges(std::uint32_t stage, const ResultIndex& result, const sconce_rect& roi, std::vector<Gap>& gaps) {
     const StageInfo& info = result.rules().stages[stage];
     std::vector<Item> edges;
-    if (!info.runs_on_crops) add_cut_edges(roi, area_as_item(roi), info.size, edges);
+    if (!info.runs_on_crops) add_cut_edges(roi, area_as_item(roi), info, edges);
     for (const CropBlock& crop : result.crops(stage)) {
         // A crop's margin is there to be lost.
         if (const Item* parent = result.parent(crop.parent_list, crop.parent))
-            add_cut_edges(crop.area, *parent, info.size, edges);
+            add_cut_edges(crop.area, *parent, info, edges);
     }
     if (edges.empty()) return;
     gaps.push_back({.cause = Gap::Cause::crop,
@@ -85,7 +86,7 @@ bool reaches(const Gap& gap, const Rule& rule, const Rules& rules) {
     if (gap.stage == rule.stage) {
         // A classifier always lists its best class.
         const bool reads_best = rule.if_absent || rule.labels.empty();
-        if (is_cap && reads_best && rules.stages[rule.stage].task.list == SCONCE_LIST_CLASSES) return false;
+        if (is_cap && reads_best && rules.stages[rule.stage].list() == SCONCE_LIST_CLASSES) return false;
         const bool by_score = is_cap && rule.scores() != nullptr && !rule.is_about_anomaly();
         return !by_score || rule.scores()->meets({-Range::none, gap.best_score}, false);
     }
@@ -109,7 +110,7 @@ bool more_could_break(const Gap& gap, const Rule& rule, std::uint64_t picked) {
 bool fails_all_that_it_takes(const StageInput& input, const Rules& rules) {
     const StageInfo& source = rules.stages[input.stage];
     const auto fails = [&](const std::string& label) {
-        return (!label.empty() && label == source.background) ||
+        return (!label.empty() && label == source.background_label) ||
                std::ranges::any_of(rules.fail_if, [&](const Rule& rule) {
                    return rule.stage == input.stage && rule.list == input.list && rule.conditions.empty() &&
                           !rule.if_absent && !rule.count && is_among(label, rule.labels);
@@ -139,7 +140,7 @@ std::vector<Gap> find_gaps(ResultIndex& result, const sconce_rect& roi) {
                 worst = &omission;
         }
         if (worst != nullptr) gaps.push_back({Gap::Cause::cap, stage, worst->text, worst->best_score});
-        if (info.size.short_side > 0) find_cut_edges(stage, result, roi, gaps);
+        if (info.short_side > 0) find_cut_edges(stage, result, roi, gaps);
         if (info.input && info.input->list != 0) find_not_taken(stage, result, gaps);
     }
     return gaps;

@@ -24,8 +24,8 @@ bool is_implausibly_small(const Rules& rules, const FrameBlock& frame) {
     const auto is_stated = [&](const ExpectedFrame& expected) { return expected.states_size_of(frame); };
     if (std::ranges::any_of(rules.frames, is_stated)) return false;
     const auto dwarfs_it = [&](const StageInfo& info) {
-        return !info.input && frame.roi.width * most_enlargement < info.size.width &&
-               frame.roi.height * most_enlargement < info.size.height;
+        return !info.input && frame.roi.width * most_enlargement < info.width &&
+               frame.roi.height * most_enlargement < info.height;
     };
     return (frame.roi.width == 1 && frame.roi.height == 1) || std::ranges::any_of(rules.stages, dwarfs_it);
 }

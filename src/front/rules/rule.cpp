@@ -21,7 +21,7 @@ std::vector<JsonField> labels_in(const JsonField& rule) {
 }
 
 bool makes_items(const std::string& label, const StageInfo& info) {
-    return label != info.background && std::ranges::binary_search(info.labels, label);
+    return label != info.background_label && std::ranges::binary_search(info.labels, label);
 }
 
 void check_label(const JsonField& label, std::span<const StageInfo> stages) {
@@ -30,11 +30,11 @@ void check_label(const JsonField& label, std::span<const StageInfo> stages) {
     std::vector<std::string_view> known;
     for (const StageInfo& info : stages) {
         for (const std::string& name : info.labels) {
-            if (name != info.background) known.emplace_back(name);
+            if (name != info.background_label) known.emplace_back(name);
         }
     }
     if (known.empty()) label.reject("the classes have no names to check it against. Give the recipe \"labels\"");
-    if (stages.size() == 1 && given == stages[0].background)
+    if (stages.size() == 1 && given == stages[0].background_label)
         label.reject("that is the background, which makes no regions");
     label.one_of(known, "label");
 }
@@ -53,7 +53,7 @@ std::size_t find_stage(const JsonField& rule, std::span<const StageInfo> stages)
     for (const JsonField& label : labels) check_label(label, stages);
     const auto suits = [&](const StageInfo& info) {
         const auto is_known = [&](const JsonField& label) { return makes_items(label.text(), info); };
-        return (!rule.field("anomaly_score") || info.task.has(gives::anomaly)) &&
+        return (!rule.field("anomaly_score") || info.has(gives::anomaly)) &&
                std::all_of(labels.begin(), labels.end(), is_known);
     };
     const auto found = std::count_if(stages.begin(), stages.end(), suits);
@@ -65,14 +65,14 @@ std::size_t find_stage(const JsonField& rule, std::span<const StageInfo> stages)
 
 std::int32_t find_list(const JsonField& rule, const StageInfo& info) {
     if (const std::optional<JsonField> score = rule.field("anomaly_score")) {
-        if (!info.task.has(gives::anomaly)) score->reject("the task of ", called(info), " is not \"anomaly\"");
+        if (!info.has(gives::anomaly)) score->reject("the task of ", called(info), " is not \"anomaly\"");
         if (const auto other = rule.field("score")) other->reject("that is a region's, and needs a rule of its own");
         return SCONCE_LIST_CLASSES;
     }
-    if (info.task.list == 0) rule.reject(called(info), " gives only tensors. Give its recipe a task");
-    if (info.task.list == SCONCE_LIST_REGIONS && !info.has_regions)
+    if (info.list() == 0) rule.reject(called(info), " gives only tensors. Give its recipe a task");
+    if (info.list() == SCONCE_LIST_REGIONS && !info.has_regions)
         rule.reject(called(info), " gives no regions: they are off in the options or the recipe, or it has no map");
-    return info.task.list;
+    return info.list();
 }
 
 void check_score(const JsonField& field, const Range& range, const Rule& rule, const StageInfo& info) {
@@ -90,19 +90,19 @@ void check_size(const JsonField& field, const Condition& condition, const Rule& 
     if (rule.list == SCONCE_LIST_CLASSES)
         field.reject("only boxes and regions have a size, and this rule is about a class or an anomaly score");
     const Vertex pixel = condition.pixel;
-    const Range possible{condition.is_area() ? info.least_area * pixel.x * pixel.y
+    const Range possible{condition.is_area() ? static_cast<double>(info.min_area) * pixel.x * pixel.y
                                              : (rule.list == SCONCE_LIST_REGIONS ? std::max(pixel.x, pixel.y) : 0),
                          Range::none, rule.list == SCONCE_LIST_REGIONS};
     if (!condition.range.meets(possible, false)) {
         field.reject("for all that ", called(info), " lists it is ", possible.text(""),
-                     condition.is_area() && info.least_area > 1 ? ". See output.min_area in the recipe" : "");
+                     condition.is_area() && info.min_area > 1 ? ". See output.min_area in the recipe" : "");
     }
 }
 
 /// A rule that gives a least size asks for every region from that size up.
 void check_min_area(const JsonField& field, const Rule& rule, const StageInfo& info) {
-    if (rule.if_absent || info.least_area <= 1) return;
-    const double unlisted = info.least_area - 1;
+    if (rule.if_absent || info.min_area <= 1) return;
+    const double unlisted = static_cast<double>(info.min_area - 1);
     bool is_hidden = false;
     for (const Condition& condition : rule.conditions) {
         if (condition.is_score() || !std::isfinite(condition.range.low)) continue;
@@ -113,9 +113,9 @@ void check_min_area(const JsonField& field, const Rule& rule, const StageInfo& i
         is_hidden = true;
     }
     if (!is_hidden) return;
-    field.reject(called(info), " lists no region of fewer than ", info.least_area,
+    field.reject(called(info), " lists no region of fewer than ", info.min_area,
                  R"( pixels, and this rule asks for some. Lower output.min_area in the recipe, or give the rule )",
-                 R"("area": {"at_least": )", info.least_area, '}');
+                 R"("area": {"at_least": )", info.min_area, '}');
 }
 
 void read_conditions(const JsonField& field, const StageInfo& info, const std::optional<Vertex>& pixel_mm, Rule& rule) {
@@ -142,7 +142,7 @@ void read_how_many(const JsonField& field, const StageInfo& info, Rule& rule) {
     if (!count) return;
     rule.count = read_range(*count, true);
     const bool one_score = info.name.empty() && rule.list == SCONCE_LIST_CLASSES;
-    const Range possible{0, one_score ? 1 : info.most_items};
+    const Range possible{0, one_score ? 1 : (info.most_items > 0 ? info.most_items : Range::none)};
     if (!rule.count->meets(possible, true))
         count->reject("the count of ", called(info), " is a whole number, ", possible.text(""));
 }

@@ -82,7 +82,7 @@ std::optional<Rules> read_rules(std::string_view json, const std::vector<StageIn
     const JsonField top(parsed, "rules");
     Rules rules = read_object(top, stages);
     rules.stages = stages;
-    const bool with_stages = top.flag("stage_rules").value_or(true);
+    const bool with_stages = !stages[0].name.empty() && top.flag("stage_rules").value_or(true);
     for (std::uint32_t stage = 0; with_stages && stage < stages.size(); ++stage) {
         try {
             if (!stages[stage].rules.empty()) add_stage_rules(stage, rules);

@@ -15,29 +15,17 @@ struct StageInput {
     double min_score = -Range::none;
 };
 
-/// The size of a network's input. Zero where the recipe gives none.
-struct InputSize {
-    std::int64_t width = 0, height = 0;
-    std::int64_t short_side = 0;  ///< Zero unless the fit is a crop.
-};
+/// The engine's facts, with the labels sorted, and what follows from them.
+struct StageInfo : message::StageFacts {
+    std::string background_label;  ///< The label that makes no regions, if there is one.
+    Range scores;                  ///< An open lower end is a threshold, at or below which it lists nothing.
+    double mask_threshold = 0;     ///< Of a segmenter that has one.
 
-struct StageInfo {
-    std::string name;  ///< Empty for a plain model.
-    TaskInfo task{};
-    std::vector<std::string> labels;  ///< Sorted. Empty if its classes are only numbered.
-    std::string background;           ///< The label that makes no regions, if there is one.
-    bool has_regions = false;
-    Range scores;  ///< An open lower end is a threshold, at or below which it lists nothing.
-    double least_area = 0, most_items = Range::none;
-    double mask_threshold = 0;  ///< Of a segmenter that has one.
-
-    std::size_t top = 5;      ///< How many classes a classifier lists.
-    bool is_sigmoid = false;  ///< Several of its classes can be true at once.
-
-    InputSize size;
     std::optional<StageInput> input;  ///< Absent if it takes the frame.
     bool runs_on_crops = false;       ///< It, or a stage before it, takes boxes or regions.
-    std::string rules;                ///< Those in a stage's own recipe.
+
+    std::int32_t list() const { return task_info(task).list; }
+    bool has(std::uint32_t part) const { return task_info(task).has(part); }
 };
 
 std::vector<StageInfo> stages_of(const message::Opened& opened);

@@ -48,6 +48,7 @@ std::shared_ptr<ModelVersion> ModelVersion::open(const TransportChoice& choice, 
         opened = made->connection_->call(open, made->source_.bytes, {options.open_timeout});
         if (made->source_.inherited_recipe_error && opened.recipe_origin.empty())
             throw Error(*made->source_.inherited_recipe_error);
+        opened.pipeline = open.pipeline;
         opened.lanes = std::clamp(opened.lanes, 1U, open.settings.lanes);
         opened.description = with_isolation(opened.description, choice, options);
         made->on_gpu_ = opened.device != Settings::cpu;

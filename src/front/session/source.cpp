@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "base/json.hpp"
 #include "base/pipeline_file.hpp"
 #include "os/file.hpp"
 #include "os/path.hpp"
@@ -62,35 +61,31 @@ void read_model(const std::filesystem::path& file, bool has_recipe, Operation& b
     if (open.recipe_is_beside) read_recipe(beside, open);
 }
 
-void read_stage(const nlohmann::json& stage, const std::filesystem::path& folder, Operation& bytes,
-                message::Open& open) {
-    const std::string model = stage["model"];
-    if (names_a_pipeline(model))
-        fail(SCONCE_ERROR_RECIPE, model, " is a pipeline or a recipe, but a stage takes a model");
-    const nlohmann::json recipe = stage.value("recipe", nlohmann::json());
-    read_model(folder / os::to_path(model), !recipe.is_null(), bytes, open);
-    if (recipe.is_string()) read_recipe(folder / os::to_path(recipe.get<std::string>()), open);
-    if (!recipe.is_object()) return;
-    open.recipe = recipe.dump();
+void read_stage(const Stage& stage, const std::filesystem::path& folder, Operation& bytes, message::Open& open) {
+    if (names_a_pipeline(stage.model))
+        fail(SCONCE_ERROR_RECIPE, stage.model, " is a pipeline or a recipe, but a stage takes a model");
+    read_model(folder / os::to_path(stage.model), !stage.recipe_file.empty() || !stage.recipe_text.empty(), bytes,
+               open);
+    if (!stage.recipe_file.empty()) read_recipe(folder / os::to_path(stage.recipe_file), open);
+    if (stage.recipe_text.empty()) return;
+    open.recipe = stage.recipe_text;
     open.recipe_origin = "the stage's recipe";
     open.recipe_folder = os::to_utf8(folder);
 }
 
-/// Reads the files that its stages name. Saying what else is wrong with it is the engine's job.
 void read_pipeline(const std::filesystem::path& file, Operation& bytes, message::Open& open) {
-    using Json = nlohmann::json;
     open.name = os::to_utf8(file.filename());
     open.file = bytes.stage_file(file, max_recipe_bytes);
     const std::span<const std::byte> text = bytes.slice_of(open.file).bytes();
-    Json whole;
     try {
-        whole = read_json({reinterpret_cast<const char*>(text.data()), text.size()});
-    } catch (const Error&) {
+        open.pipeline = parse_pipeline({reinterpret_cast<const char*>(text.data()), text.size()}, open.name);
+    } catch (const Error& error) {
+        // The engine reports it, so that sconce_inspect still gets a description.
+        open.pipeline_status = error.status();
+        open.pipeline_problem = error.what();
         return;
     }
-    if (!whole.contains("stages") || !whole["stages"].is_array() || whole["stages"].size() > max_stages) return;
-    for (const Json& stage : whole["stages"]) {
-        if (!stage.contains("model") || !stage["model"].is_string()) return;
+    for (const Stage& stage : open.pipeline->stages) {
         try {
             read_stage(stage, os::to_path(folder_of(file)), bytes, open.stages.emplace_back());
         } catch (const Error& error) {
