@@ -81,6 +81,10 @@ sconce_status sconce_get_rules(sconce_model model, char* json, uint64_t capacity
     });
 }
 
+sconce_status sconce_drain(sconce_model model, uint64_t timeout_us) {
+    return guarded([&] { handles::get<ModelSession>(model)->drain(timeout_us); });
+}
+
 sconce_status sconce_trim(sconce_model model) {
     return guarded([&] { handles::get<ModelSession>(model)->trim(); });
 }

@@ -16,10 +16,12 @@ void check_count(std::uint32_t count, std::uint32_t smallest) {
         fail(SCONCE_ERROR_ARGUMENT, "count is ", count, ", but must be from ", smallest, " to ", largest_count);
 }
 
-sconce_frame read_frame(const sconce_frame* frames, std::uint32_t index, std::uint32_t count) {
-    const sconce_frame frame = read_struct(frames, count == 1 ? "frame" : "frames", index);
+/// The frame that it gives points to `reference`, if the host's has one.
+sconce_frame read_frame(const sconce_frame* frames, std::uint32_t index, std::uint32_t count, sconce_frame& reference) {
+    sconce_frame frame = read_struct(frames, count == 1 ? "frame" : "frames", index);
     try {
         check_frame(frame);
+        if (frame.reference != nullptr) frame.reference = &(reference = read_struct(frame.reference, "reference"));
         return frame;
     } catch (const Error& error) {
         const std::string text =
@@ -72,9 +74,9 @@ sconce_status sconce_run_batch(sconce_model model, const sconce_frame* frames, u
         check_count(count, 1);
         std::fill_n(not_null(results, count == 1 ? "result" : "results"), count, nullptr);
         const auto target = handles::get<ModelSession>(model);
-        std::vector<sconce_frame> checked;
-        checked.reserve(count);
-        for (std::uint32_t i = 0; i < count; ++i) checked.push_back(read_frame(frames, i, count));
+        std::vector<sconce_frame> checked(count);
+        std::vector<sconce_frame> references(count);
+        for (std::uint32_t i = 0; i < count; ++i) checked[i] = read_frame(frames, i, count, references[i]);
         const InferenceRequest::Results found = target->run(checked);
         try {
             for (std::uint32_t i = 0; i < count; ++i) results[i] = to_handle(found.at(i));
@@ -91,10 +93,6 @@ sconce_status sconce_run_encoded(sconce_model model, const void* bytes, uint64_t
     return guarded([&] {
         sconce_result& handle = cleared(result, "result");
         const std::span<const std::byte> file = callers_bytes(bytes, size, "bytes");
-        if (size > max_image_bytes) {
-            fail(SCONCE_ERROR_IMAGE, "the file holds ", size_text(size), ", above the limit of ",
-                 size_text(max_image_bytes));
-        }
         handle = to_handle(handles::get<ModelSession>(model)->run_encoded(file, flags, tag));
     });
 }
@@ -124,7 +122,8 @@ sconce_status sconce_submit(sconce_model model, const sconce_frame* frame, const
         if (how.flags > (SCONCE_SUBMIT_PROFILE | SCONCE_SUBMIT_KEEP_INPUT | SCONCE_SUBMIT_BACKLOG))
             fail(SCONCE_ERROR_ARGUMENT, how.flags, " is not a set of SCONCE_SUBMIT_ flags");
         if (how.callback == nullptr) not_null(request, "request");
-        const sconce_frame checked = read_frame(frame, 0, 1);
+        sconce_frame reference{};
+        const sconce_frame checked = read_frame(frame, 0, 1, reference);
 
         // The handle is in place before the callback can run.
         const auto made = target->new_request({checked.tag});

@@ -10,20 +10,19 @@
 namespace sconce {
 namespace {
 
-bool turns_inward(const Corner& a, const Corner& b, const Corner& c) {
-    const auto gap = [](std::int32_t to, std::int32_t from) { return static_cast<double>(to) - from; };
-    return gap(b.x, a.x) * gap(c.y, a.y) <= gap(b.y, a.y) * gap(c.x, a.x);
+bool turns_inward(const Vertex& a, const Vertex& b, const Vertex& c) {
+    return (b.x - a.x) * (c.y - a.y) <= (b.y - a.y) * (c.x - a.x);
 }
 
 /// Andrew's monotone chain.
-std::vector<Corner> convex_hull(std::span<const Corner> contour) {
-    std::vector<Corner> sorted(contour.begin(), contour.end());
+std::vector<Vertex> convex_hull(std::span<const Vertex> corners) {
+    std::vector<Vertex> sorted(corners.begin(), corners.end());
     std::sort(sorted.begin(), sorted.end(),
-              [](const Corner& a, const Corner& b) { return std::tie(a.x, a.y) < std::tie(b.x, b.y); });
-    std::vector<Corner> hull;
+              [](const Vertex& a, const Vertex& b) { return std::tie(a.x, a.y) < std::tie(b.x, b.y); });
+    std::vector<Vertex> hull;
     for (int half = 0; half < 2 && !sorted.empty(); ++half) {
         const std::size_t start = hull.size();
-        for (const Corner& corner : sorted) {
+        for (const Vertex& corner : sorted) {
             while (hull.size() >= start + 2 && turns_inward(hull[hull.size() - 2], hull.back(), corner))
                 hull.pop_back();
             hull.push_back(corner);
@@ -45,21 +44,29 @@ struct Extent {
 }  // namespace
 
 RotatedBox smallest_box(std::span<const Corner> contour, double pixel_width, double pixel_height) {
+    std::vector<Vertex> corners;
+    corners.reserve(contour.size());
+    for (const Corner& corner : contour)
+        corners.push_back({static_cast<double>(corner.x), static_cast<double>(corner.y)});
+    return smallest_box(corners, pixel_width, pixel_height);
+}
+
+RotatedBox smallest_box(std::span<const Vertex> corners, double pixel_width, double pixel_height) {
     // One side of the best box lies along an edge of the hull, which on a grid has few.
-    const std::vector<Corner> hull = convex_hull(contour);
+    const std::vector<Vertex> hull = convex_hull(corners);
     RotatedBox best;
     double least = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < hull.size(); ++i) {
-        const Corner& next = hull[(i + 1) % hull.size()];
-        double dx = (static_cast<double>(next.x) - hull[i].x) * pixel_width;
-        double dy = (static_cast<double>(next.y) - hull[i].y) * pixel_height;
+        const Vertex& next = hull[(i + 1) % hull.size()];
+        double dx = (next.x - hull[i].x) * pixel_width;
+        double dy = (next.y - hull[i].y) * pixel_height;
         const double edge = std::hypot(dx, dy);
         if (edge == 0) continue;
         dx /= edge;
         dy /= edge;
         Extent along;
         Extent across;
-        for (const Corner& corner : hull) {
+        for (const Vertex& corner : hull) {
             along.add(corner.x * pixel_width * dx + corner.y * pixel_height * dy);
             across.add(corner.y * pixel_height * dx - corner.x * pixel_width * dy);
         }

@@ -12,6 +12,10 @@ struct Corner {
     void fields(auto& io) { io(x, y); }
 };
 
+struct Vertex {
+    double x = 0, y = 0;
+};
+
 struct RotatedBox {
     double center_x = 0, center_y = 0, length = 0, breadth = 0;
     double angle = 0;  ///< Of the long side, in degrees above -90 and up to 90.
@@ -19,5 +23,6 @@ struct RotatedBox {
 
 /// The box of least area around the corners, once they are scaled by a pixel's width and height.
 RotatedBox smallest_box(std::span<const Corner> contour, double pixel_width = 1, double pixel_height = 1);
+RotatedBox smallest_box(std::span<const Vertex> corners, double pixel_width, double pixel_height);
 
 }  // namespace sconce

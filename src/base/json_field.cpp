@@ -22,10 +22,11 @@ std::string JsonField::shown(const nlohmann::json& value) {
     return text.substr(0, end) + "...";
 }
 
-void JsonField::allow(Keys known) const {
+void JsonField::allow(Keys known, std::span<const std::string> unlisted) const {
     if (!value_->is_object()) reject("must be a JSON object", known.size() == 0 ? "" : " with some of: ", join(known));
     for (const auto& entry : value_->items()) {
         if (std::find(known.begin(), known.end(), entry.key()) != known.end()) continue;
+        if (std::find(unlisted.begin(), unlisted.end(), entry.key()) != unlisted.end()) continue;
         fail(SCONCE_ERROR_RECIPE, "unknown key ", shown(entry.key()), path_.empty() ? "" : " in ", path_, ". ",
              known.size() == 0
                  ? "This task has no settings"

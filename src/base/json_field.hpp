@@ -38,8 +38,8 @@ public:
 
     // This value.
 
-    /// Fails unless it is an object with no other keys.
-    void allow(Keys known) const;
+    /// Fails unless it is an object with no other keys. The message leaves out those that are `unlisted`.
+    void allow(Keys known, std::span<const std::string> unlisted = {}) const;
     std::vector<JsonField> list(std::size_t least, std::size_t most, const char* of_what) const;
 
     /// This value, or each of its elements if it is a list.

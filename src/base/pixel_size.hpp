@@ -14,6 +14,7 @@ struct PixelSize {
     double x = 0, y = 0;
 
     bool is_known() const { return x > 0; }
+    PixelSize or_else(PixelSize other) const { return is_known() ? *this : other; }
     bool operator==(const PixelSize&) const = default;
     void fields(auto& io) { io(x, y); }
 };

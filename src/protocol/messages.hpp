@@ -134,13 +134,14 @@ struct Opened {
     std::string why_no_web;           ///< Empty if it takes strips.
     bool decode_gray = false;         ///< Image files are to be decoded with SCONCE_DECODE_GRAY.
     bool decode_window = false;       ///< The same for SCONCE_DECODE_WINDOW.
-    std::string engine, precision;    ///< As results name them. Without a precision, the settings say.
     bool assumes_16_bits = false;     ///< A recipe scales a 16-bit frame by its depth, and does not give that depth.
 
-    std::optional<PipelineRecipe> pipeline;  ///< Set by the front library.
+    // Set by the front library.
+    std::optional<PipelineRecipe> pipeline;
+    PixelSize pixel_size;  ///< That of its recipe, or of its pipeline.
     void fields(auto& io) {
         io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, recipe_origin, rules,
-           rules_origin, why_no_web, decode_gray, decode_window, engine, precision, assumes_16_bits);
+           rules_origin, why_no_web, decode_gray, decode_window, assumes_16_bits);
     }
 };
 

@@ -188,6 +188,7 @@ TEST_F(Exhaustion, OfMemoryInTheOtherCalls) {
     auto health = sized<sconce_health>();
     auto statistics = sized<sconce_statistics>();
     auto shape = sized<sconce_shape>();
+    auto measures = sized<sconce_measures>();
     auto decoded = sized<sconce_frame>();
     sconce_buffer buffer = nullptr;
     std::uint64_t size = 0;
@@ -196,6 +197,8 @@ TEST_F(Exhaustion, OfMemoryInTheOtherCalls) {
     const std::vector<std::function<sconce_status()>> calls{
         [&] { return sconce_result_json(found.handle(), nullptr, 0, &size); },
         [&] { return sconce_result_shape(found.handle(), 0, &shape); },
+        [&] { return sconce_result_measures(found.handle(), SCONCE_LIST_REGIONS, 0, SCONCE_UNIT_PIXELS, &measures); },
+        [&] { return sconce_drain(handle, SCONCE_WAIT_FOREVER); },
         [&] { return sconce_result_save_mask(found.handle(), picture.c_str()); },
         [&] { return sconce_result_save_overlay(found.handle(), &frame, picture.c_str()); },
         [&] { return sconce_decode_file(picture.c_str(), 0, &buffer, &decoded); },

@@ -54,7 +54,7 @@ def test_each_false_answer_ends_the_worker_and_the_next_one_serves(lone, tmp_pat
         false_worker.WRONG_SIZE: "worker_crashed: .*not for the frames",
         false_worker.NO_RESULT: "worker_crashed: .*not for the frames",
         false_worker.MASK_OUTSIDE: "worker_crashed: .*memory that is not part of request",
-        false_worker.OTHER_TICKET: "worker_crashed: .*which it does not have",
+        false_worker.OTHER_OPERATION: "worker_crashed: .*which it does not have",
         false_worker.HUGE_LENGTH: "worker_crashed: .*damaged header",
         false_worker.NO_STATUS: "worker_crashed: .*999 is no status",
         false_worker.DEVICE_LOST: "device_lost: it is lost",
@@ -63,6 +63,13 @@ def test_each_false_answer_ends_the_worker_and_the_next_one_serves(lone, tmp_pat
         assert model.run(np.zeros((1, false_worker.SOUND), np.uint8)) == {"classes": []}
         with pytest.raises(SconceError, match=f"^{message}"):
             model.run(np.zeros((1, width), np.uint8))
+
+
+def test_a_load_that_says_it_goes_on_may_take_longer_than_open_timeout(tmp_path, monkeypatch, request):
+    monkeypatch.setenv("SCONCE_TEST_BUILD_STEPS", "15")
+    false_worker.put_in(tmp_path)
+    model = Model(request.getfixturevalue("lone"), DEMO, "isolate=on;open_timeout=1s")
+    assert model.description["isolation"]["isolated"]
 
 
 @pytest.mark.parametrize("isolate", ["off", "on"])

@@ -91,18 +91,21 @@ bool run_rules(std::string_view bytes) {
                                                {{"grade", SCONCE_TASK_CLASSIFY, {"bad", "good"}}, "", {0, 1}},
                                                {{"odd", SCONCE_TASK_ANOMALY, {"anomaly"}, true}}};
     std::optional<rules::Rules> rules;
-    if (!accepts([&] { rules = rules::read_rules(bytes, stages); }) || !rules) return false;
-    require(rules::read_rules(rules->json, stages)->sha256 == rules->sha256, "rules read back as themselves");
+    if (!accepts([&] { rules = rules::read_rules(bytes, stages, {{}, {0.1, 0.2}}); }) || !rules) return false;
+    require(rules::read_rules(rules->json, stages, {{}, {0.1, 0.2}})->sha256 == rules->sha256,
+            "rules read back as themselves");
     ResultBlock block{SCONCE_TASK_PIPELINE, 16, 12};
     block.stages.resize(stages.size());
     block.boxes = {{{0, "nut", 0.5, 1.5, 2, 9, 7.25}}};
     block.regions = {
         {{1, "pit", 0.9, 3, 4, 2, 1, 2, 1, 0, SCONCE_LIST_BOXES, 1, 0.5, {{0, 0}, {2, 0}, {2, 1}, {0, 1}}}}};
     block.classes = {{{1, "bad", 0.7, 0, 0, 0, 0, 0, 2, 0, SCONCE_LIST_REGIONS}, {0, "anomaly", 4, 0, 0, 0, 0, 0, 3}}};
-    const Result result(block, Operation(), nullptr, 0);
+    Result result(block, Operation(), nullptr, 0);
+    result.camera = rules->cameras.begin()->first;
     const FrameBlock frame{SCONCE_PIXEL_MONO8, block.width, block.height, {0, 0, block.width, block.height}};
     for (const Reason& reason : rules::judge(*rules, result, frame, nullptr).reasons)
-        require(reason.rule < rules->fail_if.size() && !reason.text.empty(), "a reason has a rule and a text");
+        require(reason.rule < rules->for_camera(result.camera)->fail_if.size() && !reason.text.empty(),
+                "a reason has a rule and a text");
     return true;
 }
 
@@ -283,6 +286,8 @@ const std::vector<Target>& targets() {
          {R"({"fail_if": [{"label": "pit", "length_mm": {"above": 0.125, "at_most": 100.5}}],
               "pixel_size_mm": {"x": 0.125, "y": 0.25}, "ignore": [{"polygon": [[0, 0], [12.5, 1], [3, 10.25]]}]})",
           R"({"fail_if": [{"stage": "find", "score": {"at_least": 0.375}, "count": {"not": 4}, "ignore": [{"x": 10}]}]})",
+          R"({"cameras": {"left": {"pixel_size": "50x60um", "ignore": [{"x_mm": 0.5, "height_mm": 0.25}]}, "right": {}},
+              "fail_if": [{"label": "pit", "breadth_um": {"above": 10}, "angle": {"below": 45}, "perimeter": {"above": 1}}]})",
           R"({"fail_if": [{"name": "not graded as good", "label": ["good"], "when": "absent"},
                           {"anomaly_score": {"above": 2.5}}]} // a comment)"}},
         {"saved", run_saved, saved_seeds()},

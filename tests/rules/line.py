@@ -15,6 +15,7 @@ from driver import BUILD, Frame, SconceError
 
 LABELS = ["clean", "scratch", "pit"]
 SCRATCH, PIT, WHITE = 100, 200, 255
+REGIONS, BOXES, PIXELS, MILLIMETRES = 2, 5, 1, 2
 
 
 class Drawn(torch.nn.Module):
@@ -75,9 +76,9 @@ def part(*patches, size=(96, 64)):
     return pixels
 
 
-def packed(frame, tag=0):
+def packed(frame, tag=0, **more):
     fields, planes = (Frame(frame) if isinstance(frame, np.ndarray) else frame).pack()
-    return fields | {"tag": tag}, planes
+    return fields | {"tag": tag} | more, planes
 
 
 def texts(result):
@@ -129,16 +130,19 @@ class Model:
     def swap(self, path, options=""):
         self.host.call("swap", self.handle, path, options)
 
-    def run(self, frame, tag=0, lent=False):
-        return self.host.run(self.handle, packed(frame, tag), lent)
+    def run(self, frame, tag=0, lent=False, **more):
+        return self.host.run(self.handle, packed(frame, tag, **more), lent)
 
-    def why(self, frame):
-        return texts(self.run(frame))
+    def why(self, frame, **more):
+        return texts(self.run(frame, **more))
 
-    def web(self, pixels, strips, first_row=0):
+    def measure(self, frame, listed=REGIONS, unit=MILLIMETRES, **more):
+        return self.host.measure(self.handle, packed(frame, **more), listed, unit)
+
+    def web(self, pixels, strips, first_row=0, **more):
         """The result of each push, and of the flush."""
         web = self.host.get("web_open", self.handle, first_row)
-        results = [self.host.push(web, packed(strip)) for strip in np.split(pixels, strips)]
+        results = [self.host.push(web, packed(strip, **more)) for strip in np.split(pixels, strips)]
         results.append(self.host.take(self.host.get("web_flush", web)))
         self.host.call("release", web)
         return results

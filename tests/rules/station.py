@@ -24,7 +24,12 @@ Frame = struct(
     tag=c_uint64,
     significant_bits=c_uint32,
     reserved=c_uint32,
+    pixel_mm=c_double * 2,
+    camera=c_char_p,
+    reference=c_void_p,
 )
+MEASURES = ["x", "y", "width", "height", "area", "perimeter", "centroid_x", "centroid_y", "length", "breadth", "angle"]
+Measures = struct(struct_size=c_uint64, **dict.fromkeys(MEASURES, c_double))
 Reason = struct(struct_size=c_uint32, rule=c_uint32, list=c_int32, index=c_int32, name=c_char_p, text=c_char_p)
 Tensor = struct(
     struct_size=c_uint32, type=c_int32, rank=c_uint64, shape=c_int64 * 8, size=c_uint64, data=c_void_p, name=c_char_p
@@ -71,7 +76,10 @@ class Station:
 
     def frame(self, fields, planes, lender=None):
         """Also gives what keeps its pixels alive."""
-        frame, kept = Frame(ctypes.sizeof(Frame), **{key: fields[key] for key in fields.keys() - {"stride"}}), []
+        frame, kept = (
+            Frame(ctypes.sizeof(Frame), **{key: fields[key] for key in fields.keys() - {"stride", "reference"}}),
+            [],
+        )
         for index, plane in enumerate(planes):
             if lender:
                 self.call("lend", lender, len(plane), byref(buffer := c_uint64()), byref(data := c_void_p()))
@@ -80,6 +88,9 @@ class Station:
                 data = ctypes.addressof(buffer := ctypes.create_string_buffer(plane, len(plane)))
             kept.append(buffer)
             frame.planes[index] = Plane(data, len(plane), fields["stride"])
+        if "reference" in fields:
+            frame.keeps = self.frame(*fields["reference"])
+            frame.reference = ctypes.addressof(frame.keeps[0])
         return frame, kept
 
     def take(self, result):
@@ -105,6 +116,20 @@ class Station:
                 ctypes.memset(plane.data, 0x55, plane.size)
                 if lent:
                     self.call("release", buffer)
+
+    def measure(self, model, packed, listed, unit):
+        """The result's JSON, and sconce_result_measures of each item in a list."""
+        frame, _kept = self.frame(*packed)
+        result, measured = self.get("run", model, byref(frame)), []
+        try:
+            for index in range(self.get("result_count", result, listed, kind=c_uint32)):
+                self.call(
+                    "result_measures", result, listed, index, unit, byref(one := Measures(ctypes.sizeof(Measures)))
+                )
+                measured.append({name: getattr(one, name) for name in MEASURES})
+        finally:
+            found = self.take(result)
+        return found, measured
 
     def run_batch(self, model, packed):
         made, results = [self.frame(*one) for one in packed], (c_uint64 * len(packed))()
@@ -135,9 +160,16 @@ class Station:
 
     def decode(self, path):
         self.call("decode_file", path, 0, byref(buffer := c_uint64()), byref(frame := Frame(ctypes.sizeof(Frame))))
-        fields = {key: getattr(frame, key) for key in ("format", "width", "height", "tag", "significant_bits")}
-        planes = [ctypes.string_at(plane.data, plane.size) for plane in frame.planes if plane.data]
+        found = self.unpack(frame)
         self.call("release", buffer)
+        return found
+
+    def unpack(self, frame):
+        fields = {key: getattr(frame, key) for key in ("format", "width", "height", "tag", "significant_bits")}
+        fields |= {"camera": frame.camera} if frame.camera else {}
+        fields |= {"pixel_mm": tuple(frame.pixel_mm)} if frame.pixel_mm[0] else {}
+        fields |= {"reference": self.unpack(Frame.from_address(frame.reference))} if frame.reference else {}
+        planes = [ctypes.string_at(plane.data, plane.size) for plane in frame.planes if plane.data]
         return fields | {"roi": tuple(frame.roi), "stride": frame.planes[0].stride}, planes
 
     def worker_id(self, model):

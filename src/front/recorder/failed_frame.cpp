@@ -9,8 +9,12 @@ Frame whole_frame(sconce_frame frame) {
     return check_frame(frame);
 }
 
+std::uint64_t packed_bytes(const Frame& frame) { return frame.planes[0].packed_bytes() * frame.format->planes(); }
+
 FailedFrame::FailedFrame(const Operation& operation, const sconce_frame& given, const FrameBlock& staged)
     : frame(given) {
+    frame.camera = nullptr;
+    frame.reference = nullptr;
     const bool is_staged_whole = staged.roi.width == given.width && staged.roi.height == given.height;
     for (std::size_t i = 0; i < staged.planes.size() && !own_pixels; ++i) {
         if (is_staged_whole) {
@@ -23,15 +27,15 @@ FailedFrame::FailedFrame(const Operation& operation, const sconce_frame& given, 
 }
 
 std::uint64_t FailedFrame::pixel_bytes() const {
-    const Frame whole = whole_frame(frame);
-    return whole.planes[0].packed_bytes() * whole.format->planes();
+    return packed_bytes(whole_frame(frame)) + (reference.empty() ? 0 : reference[0].pixel_bytes());
 }
 
 void FailedFrame::copy_pixels() {
+    for (FailedFrame& other : reference) other.copy_pixels();
     if (own_pixels) return;
-    if (pixel_bytes() > BufferPool::largest) throw std::bad_alloc();
     const Frame whole = whole_frame(frame);
-    own_pixels = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(pixel_bytes()));
+    if (packed_bytes(whole) > BufferPool::largest) throw std::bad_alloc();
+    own_pixels = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(packed_bytes(whole)));
     std::byte* next = own_pixels.get();
     for (std::size_t i = 0; i < whole.format->planes(); ++i) {
         const Rows& rows = whole.planes[i];

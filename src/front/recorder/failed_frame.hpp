@@ -20,9 +20,12 @@ struct FailedFrame {
     /// Puts the planes one after another, without padding, in memory of its own.
     void copy_pixels();
 
+    /// With those of its reference.
     std::uint64_t pixel_bytes() const;
 
-    sconce_frame frame;
+    sconce_frame frame;  ///< Its camera and its reference are null, since the next two stand for them.
+    std::string camera;
+    std::vector<FailedFrame> reference;  ///< None or one.
     std::shared_ptr<std::byte[]> own_pixels;
 
     std::shared_ptr<const Identity> model;
@@ -34,5 +37,8 @@ struct FailedFrame {
 
 /// With no region of interest.
 Frame whole_frame(sconce_frame frame);
+
+/// Of all its planes, without padding.
+std::uint64_t packed_bytes(const Frame& frame);
 
 }  // namespace sconce

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "recorder/failed_frame.hpp"
 
@@ -13,15 +14,16 @@ public:
     explicit FrameFile(const FailedFrame& failed);
 
     /// The size of the file that a frame would make.
-    static std::uint64_t size_for(const Frame& whole);
+    static std::uint64_t size_for(const FailedFrame& failed);
 
     /// The file's bytes, one piece after another.
-    std::array<std::span<const std::byte>, 3> pieces() const { return {std::as_bytes(std::span(head_)), view_, rest_}; }
+    std::vector<std::span<const std::byte>> pieces() const;
 
 private:
     std::string head_;
     std::vector<std::byte> view_;  ///< Empty where the pixels are their own view.
     std::span<const std::byte> rest_;
+    std::vector<FrameFile> reference_;  ///< None or one, whose bytes follow.
 };
 
 /// Empty for any other kind of file. All that the frame points to is copied into one buffer of `operation`.

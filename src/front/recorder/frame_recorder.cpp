@@ -27,6 +27,7 @@ std::string record_of(const FailedFrame& failure, const std::string& name, std::
         {"file", name + ".tif"},
         {"time", time_text(failure.time)},
         {"tag", frame.tag},
+        {"camera", failure.camera.empty() ? Json() : Json(failure.camera)},
         {"pixel_format", pixel_format(frame.pixel_format).name},
         {"roi",
          roi.width == 0 ? Json() : Json{{"x", roi.x}, {"y", roi.y}, {"width", roi.width}, {"height", roi.height}}},
@@ -164,7 +165,7 @@ void FrameRecorder::write(const FailedFrame& failure) {
     lock.unlock();
     const std::string name = FailedFolder::name_for(failure.time, failure.frame.tag);
     const std::string record = record_of(failure, name, skipped);
-    const std::uint64_t size = FrameFile::size_for(whole_frame(failure.frame));
+    const std::uint64_t size = FrameFile::size_for(failure);
     if (size + record.size() > folder_.limit()) {
         fail(SCONCE_ERROR_FILE, "it takes ", size_text(size + record.size()),
              ", above save_failed_limit=", size_text(folder_.limit()));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/limits.hpp"
 #include "base/text.hpp"
 
 namespace sconce::rules {
@@ -36,14 +37,36 @@ void add_cut_edges(const sconce_rect& image, const Item& wanted, const StageInfo
     add(x.begin, y.end, x.end, endless);
 }
 
+/// For a crop that was turned upright, with its parent in the middle.
+bool loses_edges(const RotatedRect& crop, const Item& parent, const StageInfo& info) {
+    const auto pixels = [](double side) {
+        return static_cast<std::uint32_t>(std::clamp<double>(side + 0.5, 1, max_side));
+    };
+    const sconce_rect image{0, 0, pixels(crop.width), pixels(crop.height)};
+    const RotatedRect wanted = parent.rotated.value_or(crop);
+    std::vector<Item> edges;
+    add_cut_edges(image,
+                  {.x = (image.width - wanted.width) / 2,
+                   .y = (image.height - wanted.height) / 2,
+                   .width = wanted.width,
+                   .height = wanted.height},
+                  info, edges);
+    return !edges.empty();
+}
+
 void find_cut_edges(std::uint32_t stage, const ResultIndex& result, const sconce_rect& roi, std::vector<Gap>& gaps) {
     const StageInfo& info = result.rules().stages[stage];
     std::vector<Item> edges;
     if (!info.runs_on_crops) add_cut_edges(roi, area_as_item(roi), info, edges);
     for (const CropBlock& crop : result.crops(stage)) {
         // A crop's margin is there to be lost.
-        if (const Item* parent = result.parent(crop.parent_list, crop.parent))
+        const Item* parent = result.parent(crop.parent_list, crop.parent);
+        if (parent == nullptr) continue;
+        if (!crop.rotated) {
             add_cut_edges(crop.area, *parent, info, edges);
+        } else if (loses_edges(*crop.rotated, *parent, info)) {
+            edges.push_back(*parent);
+        }
     }
     if (edges.empty()) return;
     gaps.push_back({.cause = Gap::Cause::crop,
@@ -81,13 +104,13 @@ void find_not_taken(std::uint32_t stage, ResultIndex& result, std::vector<Gap>& 
 }
 
 /// Whether the rule would read, or run on, what the gap hides.
-bool reaches(const Gap& gap, const Rule& rule, const Rules& rules) {
+bool reaches(const Gap& gap, const Rule& rule, const RuleSet& rules) {
     const bool is_cap = gap.cause == Gap::Cause::cap;
     if (gap.stage == rule.stage) {
         // A classifier always lists its best class.
         const bool reads_best = rule.if_absent || rule.labels.empty();
         if (is_cap && reads_best && rules.stages[rule.stage].list() == SCONCE_LIST_CLASSES) return false;
-        const bool by_score = is_cap && rule.scores() != nullptr && !rule.is_about_anomaly();
+        const bool by_score = is_cap && rule.scores() != nullptr && !rule.is_about_anomaly() && rule.inside.empty();
         return !by_score || rule.scores()->meets({-Range::none, gap.best_score}, false);
     }
     for (const StageInfo* at = &rules.stages[rule.stage]; at->input; at = &rules.stages[at->input->stage]) {
@@ -100,6 +123,7 @@ bool reaches(const Gap& gap, const Rule& rule, const Rules& rules) {
 /// More items cannot break a rule that only asks for enough of them.
 bool more_could_break(const Gap& gap, const Rule& rule, std::uint64_t picked) {
     if (rule.list == SCONCE_LIST_CLASSES && (!rule.count || gap.cause == Gap::Cause::crop)) return true;
+    if (rule.per == Per::parent) return true;
     const bool hides_crops = gap.stage != rule.stage || gap.cause == Gap::Cause::not_taken;
     if (rule.per == Per::crop) return hides_crops || !rule.if_absent;
     if (rule.count) return rule.count->meets({static_cast<double>(picked) + 1}, true);
@@ -107,13 +131,13 @@ bool more_could_break(const Gap& gap, const Rule& rule, std::uint64_t picked) {
 }
 
 /// Whether a rule fails every item that the stage could take, so that finding none is the only way to pass.
-bool fails_all_that_it_takes(const StageInput& input, const Rules& rules) {
+bool fails_all_that_it_takes(const StageInput& input, const RuleSet& rules) {
     const StageInfo& source = rules.stages[input.stage];
     const auto fails = [&](const std::string& label) {
         return (!label.empty() && label == source.background_label) ||
                std::ranges::any_of(rules.fail_if, [&](const Rule& rule) {
                    return rule.stage == input.stage && rule.list == input.list && rule.conditions.empty() &&
-                          !rule.if_absent && !rule.count && is_among(label, rule.labels);
+                          rule.inside.empty() && !rule.if_absent && !rule.count && is_among(label, rule.labels);
                });
     };
     const std::vector<std::string>& labels = input.labels.empty() ? source.labels : input.labels;
@@ -128,7 +152,7 @@ Item area_as_item(const sconce_rect& area) {
 }
 
 std::vector<Gap> find_gaps(ResultIndex& result, const sconce_rect& roi) {
-    const Rules& rules = result.rules();
+    const RuleSet& rules = result.rules();
     std::vector<Gap> gaps;
     for (std::uint32_t stage = 0; stage < rules.stages.size(); ++stage) {
         if (!rules.first_rule[stage]) continue;
@@ -172,7 +196,7 @@ std::optional<Reason> weigh_gap(const Gap& gap, std::uint32_t number, std::uint6
 }
 
 std::optional<Reason> weigh_emptiness(ResultIndex& result) {
-    const Rules& rules = result.rules();
+    const RuleSet& rules = result.rules();
     if (rules.allows_empty) return std::nullopt;
     for (std::uint32_t finder = 0; finder < rules.stages.size(); ++finder) {
         if (rules.stages[finder].runs_on_crops) continue;

@@ -15,9 +15,15 @@ struct WebTally {
     std::vector<std::uint64_t> counts;
 };
 
+/// Fails, before a frame runs, if the rules cannot judge it: for want of a pixel size, or at the frame's own.
+void check_can_judge(const RuleSet& rules, const FrameBlock& frame, bool is_web);
+
+/// Advice about rules that may pass what their author means to fail.
+std::vector<std::string> warnings_about(const Rules& rules);
+
 /// The only place that can say "pass". That takes a frame that the rules were written for, in which no rule fires, and
 /// of which nothing that a rule could fail went unseen. All else, such as NaN or a box that a cap dropped, is a reason.
 /// `web` is null for a frame that stands alone. Otherwise its counts are brought up to date.
-Judgement judge(const Rules& rules, const Result& judged, const FrameBlock& frame, WebTally* web);
+Judgement judge(const Rules& all, const Result& judged, const FrameBlock& frame, WebTally* web);
 
 }  // namespace sconce::rules

@@ -45,7 +45,7 @@ bool Range::meets(const Range& possible, bool whole) const {
     return in_both(std::ceil(from)) || in_both(std::ceil(from) + 1) || in_both(std::ceil(from) + 2);
 }
 
-std::string Range::text(const char* unit) const {
+std::string Range::text(std::string_view unit) const {
     std::vector<std::string> parts;
     if (low != -none) parts.push_back(cat(with_low ? "at least " : "above ", with_digits(low, 12), unit));
     if (high != none) parts.push_back(cat(with_high ? "at most " : "below ", with_digits(high, 12), unit));

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace sconce {
 class JsonField;
@@ -24,7 +25,7 @@ struct Range {
     bool meets(const Range& possible, bool whole) const;
 
     /// "above 2 mm and at most 5 mm".
-    std::string text(const char* unit) const;
+    std::string text(std::string_view unit) const;
 
     /// With as many digits as tell `value` from the limits.
     std::string show(double value) const;

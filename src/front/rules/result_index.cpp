@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/geometry.hpp"
+#include "result/measures.hpp"
 
 namespace sconce::rules {
 namespace {
@@ -14,6 +14,16 @@ bool coincide(const Item& a, const Item& b) {
     const double width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);
     const double height = std::min(a.y + a.height, b.y + b.height) - std::max(a.y, b.y);
     return width > 0 && height > 0 && 3 * width * height > a.width * a.height + b.width * b.height;
+}
+
+double keypoint_measure(const Item& box, Measure measure, const Rule& rule, PixelSize scale) {
+    double weakest = Range::none;
+    for (const std::uint32_t index : rule.keypoints) weakest = std::min(weakest, box.keypoints.at(index).score);
+    if (measure == Measure::keypoint_score) return weakest;
+    if (weakest < seen_keypoint_score) return NAN;
+    const Keypoint& from = box.keypoints[rule.keypoints[0]];
+    const Keypoint& to = box.keypoints[rule.keypoints[1]];
+    return std::hypot((to.x - from.x) * scale.x, (to.y - from.y) * scale.y);
 }
 
 }  // namespace
@@ -47,19 +57,44 @@ std::span<const CropBlock> ResultIndex::crops(std::uint32_t stage) const {
     return stage < block_.stages.size() ? block_.stages[stage].crops : std::span<const CropBlock>();
 }
 
-double ResultIndex::measure(const Item& item, const Condition& condition) {
-    if (condition.is_score()) return item.score;
-    const Vertex pixel = condition.pixel;
-    if (condition.is_area())
-        return (item.area > 0 ? static_cast<double>(item.area) : item.width * item.height) * pixel.x * pixel.y;
-    if (item.contour.empty()) return std::max(item.width * pixel.x, item.height * pixel.y);
+sconce_measures ResultIndex::all_measures(const Item& item, PixelSize scale) {
+    if (item.contour.empty()) return measures_of(item, scale);
+    auto known = std::ranges::find(measured_, scale, &RegionMeasures::scale);
+    if (known == measured_.end()) known = measured_.insert(known, {scale, {}});
+    known->of_regions.resize(block_.regions->size());
+    std::optional<sconce_measures>& found =
+        known->of_regions.at(static_cast<std::size_t>(&item - block_.regions->data()));
+    if (!found) found = measures_of(item, scale);
+    return *found;
+}
 
-    auto known = std::ranges::find_if(
-        lengths_, [&](const Lengths& lengths) { return lengths.pixel.x == pixel.x && lengths.pixel.y == pixel.y; });
-    if (known == lengths_.end()) known = lengths_.insert(known, {pixel, std::vector<double>(block_.regions->size())});
-    double& length = known->of_regions[static_cast<std::size_t>(&item - block_.regions->data())];
-    if (length == 0) length = smallest_box(item.contour, pixel.x, pixel.y).length;
-    return length;
+double ResultIndex::measure(const Item& item, const Condition& condition, const Rule& rule) {
+    const PixelSize scale = condition.scale(pixel_size(rule));
+    switch (condition.measure) {
+        case Measure::anomaly_score:
+        case Measure::score:
+            return item.score;
+        case Measure::area:
+            return quick_measures_of(item, scale).area;
+        case Measure::width:
+            return item.width * scale.x;
+        case Measure::height:
+            return item.height * scale.y;
+        case Measure::centroid_x:
+            return quick_measures_of(item, scale).centroid_x;
+        case Measure::centroid_y:
+            return quick_measures_of(item, scale).centroid_y;
+        case Measure::length:
+            return all_measures(item, scale).length;
+        case Measure::breadth:
+            return all_measures(item, scale).breadth;
+        case Measure::perimeter:
+            return all_measures(item, scale).perimeter;
+        case Measure::angle:
+            return all_measures(item, scale).angle;
+        default:
+            return keypoint_measure(item, condition.measure, rule, scale);
+    }
 }
 
 bool ResultIndex::is_ignored(std::int32_t list, std::int32_t index) {

@@ -5,17 +5,25 @@
 
 namespace sconce::rules {
 
+/// A key point with a lower score is hidden, and its place is a guess.
+constexpr double seen_keypoint_score = 0.5;
+
 class ResultIndex {
 public:
-    /// Both must outlive this.
-    ResultIndex(const Rules& rules, const ResultBlock& block) : rules_(rules), block_(block), zones_(rules.ignored) {}
+    /// The first two must outlive this. `frame_pixel` is the frame's own pixel size, if it has one.
+    ResultIndex(const RuleSet& rules, const ResultBlock& block, PixelSize frame_pixel)
+        : rules_(rules),
+          block_(block),
+          frame_pixel_(frame_pixel),
+          zones_(rules.ignored, frame_pixel.or_else(rules.pixel_size)) {}
 
-    const Rules& rules() const { return rules_; }
+    const RuleSet& rules() const { return rules_; }
     const ResultBlock& block() const { return block_; }
 
     /// Those that all rules share.
     ZoneRows& zones() { return zones_; }
 
+    const std::optional<std::vector<Item>>& items(std::int32_t list) const;
     bool has_list(std::int32_t list) const { return items(list).has_value(); }
     const Item& item(std::int32_t list, std::int32_t index) const;
 
@@ -28,7 +36,10 @@ public:
     /// Null for the whole frame.
     const Item* parent(std::int32_t list, std::int32_t index) const { return index < 0 ? nullptr : &item(list, index); }
 
-    double measure(const Item& item, const Condition& condition);
+    PixelSize pixel_size(const Rule& rule) const { return frame_pixel_.or_else(rule.pixel_size); }
+
+    /// NaN for the distance from a key point that is not seen.
+    double measure(const Item& item, const Condition& condition, const Rule& rule);
 
     /// Whether the zones that all rules share cover it.
     bool is_ignored(std::int32_t list, std::int32_t index);
@@ -45,22 +56,23 @@ private:
         std::vector<bool> doubtful;
     };
 
-    /// Each region's length for one size of pixel, or zero until it is needed.
-    struct Lengths {
-        Vertex pixel;
-        std::vector<double> of_regions;
+    /// The measures of the regions at one scale, each once it is needed.
+    struct RegionMeasures {
+        PixelSize scale;
+        std::vector<std::optional<sconce_measures>> of_regions;
     };
 
-    const std::optional<std::vector<Item>>& items(std::int32_t list) const;
+    sconce_measures all_measures(const Item& item, PixelSize scale);
     Notes& notes(std::int32_t list);
     void mark_uninspected(std::int32_t list, std::vector<bool>& doubtful);
     void mark_repeats(std::int32_t list, std::uint32_t stage, std::vector<bool>& doubtful);
 
-    const Rules& rules_;
+    const RuleSet& rules_;
     const ResultBlock& block_;
+    PixelSize frame_pixel_;
     ZoneRows zones_;
     Notes classes_, boxes_, regions_;
-    std::vector<Lengths> lengths_;
+    std::vector<RegionMeasures> measured_;
 };
 
 /// "pit at (3, 4)", or "the frame" for null.

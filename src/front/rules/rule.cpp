@@ -4,19 +4,13 @@
 #include <cmath>
 
 #include "base/json_field.hpp"
+#include "rules/size_check.hpp"
 
 namespace sconce::rules {
 namespace {
 
-constexpr std::array<std::pair<const char*, Measure>, 6> measures{{{"anomaly_score", Measure::anomaly_score},
-                                                                   {"score", Measure::score},
-                                                                   {"area", Measure::area},
-                                                                   {"area_mm2", Measure::area_mm2},
-                                                                   {"length", Measure::length},
-                                                                   {"length_mm", Measure::length_mm}}};
-
-std::vector<JsonField> labels_in(const JsonField& rule) {
-    const std::optional<JsonField> label = rule.field("label");
+std::vector<JsonField> labels_in(const JsonField& rule, const char* key = "label") {
+    const std::optional<JsonField> label = rule.field(key);
     return label ? label->one_or_more(65536, "labels") : std::vector<JsonField>();
 }
 
@@ -86,51 +80,75 @@ void check_score(const JsonField& field, const Range& range, const Rule& rule, c
     if (!range.meets(possible, false)) field.reject("the scores of ", called(info), " are ", possible.text(""));
 }
 
-void check_size(const JsonField& field, const Condition& condition, const Rule& rule, const StageInfo& info) {
+/// Fails if the items that the rule is about do not have that measure.
+void check_has_measure(const JsonField& limits, const Condition& condition, const Rule& rule, const StageInfo& info) {
     if (rule.list == SCONCE_LIST_CLASSES)
-        field.reject("only boxes and regions have a size, and this rule is about a class or an anomaly score");
-    const Vertex pixel = condition.pixel;
-    const Range possible{condition.is_area() ? static_cast<double>(info.min_area) * pixel.x * pixel.y
-                                             : (rule.list == SCONCE_LIST_REGIONS ? std::max(pixel.x, pixel.y) : 0),
-                         Range::none, rule.list == SCONCE_LIST_REGIONS};
-    if (!condition.range.meets(possible, false)) {
-        field.reject("for all that ", called(info), " lists it is ", possible.text(""),
-                     condition.is_area() && info.min_area > 1 ? ". See output.min_area in the recipe" : "");
-    }
+        limits.reject("only boxes and regions have a size, and this rule is about a class or an anomaly score");
+    if (condition.measure == Measure::angle && rule.list == SCONCE_LIST_BOXES && !info.has(gives::rotated_boxes))
+        limits.reject("the boxes of ", called(info), " are upright. Only regions and rotated boxes have an angle");
+    if (condition.measure >= Measure::keypoint_score && rule.keypoints.empty())
+        limits.reject(called(info), " gives no key points");
+    if (condition.measure == Measure::distance &&
+        (rule.keypoints.size() != 2 || rule.keypoints[0] == rule.keypoints[1]))
+        limits.reject(R"(a distance lies between two points. Name them, as in "keypoints": [0, 1])");
 }
 
-/// A rule that gives a least size asks for every region from that size up.
-void check_min_area(const JsonField& field, const Rule& rule, const StageInfo& info) {
-    if (rule.if_absent || info.min_area <= 1) return;
-    const double unlisted = static_cast<double>(info.min_area - 1);
-    bool is_hidden = false;
-    for (const Condition& condition : rule.conditions) {
-        if (condition.is_score() || !std::isfinite(condition.range.low)) continue;
-        const auto [x, y] = condition.pixel;
-        // The longest region of an area is a diagonal line.
-        const double largest = unlisted * (condition.is_area() ? x * y : std::hypot(x, y));
-        if (!Range{condition.range.low, Range::none, condition.range.with_low}.holds(largest)) return;
-        is_hidden = true;
+/// All of them, unless the rule names some.
+std::vector<std::uint32_t> read_keypoints(const JsonField& field, const StageInfo& info) {
+    std::vector<std::uint32_t> chosen;
+    const std::optional<JsonField> given = field.field("keypoints");
+    if (!given) {
+        while (chosen.size() < info.keypoints.size()) chosen.push_back(static_cast<std::uint32_t>(chosen.size()));
+        return chosen;
     }
-    if (!is_hidden) return;
-    field.reject(called(info), " lists no region of fewer than ", info.min_area,
-                 R"( pixels, and this rule asks for some. Lower output.min_area in the recipe, or give the rule )",
-                 R"("area": {"at_least": )", info.min_area, '}');
+    if (info.keypoints.empty()) given->reject(called(info), " gives no key points");
+    const std::vector<std::string_view> names(info.keypoints.begin(), info.keypoints.end());
+    for (const JsonField& point : given->one_or_more(names.size(), "key points")) {
+        const bool by_name = point.json().is_string() && !names[0].empty();
+        chosen.push_back(by_name ? static_cast<std::uint32_t>(point.one_of(names, "key point"))
+                                 : static_cast<std::uint32_t>(point.integer(0, static_cast<int>(names.size()) - 1)));
+    }
+    return chosen;
 }
 
-void read_conditions(const JsonField& field, const StageInfo& info, const std::optional<Vertex>& pixel_mm, Rule& rule) {
-    for (const auto& [key, measure] : measures) {
-        const std::optional<JsonField> limits = field.field(key);
+/// One for each measure in each of its units, with no range yet.
+std::vector<Condition> all_conditions() {
+    std::vector<Condition> all;
+    for (std::size_t i = 0; i < measure_table.size(); ++i) {
+        for (const LengthUnit* unit : std::span(all_units).first(measure_table[i].dimension > 0 ? all_units.size() : 1))
+            all.push_back({static_cast<Measure>(i), unit, {}});
+    }
+    return all;
+}
+
+void read_conditions(const JsonField& field, const StageInfo& info, Rule& rule) {
+    rule.keypoints = read_keypoints(field, info);
+    for (Condition& condition : all_conditions()) {
+        const std::optional<JsonField> limits = field.field(condition.key().c_str());
         if (!limits) continue;
-        Condition& condition = rule.conditions.emplace_back(Condition{measure, read_range(*limits, false)});
-        if (measure == Measure::area_mm2 || measure == Measure::length_mm) {
-            if (!pixel_mm) limits->reject(R"(millimetres need "pixel_size_mm", such as {"x": 0.05, "y": 0.05})");
-            condition.pixel = *pixel_mm;
-        }
-        if (measure == Measure::score) check_score(*limits, condition.range, rule, info);
-        if (!condition.is_score()) check_size(*limits, condition, rule, info);
+        condition.range = read_range(*limits, false);
+        rule.conditions.push_back(condition);
+        if (condition.measure == Measure::score) check_score(*limits, condition.range, rule, info);
+        if (!condition.is_score()) check_has_measure(*limits, condition, rule, info);
+        if (const std::string why = why_never_met(condition, info, rule.pixel_size); !why.empty()) limits->reject(why);
     }
-    check_min_area(field, rule, info);
+    if (const std::string why = why_hidden(rule, info, rule.pixel_size); !why.empty()) field.reject(why);
+    field.only_if(!rule.conditions.empty() && rule.conditions.back().measure >= Measure::keypoint_score, "keypoints",
+                  R"(with "keypoint_score" or "distance")");
+}
+
+void read_inside(const JsonField& field, const StageInfo& info, Rule& rule) {
+    for (const JsonField& label : labels_in(field, "inside")) {
+        if (rule.list == SCONCE_LIST_CLASSES) label.reject("only boxes and regions lie inside others");
+        if (info.runs_on_crops && !makes_items(label.text(), info)) {
+            label.reject(called(info), R"( has no such label. To count in each item that it was cut from, )",
+                         R"(write "per": "parent" in place of "inside")");
+        }
+        check_label(label, std::span(&info, 1));
+        if (std::ranges::binary_search(rule.labels, label.text())) label.reject("that is the rule's own label");
+        rule.inside.push_back(label.text());
+    }
+    std::ranges::sort(rule.inside);
 }
 
 void read_how_many(const JsonField& field, const StageInfo& info, Rule& rule) {
@@ -148,13 +166,17 @@ void read_how_many(const JsonField& field, const StageInfo& info, Rule& rule) {
 }
 
 Per read_per(const JsonField& field, const StageInfo& info, const Rule& rule) {
-    constexpr std::array<std::string_view, 3> units{"frame", "crop", "push"};
+    constexpr std::array<std::string_view, 4> units{"frame", "crop", "push", "parent"};
     const std::optional<JsonField> given = field.field("per");
+    if (!given && !rule.inside.empty() && (rule.count || rule.if_absent)) return Per::parent;
     if (!given) return rule.if_absent && info.runs_on_crops ? Per::crop : Per::frame;
-    const auto per = static_cast<Per>(given->word(units, "unit"));
+    auto per = static_cast<Per>(given->word(units, "unit"));
+    if (per == Per::parent && rule.inside.empty()) per = Per::crop;
     if (!rule.count && !rule.if_absent) given->reject(R"(that has an effect only with "count" or "when": "absent")");
     if (rule.list == SCONCE_LIST_CLASSES) given->reject("only boxes and regions have that choice");
-    if (per == Per::crop && !info.runs_on_crops) given->reject(called(info), " does not run on crops");
+    if (per == Per::crop && !info.runs_on_crops)
+        given->reject(called(info),
+                      R"( does not run on crops. To count in each item with some label, name that under "inside")");
     if (per == Per::push && !info.name.empty()) given->reject("a pipeline takes no strips");
     return per;
 }
@@ -163,6 +185,11 @@ Per read_per(const JsonField& field, const StageInfo& info, const Rule& rule) {
 
 const Range* Rule::scores() const {
     return !conditions.empty() && conditions[0].is_score() ? &conditions[0].range : nullptr;
+}
+
+bool Rule::is_physical() const {
+    return ignored.is_physical() ||
+           std::ranges::any_of(conditions, [](const Condition& one) { return one.unit != nullptr; });
 }
 
 bool has_place(const Rule& rule, const StageInfo& info) {
@@ -176,10 +203,17 @@ void read_zones(const std::optional<JsonField>& list, bool applies, Zones& zones
         list->reject("a class or an anomaly score is the whole frame's. Use a region of interest");
 }
 
-Rule read_rule(const JsonField& field, std::span<const StageInfo> stages, const std::optional<Vertex>& pixel_mm) {
-    field.allow({"name", "stage", "label", "when", "count", "per", "score", "area", "area_mm2", "length", "length_mm",
-                 "anomaly_score", "ignore"});
+Rule read_rule(const JsonField& field, std::span<const StageInfo> stages, PixelSize pixel_size) {
+    std::vector<std::string> measure_keys;
+    for (const Condition& condition : all_conditions()) measure_keys.push_back(condition.key());
+    field.allow({"name",       "stage",     "label",          "inside",        "when",       "count",
+                 "per",        "ignore",    "score",          "anomaly_score", "area",       "area_mm2",
+                 "length",     "length_mm", "breadth",        "breadth_mm",    "perimeter",  "perimeter_mm",
+                 "width",      "width_mm",  "height",         "height_mm",     "angle",      "centroid_x",
+                 "centroid_y", "keypoints", "keypoint_score", "distance",      "distance_mm"},
+                measure_keys);
     Rule rule;
+    rule.pixel_size = pixel_size;
     if (const std::optional<JsonField> name = field.field("name")) rule.name = name->text();
     rule.stage = static_cast<std::uint32_t>(find_stage(field, stages));
     const StageInfo& info = stages[rule.stage];
@@ -190,8 +224,9 @@ Rule read_rule(const JsonField& field, std::span<const StageInfo> stages, const 
     }
     rule.label_text = join(rule.labels, " or ");
     std::ranges::sort(rule.labels);
+    read_inside(field, info, rule);
     read_how_many(field, info, rule);
-    read_conditions(field, info, pixel_mm, rule);
+    read_conditions(field, info, rule);
     rule.per = read_per(field, info, rule);
     if (rule.if_absent && rule.list == SCONCE_LIST_CLASSES && rule.conditions.empty()) {
         const auto is_named = [&](const std::string& label) { return is_among(label, rule.labels); };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "rules/containment.hpp"
 
 namespace sconce::rules {
 namespace {
@@ -14,16 +15,6 @@ constexpr std::size_t most_reasons_for_a_rule = 16;
 
 /// Only a classifier whose classes can be true together gives a second class more than this.
 constexpr double likely = 0.5;
-
-struct Wording {
-    const char *name, *unit;
-};
-
-/// In the order of Measure.
-constexpr std::array<Wording, 6> wordings{
-    {{"anomaly score", ""}, {"score", ""}, {"area", " px"}, {"area", " mm2"}, {"length", " px"}, {"length", " mm"}}};
-
-const Wording& wording(const Condition& condition) { return wordings.at(static_cast<std::size_t>(condition.measure)); }
 
 class RuleCheck {
 public:
@@ -35,14 +26,18 @@ public:
           zones_(zones),
           reasons_(reasons) {}
 
-    std::uint64_t hold(std::uint64_t earlier) {
+    std::uint64_t run(std::uint64_t earlier) {
         if (!weigh_all()) {
             add(0, -1, "the result does not hold what this rule is about");
             return 0;
         }
-        if (rule_.per == Per::crop) count_in_crops();
+        if (rule_.per == Per::crop) {
+            for (const CropBlock& crop : result_.crops(rule_.stage)) count_in(crop.parent_list, crop.parent);
+        } else if (rule_.per == Per::parent) {
+            for (const std::int32_t parent : parents_) count_in(rule_.list, parent);
+        }
         if (given_ > most_reasons_for_a_rule) add(0, -1, cat("and ", given_ - most_reasons_for_a_rule, " more"));
-        if (rule_.per != Per::crop) count_in_frame(earlier);
+        if (rule_.per != Per::crop && rule_.per != Per::parent) count_in_frame(earlier);
         return picked_;
     }
 
@@ -61,6 +56,10 @@ private:
         }
         if (!result_.has_list(rule_.list)) return false;
         const std::vector<std::int32_t>& listed = result_.of_stage(rule_.list, rule_.stage);
+        if (!rule_.inside.empty()) {
+            weigh_children(listed);
+            return true;
+        }
         if (!is_about_classes()) {
             for (const std::int32_t index : listed) weigh(item_at(index), index);
             if (block.web) weigh_long_items(*block.web);
@@ -75,6 +74,22 @@ private:
             best = end;
         }
         return images >= (block.stages.empty() ? 1 : result_.crops(rule_.stage).size());
+    }
+
+    void weigh_children(const std::vector<std::int32_t>& listed) {
+        std::vector<std::int32_t> children;
+        for (const std::int32_t index : listed)
+            (is_among(item_at(index).label, rule_.inside) ? parents_ : children).push_back(index);
+        parent_of_ = find_parents(*result_.items(rule_.list), parents_, children);
+        for (const std::int32_t index : children) {
+            if (parent_of_.contains(index)) weigh(item_at(index), index);
+        }
+        // A stage with no crop is the finder's matter.
+        if (result_.rules().allows_empty || (stage_.runs_on_crops && result_.crops(rule_.stage).empty())) return;
+        if (std::ranges::any_of(parents_, [&](std::int32_t parent) { return !is_ignored(rule_.list, parent); })) return;
+        add(0, -1,
+            cat("there is no ", join(rule_.inside, " or "),
+                R"( to look inside. If such a frame is good, add "allow_empty": true to the rules)"));
     }
 
     void weigh_classes(std::span<const std::int32_t> ranked) {
@@ -106,18 +121,30 @@ private:
 
     bool has_label(const Item& item) const { return rule_.is_about_anomaly() || is_among(item.label, rule_.labels); }
 
+    /// What cannot be measured may match, and so may the size of a web's defect that is reported in parts.
     bool matches(const Item& item) {
         return has_label(item) && std::ranges::all_of(rule_.conditions, [&](const Condition& condition) {
-                   return condition.range.holds(result_.measure(item, condition));
+                   if (item.is_part && has_shape_limit() && condition.outlasts_growth()) return true;
+                   const double value = result_.measure(item, condition, rule_);
+                   return std::isnan(value) || condition.range.holds(value);
                });
     }
 
-    /// A web's defect only grows, so it need not end before it fails a rule with no upper limit.
+    bool lacks_keypoint(const Item& item) {
+        return !rule_.conditions.empty() && rule_.conditions.back().measure == Measure::distance &&
+               std::isnan(result_.measure(item, rule_.conditions.back(), rule_));
+    }
+
+    /// Such as its breadth, which is not known until a defect or a part of it ends.
+    bool has_shape_limit() const {
+        return std::ranges::any_of(rule_.conditions,
+                                   [](const Condition& one) { return !one.is_score() && !one.info().grows; });
+    }
+
+    /// A web's defect only grows, so it need not end before it fails a rule that has only least sizes.
     void weigh_long_items(const WebBlock& web) {
-        const auto has_upper_limit = [](const Condition& condition) {
-            return !condition.is_score() && condition.range.high != Range::none;
-        };
-        if (rule_.count || rule_.if_absent || std::ranges::any_of(rule_.conditions, has_upper_limit)) return;
+        const auto is_settled = [](const Condition& one) { return one.is_score() || one.outlasts_growth(); };
+        if (rule_.count || rule_.if_absent || !std::ranges::all_of(rule_.conditions, is_settled)) return;
         for (const Item& item : web.long_items) {
             if (matches(item) && !zones_.cover(item))
                 blame(0, -1, [&] { return cat(name(item), ", as far as it is known", fault(item)); });
@@ -131,10 +158,15 @@ private:
         const bool falls_short = !is_picked && rule_.if_absent && is_about_classes();
         if (!(is_picked || falls_short) || is_ignored(item, index)) return;
         if (falls_short) return blame_it([&] { return shortfall(item); });
+        if (lacks_keypoint(item)) {
+            return blame_it([] {
+                return cat(": its distance is not known, because a key point scores below ", seen_keypoint_score);
+            });
+        }
         ++picked_;
         if (!rule_.if_absent && !rule_.count) return blame_it([&] { return fault(item); });
-        if (rule_.per == Per::crop) {
-            ++in_crops_[item.parent];
+        if (rule_.per == Per::crop || rule_.per == Per::parent) {
+            ++in_parents_[rule_.per == Per::crop ? item.parent : parent_of_.at(index)];
         } else if (result_.is_doubtful(rule_.list, index)) {
             ++doubtful_;
         }
@@ -160,14 +192,10 @@ private:
         return cat("the count of ", wanted(), " is ", items, ", which is ", rule_.count->text(""));
     }
 
-    void count_in_crops() {
-        for (const CropBlock& crop : result_.crops(rule_.stage)) {
-            const std::uint64_t items = in_crops_[crop.parent];
-            if (!is_wrong(items) || is_ignored(crop.parent_list, crop.parent)) continue;
-            blame(crop.parent_list, crop.parent, [&] {
-                return cat(place_text(result_.parent(crop.parent_list, crop.parent)), ": ", count_text(items));
-            });
-        }
+    void count_in(std::int32_t list, std::int32_t parent) {
+        const std::uint64_t items = in_parents_[parent];
+        if (!is_wrong(items) || is_ignored(list, parent)) return;
+        blame(list, parent, [&] { return cat(place_text(result_.parent(list, parent)), ": ", count_text(items)); });
     }
 
     void count_in_frame(std::uint64_t earlier) {
@@ -197,8 +225,10 @@ private:
         std::vector<std::string> parts;
         parts.reserve(rule_.conditions.size());
         for (const Condition& condition : rule_.conditions) {
-            const auto& [measure, unit] = wording(condition);
-            parts.push_back(cat(measure, ' ', condition.range.show(result_.measure(item, condition)), unit, " is ",
+            const double value = result_.measure(item, condition, rule_);
+            const std::string unit = condition.unit_text();
+            parts.push_back(cat(condition.info().words, ' ', condition.range.show(value), unit,
+                                condition.range.holds(value) ? " is " : " in this part may become ",
                                 condition.range.text(unit)));
         }
         if (!parts.empty()) return cat(": ", join(parts));
@@ -216,8 +246,8 @@ private:
         if (text.empty()) text = is_about_classes() ? "one" : (rule_.list == SCONCE_LIST_BOXES ? "box" : "region");
         const char* before = " with ";
         for (const Condition& condition : rule_.conditions) {
-            const auto& [measure, unit] = wording(condition);
-            text += cat(std::exchange(before, " and "), measure, ' ', condition.range.text(unit));
+            text += cat(std::exchange(before, " and "), condition.info().words, ' ',
+                        condition.range.text(condition.unit_text()));
         }
         return text;
     }
@@ -238,7 +268,9 @@ private:
     ZoneRows& zones_;
     std::vector<Reason>& reasons_;
     std::uint64_t picked_ = 0, doubtful_ = 0;
-    std::unordered_map<std::int32_t, std::uint64_t> in_crops_;  ///< How many it picks in each, by its parent.
+    std::vector<std::int32_t> parents_;  ///< The items that "inside" names.
+    std::unordered_map<std::int32_t, std::int32_t> parent_of_;
+    std::unordered_map<std::int32_t, std::uint64_t> in_parents_;  ///< How many it picks in each parent, or its crop.
     std::size_t given_ = 0;
 };
 
@@ -246,7 +278,7 @@ private:
 
 std::uint64_t check_rule(std::uint32_t number, ResultIndex& result, ZoneRows& zones, std::uint64_t earlier,
                          std::vector<Reason>& reasons) {
-    return RuleCheck(number, result, zones, reasons).hold(earlier);
+    return RuleCheck(number, result, zones, reasons).run(earlier);
 }
 
 }  // namespace sconce::rules

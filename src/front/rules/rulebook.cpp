@@ -5,9 +5,10 @@
 namespace sconce::rules {
 namespace {
 
-std::optional<Rules> read(const std::string& json, const std::string& origin, const message::Opened& model) {
+std::optional<Rules> read(const std::string& json, const std::string& origin, const message::Opened& model,
+                          PixelSize option) {
     try {
-        return read_rules(json, stages_of(model));
+        return read_rules(json, stages_of(model), {option, model.pixel_size});
     } catch (const Error& error) {
         fail(error.status(), origin, origin.empty() ? "" : ": ", error.what());
     }
@@ -18,6 +19,7 @@ std::optional<Rules> read(const std::string& json, const std::string& origin, co
 Rulebook Rulebook::for_model(std::shared_ptr<const message::Opened> model, const Options& options) const {
     Rulebook next = *this;
     next.model_ = std::move(model);
+    next.pixel_size_ = options.pixel_size;
     const bool has_inherited_recipe = options.recipe_is_inherited && !options.recipe.empty();
     const bool brings_its_own = !next.model_->rules.empty() && !has_inherited_recipe;
     if (options.rules_text) {
@@ -43,9 +45,9 @@ Rulebook Rulebook::with(const char* json) const {
 void Rulebook::settle() {
     // The recipe's must be right even while others stand in for them, since the host can ask for them back.
     std::optional<Rules> rules =
-        model_->rules.empty() ? std::nullopt : read(model_->rules, model_->rules_origin, *model_);
+        model_->rules.empty() ? std::nullopt : read(model_->rules, model_->rules_origin, *model_, pixel_size_);
     const std::string of_recipe = rules ? rules->json : "";
-    if (live_) rules = read(live_->json, live_->origin, *model_);
+    if (live_) rules = read(live_->json, live_->origin, *model_, pixel_size_);
     overrides_recipe_ = !of_recipe.empty() && (!rules || rules->json != of_recipe);
     if (rules) rules->revision = in_force_ && in_force_->json == rules->json ? last_revision_ : ++last_revision_;
     in_force_ = rules ? std::make_shared<const Rules>(std::move(*rules)) : nullptr;

@@ -35,6 +35,7 @@ private:
     void settle();
 
     std::shared_ptr<const message::Opened> model_;
+    PixelSize pixel_size_;  ///< The option's.
     std::optional<Live> live_;
     std::shared_ptr<const Rules> in_force_;
     std::uint64_t last_revision_ = 0;

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/json_field.hpp"
+#include "result/measures.hpp"
+#include "rules/condition.hpp"
 
 namespace sconce::rules {
 namespace {
@@ -11,10 +13,29 @@ namespace {
 /// Past the last row of any web.
 constexpr double endless = 1e20;
 
-std::vector<Vertex> read_rectangle(const JsonField& zone) {
-    const Vertex from{zone.number("x", -endless, endless).value_or(0), zone.number("y", -endless, endless).value_or(0)};
-    const Vertex to{from.x + zone.number("width", 1, endless).value_or(2 * endless),
-                    from.y + zone.number("height", 1, endless).value_or(2 * endless)};
+constexpr std::array<const char*, 5> zone_keys{"x", "y", "width", "height", "polygon"};
+
+/// Null for pixels.
+const LengthUnit* unit_of(const JsonField& zone) {
+    std::vector<std::string> keys;
+    std::vector<const LengthUnit*> used;
+    for (const LengthUnit* unit : all_units) {
+        for (const char* name : zone_keys) {
+            if (zone.find(keys.emplace_back(key_in(unit, name)).c_str()) != nullptr) used.push_back(unit);
+        }
+    }
+    zone.allow({"x", "y", "width", "height", "polygon", "x_mm", "y_mm", "width_mm", "height_mm", "polygon_mm"}, keys);
+    if (!used.empty() && used.front() != used.back()) zone.reject("must give all its numbers in one unit");
+    return used.empty() ? nullptr : used.front();
+}
+
+std::vector<Vertex> read_rectangle(const JsonField& zone, const LengthUnit* unit) {
+    const auto number = [&](const char* name, double low, double usual) {
+        return zone.number(key_in(unit, name).c_str(), low, endless).value_or(usual);
+    };
+    const double least = unit == nullptr ? 1 : 1e-9;
+    const Vertex from{number("x", -endless, 0), number("y", -endless, 0)};
+    const Vertex to{from.x + number("width", least, 2 * endless), from.y + number("height", least, 2 * endless)};
     if (from.x <= 0 && from.y <= 0 && to.x >= endless && to.y >= endless)
         zone.reject("that covers every frame. Give it a width or a height");
     return {from, {to.x, from.y}, to, {from.x, to.y}};
@@ -47,13 +68,35 @@ double pixel_from(double place) { return std::ceil(place - 0.5); }
 
 void Zones::read(const JsonField& list) {
     for (const JsonField& zone : list.list(0, 256, "zones")) {
-        zone.allow({"x", "y", "width", "height", "polygon"});
-        const std::optional<JsonField> polygon = zone.field("polygon");
+        const LengthUnit* unit = unit_of(zone);
+        const std::optional<JsonField> polygon = zone.field(key_in(unit, "polygon").c_str());
         if (polygon && zone.json().size() > 1) zone.reject("must be either a rectangle or a polygon");
-        std::vector<Vertex> corners = polygon ? read_polygon(*polygon) : read_rectangle(zone);
-        const auto [top, bottom] = std::ranges::minmax(corners, {}, &Vertex::y);
-        polygons_.push_back({std::move(corners), top.y, bottom.y});
+        std::vector<Vertex> corners = polygon ? read_polygon(*polygon) : read_rectangle(zone, unit);
+        if (unit != nullptr) {
+            for (Vertex& corner : corners) corner = {corner.x * unit->millimetres, corner.y * unit->millimetres};
+        }
+        add(std::move(corners), unit != nullptr);
     }
+}
+
+void Zones::add(std::vector<Vertex> corners, bool in_millimetres) {
+    const auto [top, bottom] = std::ranges::minmax(corners, {}, &Vertex::y);
+    polygons_.push_back({std::move(corners), top.y, bottom.y, in_millimetres});
+    is_physical_ |= in_millimetres;
+}
+
+Zones Zones::in_pixels_of(PixelSize pixel) const {
+    // An edge through the centres of pixels must not move with the last bit of a division.
+    const auto scale = [](double place, double size) { return std::round(place / size * 1e6) / 1e6; };
+    Zones scaled;
+    for (const Polygon& polygon : polygons_) {
+        std::vector<Vertex> corners = polygon.corners;
+        if (polygon.in_millimetres) {
+            for (Vertex& corner : corners) corner = {scale(corner.x, pixel.x), scale(corner.y, pixel.y)};
+        }
+        scaled.add(std::move(corners));
+    }
+    return scaled;
 }
 
 void Zones::add_to(ZoneRow& found, double row) const {
@@ -87,7 +130,7 @@ bool ZoneRow::covers(Stretch columns) const {
 const ZoneRow& ZoneRows::at(double row) {
     if (const auto known = rows_.find(row); known != rows_.end()) return known->second;
     ZoneRow all = shared_ != nullptr ? shared_->at(row) : ZoneRow();
-    zones_.add_to(all, row);
+    (scaled_.empty() ? given_ : scaled_).add_to(all, row);
     std::ranges::sort(all.stretches, {}, &Stretch::begin);
     std::vector<Stretch> joined;
     for (const Stretch& stretch : all.stretches) {
@@ -95,6 +138,25 @@ const ZoneRow& ZoneRows::at(double row) {
         joined.back().end = std::max(joined.back().end, stretch.end);
     }
     return rows_.emplace(row, ZoneRow{std::move(joined), all.until}).first->second;
+}
+
+bool ZoneRows::cover_rotated(const Item& box, Stretch columns, double top, std::int64_t rows) {
+    const std::array<Vertex, 4> corners = corners_of(box);
+    Zones shape;
+    shape.add({corners.begin(), corners.end()});
+    bool holds_a_pixel = false;
+    for (std::int64_t done = 0; done < rows; ++done) {
+        const double row = top + static_cast<double>(done);
+        ZoneRow inside;
+        shape.add_to(inside, row);
+        for (const Stretch& stretch : inside.stretches) {
+            const Stretch seen{std::max(stretch.begin, columns.begin), std::min(stretch.end, columns.end)};
+            if (seen.begin >= seen.end) continue;
+            if (!at(row).covers(seen)) return false;
+            holds_a_pixel = true;
+        }
+    }
+    return holds_a_pixel;
 }
 
 bool ZoneRows::cover(const Item& item) {
@@ -110,6 +172,7 @@ bool ZoneRows::cover(const Item& item) {
         while (done < rows && at(top + done).covers(columns)) done = std::max(at(top + done).until - top, done + 1);
         if (done >= rows) return true;
     }
+    if (item.rotated) return cover_rotated(item, columns, top, static_cast<std::int64_t>(rows));
     if (item.contour.empty()) return false;
 
     // A contour starts at the top left corner of its first pixel.

@@ -4,6 +4,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "base/pixel_size.hpp"
 #include "protocol/result_block.hpp"
 
 namespace sconce {
@@ -11,10 +12,6 @@ class JsonField;
 }
 
 namespace sconce::rules {
-
-struct Vertex {
-    double x = 0, y = 0;
-};
 
 /// The first pixel whose centre is not before that place.
 double pixel_from(double place);
@@ -37,7 +34,12 @@ class Zones {
 public:
     /// Adds a list of rectangles and polygons.
     void read(const JsonField& list);
+    void add(std::vector<Vertex> corners, bool in_millimetres = false);
     bool empty() const { return polygons_.empty(); }
+
+    /// Whether any is not in pixels. The rest of this class needs them all in pixels.
+    bool is_physical() const { return is_physical_; }
+    Zones in_pixels_of(PixelSize pixel) const;
 
     /// Adds what they cover of one row of pixels, in any order, and lowers `until` to suit.
     void add_to(ZoneRow& found, double row) const;
@@ -46,26 +48,31 @@ private:
     struct Polygon {
         std::vector<Vertex> corners;
         double top, bottom;
+        bool in_millimetres;
     };
 
     std::vector<Polygon> polygons_;
+    bool is_physical_ = false;
 };
 
 /// Zones as rows of pixels. It works out each row once, however many items lie on it.
 class ZoneRows {
 public:
     /// The zones of `shared` count too. Both must outlive this.
-    explicit ZoneRows(const Zones& zones, ZoneRows* shared = nullptr) : zones_(zones), shared_(shared) {}
+    ZoneRows(const Zones& zones, PixelSize pixel, ZoneRows* shared = nullptr)
+        : given_(zones), scaled_(zones.is_physical() ? zones.in_pixels_of(pixel) : Zones()), shared_(shared) {}
 
     /// Whether each pixel of a region or a box lies in some zone.
     bool cover(const Item& item);
 
 private:
-    bool empty() const { return zones_.empty() && (shared_ == nullptr || shared_->empty()); }
+    bool empty() const { return given_.empty() && (shared_ == nullptr || shared_->empty()); }
 
     const ZoneRow& at(double row);
+    bool cover_rotated(const Item& box, Stretch columns, double top, std::int64_t rows);
 
-    const Zones& zones_;
+    const Zones& given_;
+    Zones scaled_;  ///< Empty where they are all in pixels.
     ZoneRows* shared_;
     std::unordered_map<double, ZoneRow> rows_;
 };

@@ -13,7 +13,7 @@ std::string inspect_model(const StagedModel& source, const Options& options) {
 
     // Only an open model tells what rules can ask of it, so one that has rules is opened once more.
     const bool may_have_rules =
-        options.rules || !source.open.stages.empty() || description.value("recipe", Json()).contains("rules");
+        options.rules || source.open.pipeline || description.value("recipe", Json()).contains("rules");
     try {
         if (may_have_rules && description.value("problem", Json()).is_null()) {
             const std::shared_ptr<ModelVersion> version = ModelVersion::open(choice, source, options, [] {});

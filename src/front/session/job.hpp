@@ -42,6 +42,7 @@ protected:
     virtual Delivery end(const Error* error, bool concluded) noexcept = 0;
 
     // Its terms, which are set before it is submitted.
+    std::vector<std::uint64_t> tags_;
     Clock::time_point started_ = Clock::now();
     std::optional<Clock::time_point> deadline_;
     bool may_use_backlog_ = false;
@@ -71,7 +72,7 @@ private:
     std::uint64_t staged_bytes_ = 0;
     std::optional<Timer::Key> expiry_;
     std::optional<Error> given_up_;  ///< Before its call has returned.
-    bool has_ended_ = false;
+    bool has_ended_ = false, was_cancelled_ = false;
 
     std::shared_ptr<Connection> connection_;
     Milliseconds silence_{};  ///< For how long it has been the oldest in the engine with no sign of progress.

@@ -19,6 +19,14 @@ void log_rules(const ModelVersion& version, const rules::Rules* rules) {
     log::write(SCONCE_LOG_INFO, name, " now has the rules of revision ", rules->revision, ": ", rules->json);
 }
 
+void log_warnings(const ModelVersion& version, const rules::Rules* rules) noexcept try {
+    if (rules == nullptr) return;
+    for (const std::string& warning : rules::warnings_about(*rules))
+        log::write(SCONCE_LOG_WARNING, version.name(), ": ", warning);
+} catch (const std::bad_alloc&) {
+    log::count_dropped_line();
+}
+
 void log_changeover(const ModelVersion& last, const ModelVersion& next, const rules::Rulebook& rulebook) {
     const std::string& recipe = next.opened().recipe_origin;
     const rules::Rules* rules = rulebook.in_force().get();
@@ -73,6 +81,7 @@ std::shared_ptr<ModelVersion> ModelSession::install(Options options, StagedModel
             log::write(SCONCE_LOG_WARNING, name, ": live rules stand in for the different ones in its recipe");
         if (recorder_ && !rulebook.in_force())
             log::write(SCONCE_LOG_WARNING, name, " has no rules, so save_failed keeps only frames that give errors");
+        log_warnings(*next, rulebook.in_force().get());
         rulebook_ = std::move(rulebook);
         options_ = std::move(options);
         return last;
@@ -104,7 +113,9 @@ std::uint64_t ModelSession::set_rules(const char* json) {
     const Product last = scheduler_->change(next);
     rulebook_ = std::move(rulebook);
     const std::uint64_t revision = next.rules ? next.rules->revision : 0;
-    if (revision != (last.rules ? last.rules->revision : 0)) log_rules(*next.version, next.rules.get());
+    if (revision == (last.rules ? last.rules->revision : 0)) return revision;
+    log_rules(*next.version, next.rules.get());
+    log_warnings(*next.version, next.rules.get());
     return revision;
 }
 
@@ -132,6 +143,10 @@ std::shared_ptr<Result> ModelSession::run_encoded(std::span<const std::byte> fil
                                                   std::uint64_t tag) {
     const std::shared_ptr<InferenceRequest> request = new_request({tag});
     const auto fill = [&](message::Run& /*run*/) {
+        if (file.size() > max_image_bytes) {
+            fail(SCONCE_ERROR_IMAGE, "the file holds ", size_text(file.size()), ", above the limit of ",
+                 size_text(max_image_bytes));
+        }
         const message::Opened& opened = request->product().version->opened();
         if (opened.decode_gray) flags |= SCONCE_DECODE_GRAY;
         if (opened.decode_window) flags |= SCONCE_DECODE_WINDOW;
@@ -157,6 +172,20 @@ std::shared_ptr<Result> ModelSession::run_tensors(std::span<const sconce_tensor>
 
 void ModelSession::self_check() {
     new_request({0})->run([](message::Run& run) { run.self_check = true; });
+}
+
+void ModelSession::drain(std::uint64_t timeout_us) {
+    const Scheduler::Drained drained = scheduler_->drain(timeout_us, !InferenceRequest::is_in_callback());
+    const std::string after = cat(" after ", static_cast<double>(timeout_us) / 1e6, " s");
+    if (drained.cancelled_tags.empty()) {
+        if (drained.callbacks_returned) return;
+        fail(SCONCE_ERROR_TIMEOUT, "every request has ended, but a completion callback had not returned", after);
+    }
+    const std::string text = InferenceRequest::tagged(
+        drained.cancelled_tags,
+        cat("frames that had not ended", after, " were cancelled: ", drained.cancelled_tags.size()));
+    log::write(SCONCE_LOG_WARNING, version()->name(), ": ", text);
+    fail(SCONCE_ERROR_TIMEOUT, text);
 }
 
 Slice ModelSession::lend(std::uint64_t size) {

@@ -34,6 +34,9 @@ public:
     std::shared_ptr<Result> run_tensors(std::span<const sconce_tensor> tensors, std::uint64_t tag);
     void self_check();
 
+    /// As sconce_drain.
+    void drain(std::uint64_t timeout_us);
+
     Slice lend(std::uint64_t size);
     void trim();
     sconce_statistics statistics();

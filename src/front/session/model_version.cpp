@@ -15,6 +15,20 @@ using Lock = std::unique_lock<std::mutex>;
 
 std::atomic<std::uint64_t> last_id{0};
 
+/// The pipeline's own, or else the one that the recipes give.
+PixelSize recipe_pixel_size(const message::Opened& opened, const Options& options) {
+    if (opened.pipeline && opened.pipeline->pixel_size.is_known()) return opened.pipeline->pixel_size;
+    PixelSize found;
+    for (const message::StageFacts& stage : opened.stages) {
+        found = found.or_else(stage.pixel_size);
+        if (stage.pixel_size.or_else(found) == found || options.pixel_size.is_known()) continue;
+        fail(SCONCE_ERROR_RECIPE, "the recipe of the stage \"", stage.name, "\" has pixels of ", stage.pixel_size.x,
+             " x ", stage.pixel_size.y, " mm, and that of an earlier stage ", found.x, " x ", found.y,
+             R"( mm. Give the frame's as "pixel_size" in the pipeline's file)");
+    }
+    return found;
+}
+
 }  // namespace
 
 std::string with_isolation(const std::string& description, const TransportChoice& choice, const Options& options) {
@@ -49,12 +63,17 @@ std::shared_ptr<ModelVersion> ModelVersion::open(const TransportChoice& choice, 
         if (made->source_.inherited_recipe_error && opened.recipe_origin.empty())
             throw Error(*made->source_.inherited_recipe_error);
         opened.pipeline = open.pipeline;
+        opened.pixel_size = recipe_pixel_size(opened, options);
         opened.lanes = std::clamp(opened.lanes, 1U, open.settings.lanes);
         opened.description = with_isolation(opened.description, choice, options);
         made->on_gpu_ = opened.device != Settings::cpu;
+        const nlohmann::ordered_json description = parse_engine_json(opened.description);
+        const auto described = [&](const char* key) {
+            return description.contains(key) && description[key].is_string() ? description[key].get<std::string>() : "";
+        };
         made->identity_ = std::make_shared<Identity>(Identity{open.name, opened.sha256, opened.recipe_sha256,
                                                               made->on_gpu_ ? cat("cuda:", opened.device) : "cpu",
-                                                              open.settings.half ? "fp16" : "fp32"});
+                                                              described("precision"), described("engine")});
         if (isolated) log::write(SCONCE_LOG_INFO, open.name, " runs in a worker: ", choice.reason);
         open.settings.device = opened.device;
         open.settings.threads = opened.threads;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <tuple>
+
 #include "base/make_error.hpp"
 #include "result/result.hpp"
 #include "transport/transport.hpp"
@@ -38,6 +41,7 @@ public:
     const Options& options() const { return options_; }
     const std::shared_ptr<const Identity>& identity() const { return identity_; }
     const message::Opened& opened() const { return opened_; }
+    PixelSize pixel_size() const { return options_.pixel_size.or_else(opened_.pixel_size); }
 
     Route route() noexcept;
 

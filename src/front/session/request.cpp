@@ -1,9 +1,11 @@
 #include "session/request.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
 #include "base/immortal.hpp"
+#include "base/json.hpp"
 #include "log/log.hpp"
 
 namespace sconce {
@@ -16,7 +18,8 @@ struct Completions : CallbackThread {
 };
 
 std::int32_t log_level(sconce_status status) {
-    if (status == SCONCE_OK || status == SCONCE_ERROR_CANCELLED) return SCONCE_LOG_DEBUG;
+    if (status == SCONCE_OK) return SCONCE_LOG_DEBUG;
+    if (status == SCONCE_ERROR_CANCELLED) return SCONCE_LOG_INFO;
     const bool by_policy =
         status == SCONCE_ERROR_QUEUE_FULL || status == SCONCE_ERROR_DROPPED || status == SCONCE_ERROR_EXPIRED;
     return by_policy ? SCONCE_LOG_WARNING : SCONCE_LOG_ERROR;
@@ -28,11 +31,47 @@ bool may_be_caused_by_frame(sconce_status status) {
            status == SCONCE_ERROR_WORKER_CRASHED || status == SCONCE_ERROR_WORKER_HUNG;
 }
 
+/// It shares the frame's region of interest, and the frame's significant bits unless it states its own.
+sconce_frame reference_of(const sconce_frame& frame) {
+    const sconce_frame& given = *frame.reference;
+    if (given.width != frame.width || given.height != frame.height) {
+        fail(SCONCE_ERROR_FRAME, "the reference is ", given.width, " x ", given.height, ", but the frame is ",
+             frame.width, " x ", frame.height, ". Give a reference of the frame's size");
+    }
+    const bool shares_bits = given.significant_bits == 0 && pixel_format(given.pixel_format).depth == 16 &&
+                             pixel_format(frame.pixel_format).depth == 16;
+    sconce_frame reference{
+        0,  given.pixel_format, given.width, given.height,
+        {}, frame.roi,          frame.tag,   shares_bits ? frame.significant_bits : given.significant_bits};
+    std::ranges::copy(given.planes, std::begin(reference.planes));
+    return reference;
+}
+
+Frame check_reference(const sconce_frame& reference) try { return check_frame(reference); } catch (const Error& error) {
+    fail(error.status(), "the reference: ", error.what());
+}
+
 }  // namespace
+
+std::string camera_of(const sconce_frame& frame) {
+    std::string name;
+    for (const char* letter = frame.camera; letter != nullptr && *letter != '\0'; ++letter) {
+        if (name.size() == rules::max_camera_name)
+            fail(SCONCE_ERROR_FRAME, "the camera's name is longer than the limit of ", rules::max_camera_name,
+                 " bytes");
+        name += *letter;
+    }
+    // Reasons quote it, and those are UTF-8.
+    const bool is_ascii = std::ranges::all_of(name, [](char letter) { return (letter & 0x80) == 0; });
+    if (!is_ascii && nlohmann::ordered_json::parse(json_text(name)).get<std::string>() != name)
+        fail(SCONCE_ERROR_FRAME, "the camera's name, ", json_text(name), ", is not UTF-8");
+    return name;
+}
 
 InferenceRequest::InferenceRequest(std::shared_ptr<BufferPool> pool, std::shared_ptr<Scheduler> scheduler,
                                    std::shared_ptr<FrameRecorder> recorder, std::vector<std::uint64_t> tags)
-    : Job(std::move(pool)), scheduler_(std::move(scheduler)), recorder_(std::move(recorder)), tags_(std::move(tags)) {
+    : Job(std::move(pool)), scheduler_(std::move(scheduler)), recorder_(std::move(recorder)) {
+    tags_ = std::move(tags);
     is_from_callback_ = is_in_callback();
 }
 
@@ -69,15 +108,43 @@ void InferenceRequest::submit(const std::function<void(message::Run&)>& fill) {
     }
 }
 
-void InferenceRequest::add_frame(const sconce_frame& given, const Slice& home) {
-    FrameBlock& staged = run_.frames.emplace_back(stage(check_frame(given), home));
-    if (web_) return;  // a web knows its own depth, and is not saved
-    if (product().version->opened().assumes_16_bits && has_unknown_bits(given))
+FrameBlock InferenceRequest::stage_frame(const sconce_frame& given, const Frame& checked, const Slice& home) {
+    FrameBlock staged = stage(checked, home);
+    // A web tells its depth from all its strips.
+    if (!web_ && product().version->opened().assumes_16_bits && has_unknown_bits(given))
         staged.significant_bits = SCONCE_BITS_UNKNOWN;
-    if (!recorder_) return;
+    return staged;
+}
+
+void InferenceRequest::add_frame(const sconce_frame& given, const Slice& home) {
+    const Frame checked = check_frame(given);
+    FrameBlock& staged = run_.frames.emplace_back(stage_frame(given, checked, home));
+    const sconce_frame reference = given.reference != nullptr ? reference_of(given) : sconce_frame{};
+    if (given.reference != nullptr)
+        staged.reference.push_back(stage_frame(reference, check_reference(reference), home));
+
+    const PixelSize own_size{given.pixel_width_mm, given.pixel_height_mm};
+    const PixelSize model_size = product().version->pixel_size();
+    Origin& origin = origins_.emplace_back(
+        Origin{web_ ? Fingerprint() : fingerprint_of(checked), own_size.or_else(model_size), camera_of(given)});
+    if (const rules::RuleSet* set = product().rules ? product().rules->for_camera(origin.camera) : nullptr) {
+        rules::check_can_judge(*set, staged, web_ != nullptr);
+        origin.pixel_size = own_size.or_else(set->pixel_size);
+        most_rules_ = std::max(most_rules_, set->fail_if.size());
+    }
+
+    if (!recorder_ || web_) return;
     std::optional<FailedFrame>& kept = to_save_.emplace_back();
     try {
-        kept.emplace(*this, given, staged);
+        FailedFrame frame(*this, given, staged);
+        if (given.reference != nullptr) frame.reference.emplace_back(*this, reference, staged.reference[0]);
+        frame.camera = origin.camera;
+        // A size that the rules gave is saved with them, and stays theirs to correct.
+        if (!own_size.is_known() && origin.pixel_size == model_size) {
+            frame.frame.pixel_width_mm = model_size.x;
+            frame.frame.pixel_height_mm = model_size.y;
+        }
+        kept = std::move(frame);
     } catch (const std::bad_alloc&) {
         // The frame still runs, and is counted as skipped if it fails.
     }
@@ -85,13 +152,8 @@ void InferenceRequest::add_frame(const sconce_frame& given, const Slice& home) {
 
 InferenceRequest::Results InferenceRequest::wait(std::uint64_t timeout_us) {
     std::unique_lock lock(mutex_);
-    const auto has_ended = [&] { return is_over_; };
-    if (const auto until = time_after(Clock::now(), timeout_us)) {
-        ended_.wait_until(lock, *until, has_ended);
-    } else {
-        ended_.wait(lock, has_ended);
-    }
-    if (!is_over_) fail(SCONCE_ERROR_TIMEOUT, tagged(tags_, "the request has not ended yet"));
+    if (!wait_until(ended_, lock, time_after(Clock::now(), timeout_us), [&] { return is_over_; }))
+        fail(SCONCE_ERROR_TIMEOUT, tagged(tags_, "the request has not ended yet"));
     if (error_) fail(error_->status(), error_->what());
     return results_;
 }
@@ -145,15 +207,16 @@ bool InferenceRequest::is_heavy() const {
     // About 100 microseconds' worth, which is more than it takes to start a thread.
     constexpr std::uint64_t most_bytes = 500'000;
     std::uint64_t bytes = to_save_.empty() ? 0 : held_bytes();
-    const std::size_t rules = product().rules ? product().rules->fail_if.size() : 0;
-    for (const std::shared_ptr<Result>& result : reply_.results) bytes += result->item_bytes() * rules;
+    for (const std::shared_ptr<Result>& result : reply_.results) bytes += result->item_bytes() * most_rules_;
     return bytes > most_bytes;
 }
 
 std::optional<Error> InferenceRequest::conclude() noexcept try {
-    for (std::size_t i = 0; i < reply_.results.size(); ++i) {
+    for (std::size_t i = 0; i < std::min(reply_.results.size(), origins_.size()); ++i) {
         Result& result = *reply_.results[i];
-        if (run_.frames.empty()) break;
+        result.fingerprint = origins_[i].fingerprint;
+        result.pixel_size = origins_[i].pixel_size;
+        result.camera = std::move(origins_[i].camera);
         if (web_) result.move_down(web_->first_row);
         if (product().rules) result.judgement = rules::judge(*product().rules, result, run_.frames[i], web_.get());
     }

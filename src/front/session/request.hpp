@@ -9,6 +9,9 @@
 
 namespace sconce {
 
+/// The name that the frame gives its camera, or "". Fails for one that is too long, or not UTF-8.
+std::string camera_of(const sconce_frame& frame);
+
 /// What the host asked for and what it gets. A request ends for the host exactly once, and at once if it is cancelled
 /// or late. It keeps its buffers and its place in the queue until the engine has let go of it too.
 class InferenceRequest final : public Job {
@@ -30,7 +33,7 @@ public:
     /// callback.
     void submit(const std::function<void(message::Run&)>& fill);
 
-    /// For `fill`: stages a frame, in place if it lies in `home` or in a lent buffer.
+    /// For `fill`: stages a frame and its reference, in place if they lie in `home` or in a lent buffer.
     void add_frame(const sconce_frame& given, const Slice& home = {});
 
     const std::vector<FrameBlock>& frames() const { return run_.frames; }
@@ -55,6 +58,13 @@ public:
     static std::string tagged(const std::vector<std::uint64_t>& tags, const std::string& text);
 
 private:
+    /// What a result keeps of its frame, and the engine has no need of.
+    struct Origin {
+        Fingerprint fingerprint;
+        PixelSize pixel_size;
+        std::string camera;
+    };
+
     /// From the engine's message until the request ends with it.
     struct EngineReply {
         std::optional<Error> error;
@@ -62,6 +72,7 @@ private:
         std::vector<FrameRecorder::Reservation> failures;
     };
 
+    FrameBlock stage_frame(const sconce_frame& given, const Frame& checked, const Slice& home);
     void read_reply(message::Finished& finished);
     bool is_heavy() const;
 
@@ -75,10 +86,11 @@ private:
 
     std::shared_ptr<Scheduler> scheduler_;
     std::shared_ptr<FrameRecorder> recorder_;
-    std::vector<std::uint64_t> tags_;
     Callback callback_;
     CallbackThread::Tasks callback_task_;
     std::shared_ptr<rules::WebTally> web_;
+    std::vector<Origin> origins_;
+    std::size_t most_rules_ = 0;                       ///< That judge any one of its frames.
     std::vector<std::optional<FailedFrame>> to_save_;  ///< Only for save_failed. Empty where memory ran out.
     EngineReply reply_;
 

@@ -278,6 +278,7 @@ void Scheduler::judge_answered(Lock& lock) noexcept {
 void Scheduler::callback_returned(std::uint64_t bytes) noexcept {
     const Lock lock(mutex_);
     --callbacks_;
+    ++returned_callbacks_;
     undelivered_ -= bytes > 0 ? 1 : 0;
     undelivered_bytes_ -= bytes;
     callback_silence_ = {};
@@ -307,6 +308,8 @@ void Scheduler::move(Job& job, Phase phase) noexcept {
 
 void Scheduler::end(Job& job, const Error* error, bool concluded) noexcept {
     if (std::exchange(job.has_ended_, true)) return;
+    job.was_cancelled_ = error != nullptr && error->status() == SCONCE_ERROR_CANCELLED;
+    changed_.notify_all();
     if (job.expiry_) immortal<Timer>().remove(*job.expiry_);
     const Job::Delivery delivery = job.end(error, concluded);
     counts_.ended(error != nullptr ? error->status() : SCONCE_OK, delivery.total_ms);

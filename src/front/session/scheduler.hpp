@@ -42,6 +42,14 @@ public:
     void progressed(Job& job) noexcept;
     void callback_returned(std::uint64_t bytes) noexcept;
 
+    struct Drained {
+        std::vector<std::uint64_t> cancelled_tags;
+        bool callbacks_returned = true;
+    };
+
+    /// Waits for the jobs that have begun, and cancels those that remain after the timeout.
+    Drained drain(std::uint64_t timeout_us, bool waits_for_callbacks);
+
     /// Cancels the jobs that wait. Returns when the others have ended, or have stalled and are cancelled too.
     void close() noexcept;
     void wait_for_callbacks() noexcept;
@@ -95,7 +103,7 @@ private:
 
     /// The callbacks that have not returned, and those of them that hold a result.
     std::size_t callbacks_ = 0, undelivered_ = 0;
-    std::uint64_t undelivered_bytes_ = 0;
+    std::uint64_t undelivered_bytes_ = 0, returned_callbacks_ = 0;
 
     Clock::time_point watched_ = Clock::now();
     Milliseconds longest_silence_{}, callback_silence_{};

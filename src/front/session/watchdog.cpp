@@ -1,5 +1,6 @@
-// The scheduler's part that deals with jobs that do not end: the watchdog, health, and closing.
+// The scheduler's part that deals with jobs that do not end: the watchdog, health, draining and closing.
 #include <algorithm>
+#include <iterator>
 
 #include "base/make_error.hpp"
 #include "session/scheduler.hpp"
@@ -18,6 +19,9 @@ constexpr Stall while_awaited{5s, 10}, once_given_up{500ms, 4};
 
 /// A process that waits for a driver cannot be killed.
 constexpr Milliseconds longest_kill = 10s;
+
+/// For the callbacks of the jobs that a drain cancels.
+constexpr Milliseconds after_a_drain = 1s;
 
 }  // namespace
 
@@ -82,6 +86,41 @@ void Scheduler::withdraw_sent(Lock& lock) noexcept {
         // They run instead, or stall.
         if (!lock) lock.lock();
     }
+}
+
+Scheduler::Drained Scheduler::drain(std::uint64_t timeout_us, bool waits_for_callbacks) {
+    std::optional<Clock::time_point> until = time_after(Clock::now(), timeout_us);
+    Lock lock(mutex_);
+    const std::uint64_t last = counts_.statistics().submitted;
+    const auto is_open = [last](const std::shared_ptr<Job>& job) { return job->number_ <= last && !job->has_ended_; };
+    const auto have_ended = [&] {
+        return std::ranges::none_of(running_, is_open) && std::ranges::none_of(waiting_, is_open);
+    };
+
+    Drained drained;
+    if (!wait_until(changed_, lock, until, have_ended)) {
+        // Those that wait go first, or they would take the places that the others leave in the engine.
+        std::vector<std::shared_ptr<Job>> late;
+        std::ranges::copy_if(waiting_, std::back_inserter(late), is_open);
+        std::ranges::copy_if(running_, std::back_inserter(late), is_open);
+        lock.unlock();
+        const Error error =
+            make_error(SCONCE_ERROR_CANCELLED, "the request was cancelled, because a drain ran out of time");
+        for (const std::shared_ptr<Job>& job : late) give_up(*job, error);
+        lock.lock();
+        until = Clock::now() + after_a_drain;
+        wait_until(changed_, lock, until, have_ended);
+        std::ranges::sort(late, {}, [](const std::shared_ptr<Job>& job) { return job->number_; });
+        for (const std::shared_ptr<Job>& job : late) {
+            if (job->was_cancelled_ || !job->has_ended_)
+                drained.cancelled_tags.insert(drained.cancelled_tags.end(), job->tags_.begin(), job->tags_.end());
+        }
+    }
+    // Callbacks run in the order in which their jobs ended.
+    const std::uint64_t due = returned_callbacks_ + callbacks_;
+    drained.callbacks_returned =
+        !waits_for_callbacks || wait_until(changed_, lock, until, [&] { return returned_callbacks_ >= due; });
+    return drained;
 }
 
 void Scheduler::close() noexcept {

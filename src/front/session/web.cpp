@@ -26,7 +26,10 @@ std::string WebSession::unreported_rows() const {
                position_.first_row + position_.top + rows_ - 1, " are not fully inspected");
 }
 
-void WebSession::check(const Frame& strip) const {
+Frame WebSession::check(const sconce_frame& given) const try {
+    const Frame strip = check_frame(given);
+    const std::string camera = camera_of(given);
+    if (given.reference != nullptr) fail(SCONCE_ERROR_FRAME, "a strip takes no reference");
     const PixelFormat& format = *strip.format;
     if (strip.roi.width != strip.width || strip.roi.height != strip.height)
         fail(SCONCE_ERROR_FRAME, "a strip takes no region of interest. Give a narrower width with the same stride");
@@ -36,7 +39,9 @@ void WebSession::check(const Frame& strip) const {
     }
     if (format.arrangement == Arrangement::bayer && strip.height % 2 != 0)
         fail(SCONCE_ERROR_FRAME, "a ", format.name, " strip must have an even height, but has ", strip.height);
-    if (rows_ == 0) return;
+    if (position_.top + rows_ + strip.height > UINT64_MAX - position_.first_row)
+        fail(SCONCE_ERROR_FRAME, "the strip's rows would be numbered beyond ", UINT64_MAX);
+    if (rows_ == 0) return strip;
     if (strip.format != like_.format || strip.width != like_.width ||
         strip.significant_bits != like_.significant_bits) {
         fail(SCONCE_ERROR_FRAME, "the strip is ", format.name, " and ", strip.width, " wide, but the web is ",
@@ -44,6 +49,16 @@ void WebSession::check(const Frame& strip) const {
              strip.significant_bits != like_.significant_bits ? ", with other significant bits" : "",
              ". Flush the web before such a change");
     }
+    if (camera != camera_ || strip.pixel_width_mm != like_.pixel_width_mm ||
+        strip.pixel_height_mm != like_.pixel_height_mm) {
+        fail(SCONCE_ERROR_FRAME, "the strip has the camera \"", camera, "\" and pixels of ", strip.pixel_width_mm,
+             " x ", strip.pixel_height_mm, " mm, but the web has \"", camera_, "\" and ", like_.pixel_width_mm, " x ",
+             like_.pixel_height_mm, " mm. Flush the web before such a change");
+    }
+    check_size(strip.width, std::uint64_t{rows_} + strip.height, SCONCE_ERROR_FRAME);
+    return strip;
+} catch (const Error& error) {
+    fail(error.status(), InferenceRequest::tagged({given.tag}, error.what()));
 }
 
 std::byte* WebSession::row(std::size_t plane, std::uint64_t y) const {
@@ -64,12 +79,9 @@ void WebSession::make_room(std::uint64_t rows) {
 }
 
 void WebSession::push(const sconce_frame& given, const Deliver& deliver) {
-    const Frame strip = check_frame(given);
     const std::lock_guard lock(mutex_);
-    check(strip);
-    check_size(strip.width, std::uint64_t{rows_} + strip.height, SCONCE_ERROR_FRAME);
-    if (position_.top + rows_ + strip.height > UINT64_MAX - position_.first_row)
-        fail(SCONCE_ERROR_FRAME, "the strip's rows would be numbered beyond ", UINT64_MAX);
+    const Frame strip = check(given);
+    camera_ = camera_of(given);
     if (strip.format != like_.format || strip.significant_bits != like_.significant_bits) signal_ = Signal::black;
     like_ = strip;
     make_room(rows_ + strip.height);
@@ -89,7 +101,9 @@ void WebSession::send(const Frame* strip, const Deliver& deliver) try {
     const std::uint32_t added = last ? 0 : strip->height;
     const std::uint32_t rows = rows_ + added;
     const std::uint64_t row_bytes = like_.planes[0].row_bytes;
-    sconce_frame held{0, like_.format->code, like_.width, rows, {}, {}, like_.tag, like_.significant_bits, 0};
+    sconce_frame held{
+        0, like_.format->code,   like_.width,           rows,           {}, {}, like_.tag, like_.significant_bits,
+        0, like_.pixel_width_mm, like_.pixel_height_mm, camera_.c_str()};
     for (std::size_t plane = 0; plane < like_.format->planes(); ++plane)
         held.planes[plane] = {row(plane, 0), rows * row_bytes, static_cast<std::int64_t>(row_bytes)};
     const std::shared_ptr<InferenceRequest> request = model_->new_request({like_.tag});

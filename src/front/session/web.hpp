@@ -28,7 +28,7 @@ private:
         std::uint64_t end = 0;
     };
 
-    void check(const Frame& strip) const;
+    Frame check(const sconce_frame& given) const;
     void make_room(std::uint64_t rows);
     std::byte* row(std::size_t plane, std::uint64_t y) const;
     std::string unreported_rows() const;
@@ -44,8 +44,9 @@ private:
     std::shared_ptr<ModelSession> model_;
     std::mutex mutex_;
     WebBlock position_;
-    Slice history_;                  ///< Its span is the part in use.
-    Frame like_;                     ///< A strip of this web, less its pixels.
+    Slice history_;  ///< Its span is the part in use.
+    Frame like_;     ///< A strip of this web, less its pixels.
+    std::string camera_;
     Signal signal_ = Signal::black;  ///< Of all strips so far, since one may be dark.
     rules::WebTally tally_;
     std::vector<EarlierRules> rules_;  ///< For the rows that have not been reported, oldest first.

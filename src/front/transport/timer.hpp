@@ -14,6 +14,15 @@ using Clock = std::chrono::steady_clock;
 /// Empty if that is so far off that it never comes.
 std::optional<Clock::time_point> time_after(Clock::time_point start, std::uint64_t microseconds);
 
+/// Returns whether `is_done` came true in time. Without `until` it waits for ever.
+template <class Test>
+bool wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+                std::optional<Clock::time_point> until, const Test& is_done) {
+    if (until) return changed.wait_until(lock, *until, is_done);
+    changed.wait(lock, is_done);
+    return true;
+}
+
 /// How often watchdogs look at the time.
 constexpr std::chrono::milliseconds tick{50};
 
