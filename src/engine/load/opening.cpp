@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/pipeline_file.hpp"
 #include "base/sha256.hpp"
 #include "execute/host_link.hpp"
 #include "execute/probe.hpp"
@@ -75,13 +74,9 @@ Loaded load(const message::Open& open, LoadedModel& model) {
 void list_models(const message::Open& open, Pipeline& pipeline) {
     pipeline.name = open.name;
     pipeline.settings = open.settings;
-    if (names_a_pipeline(open.name)) {
-        const std::span<const std::byte> bytes = front::bytes_of(open.file);
-        pipeline.file_sha256 = sha256(bytes);
-        pipeline.recipe = parse_pipeline({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, open.name);
-        if (pipeline.recipe->stages.size() != open.stages.size())
-            fail(SCONCE_ERROR_INTERNAL, "the models of ", open.name, " have not all been read");
-    }
+    if (open.pipeline_status != SCONCE_OK) fail(open.pipeline_status, open.pipeline_problem);
+    pipeline.recipe = open.pipeline;
+    if (open.pipeline) pipeline.file_sha256 = sha256(front::bytes_of(open.file));
     for (std::size_t i = 0; i < std::max<std::size_t>(open.stages.size(), 1); ++i) {
         LoadedModel& model = pipeline.models.emplace_back();
         model.name = pipeline.recipe ? open.stages[i].name : open.name;

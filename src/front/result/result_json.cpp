@@ -5,6 +5,7 @@
 
 #include "base/geometry.hpp"
 #include "base/json.hpp"
+#include "result/measures.hpp"
 
 namespace sconce {
 namespace {
@@ -53,9 +54,10 @@ void add_members(std::string& text, const Json& object) {
 }
 
 /// One item at a time, because a noisy frame's lists would take twenty times the room as JSON values.
-void add_items(std::string& text, const ResultBlock& block, std::int32_t list,
+void add_items(std::string& text, const Result& result, std::int32_t list,
                const std::optional<std::vector<Item>>& items) {
     if (!items) return;
+    const ResultBlock& block = result.block;
     text += cat(",\"", list_name(list), "\":[");
     for (const Item& item : *items) {
         Json entry{{"id", item.id}, {"label", item.label}, {"score", item.score}};
@@ -64,6 +66,7 @@ void add_items(std::string& text, const ResultBlock& block, std::int32_t list,
                 {{"stage", block.stages[item.stage].name}, {"parent", place_json(item.parent_list, item.parent)}});
         if (list == SCONCE_LIST_BOXES) add_box(entry, item, block.box_masks.has_value());
         if (list == SCONCE_LIST_REGIONS) add_region(entry, item);
+        if (list != SCONCE_LIST_CLASSES) add_measures(entry, item, result.pixel_size);
         if (item.is_part) entry["goes_on"] = true;
         if (&item != items->data()) text += ',';
         text += json_text(entry);
@@ -97,13 +100,15 @@ std::string result_json(const Result& result) {
     const ResultBlock& block = result.block;
     Json json{{"width", block.width}, {"height", block.height}};
     if (block.tag != 0) json["tag"] = block.tag;
+    if (!result.camera.empty()) json["camera"] = result.camera;
+    if (result.pixel_size.is_known()) json["pixel_size_mm"] = {{"x", result.pixel_size.x}, {"y", result.pixel_size.y}};
     if (result.judgement) add_verdict(json, *result.judgement);
     std::string text;
     add_members(text, std::exchange(json, Json::object()));
-    add_items(text, block, SCONCE_LIST_CLASSES, block.classes);
-    add_items(text, block, SCONCE_LIST_BOXES, block.boxes);
+    add_items(text, result, SCONCE_LIST_CLASSES, block.classes);
+    add_items(text, result, SCONCE_LIST_BOXES, block.boxes);
     if (block.anomaly_score) add_members(text, {{"anomaly_score", *block.anomaly_score}});
-    add_items(text, block, SCONCE_LIST_REGIONS, block.regions);
+    add_items(text, result, SCONCE_LIST_REGIONS, block.regions);
     for (const Omission& omission : block.omissions) json["omitted"].push_back(omission.text);
     if (const std::optional<WebBlock>& web = block.web)
         json["judged_rows"] = {{"first", web->first_row + web->judged_from},
