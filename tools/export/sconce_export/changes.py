@@ -61,7 +61,10 @@ def missing_rows(expected: Outputs, found: Outputs, recipe: Recipe, rough: bool)
     wanted, given = (LAYOUTS[recipe["output"]["layout"]](outputs, recipe) for outputs in (expected, found))
     wanted = _best(wanted, 0, BEST_ROWS)
     near = (wanted.scores[:, None] - given.scores).abs() <= (3e-2 if rough else 1e-3)
-    matched = int((near & (_overlaps(wanted, given) > (0.8 if rough else 0.98))).any(1).sum())
+    pixel = 1 / recipe["input"].get("width", 1000) if recipe["output"].get("normalized") else 1
+    sides = (wanted.corners[:, 2:] - wanted.corners[:, :2]).amax(1, keepdim=True)
+    near &= (wanted.corners[:, None] - given.corners).abs().amax(2) <= (2 * pixel + sides / 50 if rough else pixel / 2)
+    matched = int((near & (wanted.ids[:, None] == given.ids)).any(1).sum())
     if not len(wanted.ids) and (extra := int((given.scores > 0).sum())) > 1:
         return f"it finds {extra} boxes, and the model none"
     enough = matched >= len(wanted.ids) * (0.5 if rough else 0.7)
