@@ -20,7 +20,7 @@ struct Trial {
     std::string problem;  ///< Empty if it ran.
 };
 
-/// Sets the program's image_form, and completes the recipe's input with what the model tells. Returns the run that
+/// Sets the model's image_form, and completes the recipe's input with what the model tells. Returns the run that
 /// shows them to work. Fails if the network contradicts the recipe, but only returns the problem if nothing gives a
 /// size. The recipe has an input, or tensors to warm up with.
 Trial settle_input(LoadedModel& model, Stream& stream);

@@ -19,15 +19,6 @@
 namespace sconce {
 namespace {
 
-std::unique_ptr<NetworkBuilder> load_network(const ModelFile& model_file, LoadedModel& model) {
-    try {
-        return model_file.load(model.recipe.json);
-    } catch (const Error&) {
-        model.missing_operators = model_file.missing_operators();
-        throw;
-    }
-}
-
 /// Runs the plain network, and holds its outputs against the recipe. Gives nothing if it could not be tried.
 Values first_run(LoadedModel& model, Stream& stream) {
     if (model.recipe_origin.empty()) return {};
@@ -54,21 +45,26 @@ std::string graph_obstacle(const LoadedModel& model) {
 }
 
 /// A model that has been read, and is on no device yet.
-struct Loaded {
-    std::unique_ptr<ModelFile> model_file;
-    std::unique_ptr<NetworkBuilder> file;
+struct ReadModel {
+    std::unique_ptr<ModelFile> file;
+    std::unique_ptr<NetworkBuilder> builder;
 };
 
-Loaded load(const message::Open& open, LoadedModel& model) {
+ReadModel load(const message::Open& open, LoadedModel& model) {
     const std::span<const std::byte> bytes = front::bytes_of(open.file);
     model.sha256 = sha256(bytes);
     const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    Loaded loaded{open_model_file({text, open.name, open.folder, model.sha256, model.settings, front::log}), nullptr};
-    model.format = loaded.model_file->format();
-    choose_recipe(open, *loaded.model_file, model);
-    loaded.file = load_network(*loaded.model_file, model);
-    model.facts = loaded.file->facts();
-    return loaded;
+    ReadModel read{open_model_file({text, open.name, open.folder, model.sha256, model.settings, front::log}), nullptr};
+    model.format = read.file->format();
+    choose_recipe(open, *read.file, model);
+    try {
+        read.builder = read.file->load(model.recipe.json);
+    } catch (const Error&) {
+        model.missing_operators = read.file->missing_operators();
+        throw;
+    }
+    model.facts = read.builder->facts();
+    return read;
 }
 
 void list_models(const message::Open& open, Pipeline& pipeline) {
@@ -109,10 +105,10 @@ void claim_device(Pipeline& pipeline) {
 }
 
 /// Puts the plain network on the device, in the state in which it was saved.
-void build_plain(LoadedModel& model, const Loaded& loaded, Stream& stream) {
+void build_plain(LoadedModel& model, const ReadModel& read, Stream& stream) {
     model.network.reset();
     stream.wait();
-    model.set_network(loaded.file->build({stream.device(), model.settings}));
+    model.set_network(read.builder->build({stream.device(), model.settings}));
 }
 
 /// Compiled code does not always show that it writes to its weights. Its answer to an image that it has seen does.
@@ -124,26 +120,23 @@ void look_for_state(LoadedModel& model, Stream& stream, const Values& first) {
     model.facts.capture_obstacle = "it keeps state between calls";
 }
 
-void serve_in_turn(LoadedModel& model) {
-    if (model.settings.lanes > 1 || model.settings.batch > 1)
-        model.warn("it keeps state between calls, so it has one lane and takes no batches");
-    model.settings.lanes = model.settings.batch = 1;
-}
-
-void build(LoadedModel& model, const Loaded& loaded, Stream& stream, bool suggest) {
-    build_plain(model, loaded, stream);
+void build(LoadedModel& model, const ReadModel& read, Stream& stream, bool suggest) {
+    build_plain(model, read, stream);
     if (suggest && model.recipe_origin.empty()) suggest_recipe(model, stream);
     const Values plain = first_run(model, stream);
     look_for_state(model, stream, plain);
-    if (model.facts.keeps_state) serve_in_turn(model);
+    if (model.facts.keeps_state && (model.settings.lanes > 1 || model.settings.batch > 1)) {
+        model.warn("it keeps state between calls, so it has one lane and takes no batches");
+        model.settings.lanes = model.settings.batch = 1;
+    }
     if (model.is_tiled()) settle_tiles(model, stream);
-    if (!plain.empty()) tune(model, *loaded.file, stream, plain);
+    if (!plain.empty()) tune(model, *read.builder, stream, plain);
 
     // Python's answer is that of a first call, and so is that for the first frame. Such a network is never tuned.
-    read_golden_sample(*loaded.model_file, model);
-    if (model.facts.keeps_state && model.golden) build_plain(model, loaded, stream);
+    read_golden_sample(*read.file, model);
+    if (model.facts.keeps_state && model.golden) build_plain(model, read, stream);
     check_golden_sample(model, stream);
-    if (model.facts.has_memory()) build_plain(model, loaded, stream);
+    if (model.facts.has_memory()) build_plain(model, read, stream);
 
     if (plain.empty() || !model.recipe.input) model.settings.batch = 1;
     settle_batch(model, stream);
@@ -156,23 +149,23 @@ void build(LoadedModel& model, const Loaded& loaded, Stream& stream, bool sugges
 std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pipeline) {
     list_models(open, pipeline);
     const int threads = fix_cpu_threads(static_cast<int>(open.settings.threads));
-    std::vector<Loaded> loaded;
+    std::vector<ReadModel> read;
     for (LoadedModel& model : pipeline.models) {
-        const std::size_t stage = loaded.size();
+        const std::size_t stage = read.size();
         model.settings.threads = static_cast<std::uint32_t>(threads);
-        loaded.push_back(
-            pipeline.in_stage(stage, [&] { return load(pipeline.recipe ? open.stages[stage] : open, model); }));
+        read.push_back(pipeline.in_stage(
+            stage, [&] { return load(pipeline.recipe ? open.stages[stage] : open, model); }));
     }
     if (!open.settings.reference.empty() && !pipeline.takes_reference())
         fail(SCONCE_ERROR_OPTION, "the option reference is given, but ", open.name,
              R"( has no "reference" in its recipe's input)");
     claim_device(pipeline);
     std::unique_ptr<Stream> stream = pipeline.device().make_stream(open.settings.priority);
-    for (std::size_t i = 0; i < loaded.size(); ++i) {
+    for (std::size_t i = 0; i < read.size(); ++i) {
         pipeline.in_stage(
-            i, [&] { build(pipeline.models[i], loaded[i], *stream, pipeline.inspecting && !pipeline.recipe); });
+            i, [&] { build(pipeline.models[i], read[i], *stream, pipeline.inspecting && !pipeline.recipe); });
         stream->wait();  // other lanes read the weights from streams of their own
-        loaded[i].file.reset();
+        read[i].builder.reset();
     }
     if (pipeline.recipe) connect_stages(pipeline);
     return stream;

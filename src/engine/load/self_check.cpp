@@ -11,9 +11,9 @@
 namespace sconce {
 namespace {
 
-class Check {
+class GoldenCheck {
 public:
-    Check(const LoadedModel& model, Stream& stream, SelfCheck& outcome)
+    GoldenCheck(const LoadedModel& model, Stream& stream, SelfCheck& outcome)
         : model_(model), stream_(stream), outcome_(outcome) {
         try {
             golden_ = parse_golden(model.golden.value());
@@ -186,7 +186,7 @@ void check_golden_sample(LoadedModel& model, Stream& stream) {
     }
     if (!model.recipe.input) return model.warn("its golden sample is not checked, because the recipe has no \"input\"");
     status = "failed";
-    Check(model, stream, model.self_check).run();
+    GoldenCheck(model, stream, model.self_check).run();
     // An input that was made from the recipe agrees with the recipe, whether or not that is the training's.
     status = model.self_check.preprocessing_verified.value_or(true) ? "passed" : "network only";
 }
@@ -199,7 +199,7 @@ void check_again(const Pipeline& pipeline, Stream& stream) {
         if (model.facts.has_memory())
             fail(SCONCE_ERROR_UNSUPPORTED, model.name, " keeps state between calls, so only its first can be checked");
         SelfCheck outcome;
-        pipeline.in_stage(stage, [&] { Check(model, stream, outcome).run(); });
+        pipeline.in_stage(stage, [&] { GoldenCheck(model, stream, outcome).run(); });
         checked = true;
     }
     if (!checked)

@@ -48,14 +48,13 @@ std::string find_evidence(const LoadedModel& model, Stream& stream, Evidence& ev
 
 class Tuner {
 public:
-    Tuner(LoadedModel& model, const NetworkBuilder& file, Stream& stream, const Evidence& evidence)
-        : model_(model), file_(file), stream_(stream), evidence_(evidence) {}
+    Tuner(LoadedModel& model, const NetworkBuilder& builder, Stream& stream, const Evidence& evidence)
+        : model_(model), builder_(builder), stream_(stream), evidence_(evidence) {}
 
     /// Builds the tuned form without those rewrites, and says how it differs from the plain one, if it does.
     std::string try_without(const Names& rewrites) {
         return attempt(stream_.device(), [&] {
-            clear();
-            model_.set_network(file_.build({stream_.device(), model_.settings, true, rewrites}));
+            build(true, rewrites);
             return disagreement(model_, evidence_.plain,
                                 evidence_.witnessed ? run_witnessed(model_, stream_, probe_seed)
                                                     : run_probe(model_, stream_, 1, probe_seed));
@@ -86,34 +85,32 @@ public:
                 model_.warn(cat("it runs without the rewrite \"", name, "\", with which it does not match: ", problem));
             }
         }
-        if (problem.empty()) return;
-        clear();
-        model_.set_network(file_.build({stream_.device(), model_.settings, true, left_out}));
+        if (!problem.empty()) build(true, left_out);
     }
 
     void give_up(const std::string& problem) {
         model_.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
-        clear();
-        model_.set_network(file_.build({stream_.device(), model_.settings}));
+        build(false, {});
     }
 
 private:
     /// Only one form is on the device at a time.
-    void clear() {
+    void build(bool tuned, const Names& left_out) {
         model_.network.reset();
         stream_.wait();
         stream_.device().trim();
+        model_.set_network(builder_.build({stream_.device(), model_.settings, tuned, left_out}));
     }
 
     LoadedModel& model_;
-    const NetworkBuilder& file_;
+    const NetworkBuilder& builder_;
     Stream& stream_;
     const Evidence& evidence_;
 };
 
 }  // namespace
 
-void tune(LoadedModel& model, const NetworkBuilder& file, Stream& stream, const Values& plain) {
+void tune(LoadedModel& model, const NetworkBuilder& builder, Stream& stream, const Values& plain) {
     if (!gains_from_tuning(model)) return;
     Evidence evidence{plain};
     const std::string doubt = attempt(stream.device(), [&] { return find_evidence(model, stream, evidence); });
@@ -121,7 +118,7 @@ void tune(LoadedModel& model, const NetworkBuilder& file, Stream& stream, const 
         front::log(SCONCE_LOG_INFO, cat(model.name, " runs plainly, because a faster form cannot be checked: ", doubt));
         return;
     }
-    Tuner tuner(model, file, stream, evidence);
+    Tuner tuner(model, builder, stream, evidence);
     std::string problem = tuner.try_without({});
     if (problem.empty()) return;
     const Names rewrites = tuner.strip(problem);

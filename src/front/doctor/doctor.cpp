@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "doctor/files.hpp"
 #include "doctor/machine.hpp"
-#include "doctor/trials.hpp"
+#include "doctor/model_checks.hpp"
 #include "os/installation.hpp"
 #include "os/path.hpp"
 #include "protocol/engine_library.hpp"
@@ -35,18 +35,18 @@ std::string place_in(const Options& options) {
     return text + '"';
 }
 
-class Examination {
+class Checkup {
 public:
-    explicit Examination(Case given) : case_(std::move(given)), options_(parse_options(case_.options)) {
+    explicit Checkup(Arguments given) : given_(std::move(given)), options_(parse_options(given_.options)) {
         if (options_.isolate != Isolate::off && options_.worker.empty()) {
             options_.worker = doctors_worker;
-            case_.options = cat("worker=", doctors_worker, ';', case_.options);
+            given_.options = cat("worker=", doctors_worker, ';', given_.options);
         }
-        logs_ = case_.log_folder.empty() ? os::default_log_folder() : absolute(os::to_path(case_.log_folder));
+        logs_ = given_.log_folder.empty() ? os::default_log_folder() : absolute(os::to_path(given_.log_folder));
         try {
             machine_.engine_folder = os::find_engine_folder();
-            engine_ = choose_transport(options_).transport;
-            machine_.engine = parse_engine_json(engine_->connection()->call(message::About{}));
+            transport_ = choose_transport(options_).transport;
+            machine_.engine = parse_engine_json(transport_->connection()->call(message::About{}));
         } catch (const Error& error) {
             machine_.engine_problem = error.what();
         }
@@ -61,26 +61,26 @@ public:
         check("installed_files", [&] { return installation.hashes(); });
         check("dependencies", [&] { return machine_.dependencies(); });
         check("conflicts", [&] { return machine_.conflicts(); });
-        check("log_folder", [&] { return log_folder(logs_, !case_.log_folder.empty()); });
+        check("log_folder", [&] { return log_folder(logs_, !given_.log_folder.empty()); });
 
-        const ModelFile model(case_.model);
-        Trials trials(machine_.engine.is_null() ? "" : place_in(options_), model.is_readable() ? case_.model : "",
-                      case_.options);
+        const HashedModel model(given_.model);
+        ModelChecks runs(machine_.engine.is_null() ? "" : place_in(options_), model.is_readable() ? given_.model : "",
+                         given_.options);
         check("model_access", [&] { return model.access(); });
-        check("model_hash", [&] { return model.hash(installation, trials.pinned_hash()); });
-        check("convolution", [&] { return trials.convolution(); });
-        check("self_check", [&] { return trials.self_check(); });
-        check("memory_flat", [&] { return trials.memory_flat(); });
-        check("threads_agree", [&] { return trials.threads_agree(); });
-        check("bad_input", [&] { return trials.bad_input(); });
-        check("memory_returned", [&] { return trials.memory_returned(); });
+        check("model_hash", [&] { return model.hash(installation, runs.pinned_hash()); });
+        check("convolution", [&] { return runs.convolution(); });
+        check("self_check", [&] { return runs.self_check(); });
+        check("memory_flat", [&] { return runs.memory_flat(); });
+        check("threads_agree", [&] { return runs.threads_agree(); });
+        check("bad_input", [&] { return runs.bad_input(); });
+        check("memory_returned", [&] { return runs.memory_returned(); });
         return {{"verdict", name_of(worst_)},
                 {"version", sconce_version()},
                 {"system", os::system_name()},
                 {"host_bits", 8 * sizeof(void*)},
                 {"engine_folder", text_or_null(os::to_utf8(machine_.engine_folder))},
                 {"engine", machine_.engine},
-                {"model", text_or_null(case_.model)},
+                {"model", text_or_null(given_.model)},
                 {"log_folder", text_or_null(os::to_utf8(logs_))},
                 {"checks", checks_}};
     }
@@ -100,22 +100,22 @@ private:
                            {"advice", text_or_null(finding.advice)}});
     }
 
-    Case case_;
+    Arguments given_;
     Options options_;
     std::filesystem::path logs_;
     Machine machine_;
-    std::shared_ptr<Transport> engine_;  ///< Held, so that one worker sees every model open and close.
+    std::shared_ptr<Transport> transport_;  ///< Held, so that one worker sees every model open and close.
     Json checks_ = Json::array();
     Grade worst_ = Grade::pass;
 };
 
 }  // namespace
 
-std::string examine(const Case& given) {
+std::string examine(const Arguments& given) {
     struct OneAtATime : std::mutex {};
     const std::lock_guard<std::mutex> lock(immortal<OneAtATime>());
     // The calls that are made to fail must not replace the caller's last error.
-    const Json report = std::async(std::launch::async, [&] { return Examination(given).run(); }).get();
+    const Json report = std::async(std::launch::async, [&] { return Checkup(given).run(); }).get();
     return report.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -4,11 +4,11 @@
 
 namespace sconce::doctor {
 
-struct Case {
+struct Arguments {
     std::string model, options, log_folder;  ///< Each may be empty.
 };
 
 /// Runs every check, and gives the report as JSON. Fails only for options that make no sense.
-std::string examine(const Case& given);
+std::string examine(const Arguments& given);
 
 }  // namespace sconce::doctor

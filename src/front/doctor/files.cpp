@@ -52,13 +52,10 @@ std::vector<std::pair<std::string, std::string>> read_hashes(const fs::path& pat
     return lines;
 }
 
-std::string first_few(std::vector<std::string> all) {
-    constexpr std::size_t most = 8;
-    if (all.size() > most) {
-        all[most - 1] = cat("and ", all.size() - most + 1, " more");
-        all.resize(most);
-    }
-    return join(all, "; ");
+std::string first_few(const std::vector<std::string>& all) {
+    const std::size_t shown = all.size() > 8 ? 7 : all.size();
+    return join(std::span(all).first(shown), "; ") +
+           (shown < all.size() ? cat("; and ", all.size() - shown, " more") : "");
 }
 
 }  // namespace
@@ -137,18 +134,18 @@ std::string Installation::listed_hash(const fs::path& file) const {
     return "";
 }
 
-ModelFile::ModelFile(std::string path) : path_(std::move(path)) {
+HashedModel::HashedModel(std::string path) : path_(std::move(path)) {
     if (!path_.empty()) hash_file(os::to_path(path_), hash_, unreadable_);
 }
 
-Finding ModelFile::access() const {
+Finding HashedModel::access() const {
     if (path_.empty()) return skipped("no model was named");
     if (is_readable()) return passed("this user can read " + path_);
     return {Grade::fail, unreadable_,
             "Check the path, this user's rights, and whether antivirus software holds the file"};
 }
 
-Finding ModelFile::hash(const Installation& installation, const std::string& pinned) const {
+Finding HashedModel::hash(const Installation& installation, const std::string& pinned) const {
     if (!is_readable()) return skipped(path_.empty() ? "no model was named" : "the model cannot be read");
     const std::string beside = path_ + ".sha256";
     std::vector<std::pair<std::string, std::string>> known{

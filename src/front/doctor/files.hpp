@@ -33,10 +33,10 @@ private:
     std::string manifest_problem_;
 };
 
-class ModelFile {
+class HashedModel {
 public:
     /// `path` may be empty.
-    explicit ModelFile(std::string path);
+    explicit HashedModel(std::string path);
 
     bool is_readable() const { return !hash_.empty(); }
     Finding access() const;

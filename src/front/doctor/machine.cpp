@@ -34,21 +34,21 @@ int leading_number(std::string_view text) {
     return number;
 }
 
-enum class Fit { none, compiled_at_first_use, machine_code };
+enum class Support { none, compiled_at_first_use, machine_code };
 
 /// `built` is a list in CMake's terms, such as "75-real,90". Machine code runs on later GPUs of its own major version,
 /// and PTX, which "-real" leaves out, on every later GPU.
-Fit fit_of(int capability, std::string_view built) {
-    Fit best = Fit::none;
+Support support_for(int capability, std::string_view built) {
+    Support best = Support::none;
     while (!built.empty()) {
         const std::string_view entry = built.substr(0, built.find(','));
         built.remove_prefix(std::min(entry.size() + 1, built.size()));
         const int architecture = leading_number(entry);
         // "all" and "native" name no number, which leaves the proof to the convolution.
-        if (architecture == 0) return Fit::machine_code;
+        if (architecture == 0) return Support::machine_code;
         if (architecture > capability) continue;
-        if (!entry.ends_with("-virtual") && architecture / 10 == capability / 10) return Fit::machine_code;
-        if (!entry.ends_with("-real")) best = Fit::compiled_at_first_use;
+        if (!entry.ends_with("-virtual") && architecture / 10 == capability / 10) return Support::machine_code;
+        if (!entry.ends_with("-real")) best = Support::compiled_at_first_use;
     }
     return best;
 }
@@ -134,9 +134,10 @@ Finding Machine::gpu(std::int32_t device) const {
     const std::string built = engine.at("architectures");
     const std::string found = cat(gpus[index].at("name").get<std::string>(), " is sm_", capability, ", with ",
                                   size_text(gpus[index].at("memory")), ", and this build is for ", built);
-    const Fit fit = fit_of(capability, built);
-    if (fit == Fit::machine_code) return passed(found);
-    if (fit == Fit::none) return {Grade::fail, found, "Use a GPU that it is built for, or a build for this GPU"};
+    const Support support = support_for(capability, built);
+    if (support == Support::machine_code) return passed(found);
+    if (support == Support::none)
+        return {Grade::fail, found, "Use a GPU that it is built for, or a build for this GPU"};
     return {Grade::warn, found,
             "The driver must first compile its code, which can take minutes. A newer build need not"};
 }

@@ -8,12 +8,12 @@
 
 namespace sconce::doctor {
 
-class Trials {
+class ModelChecks {
 public:
     /// `place` holds the options for the built-in model, and is empty if the engine does not load. Where `model` is
     /// empty or does not run, the built-in one takes its place.
-    Trials(std::string place, std::string model, std::string options);
-    ~Trials();
+    ModelChecks(std::string place, std::string model, std::string options);
+    ~ModelChecks();
 
     /// The SHA-256 that the model's recipe asks for, or empty.
     std::string pinned_hash() const;
@@ -26,12 +26,12 @@ public:
     Finding memory_returned();
 
 private:
-    class Subject;
+    class TestedModel;
 
     Finding cannot_run() const;
 
     std::string place_, model_, options_;
-    std::unique_ptr<Subject> subject_;  ///< Null unless the convolution has worked.
+    std::unique_ptr<TestedModel> tested_;  ///< Null unless the convolution has worked.
     std::uint64_t pool_at_first_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "doctor/trials.hpp"
+#include "doctor/model_checks.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -48,9 +48,9 @@ std::size_t repeat(std::size_t least, std::size_t most, Clock::duration time, co
 }  // namespace
 
 /// A model, with frames that it takes.
-class Trials::Subject {
+class ModelChecks::TestedModel {
 public:
-    Subject(Model opened, std::string called) : model(std::move(opened)), name(std::move(called)) {
+    TestedModel(Model opened, std::string called) : model(std::move(opened)), name(std::move(called)) {
         const Json recipe = Json::parse(model.describe()).at("recipe");
         const Json input = recipe.is_object() ? recipe.value("input", Json::object()) : Json::object();
         width_ = input.value("width", width_);
@@ -87,16 +87,16 @@ private:
     std::vector<std::uint8_t> noise_;
 };
 
-Trials::Trials(std::string place, std::string model, std::string options)
+ModelChecks::ModelChecks(std::string place, std::string model, std::string options)
     : place_(std::move(place)), model_(std::move(model)), options_(std::move(options)) {}
 
-Trials::~Trials() = default;
+ModelChecks::~ModelChecks() = default;
 
-Finding Trials::cannot_run() const {
+Finding ModelChecks::cannot_run() const {
     return skipped(place_.empty() ? "the engine does not load" : "not even the built-in model runs");
 }
 
-std::string Trials::pinned_hash() const try {
+std::string ModelChecks::pinned_hash() const try {
     if (place_.empty() || model_.empty()) return "";
     const Json recipe = Json::parse(inspect(model_, options_)).at("recipe");
     return recipe.is_object() ? lower_case(recipe.value("sha256", "")) : "";
@@ -104,13 +104,13 @@ std::string Trials::pinned_hash() const try {
     return "";  // the self-check reports it
 }
 
-Finding Trials::convolution() {
+Finding ModelChecks::convolution() {
     if (place_.empty()) return cannot_run();
     try {
         Model probe = open_probe(place_);
         const Json description = Json::parse(probe.describe());
         pool_at_first_ = pool_in_use(probe);
-        subject_ = std::make_unique<Subject>(std::move(probe), "the built-in model");
+        tested_ = std::make_unique<TestedModel>(std::move(probe), "the built-in model");
         return passed("the built-in model runs " + how_it_agrees(description));
     } catch (const Exception& error) {
         return {Grade::fail, error.what(),
@@ -118,8 +118,8 @@ Finding Trials::convolution() {
     }
 }
 
-Finding Trials::self_check() {
-    if (!subject_) return cannot_run();
+Finding ModelChecks::self_check() {
+    if (!tested_) return cannot_run();
     if (model_.empty()) return skipped("there is no model to check");
     try {
         Model model(model_, options_);
@@ -128,7 +128,7 @@ Finding Trials::self_check() {
         if (description.at("recipe").is_null())
             return {Grade::warn, "it opens, but has no recipe, so it takes no frames",
                     "sconce inspect prints one to start from"};
-        subject_ = std::make_unique<Subject>(std::move(model), description.at("name"));
+        tested_ = std::make_unique<TestedModel>(std::move(model), description.at("name"));
         if (status == "network only") {
             return {Grade::warn, "its network gives Python's answer, but nothing checks its preprocessing",
                     "Export it again with your validation transform: export(..., transform=...)"};
@@ -142,13 +142,13 @@ Finding Trials::self_check() {
     }
 }
 
-Finding Trials::memory_flat() {
-    if (!subject_) return cannot_run();
-    const auto run_one = [&](std::size_t round) { subject_->answer(round); };
+Finding ModelChecks::memory_flat() {
+    if (!tested_) return cannot_run();
+    const auto run_one = [&](std::size_t round) { tested_->answer(round); };
     repeat(2, 50, 1s, run_one);
-    const sconce_statistics before = subject_->model.statistics();
+    const sconce_statistics before = tested_->model.statistics();
     const std::size_t frames = repeat(5, 500, 4s, run_one);
-    const sconce_statistics after = subject_->model.statistics();
+    const sconce_statistics after = tested_->model.statistics();
 
     const auto pooled = [](const sconce_statistics& at) { return at.pool_in_use + at.pinned_bytes; };
     // A host's own memory moves with whatever else it does.
@@ -156,7 +156,7 @@ Finding Trials::memory_flat() {
         return at.worker_bytes != 0 ? at.worker_bytes : at.process_bytes;
     };
     const std::string found =
-        cat("over ", frames, " frames of ", subject_->name, ", the pools went from ", size_text(pooled(before)), " to ",
+        cat("over ", frames, " frames of ", tested_->name, ", the pools went from ", size_text(pooled(before)), " to ",
             size_text(pooled(after)), ", and the process from ", size_text(resident(before)), " to ",
             size_text(resident(after)));
     if (pooled(after) > pooled(before))
@@ -167,35 +167,35 @@ Finding Trials::memory_flat() {
     return passed(found);
 }
 
-Finding Trials::threads_agree() {
-    if (!subject_) return cannot_run();
+Finding ModelChecks::threads_agree() {
+    if (!tested_) return cannot_run();
     std::array<std::string, callers> alone;
-    for (std::size_t caller = 0; caller < callers; ++caller) alone[caller] = subject_->answer(caller);
+    for (std::size_t caller = 0; caller < callers; ++caller) alone[caller] = tested_->answer(caller);
     std::array<std::future<std::size_t>, callers> threads;
     std::atomic<std::size_t> wrong{0};
     for (std::size_t caller = 0; caller < callers; ++caller) {
         threads[caller] = std::async(std::launch::async, [&, caller] {
             return repeat(1, 20, 2s,
-                          [&](std::size_t /*round*/) { wrong += subject_->answer(caller) != alone[caller] ? 1 : 0; });
+                          [&](std::size_t /*round*/) { wrong += tested_->answer(caller) != alone[caller] ? 1 : 0; });
         });
     }
     std::size_t frames = 0;
     for (std::future<std::size_t>& thread : threads) frames += thread.get();
     const std::string found = cat(frames - wrong, " of ", frames, " frames from ten threads gave the bits that ",
-                                  subject_->name, " gives them alone");
+                                  tested_->name, " gives them alone");
     if (wrong == 0) return passed(found);
     return {Grade::fail, found,
             "See whether the model keeps state or draws random numbers. If not, test the PC's memory"};
 }
 
-Finding Trials::bad_input() {
-    if (!subject_) return cannot_run();
-    const std::string before = subject_->answer(0);
+Finding ModelChecks::bad_input() {
+    if (!tested_) return cannot_run();
+    const std::string before = tested_->answer(0);
     const auto run_with = [&](const auto& spoil) {
         return [&, spoil] {
-            sconce_frame spoilt = subject_->frame_for(0);
+            sconce_frame spoilt = tested_->frame_for(0);
             spoil(spoilt);
-            subject_->model.run(spoilt);
+            tested_->model.run(spoilt);
         };
     };
     struct Wrong {
@@ -211,7 +211,7 @@ Finding Trials::bad_input() {
              it.roi = {it.width, 0, 1, 1};
          })},
         {"bytes that are no image", SCONCE_ERROR_IMAGE,
-         [&] { subject_->model.run_encoded(probe_file, sizeof probe_file); }},
+         [&] { tested_->model.run_encoded(probe_file, sizeof probe_file); }},
         {"half a model", SCONCE_ERROR_MODEL,
          [&] { Model::from_memory(probe_file, sizeof probe_file / 2, nullptr, place_); }},
         {"a false handle", SCONCE_ERROR_HANDLE, [&] { check(sconce_release(this)); }},
@@ -226,15 +226,15 @@ Finding Trials::bad_input() {
         if (status != wrong.status)
             return {Grade::fail, cat(wrong.what, " gave the status ", sconce_status_name(status)), report_it};
     }
-    if (subject_->answer(0) != before)
-        return {Grade::fail, subject_->name + " answers differently after bad input", "See threads_agree first"};
+    if (tested_->answer(0) != before)
+        return {Grade::fail, tested_->name + " answers differently after bad input", "See threads_agree first"};
     return passed(cat(all.size(), " kinds of bad input were refused, and the next frame was right"));
 }
 
-Finding Trials::memory_returned() {
-    if (!subject_) return cannot_run();
-    const std::string name = subject_->name;
-    subject_.reset();
+Finding ModelChecks::memory_returned() {
+    if (!tested_) return cannot_run();
+    const std::string name = tested_->name;
+    tested_.reset();
     const std::uint64_t now = pool_in_use(open_probe(place_));
     if (now <= pool_at_first_) return passed("closing " + name + " gave back all that it held of the pool");
     return {Grade::fail, cat("closing ", name, " left ", size_text(now - pool_at_first_), " of the pool in use"),
