@@ -188,9 +188,10 @@ Value split_entry(std::string_view entry) {
     return value;
 }
 
-Options apply(Options options, std::string_view text, bool swapping) {
-    std::array<std::string_view, keys.size()> names;
+Options apply(Options options, std::string_view text, bool swapping, OwnOptions& own) {
+    std::vector<std::string_view> names(keys.size());
     std::transform(keys.begin(), keys.end(), names.begin(), [](const Key& key) { return key.name; });
+    for (const auto& [name, value] : own) names.emplace_back(name);
 
     const std::set<std::string_view> of_the_handle{"when_full", "pinned_limit", "isolate",
                                                    "worker",    "save_failed",  "save_failed_limit"};
@@ -207,7 +208,9 @@ Options apply(Options options, std::string_view text, bool swapping) {
             fail(SCONCE_ERROR_OPTION, "the option ", value.key, " is given twice");
         if (swapping && of_the_handle.contains(value.key))
             fail(SCONCE_ERROR_OPTION, "the option ", value.key, " belongs to the handle, and a swap cannot change it");
-        if (swapping && value.key == "recipe" && value.text.empty()) {
+        if (own.contains(value.key)) {
+            own[value.key] = value.text;
+        } else if (swapping && value.key == "recipe" && value.text.empty()) {
             options.recipe.clear();
         } else if (swapping && value.key == "rules" && value.text.empty()) {
             options.rules = "";
@@ -226,14 +229,20 @@ Options apply(Options options, std::string_view text, bool swapping) {
 
 }  // namespace
 
-Options parse_options(std::string_view text) { return apply({}, text, false); }
+Options parse_options(std::string_view text, OwnOptions& own) { return apply({}, text, false, own); }
+
+Options parse_options(std::string_view text) {
+    OwnOptions none;
+    return parse_options(text, none);
+}
 
 Options change_options(Options options, std::string_view text) {
     options.recipe_is_inherited = true;
     options.rules.reset();
     options.engine.reference.clear();  // another product's good part
     options.rules_text.reset();
-    return apply(std::move(options), text, true);
+    OwnOptions none;
+    return apply(std::move(options), text, true, none);
 }
 
 }  // namespace sconce

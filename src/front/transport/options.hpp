@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,10 @@ struct Options {
 
 /// Reads "key=value;key=value". A value may stand in double quotes, inside which a quote is doubled.
 Options parse_options(std::string_view text);
+
+/// The same for a call that has keys of its own. Each key of `own` that the text names gets its value there.
+using OwnOptions = std::map<std::string, std::optional<std::string>>;
+Options parse_options(std::string_view text, OwnOptions& own);
 
 /// The same for a swap, on top of the last model's `options`. It refuses the keys that belong to a handle, and not to
 /// the model behind it.
