@@ -1,4 +1,4 @@
-sconce_unit(USES memory EXCLUDE ^avx)
+sconce_unit(USES memory os EXCLUDE ^avx)
 
 # Only these two files may hold instructions that some x86-64 processors lack. One is chosen at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")

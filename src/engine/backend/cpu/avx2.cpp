@@ -1,9 +1,6 @@
 #include <immintrin.h>
 
-#include "cpu/depthwise.hpp"
-#include "cpu/direct.hpp"
-#include "cpu/max_pool.hpp"
-#include "cpu/winograd.hpp"
+#include "cpu/routine_table.hpp"
 
 namespace sconce::cpu {
 namespace {
@@ -55,7 +52,6 @@ SCONCE_HD V exponential(V x) { return vector_exponential(x); }
 
 }  // namespace
 
-constinit const Routines avx2{
-    V::lanes, V::panel, convolve_directly<V>, Winograd<V>::convolve, convolve_depthwise<V>, max_pool<V>, activate<V>};
+constinit const Routines avx2 = routine_table<V>();
 
 }  // namespace sconce::cpu

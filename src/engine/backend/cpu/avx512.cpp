@@ -5,10 +5,7 @@
 #endif
 #include <immintrin.h>
 
-#include "cpu/depthwise.hpp"
-#include "cpu/direct.hpp"
-#include "cpu/max_pool.hpp"
-#include "cpu/winograd.hpp"
+#include "cpu/routine_table.hpp"
 
 namespace sconce::cpu {
 namespace {
@@ -62,7 +59,6 @@ SCONCE_HD V exponential(V x) { return vector_exponential(x); }
 
 }  // namespace
 
-constinit const Routines avx512{
-    V::lanes, V::panel, convolve_directly<V>, Winograd<V>::convolve, convolve_depthwise<V>, max_pool<V>, activate<V>};
+constinit const Routines avx512 = routine_table<V>();
 
 }  // namespace sconce::cpu

@@ -46,11 +46,80 @@ void convolve_pixels(const Convolution& job, const Place<V>& place) {
     }
 }
 
+/// For the usual kernels. Neighbouring outputs share most of their inputs, so each of those is loaded once for a run.
+template <class V, int size, int stride>
+struct SlidingWindow {
+    static constexpr int run = 7, span = (run - 1) * stride + size;  // usual maps are multiples of 7 pixels wide
+
+    template <bool whole>
+    static SCONCE_HD void sum_vector(const float* const (*sources)[span], int rows, int c, int left,
+                                     const float* weights, int pitch, float* target) {
+        V sums[run];
+        SCONCE_UNROLL
+        for (int p = 0; p < run; ++p) sums[p] = V(0);
+        for (int j = 0; j < rows; ++j, weights += size * pitch) {
+            V weight[size];
+            SCONCE_UNROLL
+            for (int i = 0; i < size; ++i) weight[i] = V::load(weights + i * pitch);
+            SCONCE_UNROLL
+            for (int x = 0; x < span; ++x) {
+                const V value = V::load(sources[j][x] + c, whole ? V::lanes : left);
+                SCONCE_UNROLL
+                for (int p = 0; p < run; ++p) {
+                    const int i = x - p * stride;
+                    if (i >= 0 && i < size) sums[p] = multiply_add(value, weight[i], sums[p]);
+                }
+            }
+        }
+        SCONCE_UNROLL
+        for (int p = 0; p < run; ++p) sums[p].store(target + p * part_channels);
+    }
+
+    static void convolve_row(const Convolution& job, Place<V> place) {
+        const Pixels& input = job.input;
+        const int channels = input.channels;
+        const int top = place.y * stride - job.down.padding;
+        const int above = top < 0 ? -top : 0;
+        const int rows = at_most<V>(input.height - top, size) - above;
+        for (; place.x < job.output.width; place.x += run) {
+            const float* sources[size][span];
+            for (int j = 0; j < rows; ++j) {
+                for (int i = 0, x = place.x * stride - job.across.padding; i < span; ++i, ++x)
+                    sources[j][i] =
+                        x >= 0 && x < input.width ? pixel_at<V>(input, place.image, top + above + j, x) : job.zeros;
+            }
+            alignas(64) float sums[run * part_channels];
+            for (int part = 0; part < channels; part += part_channels) {
+                for (int c = part; c < at_most<V>(part + part_channels, channels); c += V::lanes) {
+                    const Panel<V> panel(job, c / V::panel * V::panel);
+                    const float* weights =
+                        job.weights + (std::int64_t{panel.first} * size + above * panel.width) * size + c % V::panel;
+                    if (channels - c >= V::lanes) {
+                        sum_vector<true>(sources, rows, c, V::lanes, weights, panel.width, sums + c - part);
+                    } else {
+                        sum_vector<false>(sources, rows, c, channels - c, weights, panel.width, sums + c - part);
+                    }
+                }
+                finish<V>(job, place, at_most<V>(job.output.width - place.x, run), part, sums);
+            }
+        }
+    }
+};
+
 /// One row of the output, counted through all images.
 template <class V>
 void convolve_depthwise(const Convolution& job, std::int64_t row) {
     const Window across = job.across;
     Place<V> place(row * job.output.width, job.output.height, job.output.width);
+    const auto is = [&](int size, int stride) {
+        return across.size == size && across.stride == stride && across.dilation == 1 && job.down.size == size &&
+               job.down.stride == stride && job.down.dilation == 1;
+    };
+    if (is(3, 1)) return SlidingWindow<V, 3, 1>::convolve_row(job, place);
+    if (is(3, 2)) return SlidingWindow<V, 3, 2>::convolve_row(job, place);
+    if (is(5, 1)) return SlidingWindow<V, 5, 1>::convolve_row(job, place);
+    if (is(5, 2)) return SlidingWindow<V, 5, 2>::convolve_row(job, place);
+    if (is(7, 1)) return SlidingWindow<V, 7, 1>::convolve_row(job, place);
     while (place.x < job.output.width) {
         const int left = place.x * across.stride - across.padding;
         const int spare = job.input.width - 1 - left - (across.size - 1) * across.dilation;

@@ -6,11 +6,15 @@
 #include <string_view>
 
 #include "cpu/routines.hpp"
+#include "cpu/workers.hpp"
 
 namespace sconce::cpu {
 
 /// For LibTorch's name of an instruction set. Null if there are none for it.
 const Routines* routines_for(std::string_view instructions);
+
+/// The best that this processor runs, or null. ATEN_CPU_CAPABILITY lowers them, as it does LibTorch's own.
+const Routines* best_routines();
 
 /// Gives floats that are aligned to a cache line.
 using Allocate = std::function<std::shared_ptr<float>(std::int64_t count)>;
@@ -21,6 +25,7 @@ struct Weights {
     std::int64_t strides[4];
     int outputs, inputs;
     const float* bias;  ///< May be null.
+    int groups = 1;     ///< Of a layer that is not depthwise. `inputs` are then those of one group.
 };
 
 class Layer {
@@ -42,16 +47,23 @@ public:
 
     /// `winograd` allows that method, where it is the faster.
     void run(const Pixels& input, const Pixels& residual, const Pixels& output, const Epilogue& epilogue, bool winograd,
-             int threads, const Allocate& allocate) const;
+             const Workers& workers, const Allocate& allocate) const;
 
 private:
+    void pack_panels(const Weights& weights, float* target) const;
+    void pack_groups(const Weights& weights, float* target) const;
+
     const Routines& routines_;
     Window down_, across_;
     bool depthwise_;
-    int inputs_, outputs_, slice_;
+    int groups_, inputs_, outputs_, slice_;
     std::shared_ptr<float> packed_;
     const float* bias_;
     const float* zeros_;
 };
+
+/// Of each channel of each image, which has no gaps.
+void mean(const Routines& routines, const Pixels& images, float* means, const Workers& workers,
+          const Allocate& allocate);
 
 }  // namespace sconce::cpu

@@ -36,9 +36,19 @@ struct Convolution {
     Window down, across;
     const float* weights;  ///< The last panel is padded to whole vectors, and so is the bias.
     const float* bias;
-    const float* zeros;  ///< A slice of them, to stand for padding.
+    const float* zeros;  ///< A pixel's worth of them, to stand for padding.
     int slice;
     Epilogue epilogue;
+
+    /// In a grouped convolution each vector of outputs has weights of its own, as [y][x][input][output], for the
+    /// inputs of the groups that it touches. There is room for `slice` inputs.
+    int groups = 1;
+};
+
+/// Four pixels, and a place between them as shares of the right and the lower ones.
+struct Corners {
+    const float *upper_left, *upper_right, *lower_left, *lower_right;
+    float right, lower;
 };
 
 struct Pooling {
@@ -68,9 +78,16 @@ struct Routines {
     int lanes, panel;  ///< Floats in a vector, and in a whole panel.
     void (*direct)(const Convolution&, const Share&, float* scratch);
     void (*winograd)(const Convolution&, const Share&, float* scratch);
+    void (*grouped)(const Convolution&, const Share&, float* scratch);
     void (*depthwise)(const Convolution&, std::int64_t row);
     void (*max_pool)(const Pooling&, std::int64_t row);
     void (*activate)(const Nonlinearity&, float* values, int count);
+
+    // These two work on `count` pixels in a row.
+    void (*sum)(const float* pixels, float* sums, std::int64_t count, int channels);
+    void (*scale)(const float* pixels, const float* factors, float* target, std::int64_t count, int channels);
+
+    void (*blend)(const Corners&, float* target, int channels);
 };
 
 extern const Routines avx2, avx512;

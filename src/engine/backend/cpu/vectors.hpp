@@ -7,7 +7,7 @@
 #ifdef _MSC_VER
 #define SCONCE_UNROLL
 #else
-#define SCONCE_UNROLL _Pragma("GCC unroll 8")
+#define SCONCE_UNROLL _Pragma("GCC unroll 24")
 #endif
 
 namespace sconce::cpu {
