@@ -14,7 +14,7 @@ function(sconce_engine_library target)
     else()
         add_library(${target} OBJECT backends.cpp)
     endif()
-    target_link_libraries(${target} PRIVATE sconce_entry_point ${ARGN})
+    target_link_libraries(${target} PRIVATE sconce_entry_point sconce_onnx ${ARGN})
     sconce_export_only(${target} sconce_engine_connect)
     # The older kind of run path comes before LD_LIBRARY_PATH, which a host may have pointed at a LibTorch of its own.
     target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)

@@ -1,5 +1,6 @@
 // The back ends of this engine, in the order in which they are offered a file.
 #include "backend/backend.hpp"
+#include "onnx/onnx.hpp"
 
 #ifdef SCONCE_WITH_LIBTORCH
 #include "aotinductor/package.hpp"
@@ -15,6 +16,7 @@ std::vector<Backend> backend_table() {
         {open_package},
         {open_torchscript, about_libtorch, start_libtorch},
 #endif
+        {open_onnx, about_onnx},
     };
 }
 

@@ -24,7 +24,8 @@ struct Settings {
     std::int32_t device = any_device;  ///< Otherwise a GPU's index.
     EngineKind engine = EngineKind::automatic;
     std::optional<Precision> precision;  ///< Empty: FP32, or what an ONNX file was saved in.
-    bool half = false, graphs = true, self_check = true, rewrites = true, deterministic = false;
+    bool half = false;  ///< It rounds more than FP32 does: in FP16, or once the model has been read, in INT8.
+    bool graphs = true, self_check = true, rewrites = true, deterministic = false;
     std::optional<bool> regions, mask, probabilities;
     std::uint64_t batch_delay_us = 0, keep_warm_us = 0;
     std::uint32_t lanes = 1, batch = 1, threads = 0;

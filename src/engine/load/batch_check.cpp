@@ -75,7 +75,7 @@ void settle_batch(LoadedModel& model, Stream& stream) {
     if (model.settings.batch == 1) return;
     const ImageForm& form = model.image_form;
     lower_batch(model, form.unbatched ? 1 : 0, "the network takes one image, and no batch");
-    lower_batch(model, form.batch, "the network has that batch built in");
+    lower_batch(model, std::max(form.batch, model.facts.fixed_batch), "the network has that batch built in");
     lower_batch(model, model.facts.most_images, "the network's code picks no more images from a batch");
     lower_batch(model, model.recipe.input.value().batch, "that is the recipe's input.batch");
 

@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/pipeline_file.hpp"
+#include "load/engine_choice.hpp"
 #include "tiling/tile_trial.hpp"
 
 namespace sconce {
@@ -18,6 +19,12 @@ Json value_or_null(const std::optional<T>& value) {
 
 Json parsed_or_null(const std::string& json) { return json.empty() ? Json() : Json::parse(json); }
 
+Json counts_json(const Counts& counts) {
+    Json json = Json::object();
+    for (const auto& [name, places] : counts) json[name] = places;
+    return json;
+}
+
 Json model_json(const LoadedModel& model, bool opened) {
     Json input_list = Json::array();
     for (std::size_t i = 0; i < model.facts.inputs.size(); ++i) {
@@ -30,10 +37,7 @@ Json model_json(const LoadedModel& model, bool opened) {
     for (const Tensor& output : model.outputs) {
         output_list.push_back({{"name", output.name}, {"type", type_name(output.type)}, {"shape", output.shape}});
     }
-    Json rewrites = Json::object();
-    if (model.network) {
-        for (const auto& [rewrite, places] : model.network->rewrites()) rewrites[rewrite] = places;
-    }
+    const Json rewrites = counts_json(model.network ? model.network->rewrites() : Counts());
     return {
         {"name", model.name},
         {"sha256", model.sha256},
@@ -41,7 +45,8 @@ Json model_json(const LoadedModel& model, bool opened) {
         {"task", model.recipe.task.name},
         {"device", model.claim ? Json(model.device().name()) : Json()},
         {"device_reason", model.device_reason},
-        {"precision", model.settings.half ? "fp16" : "fp32"},
+        {"engine", model.network ? Json(model.network->engine()) : Json()},
+        {"precision", precision_name(model)},
         {"lanes", model.settings.lanes},
         {"batch", model.settings.batch},
         {"threads", model.settings.threads},
@@ -53,6 +58,7 @@ Json model_json(const LoadedModel& model, bool opened) {
         {"channels_last", model.network && model.network->channels_last()},
         {"fused_convolutions", rewrites.value("convolution", 0)},
         {"rewrites", rewrites},
+        {"fallbacks", counts_json(model.network ? model.network->fallbacks() : Counts())},
         {"graph", {{"captured", model.why_no_graph.empty() && opened}, {"reason", text_or_null(model.why_no_graph)}}},
         {"background", model.recipe.output.background},
         {"labels", model.recipe.labels},
@@ -71,6 +77,16 @@ Json model_json(const LoadedModel& model, bool opened) {
     };
 }
 
+/// Such as "libtorch+onnxruntime", where the stages differ.
+std::string distinct(const Json& stages, const char* key) {
+    std::vector<std::string> texts;
+    for (const Json& stage : stages) {
+        if (stage[key].is_string() && std::ranges::count(texts, stage[key].get<std::string>()) == 0)
+            texts.push_back(stage[key]);
+    }
+    return join(texts, "+");
+}
+
 /// It has every field of a model's, so that a program can read either.
 Json pipeline_json(const Pipeline& pipeline) {
     Json json = model_json(LoadedModel(), false);
@@ -86,8 +102,8 @@ Json pipeline_json(const Pipeline& pipeline) {
         for (const std::string& name : model.missing_operators) json["missing_operators"].push_back(name);
     }
     if (!stages.empty()) {
-        for (const char* key : {"device", "device_reason", "precision", "threads", "priority"})
-            json[key] = stages[0][key];
+        for (const char* key : {"device", "device_reason", "threads", "priority"}) json[key] = stages[0][key];
+        for (const char* key : {"engine", "precision"}) json[key] = text_or_null(distinct(stages, key));
         const auto is_captured = [](const Json& stage) { return stage["graph"]["captured"].get<bool>(); };
         const auto plain = std::find_if_not(stages.begin(), stages.end(), is_captured);
         json["graph"] = (plain != stages.end() ? *plain : stages[0])["graph"];

@@ -4,6 +4,7 @@
 
 #include "execute/attempt.hpp"
 #include "execute/probe.hpp"
+#include "load/engine_choice.hpp"
 
 namespace sconce {
 namespace {
@@ -17,7 +18,7 @@ Trial try_once(const LoadedModel& model, Stream& stream) {
     });
     if (trial.problem.empty()) return trial;
     trial.problem = cat("an input of shape ", shape_text(model.image_form.shape_for(trial.inputs[0].shape)),
-                        model.settings.half ? " in fp16" : "", ", on which ", trial.problem);
+                        model.settings.half ? cat(" in ", precision_name(model)) : "", ", on which ", trial.problem);
     return trial;
 }
 
@@ -113,7 +114,9 @@ private:
 
     Trial find_form() {
         Trial trial = try_once(model_, stream_);
-        const std::int64_t batch = example_ && example_->batch > 1 ? example_->batch : input_.batch;
+        const std::int64_t batch = example_ && example_->batch > 1
+                                       ? example_->batch
+                                       : std::max<std::int64_t>(input_.batch, model_.facts.fixed_batch);
         if (batch > 1 && !form_.unbatched && !model_.facts.compiled && !serves_one(trial, batch))
             return fill_batch(batch);
         return trial.problem.empty() || example_ || input_.axes ? trial : find_axes(trial);

@@ -6,6 +6,7 @@
 #include "execute/host_link.hpp"
 #include "execute/probe.hpp"
 #include "load/batch_check.hpp"
+#include "load/engine_choice.hpp"
 #include "load/input_trial.hpp"
 #include "load/meaning.hpp"
 #include "load/recipe_choice.hpp"
@@ -38,6 +39,7 @@ Values first_run(LoadedModel& model, Stream& stream) {
 std::string graph_obstacle(const LoadedModel& model) {
     if (!model.facts.capture_obstacle.empty()) return model.facts.capture_obstacle;
     if (model.device().is_cpu()) return "it runs on the CPU";
+    if (std::string obstacle = model.network->capture_obstacle(); !obstacle.empty()) return obstacle;
     if (!model.settings.graphs) return "graphs=off";
     const bool guessed = model.recipe.input && probe_size(*model.recipe.input).guessed;
     const bool has_size = !model.recipe_origin.empty() && !model.inputs.empty() && !guessed;
@@ -54,7 +56,18 @@ ReadModel load(const message::Open& open, LoadedModel& model) {
     const std::span<const std::byte> bytes = front::bytes_of(open.file);
     model.sha256 = sha256(bytes);
     const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    ReadModel read{open_model_file({text, open.name, open.folder, model.sha256, model.settings, front::log}), nullptr};
+    const auto report = [name = open.name](const std::string& step) {
+        front::log(SCONCE_LOG_WARNING, cat(name, ": ", step));
+        front::note_building();
+    };
+    ReadModel read{open_model_file({text, open.name, open.folder, model.sha256, model.settings, front::log, report}),
+                   nullptr};
+    if (const std::vector<std::string_view> files = read.file->external_data(); !files.empty()) {
+        Sha256 whole;
+        whole.add(bytes);
+        for (const std::string_view file : files) whole.add(std::as_bytes(std::span(file)));
+        model.sha256 = whole.digits();
+    }
     model.format = read.file->format();
     choose_recipe(open, *read.file, model);
     try {
@@ -64,6 +77,7 @@ ReadModel load(const message::Open& open, LoadedModel& model) {
         throw;
     }
     model.facts = read.builder->facts();
+    settle_precision(model);
     return read;
 }
 
@@ -99,9 +113,14 @@ void claim_device(Pipeline& pipeline) {
             fail(SCONCE_ERROR_DEVICE, model.name, " cannot run on the CPU: ", model.facts.gpu_only);
         model.claim.emplace(choice.index, settings.memory_limit);
         model.device_reason = choice.reason;
+        if (automatic && model.facts.precision && !model.facts.cpu_only.empty() && cuda_support().built &&
+            os::has_nvidia_gpu())
+            model.warn(cat("it runs on the CPU, though there is a GPU, because ", model.facts.cpu_only));
     }
-    if (settings.half && choice.index == Settings::cpu)
-        pipeline.models[0].warn("precision=fp16 is slower than fp32 on most CPUs");
+    const auto is_half = [](const LoadedModel& model) { return model.settings.precision == Precision::fp16; };
+    if (const auto half = std::ranges::find_if(pipeline.models, is_half);
+        half != pipeline.models.end() && choice.index == Settings::cpu)
+        half->warn("precision=fp16 is slower than fp32 on most CPUs");
 }
 
 /// Puts the plain network on the device, in the state in which it was saved.
@@ -130,15 +149,19 @@ void build(LoadedModel& model, const ReadModel& read, Stream& stream, bool sugge
         model.settings.lanes = model.settings.batch = 1;
     }
     if (model.is_tiled()) settle_tiles(model, stream);
+    if (plain.empty() || !model.recipe.input) model.settings.batch = 1;
     if (!plain.empty()) tune(model, *read.builder, stream, plain);
+    read_golden_sample(*read.file, model);
+    if (model.settings.engine == EngineKind::tensorrt && model.network->engine() == "onnxruntime") {
+        settle_batch(model, stream);  // the engine is built for it
+        compile_engine(model, *read.builder, stream, plain);
+    }
 
     // Python's answer is that of a first call, and so is that for the first frame. Such a network is never tuned.
-    read_golden_sample(*read.file, model);
     if (model.facts.keeps_state && model.golden) build_plain(model, read, stream);
     check_golden_sample(model, stream);
     if (model.facts.has_memory()) build_plain(model, read, stream);
 
-    if (plain.empty() || !model.recipe.input) model.settings.batch = 1;
     settle_batch(model, stream);
     model.why_no_graph = graph_obstacle(model);
     upload_reference(model, stream);
@@ -153,8 +176,8 @@ std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pi
     for (LoadedModel& model : pipeline.models) {
         const std::size_t stage = read.size();
         model.settings.threads = static_cast<std::uint32_t>(threads);
-        read.push_back(pipeline.in_stage(
-            stage, [&] { return load(pipeline.recipe ? open.stages[stage] : open, model); }));
+        read.push_back(
+            pipeline.in_stage(stage, [&] { return load(pipeline.recipe ? open.stages[stage] : open, model); }));
     }
     if (!open.settings.reference.empty() && !pipeline.takes_reference())
         fail(SCONCE_ERROR_OPTION, "the option reference is given, but ", open.name,
@@ -167,6 +190,7 @@ std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pi
         stream->wait();  // other lanes read the weights from streams of their own
         read[i].builder.reset();
     }
+    check_engines(pipeline);
     if (pipeline.recipe) connect_stages(pipeline);
     return stream;
 }

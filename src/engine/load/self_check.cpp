@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "image/image.hpp"
+#include "load/engine_choice.hpp"
 #include "load/golden_answer.hpp"
 #include "preprocess/fit.hpp"
 #include "preprocess/preprocessor.hpp"
@@ -62,7 +63,10 @@ public:
         Tensors outputs;
         during(network_diverged, [&] { outputs = model_.network->run({tensor}, model_.form()); });
         compare_outputs(outputs);
-        if (golden_.has_answer && golden_.task == model_.recipe.task.name) compare_answer(outputs, placement);
+        // Other integer kernels move scores by more than any answer's tolerance. The outputs had their own limit.
+        const bool is_requantised = is_int8() && outcome_.network_difference > 1e-3;
+        if (golden_.has_answer && golden_.task == model_.recipe.task.name && !is_requantised)
+            compare_answer(outputs, placement);
     }
 
 private:
@@ -70,7 +74,7 @@ private:
 
     [[noreturn]] void refuse(const std::string& reason) const {
         fail(SCONCE_ERROR_SELF_CHECK, model_.name, " fails its self-check on ", model_.device().name(), " in ",
-             model_.settings.half ? "fp16" : "fp32", ": ", reason, ". The option self_check=off opens it all the same");
+             precision_name(model_), ": ", reason, ". The option self_check=off opens it all the same");
     }
 
     template <class Work>
@@ -87,7 +91,10 @@ private:
     /// Rounding in FP16, or an input that is a level off, moves every later value a little.
     bool is_rough() const { return model_.settings.half || outcome_.input_difference > 0.05; }
 
+    bool is_int8() const { return model_.settings.precision == Precision::int8; }
+
     const char* network_advice() const {
+        if (model_.facts.precision.value_or(Precision::fp32) != Precision::fp32) return ". Use the model's FP32 file";
         return model_.settings.half ? ". Use precision=fp32"
                                     : ". Check the driver and, for a quantised model, quantized_engine";
     }
@@ -121,7 +128,7 @@ private:
         for (std::size_t i = 0; i < outputs.size(); ++i) {
             if (std::any_of(values[i].begin(), values[i].end(), [](float value) { return !(value < INFINITY); })) {
                 refuse(cat(network_diverged, "its \"", outputs[i].name, "\" holds NaN or infinity",
-                           model_.settings.half ? ", as when FP16 overflows" : "", network_advice()));
+                           model_.settings.half && !is_int8() ? ", as when FP16 overflows" : "", network_advice()));
             }
         }
         for (std::size_t i = 0; i < golden_.outputs.size(); ++i) {
@@ -135,7 +142,7 @@ private:
             for (std::size_t at = 0; at < found.size(); ++at) found[at] = values[i][at * sample->step];
             const double share = relative_difference(sample->values, found);
             outcome_.network_difference = std::max(outcome_.network_difference.value_or(0), share);
-            if (const double limit = is_rough() ? 5e-2 : 1e-3; share > limit) {
+            if (const double limit = std::max(is_rough() ? 5e-2 : 1e-3, golden_.tolerance.value_or(0)); share > limit) {
                 refuse(cat(network_diverged, "its \"", outputs[i].name, "\" is ", rounded(100 * share),
                            "% from Python's, above the limit of ", 100 * limit, '%', network_advice()));
             }

@@ -13,6 +13,7 @@ using Names = std::vector<std::string>;
 /// On a GPU, only FP16 has the tensor cores that channels-last feeds.
 bool gains_from_tuning(const LoadedModel& model) {
     if (!model.settings.rewrites || !model.facts.tunable) return false;
+    if (model.facts.precision) return model.device().is_cpu();  // ONNX Runtime has its own for a GPU
     return model.settings.half || (model.device().is_cpu() && model.facts.cpu_only.empty());
 }
 

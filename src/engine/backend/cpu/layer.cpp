@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#if defined(SCONCE_WITH_AVX) && defined(_MSC_VER)
-#include <intrin.h>
-#endif
-
+#include "cpu/processor.hpp"
 #include "os/process.hpp"
 
 namespace sconce::cpu {
@@ -26,26 +23,6 @@ std::pair<int, int> inputs_of(const Weights& weights, int first_output, int lane
     const int outputs = weights.outputs / weights.groups;
     return {first_output / outputs * weights.inputs,
             ((std::min(first_output + lanes, weights.outputs) - 1) / outputs + 1) * weights.inputs};
-}
-
-/// Those that both the processor and the system support.
-std::string_view widest_instructions() {
-#if !defined(SCONCE_WITH_AVX)
-    return "";
-#elif defined(_MSC_VER)
-    int basic[4];
-    int extended[4];
-    __cpuid(basic, 1);
-    __cpuidex(extended, 7, 0);
-    const auto has = [](int flags, int bit) { return (flags >> bit & 1) != 0; };
-    const bool saves_state = has(basic[2], 27);
-    const unsigned long long saved = saves_state ? _xgetbv(0) : 0;
-    if (!has(basic[2], 12) || !has(extended[1], 5) || (saved & 0x06) != 0x06) return "";
-    return has(extended[1], 16) && (saved & 0xE0) == 0xE0 ? "AVX512" : "AVX2";
-#else
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return "";
-    return __builtin_cpu_supports("avx512f") ? "AVX512" : "AVX2";
-#endif
 }
 
 }  // namespace
