@@ -67,8 +67,13 @@ def install(tmp_path, monkeypatch):
 def test_a_sound_installation_passes(install, tmp_path):
     root = install(FRONT + ENGINE)
     report = examine(root / "demo.pt", "--logs", tmp_path, "--device", "cpu", program=root / "bin/sconce")
-    assert report.having("not_applicable") == ["driver", "card", "self_check"]  # the demo has no golden sample
-    assert (len(report), report.having("fail")) == (16, [])
+    assert report.having("not_applicable") == [
+        "driver",
+        "card",
+        "onnx_runtime",
+        "self_check",
+    ]  # the demo has no golden sample
+    assert (len(report), report.having("fail")) == (17, [])
     assert set(report.having("warn")) <= {"memory_flat"}  # a sanitizer keeps freed memory back
     assert report["model_hash"]["found"] == f"its SHA-256 is {sha256(DEMO)}, as in the package"
     assert report["installed_files"]["found"] == "all 5 files have their SHA-256"
@@ -84,6 +89,24 @@ def test_without_a_model_it_tries_its_own_and_prints_a_line_for_each_check():
         "threads_agree": "pass",
         "installed_files": "n/a",
     }.items()
+
+
+@pytest.mark.skipif(not (BUILD / "lib/onnxruntime").exists(), reason="this build has no ONNX Runtime")
+def test_an_installation_without_libtorch_passes_unless_onnx_runtime_is_damaged(install):
+    root = install([*FRONT, ENGINE[1]], listed=False)
+    shutil.copy(BUILD / "lib/libsconce_engine_onnx.so", root / ENGINE[0])
+    (root / "lib/onnxruntime").mkdir()
+    runtime = root / "lib/onnxruntime/libsconce_onnxruntime.so"
+    runtime.symlink_to(BUILD / runtime.relative_to(root))
+    report = examine(DEMO.with_suffix(".onnx"), "--device", "cpu", program=root / "bin/sconce")
+    assert report.having("fail") == []
+    assert {"convolution", "onnx_runtime", "bad_input"} <= set(report.having("pass"))
+    assert "with no LibTorch" in report["dependencies"]["found"]
+    runtime.unlink()
+    runtime.write_text("quarantined")
+    report = examine("--device", "cpu", program=root / "bin/sconce")
+    assert report.having("fail") == ["convolution", "onnx_runtime"]
+    assert str(runtime) in report["onnx_runtime"]["found"]
 
 
 def test_changed_and_missing_files_are_named(install):

@@ -1,9 +1,11 @@
-# The built-in model, as an array's initialiser.
-set(probe ${PROJECT_SOURCE_DIR}/models/probe.pt)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${probe})
-file(READ ${probe} bytes HEX)
-string(REGEX REPLACE "(..)" "0x\\1,\n" bytes "${bytes}")
-file(CONFIGURE OUTPUT probe.inc CONTENT "${bytes}")
+# The built-in model in each format, as an array's initialiser.
+foreach(name probe.pt probe.onnx)
+    set(probe ${PROJECT_SOURCE_DIR}/models/${name})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${probe})
+    file(READ ${probe} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1,\n" bytes "${bytes}")
+    file(CONFIGURE OUTPUT ${name}.inc CONTENT "${bytes}")
+endforeach()
 
 sconce_unit(USES transport PRIVATE dependency::json)
 target_include_directories(sconce_doctor PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

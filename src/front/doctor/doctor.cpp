@@ -23,18 +23,6 @@ const char* name_of(Grade grade) {
     return std::array{"not_applicable", "pass", "warn", "fail"}.at(static_cast<std::size_t>(grade));
 }
 
-/// Those of the options that say where a model runs. The others belong to the user's model alone.
-std::string place_in(const Options& options) {
-    const std::int32_t device = options.engine.device;
-    std::string text = cat("precision=", options.engine.half ? "fp16" : "fp32");
-    if (device != Settings::any_device) text += device == Settings::cpu ? ";device=cpu" : cat(";device=cuda:", device);
-    if (options.engine.threads != 0) text += cat(";threads=", options.engine.threads);
-    if (options.isolate == Isolate::off) return text + ";isolate=off";
-    text += ";worker=\"";
-    for (const char letter : options.worker) text.append(letter == '"' ? 2 : 1, letter);
-    return text + '"';
-}
-
 class Checkup {
 public:
     explicit Checkup(Arguments given) : given_(std::move(given)), options_(parse_options(given_.options)) {
@@ -64,11 +52,11 @@ public:
         check("log_folder", [&] { return log_folder(logs_, !given_.log_folder.empty()); });
 
         const HashedModel model(given_.model);
-        ModelChecks runs(machine_.engine.is_null() ? "" : place_in(options_), model.is_readable() ? given_.model : "",
-                         given_.options);
+        ModelChecks runs(machine_, options_, model.is_readable() ? given_.model : "", given_.options);
         check("model_access", [&] { return model.access(); });
-        check("model_hash", [&] { return model.hash(installation, runs.pinned_hash()); });
+        check("model_hash", [&] { return model.hash(installation, runs.pinned_hash(model.digits())); });
         check("convolution", [&] { return runs.convolution(); });
+        check("onnx_runtime", [&] { return runs.onnx_runtime(); });
         check("self_check", [&] { return runs.self_check(); });
         check("memory_flat", [&] { return runs.memory_flat(); });
         check("threads_agree", [&] { return runs.threads_agree(); });

@@ -39,6 +39,7 @@ public:
     explicit HashedModel(std::string path);
 
     bool is_readable() const { return !hash_.empty(); }
+    const std::string& digits() const { return hash_; }
     Finding access() const;
 
     /// `pinned` is the hash in its recipe, or empty.

@@ -55,6 +55,10 @@ Support support_for(int capability, std::string_view built) {
 
 }  // namespace
 
+std::string Machine::fact(const char* key) const {
+    return engine.contains(key) && engine[key].is_string() ? engine[key].get<std::string>() : "";
+}
+
 Finding Machine::cpp_runtime() const {
     for (const char* version : {"version `GLIBC", "version `CXXABI"}) {
         if (engine_problem.find(version) != std::string::npos)
@@ -76,8 +80,9 @@ Finding Machine::dependencies() const {
         needs = os::unmet_needs(binaries);
     }
     if (needs.empty() && !engine.is_null()) {
-        return passed(cat("the engine loads from ", os::to_utf8(engine_folder), ", with LibTorch ",
-                          engine.value("libtorch", "?"), " and OpenCV ", engine.value("opencv", "?")));
+        return passed(cat("the engine loads from ", os::to_utf8(engine_folder), ", with ",
+                          fact("libtorch").empty() ? "no LibTorch" : "LibTorch " + fact("libtorch"), " and OpenCV ",
+                          fact("opencv")));
     }
     return {Grade::fail, needs.empty() ? engine_problem : join(needs, "; "),
             cat(reinstall, ". A library that is no part of Sconce comes from the system's packages")};

@@ -13,6 +13,9 @@ struct Machine {                          // NOLINT(bugprone-exception-escape): 
     nlohmann::ordered_json engine;        ///< What the engine says of itself, or else null,
     std::string engine_problem;           ///< and why.
 
+    /// What the engine says under that key, such as a library's version. Empty if it says nothing.
+    std::string fact(const char* key) const;
+
     Finding cpp_runtime() const;
     Finding dependencies() const;
     Finding conflicts() const;

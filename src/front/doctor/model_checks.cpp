@@ -18,12 +18,29 @@ using Json = nlohmann::json;
 
 constexpr std::size_t callers = 10;
 
-/// models/probe.pt: three convolutions, with PyTorch's answer for one image.
-constexpr unsigned char probe_file[] = {
-#include "probe.inc"
+// models/probe.pt and probe.onnx: three convolutions, with PyTorch's answer for one image.
+constexpr unsigned char torchscript_probe[] = {
+#include "probe.pt.inc"
+};
+constexpr unsigned char onnx_probe[] = {
+#include "probe.onnx.inc"
 };
 
-Model open_probe(const std::string& place) { return Model::from_memory(probe_file, sizeof probe_file, nullptr, place); }
+Model open_bytes(std::span<const unsigned char> file, const std::string& options) {
+    return Model::from_memory(file.data(), file.size(), nullptr, options);
+}
+
+/// The other options belong to the user's model alone.
+std::string place_in(const Options& options) {
+    const std::int32_t device = options.engine.device;
+    std::string text = cat(
+        "device=", device == Settings::any_device ? "auto" : (device == Settings::cpu ? "cpu" : cat("cuda:", device)));
+    if (options.engine.threads != 0) text += cat(";threads=", options.engine.threads);
+    if (options.isolate == Isolate::off) return text + ";isolate=off";
+    text += ";worker=\"";
+    for (const char letter : options.worker) text.append(letter == '"' ? 2 : 1, letter);
+    return text + '"';
+}
 
 std::string how_it_agrees(const Json& description) {
     return cat("on ", description.at("device").get<std::string>(), " in ",
@@ -87,8 +104,18 @@ private:
     std::vector<std::uint8_t> noise_;
 };
 
-ModelChecks::ModelChecks(std::string place, std::string model, std::string options)
-    : place_(std::move(place)), model_(std::move(model)), options_(std::move(options)) {}
+ModelChecks::ModelChecks(const Machine& machine, const Options& parsed, std::string model, std::string options)
+    : machine_(machine),
+      settings_(parsed.engine),
+      place_(machine.engine.is_null() ? "" : place_in(parsed)),
+      probe_(onnx_probe),
+      probe_options_(place_),
+      model_(std::move(model)),
+      options_(std::move(options)) {
+    if (machine.fact("libtorch").empty()) return;
+    probe_ = torchscript_probe;
+    if (settings_.half) probe_options_ += ";precision=fp16";
+}
 
 ModelChecks::~ModelChecks() = default;
 
@@ -96,10 +123,12 @@ Finding ModelChecks::cannot_run() const {
     return skipped(place_.empty() ? "the engine does not load" : "not even the built-in model runs");
 }
 
-std::string ModelChecks::pinned_hash() const try {
+std::string ModelChecks::pinned_hash(const std::string& file_hash) const try {
     if (place_.empty() || model_.empty()) return "";
-    const Json recipe = Json::parse(inspect(model_, options_)).at("recipe");
-    return recipe.is_object() ? lower_case(recipe.value("sha256", "")) : "";
+    const Json description = Json::parse(inspect(model_, options_));
+    const Json& recipe = description.at("recipe");
+    const std::string pinned = recipe.is_object() ? lower_case(recipe.value("sha256", "")) : "";
+    return !pinned.empty() && description.at("sha256") == pinned ? file_hash : pinned;
 } catch (const Exception&) {
     return "";  // the self-check reports it
 }
@@ -107,7 +136,7 @@ std::string ModelChecks::pinned_hash() const try {
 Finding ModelChecks::convolution() {
     if (place_.empty()) return cannot_run();
     try {
-        Model probe = open_probe(place_);
+        Model probe = open_bytes(probe_, probe_options_);
         const Json description = Json::parse(probe.describe());
         pool_at_first_ = pool_in_use(probe);
         tested_ = std::make_unique<TestedModel>(std::move(probe), "the built-in model");
@@ -115,6 +144,32 @@ Finding ModelChecks::convolution() {
     } catch (const Exception& error) {
         return {Grade::fail, error.what(),
                 "Mend the checks above that fail. With device=cpu, see whether the GPU is the cause"};
+    }
+}
+
+Finding ModelChecks::onnx_runtime() const {
+    if (place_.empty()) return cannot_run();
+    constexpr const char* install =
+        "Install Sconce again with ONNX Runtime. For a GPU that is its CUDA build, with TensorRT beside it for "
+        "engine=tensorrt";
+    const std::string version = machine_.fact("onnxruntime");
+    const bool wants_tensorrt = settings_.engine == EngineKind::tensorrt;
+    try {
+        const Json description =
+            Json::parse(open_bytes(onnx_probe, place_ + (wants_tensorrt ? ";engine=tensorrt" : "")).describe());
+        const std::string found =
+            cat("version ", version, " (", machine_.fact("onnxruntime_providers"), ") runs the built-in model with ",
+                description.at("engine").get<std::string>(), ' ', how_it_agrees(description));
+        const Json& warnings = description.at("warnings");
+        return warnings.empty() ? passed(found)
+                                : Finding{Grade::warn, cat(found, ", but ", warnings[0].get<std::string>()), install};
+    } catch (const Exception& error) {
+        const std::string_view text = error.what();
+        const bool is_absent = text.find("is not installed") != text.npos || text.find("built without") != text.npos;
+        const bool is_needed =
+            machine_.fact("libtorch").empty() || wants_tensorrt || settings_.engine == EngineKind::onnxruntime;
+        if (is_absent && !is_needed) return skipped("it is not installed, so ONNX models do not open", install);
+        return {Grade::fail, error.what(), install};
     }
 }
 
@@ -211,9 +266,8 @@ Finding ModelChecks::bad_input() {
              it.roi = {it.width, 0, 1, 1};
          })},
         {"bytes that are no image", SCONCE_ERROR_IMAGE,
-         [&] { tested_->model.run_encoded(probe_file, sizeof probe_file); }},
-        {"half a model", SCONCE_ERROR_MODEL,
-         [&] { Model::from_memory(probe_file, sizeof probe_file / 2, nullptr, place_); }},
+         [&] { tested_->model.run_encoded(probe_.data(), probe_.size()); }},
+        {"half a model", SCONCE_ERROR_MODEL, [&] { open_bytes(probe_.first(probe_.size() / 2), probe_options_); }},
         {"a false handle", SCONCE_ERROR_HANDLE, [&] { check(sconce_release(this)); }},
     }};
     for (const Wrong& wrong : all) {
@@ -235,7 +289,7 @@ Finding ModelChecks::memory_returned() {
     if (!tested_) return cannot_run();
     const std::string name = tested_->name;
     tested_.reset();
-    const std::uint64_t now = pool_in_use(open_probe(place_));
+    const std::uint64_t now = pool_in_use(open_bytes(probe_, probe_options_));
     if (now <= pool_at_first_) return passed("closing " + name + " gave back all that it held of the pool");
     return {Grade::fail, cat("closing ", name, " left ", size_text(now - pool_at_first_), " of the pool in use"),
             report_it};

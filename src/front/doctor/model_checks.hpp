@@ -3,22 +3,25 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
-#include "doctor/finding.hpp"
+#include "doctor/machine.hpp"
+#include "transport/options.hpp"
 
 namespace sconce::doctor {
 
 class ModelChecks {
 public:
-    /// `place` holds the options for the built-in model, and is empty if the engine does not load. Where `model` is
-    /// empty or does not run, the built-in one takes its place.
-    ModelChecks(std::string place, std::string model, std::string options);
+    /// Where `model` is empty or does not run, the built-in one takes its place. `parsed` are the `options`.
+    ModelChecks(const Machine& machine, const Options& parsed, std::string model, std::string options);
     ~ModelChecks();
 
-    /// The SHA-256 that the model's recipe asks for, or empty.
-    std::string pinned_hash() const;
+    /// The SHA-256 that the model's recipe asks of its file, or empty. A recipe's covers external data too, so
+    /// `file_hash` stands for one that matches.
+    std::string pinned_hash(const std::string& file_hash) const;
 
     Finding convolution();
+    Finding onnx_runtime() const;
     Finding self_check();
     Finding memory_flat();
     Finding threads_agree();
@@ -30,7 +33,11 @@ private:
 
     Finding cannot_run() const;
 
-    std::string place_, model_, options_;
+    const Machine& machine_;
+    const Settings& settings_;
+    std::string place_;  ///< The options that say where a model runs. Empty if the engine does not load.
+    std::span<const unsigned char> probe_;
+    std::string probe_options_, model_, options_;
     std::unique_ptr<TestedModel> tested_;  ///< Null unless the convolution has worked.
     std::uint64_t pool_at_first_ = 0;
 };
