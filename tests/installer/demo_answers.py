@@ -1,4 +1,4 @@
-"""What the demo must find, from the table in docs/demo.md."""
+"""What the demo must find, from the table in models/README.md."""
 
 import json
 from collections import Counter
