@@ -62,6 +62,14 @@ sconce_status sconce_result_save_box_mask(sconce_result result, uint32_t index, 
     });
 }
 
+sconce_status sconce_result_overlay(sconce_result result, const sconce_frame* frame, sconce_buffer* buffer,
+                                    sconce_frame* overlay) {
+    return give_frame(buffer, overlay, "overlay", [&](const std::shared_ptr<Operation>& operation) {
+        const auto found = handles::get<Result>(result);
+        return draw_overlay(*found, read_struct(frame, "frame"), operation);
+    });
+}
+
 sconce_status sconce_result_save_overlay(sconce_result result, const sconce_frame* frame, const char* path) {
     return guarded([&] {
         const auto found = handles::get<Result>(result);

@@ -32,7 +32,7 @@ struct CloseImage : Message<Kind::close_image> {
     void fields(auto& io) { io(id); }
 };
 
-/// This and the next two reply with the bytes of a PNG file.
+/// This and the next reply with the bytes of a PNG file.
 struct DrawMask : Message<Kind::draw_mask, Span> {
     std::uint64_t operation = 0;
     MaskBlock mask;
@@ -46,11 +46,24 @@ struct DrawBoxMask : Message<Kind::draw_box_mask, Span> {
     void fields(auto& io) { io(operation, width, height, mask); }
 };
 
+struct BrokenRule {
+    std::uint32_t rule = 0;
+    std::string name, text;
+    void fields(auto& io) { io(rule, name, text); }
+};
+
+/// Replies with a PNG file, or with BGR8 rows without padding.
 struct DrawOverlay : Message<Kind::draw_overlay, Span> {
     std::uint64_t operation = 0;
+    bool as_png = false;
     FrameBlock frame;
     ResultBlock result;
-    void fields(auto& io) { io(operation, frame, result); }
+    std::optional<bool> passed;
+    std::vector<BrokenRule> broken_rules;
+    std::vector<double> region_lengths_mm, box_lengths_mm;  ///< Empty without a pixel size.
+    void fields(auto& io) {
+        io(operation, as_png, frame, result, passed, broken_rules, region_lengths_mm, box_lengths_mm);
+    }
 };
 
 }  // namespace sconce::message

@@ -2,16 +2,21 @@
 
 import json
 import subprocess
+from ctypes import byref, c_uint64
 
 import cv2
 import numpy as np
+import pictures
 import pytest
 import tifffile
 import torch
+from pictures import frame_of
 from PIL import Image
 
 import reference
-from driver import BUILD
+from driver import BUILD, SconceError
+
+GREEN, RED, ORANGE = (90, 220, 110), (255, 100, 100), (255, 110, 20)
 
 
 class Bright(torch.nn.Module):
@@ -83,3 +88,76 @@ def test_floats_are_shown_from_their_lowest_to_their_highest(tmp_path):
     ((mask, overlay),) = run(finder(tmp_path, window=[-3, 3]), tmp_path / "heights.tif")
     assert not mask.any()
     np.testing.assert_allclose(overlay, np.dstack([(heights + 3) / 2 * 255] * 3), atol=1.01)
+
+
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    """Fails a frame with a bright spot."""
+    recipe = reference.recipe("segment", labels=["spot"], color="gray") | {"rules": {"fail_if": [{"label": "spot"}]}}
+    path = reference.save(Bright(), tmp_path_factory.mktemp("judge") / "judge.pt", recipe)
+    with pictures.handle("open", bytes(path), b"device=cpu;threads=1") as model:
+        yield model
+
+
+def spotted(x=300, y=200, side=16):
+    pixels = np.full((480, 640), 40, np.uint8)
+    pixels[y : y + side, x : x + side] = 255
+    return pixels
+
+
+def overlay_of(model, frame):
+    with pictures.handle("run", model, byref(frame)) as result:
+        return pictures.picture("result_overlay", result, byref(frame)).pixels
+
+
+def test_the_pixels_show_the_verdict_and_equal_the_saved_picture(judge, tmp_path):
+    good, bad = frame_of(spotted(side=0)), frame_of(spotted())
+    passed, failed = overlay_of(judge, good), overlay_of(judge, bad)
+    assert (tuple(passed[0, 0]), tuple(failed[0, 0])) == (GREEN, RED)
+    assert (passed[40:] == 40).all()
+    assert np.abs(failed[200:216, 300:316] - (0.45 * 255 + 0.55 * np.array(ORANGE))).max() <= 0.5
+    with pictures.handle("run", judge, byref(bad)) as result:
+        pictures.call("result_save_overlay", result, byref(bad), bytes(tmp_path / "saved.png"))
+    np.testing.assert_array_equal(np.asarray(Image.open(tmp_path / "saved.png")), failed)
+
+
+def test_a_result_is_drawn_on_its_own_frame_in_any_layout_and_on_no_other(judge, rng):
+    pixels = spotted()
+    with pictures.handle("run", judge, byref(frame_of(pixels, tag=7, roi=(101, 50, 400, 300)))) as result:
+
+        def draw(grey, **fields):
+            return pictures.picture("result_overlay", result, byref(frame_of(grey, **fields))).pixels
+
+        expected = draw(pixels, tag=7)
+        for same in (np.pad(pixels, [(0, 0), (0, 5)], constant_values=9)[:, :640], pixels[::-1].copy()[::-1]):
+            np.testing.assert_array_equal(draw(same), expected)
+        with pytest.raises(SconceError, match=r"^frame: the frame has tag 8, but the result is for tag 7"):
+            draw(pixels, tag=8)
+        with pytest.raises(SconceError, match=r"^frame: the frame is 640 x 479"):
+            draw(pixels[1:])
+        for x, y in rng.integers([101, 50], [485, 334], (50, 2)):
+            with pytest.raises(SconceError, match=r"^frame: the frame's pixels are not those"):
+                draw(np.maximum(pixels, spotted(x, y)), tag=7)
+
+
+def test_a_file_that_ran_encoded_is_drawn_on_its_decoded_frame(judge, tmp_path):
+    Image.fromarray(spotted()).save(path := tmp_path / "part.png")
+    content, frame = path.read_bytes(), frame_of(spotted(side=0))
+    with (
+        pictures.handle("run_encoded", judge, content, c_uint64(len(content)), 0, c_uint64(5)) as result,
+        pictures.handle("decode_file", bytes(path), 0, after=[byref(frame)]),
+    ):
+        drawn = pictures.picture("result_overlay", result, byref(frame))
+    np.testing.assert_array_equal(drawn.pixels, overlay_of(judge, frame_of(spotted())))
+    assert drawn.tag == 5
+
+
+def test_a_label_has_the_length_in_millimetres_where_that_is_known(judge):
+    def label(width, height):
+        frame = frame_of(spotted(), pixel_width_mm=width, pixel_height_mm=height)
+        return overlay_of(judge, frame)[181:197, 297:500]
+
+    plain, four_mm = label(0, 0), label(0.1, 0.25)
+    assert (four_mm[0] == ORANGE).all(1).sum() > (plain[0] == ORANGE).all(1).sum() + 40
+    np.testing.assert_array_equal(label(0.25, 0.2), four_mm)
+    assert not np.array_equal(label(0.1, 0.3), four_mm)

@@ -3,7 +3,7 @@
 
 #include <opencv2/core.hpp>
 
-#include "protocol/result_block.hpp"
+#include "protocol/image_messages.hpp"
 
 namespace sconce {
 
@@ -12,7 +12,7 @@ cv::Mat view_of(const MaskBlock& mask);
 /// 255 on the object and 0 elsewhere, for a frame of that size.
 cv::Mat draw_box_mask(std::uint32_t width, std::uint32_t height, const BoxMaskBlock& mask);
 
-/// In blue, green and red.
-cv::Mat draw_overlay(const Frame& frame, const ResultBlock& result);
+/// `picture` has the frame's size, and no padding.
+void draw_overlay(const message::DrawOverlay& draw, cv::Mat_<cv::Vec3b> picture);
 
 }  // namespace sconce

@@ -50,7 +50,15 @@ public:
     }
 
     static Span handle(const message::DrawOverlay& draw) {
-        return as_png(draw.operation, draw_overlay(front::frame_of(draw.frame), draw.result));
+        const cv::Size size(static_cast<int>(draw.frame.width), static_cast<int>(draw.frame.height));
+        if (draw.as_png) {
+            const cv::Mat picture(size, CV_8UC3);
+            draw_overlay(draw, picture);
+            return as_png(draw.operation, picture);
+        }
+        const auto pixels = front::lease(draw.operation, std::uint64_t{3} * size.area(), Purpose::output);
+        draw_overlay(draw, cv::Mat(size, CV_8UC3, pixels.bytes.data()));
+        return pixels.span;
     }
 
 private:

@@ -38,6 +38,9 @@ private:
 
 void save_mask(const Result& result, const char* path);
 void save_box_mask(const Result& result, const BoxMaskBlock& mask, const char* path);
-void save_overlay(const Result& result, sconce_frame frame, const char* path);
+
+/// These fail unless `frame` is the one that was run. The overlay's pixels belong to `operation`.
+sconce_frame draw_overlay(const Result& result, const sconce_frame& frame, const std::shared_ptr<Operation>& operation);
+void save_overlay(const Result& result, const sconce_frame& frame, const char* path);
 
 }  // namespace sconce

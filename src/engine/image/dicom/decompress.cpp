@@ -63,7 +63,7 @@ struct JpegStart {
     std::uint64_t number(std::uint64_t at, std::size_t size) const { return FileView(segment, true).number(at, size); }
 
     /// As pydicom decides it: where the frame names its colours, it comes before the DICOM header.
-    bool is_ybr(const SampleLayout& layout) const {
+    bool is_ybr(const PixelModule& layout) const {
         if (layout.channels != 3) return false;
         const std::string names{static_cast<char>(number(6, 1)), static_cast<char>(number(9, 1)),
                                 static_cast<char>(number(12, 1))};
@@ -106,7 +106,7 @@ void decode_jpeg_ls_into(cv::Mat& values, const std::string& frame) try {
 
 }  // namespace
 
-Samples decompress(std::string frame, const SampleLayout& layout) {
+Samples decompress(std::string frame, const PixelModule& layout) {
     if (!frame.starts_with("\xFF\xD8")) return decompress_jpeg_2000(frame, layout);
     frame += "\xFF\xD9";  // CharLS spins for seconds on a frame that has lost its end
     const JpegStart start(frame);
@@ -124,7 +124,7 @@ Samples decompress(std::string frame, const SampleLayout& layout) {
 }
 
 /// Each byte of each sample is a segment, with the highest byte first.
-Samples decompress_rle(std::string frame, const SampleLayout& layout) {
+Samples decompress_rle(std::string frame, const PixelModule& layout) {
     constexpr std::uint64_t best_ratio = 65;
     const FileView header(frame, false);
     const auto pixels = static_cast<std::size_t>(layout.size.area());

@@ -27,7 +27,7 @@ void check_holds_pixels(const Header& header) {
         fail(SCONCE_ERROR_UNSUPPORTED, "the DICOM file has a private transfer syntax. Save it in a standard one");
 }
 
-SampleLayout layout_of(const Attributes& image) {
+PixelModule layout_of(const Attributes& image) {
     static const std::map<std::string_view, Photometric> known{
         {"MONOCHROME1", Photometric::white_is_zero},
         {"MONOCHROME2", Photometric::black_is_zero},
@@ -43,12 +43,12 @@ SampleLayout layout_of(const Attributes& image) {
              "the DICOM file's PhotometricInterpretation is missing, or not MONOCHROME, PALETTE COLOR, RGB or a YBR of "
              "full range. Save it as one of those");
     }
-    SampleLayout layout{.size = {image.word(DCM_Columns).value_or(0), image.word(DCM_Rows).value_or(0)},
-                        .channels = image.word(DCM_SamplesPerPixel).value_or(1),
-                        .bits_allocated = image.word(DCM_BitsAllocated).value_or(0),
-                        .is_signed = image.word(DCM_PixelRepresentation).value_or(0) != 0,
-                        .is_planar = image.word(DCM_PlanarConfiguration).value_or(0) != 0,
-                        .photometric = found->second};
+    PixelModule layout{.size = {image.word(DCM_Columns).value_or(0), image.word(DCM_Rows).value_or(0)},
+                       .channels = image.word(DCM_SamplesPerPixel).value_or(1),
+                       .bits_allocated = image.word(DCM_BitsAllocated).value_or(0),
+                       .is_signed = image.word(DCM_PixelRepresentation).value_or(0) != 0,
+                       .is_planar = image.word(DCM_PlanarConfiguration).value_or(0) != 0,
+                       .photometric = found->second};
     layout.bits_stored = image.word(DCM_BitsStored).value_or(layout.bits_allocated);
     layout.is_subsampled = found->first == "YBR_FULL_422" && layout.bits_allocated == 8;
     check_size(static_cast<std::uint64_t>(layout.size.width), static_cast<std::uint64_t>(layout.size.height),
@@ -154,7 +154,7 @@ struct FrameSettings {
 };
 
 /// One for each frame, or one for all.
-std::vector<FrameSettings> settings_of(const Attributes& image, const SampleLayout& layout, std::uint32_t count,
+std::vector<FrameSettings> settings_of(const Attributes& image, const PixelModule& layout, std::uint32_t count,
                                        bool wants_window) {
     FrameSettings shared{{}, pixel_size_of(image)};
     shared.read_modality(image, layout.is_signed);
@@ -178,7 +178,7 @@ Pages open_dicom(std::string_view file, bool window) {
     const Header header(file);
     check_holds_pixels(header);
     const Attributes image(header.data_set.get());
-    const SampleLayout layout = layout_of(image);
+    const PixelModule layout = layout_of(image);
     const std::uint32_t count = frame_count(image);
     PixelData data(header, layout, count);
     const bool has_palette = layout.photometric == Photometric::palette;

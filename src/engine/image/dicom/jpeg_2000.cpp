@@ -41,7 +41,7 @@ StreamOwner stream_over(Cursor& cursor) {
     return stream;
 }
 
-void check_components(const opj_image_t& image, const SampleLayout& layout) {
+void check_components(const opj_image_t& image, const PixelModule& layout) {
     check_frame_size(layout, image.x1 - image.x0, image.y1 - image.y0, image.numcomps);
     for (const opj_image_comp_t& component : std::span(image.comps, image.numcomps)) {
         check_frame_size(layout, component.w, component.h, image.numcomps);
@@ -61,7 +61,7 @@ void copy_components(const opj_image_t& image, cv::Mat& values) {
 
 }  // namespace
 
-Samples decompress_jpeg_2000(std::string_view frame, const SampleLayout& layout) {
+Samples decompress_jpeg_2000(std::string_view frame, const PixelModule& layout) {
     const auto check = [](OPJ_BOOL worked) {
         if (worked == OPJ_FALSE) fail_as_damaged("its compressed frame is not valid JPEG, JPEG-LS or JPEG 2000");
     };

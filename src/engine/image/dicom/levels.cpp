@@ -54,18 +54,18 @@ double modality_value(double stored, const GreyLevels& levels) {
     return levels.modality_table ? (*levels.modality_table)(stored) : stored * levels.slope + levels.intercept;
 }
 
-bool is_plain(const SampleLayout& layout, const GreyLevels& levels) {
+bool is_plain(const PixelModule& layout, const GreyLevels& levels) {
     return !layout.is_signed && layout.bits_stored <= 16 && !levels.modality_table && levels.slope == 1 &&
            levels.intercept == 0;
 }
 
 /// The lowest value that the frame could have, plus the highest. Less a value, it gives the inverse.
-double sum_of_ends(const SampleLayout& layout, const GreyLevels& levels) {
+double sum_of_ends(const PixelModule& layout, const GreyLevels& levels) {
     if (levels.modality_table) return levels.modality_table->highest();
     return (layout.is_signed ? -1 : std::ldexp(1, layout.bits_stored) - 1) * levels.slope + 2 * levels.intercept;
 }
 
-VoiWindow window_around_all(const Samples& samples, const SampleLayout& layout, const GreyLevels& levels) {
+VoiWindow window_around_all(const Samples& samples, const PixelModule& layout, const GreyLevels& levels) {
     double low = 0;
     double high = UINT8_MAX;
     if (!is_plain(layout, levels) || layout.bits_stored != 8) {
@@ -120,7 +120,7 @@ std::uint16_t LookupTable::operator()(double input) const {
                      : entries[0];
 }
 
-CodecOutput modality_values(const Samples& samples, const SampleLayout& layout, const GreyLevels& levels) {
+CodecOutput modality_values(const Samples& samples, const PixelModule& layout, const GreyLevels& levels) {
     const bool inverts = layout.photometric == Photometric::white_is_zero;
     const double ends = sum_of_ends(layout, levels);
     if (!is_plain(layout, levels)) {
@@ -136,7 +136,7 @@ CodecOutput modality_values(const Samples& samples, const SampleLayout& layout, 
     return output;
 }
 
-CodecOutput windowed(const Samples& samples, const SampleLayout& layout, const GreyLevels& levels) {
+CodecOutput windowed(const Samples& samples, const PixelModule& layout, const GreyLevels& levels) {
     const VoiWindow window = levels.window ? *levels.window : window_around_all(samples, layout, levels);
     return {map_values<uchar>(samples.values, [&](double stored) {
         const double value = modality_value(stored, levels);
@@ -157,7 +157,7 @@ CodecOutput through_palette(const Samples& samples, const std::array<LookupTable
     return {pixels};
 }
 
-CodecOutput in_colour(const Samples& samples, const SampleLayout& layout) {
+CodecOutput in_colour(const Samples& samples, const PixelModule& layout) {
     cv::Mat pixels = samples.values;
     if (samples.is_ybr) {
         if (pixels.depth() != CV_8U)

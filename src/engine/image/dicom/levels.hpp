@@ -37,12 +37,12 @@ struct GreyLevels {
 };
 
 /// In the modality's units, with white as the highest value.
-CodecOutput modality_values(const Samples& samples, const SampleLayout& layout, const GreyLevels& levels);
+CodecOutput modality_values(const Samples& samples, const PixelModule& layout, const GreyLevels& levels);
 
 /// Mono8, as a viewer shows the frame.
-CodecOutput windowed(const Samples& samples, const SampleLayout& layout, const GreyLevels& levels);
+CodecOutput windowed(const Samples& samples, const PixelModule& layout, const GreyLevels& levels);
 
 CodecOutput through_palette(const Samples& samples, const std::array<LookupTable, 3>& rgb);
-CodecOutput in_colour(const Samples& samples, const SampleLayout& layout);
+CodecOutput in_colour(const Samples& samples, const PixelModule& layout);
 
 }  // namespace sconce::dicom

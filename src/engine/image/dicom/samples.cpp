@@ -25,6 +25,7 @@ bool starts_a_frame(std::string_view fragment) {
 template <class Unsigned, class Signed>
 void keep_low_bits(cv::Mat& values, int bits, bool is_signed) {
     const int spare = 8 * static_cast<int>(sizeof(Unsigned)) - bits;
+    if (spare == 0) return;
     for (Unsigned& value : std::span(values.ptr<Unsigned>(), values.total() * values.channels())) {
         const auto high = static_cast<Unsigned>(value << spare);
         value = static_cast<Unsigned>(is_signed ? static_cast<Unsigned>(static_cast<Signed>(high) >> spare)
@@ -49,11 +50,11 @@ cv::Mat as_numbers(cv::Mat values, int bits, bool is_signed) {
 
 }  // namespace
 
-cv::Mat allocate_samples(const SampleLayout& layout, int bits) {
+cv::Mat allocate_samples(const PixelModule& layout, int bits) {
     return {layout.size, CV_MAKETYPE(bits <= 8 ? CV_8U : (bits <= 16 ? CV_16U : CV_32S), layout.channels)};
 }
 
-void check_frame_size(const SampleLayout& layout, std::uint64_t width, std::uint64_t height, std::uint64_t channels) {
+void check_frame_size(const PixelModule& layout, std::uint64_t width, std::uint64_t height, std::uint64_t channels) {
     if (std::cmp_equal(width, layout.size.width) && std::cmp_equal(height, layout.size.height) &&
         std::cmp_equal(channels, layout.channels))
         return;
@@ -72,7 +73,7 @@ cv::Mat interleave(const cv::Mat& planes) {
     return merged;
 }
 
-PixelData::PixelData(const Header& header, const SampleLayout& layout, std::uint32_t count)
+PixelData::PixelData(const Header& header, const PixelModule& layout, std::uint32_t count)
     : layout_(layout), is_rle_(header.transfer_syntax == UID_RLELosslessTransferSyntax) {
     const FileView rest(header.rest, header.is_big_endian);
     const std::uint64_t element = rest.number(2, 2);

@@ -11,8 +11,8 @@ struct Header;
 
 enum class Photometric { white_is_zero, black_is_zero, palette, rgb, ybr };
 
-/// What all the frames share.
-struct SampleLayout {
+/// What all the frames share, which DICOM calls the Image Pixel Module.
+struct PixelModule {
     cv::Size size;
     int channels = 1;
     int bits_allocated = 0, bits_stored = 0;
@@ -30,7 +30,7 @@ struct Samples {
 /// Finds each frame's bytes once, and fails unless the file holds exactly `count` frames.
 class PixelData {
 public:
-    PixelData(const Header& header, const SampleLayout& layout, std::uint32_t count);
+    PixelData(const Header& header, const PixelModule& layout, std::uint32_t count);
 
     /// The values are in the smallest type that holds them.
     Samples read(std::uint32_t index) const;
@@ -40,7 +40,7 @@ private:
     void find_fragments(std::string_view items, std::uint32_t count);
     Samples read_native(std::uint32_t index) const;
 
-    SampleLayout layout_;
+    PixelModule layout_;
     bool is_float_ = false, is_rle_ = false;
 
     std::string_view native_;
@@ -52,15 +52,15 @@ private:
 };
 
 /// Samples of that many bits, in an unsigned type or else in CV_32S.
-cv::Mat allocate_samples(const SampleLayout& layout, int bits);
+cv::Mat allocate_samples(const PixelModule& layout, int bits);
 
 /// These give the bits of each sample as they are, with no sign. `frame` is that of any JPEG, JPEG-LS or JPEG 2000.
-Samples decompress(std::string frame, const SampleLayout& layout);
-Samples decompress_rle(std::string frame, const SampleLayout& layout);
-Samples decompress_jpeg_2000(std::string_view frame, const SampleLayout& layout);
+Samples decompress(std::string frame, const PixelModule& layout);
+Samples decompress_rle(std::string frame, const PixelModule& layout);
+Samples decompress_jpeg_2000(std::string_view frame, const PixelModule& layout);
 
 /// Fails unless a compressed frame is what the header says.
-void check_frame_size(const SampleLayout& layout, std::uint64_t width, std::uint64_t height, std::uint64_t channels);
+void check_frame_size(const PixelModule& layout, std::uint64_t width, std::uint64_t height, std::uint64_t channels);
 
 /// From one plane after another.
 cv::Mat interleave(const cv::Mat& planes);
