@@ -39,6 +39,7 @@ def detected(folder, images="images/val", labels=MODEL):
         ("images", "data.yaml", yaml.dump(DATA | {"names": TRUTH}, width=5, indent=4, default_style='"')),
         ("images", "data.yaml", json.dumps(DATA | {"names": NUMBERED}, indent=1)),
         ("images", "data.yaml", f"names:\n  2: 划痕\n    é\n\n  # a pit\n  '1': pit # round\n  0: {TRUTH[0]!r}\nnc: 3"),
+        ("images", "data.yaml", f"all: &all {TRUTH}\nnames: *all"),
         ("set/images/val", "data.yaml", f"path: set\nnames:\n  {TRUTH}"),
     ],
 )
@@ -71,8 +72,8 @@ def test_without_names_another_order_is_pointed_out(tmp_path):
         ({"classes.txt": "\n".join(TRUTH[:2])}, "the class is 2, which has no name"),
         ({"classes.txt": LINES.replace("\n", "\n\n", 1)}, "line 2 is empty"),
         ({"labels/classes.txt": LINES, "data.yaml": f"names: {MODEL}"}, 'but "pit" in data.yaml'),
-        ({"data.yaml": "names: *others"}, 'at line 1, "names" is not a list'),
-        ({"data.yaml": "names: [pit,\n"}, "closing bracket"),
+        ({"data.yaml": "names: others"}, 'at line 1, "names" is not a list'),
+        ({"data.yaml": "names: [pit,\n"}, "at line 2, it is not YAML"),
         ({"data.yaml": "names:\n  0: pit\n  0: dent"}, "has class 0 twice"),
         ({"data.yaml": "names:\n- 0: pit\n- 1: dent"}, "not like the others"),
     ],

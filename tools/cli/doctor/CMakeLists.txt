@@ -1,1 +1,1 @@
-sconce_command(USES files)
+sconce_command(USES files PRIVATE dependency::zip)

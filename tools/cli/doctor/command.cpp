@@ -1,4 +1,6 @@
 // Shows the doctor's report, and packs it for someone else to read.
+#include <zip.h>
+
 #include <algorithm>
 #include <fstream>
 #include <iomanip>
@@ -8,7 +10,6 @@
 
 #include "console/console.hpp"
 #include "console/json.hpp"
-#include "doctor/zip.hpp"
 #include "files/paths.hpp"
 #include "files/writing.hpp"
 #include "flags/command.hpp"
@@ -72,6 +73,28 @@ Files logs_in(const fs::path& folder) {
         if (file && is_text(end)) logs.emplace_back("logs/" + path_text(path.filename()), end);
     }
     return logs;
+}
+
+std::string zip_of(const Files& files) {
+    const auto check = [](bool worked) {
+        if (!worked) throw std::runtime_error("cannot pack the bundle: there is not enough memory");
+    };
+    const std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> memory(
+        zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+    std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open_from_source(memory.get(), ZIP_TRUNCATE, nullptr),
+                                                     zip_discard);
+    check(archive != nullptr);
+    zip_source_keep(memory.get());  // the archive owns one reference
+    for (const auto& [name, content] : files) {
+        zip_source_t* source = zip_source_buffer(archive.get(), content.data(), content.size(), 0);
+        check(zip_file_add(archive.get(), printable(name).c_str(), source, ZIP_FL_ENC_UTF_8 | ZIP_FL_OVERWRITE) >= 0);
+    }
+    check(zip_close(archive.release()) == 0);
+    zip_stat_t status{};
+    check(zip_source_stat(memory.get(), &status) == 0 && zip_source_open(memory.get()) == 0);
+    std::string bytes(status.size, '\0');
+    check(zip_source_read(memory.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
+    return bytes;
 }
 
 void write_bundle(const std::string& name, const Json& report) {

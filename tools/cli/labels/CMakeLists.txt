@@ -1,1 +1,2 @@
-sconce_cli_unit(USES inputs results)
+sconce_dependency(yaml HEADERS yaml.h LIBRARIES yaml VCPKG yaml yaml)
+sconce_cli_unit(USES inputs results PRIVATE dependency::yaml)

@@ -6,7 +6,7 @@
 #include "console/wording.hpp"
 #include "files/paths.hpp"
 #include "files/reading.hpp"
-#include "labels/yaml_names.hpp"
+#include "labels/data_yaml.hpp"
 #include "results/class_name.hpp"
 
 namespace sconce::cli {
@@ -50,11 +50,12 @@ std::vector<std::string> names_in_lines(const std::vector<std::string>& lines) {
 }
 
 ClassNames read_names(const fs::path& file) {
-    const std::vector<std::string> lines = read_text_lines(file);
+    const std::string text = read_text_file(file);
     const fs::path shown = fs::proximate(file);
     try {
-        if (!is_yaml(file)) return {shown, names_in_lines(lines)};
-        return {shown, names_in_yaml(lines), yaml_has_key(lines, "kpt_shape")};
+        ClassNames list = is_yaml(file) ? read_data_yaml(text) : ClassNames{{}, names_in_lines(read_text_lines(file))};
+        list.file = shown;
+        return list;
     } catch (const std::runtime_error& error) {
         throw std::runtime_error(path_text(shown) + ": " + error.what() +
                                  ". Mend it, or give --names FILE with one name on each line");
@@ -92,7 +93,7 @@ std::vector<ClassNames> lists_in(const fs::path& folder, const std::string& ment
 }
 
 /// labelImg adds names at the end of its list, so one list may be the start of another.
-void join(std::optional<ClassNames>& known, const ClassNames& other) {
+void merge_lists(std::optional<ClassNames>& known, const ClassNames& other) {
     if (!known) known = other;
     if (says_nothing(other)) return;
     for (std::size_t i = 0; !says_nothing(*known) && i < std::min(known->names.size(), other.names.size()); ++i) {
@@ -101,9 +102,14 @@ void join(std::optional<ClassNames>& known, const ClassNames& other) {
                                  path_text(known->file) + ", but \"" + other.names[i] + "\" in " +
                                  path_text(other.file) + ". Give the one that the truth was made with as --names FILE");
     }
-    const bool has_keypoints = known->has_keypoints || other.has_keypoints;
-    if (other.names.size() > known->names.size() || says_nothing(*known)) known = other;
-    known->has_keypoints = has_keypoints;
+    if (other.has_keypoints) {
+        known->has_keypoints = true;
+        known->keypoint_numbers = other.keypoint_numbers;
+        known->sigmas = other.sigmas;
+    }
+    if (other.names.size() <= known->names.size() && !says_nothing(*known)) return;
+    known->file = other.file;
+    known->names = other.names;
 }
 
 }  // namespace
@@ -150,14 +156,14 @@ NameFinder::NameFinder(const fs::path& truth_folder, const std::string& given) {
 std::optional<ClassNames> NameFinder::search(const fs::path& folder) const {
     std::optional<ClassNames> known;
     for (fs::path above = whole_path(folder);; above = above.parent_path()) {
-        for (const ClassNames& list : lists_in(above, "")) join(known, list);
+        for (const ClassNames& list : lists_in(above, "")) merge_lists(known, list);
         if (above == data_set_ || !above.has_relative_path()) break;
     }
     // Roboflow has train/labels under its list. Any other list up there is this data set's only if it says so.
     if (const bool is_split = is_a_split(data_set_); (is_split || !known) && data_set_.has_relative_path()) {
         for (const ClassNames& list :
              lists_in(data_set_.parent_path(), is_split ? "" : path_text(data_set_.filename())))
-            join(known, list);
+            merge_lists(known, list);
     }
     return known && says_nothing(*known) && !known->has_keypoints ? std::nullopt : known;
 }

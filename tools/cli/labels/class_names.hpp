@@ -10,8 +10,10 @@ namespace sconce::cli {
 
 struct ClassNames {
     fs::path file;
-    std::vector<std::string> names;  ///< By the number that the truth gives them. Empty where a number is skipped.
-    bool has_keypoints = false;      ///< Each box of a label file is followed by some.
+    std::vector<std::string> names;    ///< By the number that the truth gives them. Empty where a number is skipped.
+    bool has_keypoints = false;        ///< Each box of a label file is followed by some.
+    std::size_t keypoint_numbers = 0;  ///< For each of those: 2, 3, or 0 if that is not known.
+    std::vector<double> sigmas;
 
     /// The model's class for that number. `by_number` is what it would be without names. Throws if there is none.
     int class_of(std::size_t number, const StageInfo& model, int by_number) const;
