@@ -18,7 +18,7 @@ CLUSTER = ROOT / "examples" / "cluster"
 
 
 def shard_of(name, count):
-    """As docs/batch.md gives it."""
+    """As docs/command-line.md gives it."""
     value = 0xCBF29CE484222325
     for byte in name.encode().lower():
         value = (value ^ byte) * 0x100000001B3 % 2**64

@@ -120,4 +120,4 @@ def test_the_background_need_not_be_class_0(tmp_path):
 
 
 def test_a_mask_that_cannot_be_read_is_not_passed_over(tmp_path):
-    assert "b.gif" in sconce("eval", *masked(tmp_path, GRADES, {"a.png": IDS, "b.gif": IDS}), status=2).stderr
+    assert "b.npy" in sconce("eval", *masked(tmp_path, GRADES, {"a.png": IDS, "b.npy": b"\x93NUMPY"}), status=2).stderr

@@ -138,7 +138,6 @@ def test_good_parts_may_have_any_folder(tmp_path):
     ("file", "content", "words"),
     [
         ("run.json", '{"format": 2}', "has format 2"),
-        ("run.json", '{"format": 1, "model": {"task": "pose"}}', 'has the task "pose"'),
         ("run.json", "[", "run.json is damaged"),
         ("results.jsonl", "", "has no rows"),
         ("results.jsonl", "name,status\n", "line 1: it is not a row of JSON"),

@@ -14,6 +14,7 @@ public:
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
 
+    void add_to_total(std::size_t more) { total_ += total_ > 0 ? more : 0; }
     void show(std::size_t done);
 
     /// Until the next show(), so that a line on stdout does not land in it.

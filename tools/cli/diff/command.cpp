@@ -99,7 +99,8 @@ std::string to_plain_text(const RunComparison& findings) {
 
 Exit diff(const DiffFlags& flags) {
     // No difference is ever above NaN.
-    if (std::isnan(flags.tolerance + flags.iou)) throw std::runtime_error("--tolerance and --iou must be numbers");
+    if (std::isnan(flags.tolerance + flags.iou + flags.distance))
+        throw std::runtime_error("--tolerance, --iou and --distance must be numbers");
     const RunResults first = read_results(flags.first);
     const RunResults second = read_results(flags.second);
     if (first.task != second.task && !first.task.empty() && !second.task.empty()) {
@@ -124,6 +125,10 @@ Action declare_diff(CLI::App& command) {
         ->capture_default_str();
     command.add_option("--iou", flags->iou, "The least overlap of two boxes or masks that agree")
         ->check(CLI::Range(0.0, 1.0))
+        ->capture_default_str();
+    command.add_option("--distance", flags->distance, "How many pixels a key point may move")
+        ->check(CLI::Range(0.0, 1e30))
+        ->type_name("NUMBER")
         ->capture_default_str();
     command.add_flag("--json", flags->json, "Print JSON");
     return [flags] { return diff(*flags); };

@@ -5,6 +5,7 @@
 #include <limits>
 #include <set>
 
+#include "base/text.hpp"
 #include "console/wording.hpp"
 #include "files/npy.hpp"
 #include "files/paths.hpp"
@@ -20,6 +21,14 @@ std::string with_score(const RowItem& item) { return item.label + ' ' + figure(i
 std::string with_place(const RowItem& item) {
     return with_score(item) + " at (" + fixed(item.box.x, 0) + ", " + fixed(item.box.y, 0) + ')';
 }
+
+double rotated_iou(const RotatedBox& a, const RotatedBox& b) {
+    const double shared = shared_area(a, b);
+    const double either = a.length * a.breadth + b.length * b.breadth - shared;
+    return corners_of(a) == corners_of(b) || either <= 0 ? 1 : std::min(shared / either, 1.0);
+}
+
+std::string pixel_text(PixelSize size) { return size.is_known() ? cat(size.x, " x ", size.y, " mm") : "unknown"; }
 
 /// A stage, and the item that its crop was cut from.
 using CropKey = std::pair<std::string, ItemIndex>;
@@ -56,6 +65,9 @@ public:
         if (first_.verdict != second_.verdict) add(Change::verdict, verdict(first_) + " became " + verdict(second_));
         const auto size = [](const Row& row) { return std::to_string(row.width) + " x " + std::to_string(row.height); };
         if (size(first_) != size(second_)) return add(Change::size, size(first_) + " became " + size(second_));
+        if (first_.pixel_size != second_.pixel_size)
+            add(Change::size, "a pixel's size was " + pixel_text(first_.pixel_size) + " and became " +
+                                  pixel_text(second_.pixel_size));
         if (first_.anomaly_score && second_.anomaly_score)
             score("the anomaly score", *first_.anomaly_score, *second_.anomaly_score);
         findings(ItemList::boxes, first_.boxes, second_.boxes);
@@ -134,9 +146,12 @@ private:
             const RowItem& one = first[i];
             const RowItem& other = second[matches[i]->index];
             partners_[{list, matches[i]->index}] = {list, i};
+            const double share =
+                one.rotated && other.rotated ? rotated_iou(*one.rotated, *other.rotated) : matches[i]->iou;
             // One pixel moves a small region's bounds a long way, so its mask speaks for it where there is one.
             if (list == ItemList::boxes || first_.mask_of(one.stage).empty() || second_.mask_of(other.stage).empty())
-                overlap(change, matches[i]->iou < flags_.iou ? with_place(one) : "", matches[i]->iou);
+                overlap(change, share < flags_.iou ? with_place(one) : "", share);
+            keypoints(one, other);
             score(one.label, one.score, other.score);
             if (!one.mask.empty()) masks(one.mask, "", other.mask, "", with_place(one));
         }
@@ -145,6 +160,23 @@ private:
         }
         for (std::size_t i = 0; i < second.size(); ++i) {
             if (!partners_.contains({list, i})) add(change, "new " + with_place(second[i]));
+        }
+    }
+
+    void keypoints(const RowItem& one, const RowItem& other) {
+        if (one.keypoints.size() != other.keypoints.size())
+            return add(Change::keypoints, cat(with_place(one), " had ", counted(one.keypoints.size(), "key point"),
+                                              " and has ", other.keypoints.size()));
+        for (std::size_t i = 0; i < one.keypoints.size(); ++i) {
+            const NamedPoint& before = one.keypoints[i];
+            const NamedPoint& after = other.keypoints[i];
+            const std::string name = "key point " + (before.name.empty() ? std::to_string(i) : before.name) + " of ";
+            // The place of a point that neither run sees means nothing.
+            const double moved =
+                std::max(before.score, after.score) < 0.5 ? 0 : std::hypot(before.x - after.x, before.y - after.y);
+            if (moved > flags_.distance)
+                add(Change::keypoints, name + with_place(one) + " moved by " + fixed(moved, 1) + " pixels");
+            score(name + one.label, before.score, after.score);
         }
     }
 
@@ -219,8 +251,8 @@ private:
 }  // namespace
 
 const char* name_of(Change change) {
-    constexpr std::array names{"verdict", "missing", "error", "size",   "class",
-                               "boxes",   "regions", "mask",  "tensor", "score"};
+    constexpr std::array names{"verdict", "missing", "error",     "size",   "class", "boxes",
+                               "regions", "mask",    "keypoints", "tensor", "score"};
     return names[static_cast<std::size_t>(change)];
 }
 

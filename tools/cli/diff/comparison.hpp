@@ -7,12 +7,12 @@ namespace sconce::cli {
 
 struct DiffFlags {
     std::string first, second;
-    double tolerance = 0.01, iou = 0.9;
+    double tolerance = 0.01, iou = 0.9, distance = 1;
     bool json = false;
 };
 
 /// The gravest first.
-enum class Change { verdict, missing, error, size, classes, boxes, regions, mask, tensor, score };
+enum class Change { verdict, missing, error, size, classes, boxes, regions, mask, keypoints, tensor, score };
 
 const char* name_of(Change change);
 

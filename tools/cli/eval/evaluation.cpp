@@ -1,50 +1,25 @@
 #include "eval/evaluation.hpp"
 
 #include <array>
-#include <cmath>
-#include <limits>
-#include <map>
 
+#include "base/text.hpp"
 #include "console/wording.hpp"
 #include "eval/judge_places.hpp"
+#include "eval/tuning.hpp"
 
 namespace sconce::cli {
 namespace {
 
 void judge_classes(Evaluation& evaluation) {
     const RunResults& run = evaluation.run;
-    std::vector<std::string>& labels = evaluation.labels;
-    for (int id = 0; id < std::ssize(run.judged.labels); ++id) labels.push_back(run.judged.label(id));
-    const bool labels_are_ids =
-        !run.judged.labels.empty() && run.judged.labels.back() == std::to_string(labels.size() - 1);
-    // A single sigmoid says yes or no.
-    const bool single = labels.size() == 1 && run.judged.knows_classes;
-    if (single) labels.emplace_back(evaluation.scoring.has_good_label() ? "defective" : "good");
-    const auto is_good = [&](int id) { return evaluation.scoring.is_good(labels[id]) || labels[id] == "good"; };
-    const bool two_sides = labels.size() == 2 && run.judged.knows_classes && is_good(0) != is_good(1);
-
-    std::map<std::string, int> places;
-    for (int id = 0; id < std::ssize(labels); ++id) places.emplace(labels[id], id);
+    const bool single = run.judged.labels.size() == 1 && run.judged.knows_classes;
     PairCounts counts;
     for (std::size_t i = 0; i < run.rows.size(); ++i) {
         const Row& row = run.rows[i];
-        const ImageTruth& image = evaluation.truth.images[i];
-        const auto known = places.find(image.folder);
-        int wanted = image.id.value_or(known == places.end() ? static_cast<int>(labels.size()) : known->second);
-        if (!image.id && two_sides) wanted = is_good(0) == image.defective ? 1 : 0;
-        if (wanted == std::ssize(labels)) {
-            // Without the model's list, a folder may be a class that was never among the best.
-            const bool is_number = image.folder.find_first_not_of("0123456789") == std::string::npos;
-            if (run.judged.knows_classes ? image.defective : labels_are_ids && !is_number) {
-                throw std::runtime_error(row.name + " is in the folder \"" + image.folder +
-                                         "\", but the model's labels are " + listed(labels) +
-                                         ". Name each class's folder as its label");
-            }
-            places.emplace(labels.emplace_back(image.folder), wanted);
-        }
+        const int wanted = evaluation.truth.images[i].id.value_or(0);
         int found = row.classes.empty() ? no_answer : row.classes[0].id;
         if (single && found == 0 && row.classes[0].score <= 0.5) found = 1;
-        if (found >= std::ssize(labels))
+        if (found >= std::ssize(evaluation.truth.classes.labels))
             throw std::runtime_error(row.name + " has a class that run.json has no label for");
         ++counts[{wanted, found}];
         evaluation.images[i].wrong_class = found != wanted;
@@ -61,87 +36,6 @@ void note_unlisted_good_class(Evaluation& evaluation) {
     evaluation.notes.push_back(
         "The good class is not among the best classes of " + counted(count, "image") +
         ", whose defect score is taken as 1. For the exact score, raise output.top in the recipe.");
-}
-
-/// A threshold trades one kind of mistake for the other, so it takes parts of both kinds to choose one.
-std::string why_no_threshold(const Evaluation& evaluation) {
-    std::array<bool, 2> ran{};
-    for (std::size_t i = 0; i < evaluation.images.size(); ++i)
-        ran[evaluation.truth.images[i].defective ? 1 : 0] |= evaluation.run.rows[i].ran();
-    if (ran[0] && ran[1]) return "";
-    return std::string("No ") + (ran[0] ? "defective" : "good") +
-           " part has a result, so no threshold is suggested. Add some, or judge one with --threshold T.";
-}
-
-std::size_t rejected_elsewhere(const Evaluation& evaluation, double threshold) {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
-        if (evaluation.images[i].location.score < threshold && evaluation.scoring(evaluation.run.rows[i]) >= threshold)
-            ++count;
-    }
-    return count;
-}
-
-/// With `at_defects`, a part with a finding at its defect has the score of that finding.
-ThresholdCurve curve_of(const Evaluation& evaluation, bool at_defects) {
-    const Scoring& scoring = evaluation.scoring;
-    std::vector<ScoredPart> parts;
-    for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
-        const Row& row = evaluation.run.rows[i];
-        const DefectHit& location = evaluation.images[i].location;
-        const double score = row.ran() ? scoring(row) : std::numeric_limits<double>::infinity();
-        parts.push_back({at_defects && location.has_finding ? std::min(score, location.score) : score,
-                         evaluation.truth.images[i].defective});
-    }
-    return {std::move(parts), scoring.is_area(), scoring.is_area() ? 0 : evaluation.run.judged.threshold};
-}
-
-/// `unseen` is how many defective parts have no finding. Rejecting those would mean rejecting every part.
-void suggest_threshold(Evaluation& evaluation, double max_escapes, std::size_t unseen) {
-    const ThresholdCurve& curve = *evaluation.curve;
-    const bool of_findings = evaluation.scoring.of_findings();
-    const auto allowed = static_cast<std::size_t>(max_escapes / 100 * static_cast<double>(evaluation.defective) + 1e-9);
-    OperatingPoint& chosen = evaluation.chosen = curve.best_for(std::max(allowed, unseen));
-    evaluation.choice = "the fewest false rejects for " +
-                        (max_escapes == 0 ? "no" : "at most " + shortest(max_escapes) + '%') + " escapes";
-    if (of_findings && chosen.threshold <= 0 && curve.points()[0].threshold == 0)
-        chosen = curve.at(curve.points()[1].threshold);
-    if (chosen.escapes > allowed) evaluation.choice = "the fewest escapes that these results allow";
-
-    // A false alarm must not lift the threshold above the defect's own finding.
-    const double lower = of_findings ? curve_of(evaluation, true).best_for(std::max(allowed, unseen)).threshold : 0;
-    if (lower > 0 && lower < chosen.threshold &&
-        rejected_elsewhere(evaluation, lower) < rejected_elsewhere(evaluation, chosen.threshold)) {
-        chosen = curve.at(lower);
-        evaluation.choice += ", going by the findings at the defects";
-    }
-    if (const std::size_t count = rejected_elsewhere(evaluation, chosen.threshold); count > 0)
-        evaluation.choice += ", but with " + counted(count, "part") + " rejected only by chance";
-}
-
-void choose_threshold(Evaluation& evaluation, const EvalFlags& flags) {
-    const ThresholdCurve& curve = evaluation.curve.emplace(curve_of(evaluation, false));
-    const bool has_clear_parts = evaluation.scoring.of_findings() && curve.points()[0].threshold == 0;
-    const std::size_t unseen = has_clear_parts ? curve.points()[1].escapes : 0;
-    if (unseen > 0) {
-        evaluation.notes.push_back("Nothing was found on " + counted(unseen, "defective part") +
-                                   ", which no threshold here can catch. A lower threshold in the recipe may.");
-    }
-    OperatingPoint& chosen = evaluation.chosen;
-    if (flags.threshold) {
-        chosen = curve.at(*flags.threshold);
-        evaluation.choice = "as given";
-    } else {
-        suggest_threshold(evaluation, flags.max_escapes, unseen);
-    }
-
-    std::vector<OperatingPoint>& table = evaluation.table;
-    if (why_no_threshold(evaluation).empty()) table = curve.table();
-    if (has_clear_parts) std::erase_if(table, [](const OperatingPoint& point) { return point.threshold <= 0; });
-    const auto place = std::ranges::lower_bound(table, chosen.threshold, {}, &OperatingPoint::threshold);
-    if (place == table.end() || place->threshold != chosen.threshold) table.insert(place, chosen);
-    for (OperatingPoint& point : table) point.rejected_elsewhere = rejected_elsewhere(evaluation, point.threshold);
-    chosen.rejected_elsewhere = rejected_elsewhere(evaluation, chosen.threshold);
 }
 
 /// Gives each image its outcome, and returns the counts. The two tests take the place of a row that ran.
@@ -178,7 +72,8 @@ void settle_outcomes(Evaluation& evaluation) {
             images[i].outcome =
                 !evaluation.classes ? Outcome::ran : (images[i].wrong_class ? Outcome::wrong_class : Outcome::correct);
     }
-    if (has_verdicts(evaluation.run)) {
+    if (evaluation.verdicts == Verdicts::none) return;
+    if (evaluation.run.has_rules) {
         evaluation.by_rules = sort_parts(
             evaluation, [&](std::size_t i) { return rows[i].verdict != "pass"; },
             [&](std::size_t i) { return images[i].location.verdict_is_for_defect; });
@@ -205,7 +100,29 @@ void settle_outcomes(Evaluation& evaluation) {
         listed(names) + "). Such a part may escape next time.");
 }
 
+Verdicts verdicts_of(const Evaluation& evaluation, const EvalFlags& flags) {
+    if (flags.no_verdicts) return Verdicts::none;
+    const RunResults& run = evaluation.run;
+    const Scoring& scoring = evaluation.scoring;
+    const auto is_good = [&](const ImageTruth& image) { return scoring.is_good(image.folder); };
+    const bool is_asked =
+        flags.max_escapes || flags.max_false_rejects || flags.score.by != "score" || !flags.score.good.empty();
+    if (is_asked || run.has_rules || run.task == "anomaly" || std::ranges::any_of(evaluation.truth.images, is_good))
+        return Verdicts::stated;
+    if (run.task == "classify") return scoring.has_good_label() || flags.threshold ? Verdicts::stated : Verdicts::none;
+    if (scoring.has_good_label() && evaluation.good > 0) return Verdicts::stated;
+    // A few empty images are found among those of any job.
+    return evaluation.good > 0 && (10 * evaluation.good >= run.rows.size() || flags.threshold) ? Verdicts::inferred
+                                                                                               : Verdicts::none;
+}
+
 }  // namespace
+
+std::string Evaluation::object_label(int id) const { return has_object_classes ? run.judged.label(id) : "any"; }
+
+std::string Evaluation::faulty(std::size_t count) const {
+    return verdicts == Verdicts::stated ? counted(count, "defective part") : counted(count, "image") + " with objects";
+}
 
 const char* name_of(Outcome outcome) {
     constexpr std::array names{
@@ -213,42 +130,46 @@ const char* name_of(Outcome outcome) {
     return names[static_cast<std::size_t>(outcome)];
 }
 
-Evaluation::Evaluation(const RunResults& judged, Truth found, const EvalFlags& flags)
-    : run(judged), scoring(run, flags.score), truth(std::move(found)), images(run.rows.size()), notes(run.gaps) {
+Evaluation::Evaluation(const RunResults& judged, Truth known, const EvalFlags& flags)
+    : run(judged), scoring(run, flags.score), truth(std::move(known)), images(run.rows.size()), notes(run.gaps) {
     std::vector<std::string> errors;
     for (const Row& row : run.rows) {
         if (!row.ran()) errors.push_back(row.name);
     }
     failed = errors.size();
     if (failed == images.size()) throw std::runtime_error("no input ran. The first error is: " + run.rows[0].error);
-    if (failed > 0)
-        notes.push_back("Counted as rejected, and as finding nothing: " + counted(failed, "input") +
-                        " that did not run (" + listed(errors) + ").");
-    if (run.task == "raw")
-        throw std::runtime_error("the task is raw, and tensors cannot be judged. Give a recipe that names a task");
-
     note_omissions(run, notes);
-    read_truth(run, scoring, flags.truth, truth);
     for (std::size_t i = 0; i < images.size(); ++i) images[i].truth = truth.images[i].folder;
-    if (truth.kind == Truth::Kind::masks) judge_masks(*this, flags);
-    if (truth.kind == Truth::Kind::yolo) judge_boxes(*this);
+    if (truth.kind != Truth::Kind::folders) judge_places(*this, flags);
     if (truth.kind == Truth::Kind::folders && run.task == "classify") judge_classes(*this);
     notes.insert(notes.end(), truth.notes.begin(), truth.notes.end());
     defective = std::ranges::count(truth.images, true, &ImageTruth::defective);
     good = images.size() - defective;
+    verdicts = verdicts_of(*this, flags);
+    for (ImageJudgement& image : images) {
+        if (image.truth.empty()) image.truth = verdicts == Verdicts::none ? "nothing" : "good";
+        if (image.truth == "marked" && verdicts == Verdicts::stated) image.truth = "defective";
+    }
+    if (failed > 0) {
+        notes.insert(notes.begin() + std::ssize(run.gaps),
+                     cat("Counted as ", verdicts == Verdicts::none ? "" : "rejected, and as ",
+                         "finding nothing: ", counted(failed, "input"), " that did not run (", listed(errors), ")."));
+    }
 
-    if (run.task == "classify" && good == 0 && !scoring.has_good_label()) {
+    const bool lacks_good_class = run.task == "classify" && good == 0 && !scoring.has_good_label();
+    if (lacks_good_class && !flags.no_verdicts) {
         notes.emplace_back("No class is that of good parts, so there is no threshold. Name one with --good.");
-    } else if (!scoring.name().empty()) {
-        const std::string obstacle = flags.threshold ? "" : why_no_threshold(*this);
-        obstacle.empty() ? choose_threshold(*this, flags) : notes.push_back(obstacle);
-        if (curve && run.task == "classify" && scoring.has_good_label()) note_unlisted_good_class(*this);
+    } else if (verdicts != Verdicts::none && !scoring.name().empty()) {
+        choose_threshold(*this, flags);
+        if (curve && run.task == "classify" && scoring.has_good_label() && flags.score.labels.empty())
+            note_unlisted_good_class(*this);
     }
     settle_outcomes(*this);
-    if (!curve && flags.threshold)
+    if (!curve && flags.threshold && !least_score)
         throw std::runtime_error(
             "--threshold needs a score that tells good parts from others, and these results have none");
-    if (scoring.name().empty() && !by_rules && !by_findings && !classes && !pixels)
+    if (!curve && !by_rules && !by_findings && !classes && !pixels && !objects &&
+        (scoring.name().empty() || verdicts == Verdicts::none))
         throw std::runtime_error("these results have neither a score nor a verdict to judge. Give the model rules");
 }
 

@@ -27,11 +27,14 @@ public:
         }
         const bool found_elsewhere = has_findings && location.score == nothing;
         location.has_finding = location.score != nothing;
+        if (scoring_.is_count() && location.has_finding) location.score = scoring_(row_);
         location.verdict_is_for_defect = row_.blamed.empty() && !found_elsewhere;
         for (const ItemIndex& place : row_.blamed)
             location.verdict_is_for_defect |= is_at_defect(place, !found_elsewhere);
-        if (!scoring_.knows_defects()) location.score = DefectHit().score;
-        if (scoring_.is_anomaly()) {
+        // Too little of something has no place.
+        if (!scoring_.knows_defects() || (scoring_.is_below() && !scoring_.of_findings()))
+            location.score = DefectHit().score;
+        if (scoring_.is_anomaly() && !scoring_.is_below()) {
             location.score = anomaly_score(has_findings, found_elsewhere);
             if (std::ranges::all_of(row_.blamed, [](ItemIndex place) { return place.list == ItemList::none; }))
                 location.verdict_is_for_defect = location.score >= scoring_(row_) || (has_findings && !found_elsewhere);

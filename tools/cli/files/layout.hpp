@@ -12,7 +12,8 @@ constexpr std::string_view rows = "results.jsonl";
 constexpr std::string_view table = "results.csv";
 
 /// The folders of the files that rows point to.
-constexpr std::array<std::string_view, 6> outputs{"masks", "stage_masks", "overlays", "heat_maps", "inputs", "tensors"};
+constexpr std::array<std::string_view, 7> outputs{"masks",  "stage_masks", "overlays",     "heat_maps",
+                                                  "inputs", "tensors",     "probabilities"};
 
 /// What `report` and `eval` make of the rows.
 constexpr std::array<std::string_view, 5> reviews{"report.html", "report", "eval.html", "eval.json", "eval"};

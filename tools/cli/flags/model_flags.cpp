@@ -14,13 +14,17 @@ namespace sconce::cli {
 
 std::string ModelFlags::joined() const {
     std::string all = isolate ? "isolate=on;" : (no_isolate ? "isolate=off;" : "");
-    for (const auto& [key, value] : {std::pair("recipe", recipe), {"device", device}, {"precision", precision}}) {
+    for (const auto& [key, value] : {std::pair("recipe", recipe),
+                                     {"device", device},
+                                     {"precision", precision},
+                                     {"engine", engine},
+                                     {"pixel_size", pixel_size}}) {
         if (value.empty()) continue;
         all.append(key).append("=\"");
         for (const char letter : value) all.append(letter == '"' ? 2 : 1, letter);
         all += "\";";
     }
-    return all + options;
+    return all + (probabilities ? "probabilities=on;" : "") + options;
 }
 
 std::map<std::string, std::string> ModelFlags::other_options() const {
@@ -50,6 +54,7 @@ void turn_isolation_off() {
 
 std::uint32_t decode_flags(const Json& description, bool ignore_orientation) {
     return (description.value("decode_gray", false) ? SCONCE_DECODE_GRAY : 0) |
+           (description.value("decode_window", false) ? SCONCE_DECODE_WINDOW : 0) |
            (ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0);
 }
 

@@ -12,8 +12,8 @@ namespace sconce::cli {
 enum Exit { all_ran = 0, some_failed = 1, nothing_ran = 2 };
 
 struct ModelFlags {
-    std::string path, recipe, device, precision, options;
-    bool isolate = false, no_isolate = false, verbose = false;
+    std::string path, recipe, device, precision, engine, pixel_size, options;
+    bool isolate = false, no_isolate = false, verbose = false, probabilities = false;
 
     /// The options string for sconce_open.
     std::string joined() const;

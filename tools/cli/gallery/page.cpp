@@ -20,6 +20,12 @@ constexpr std::size_t most_items = 100;
 
 double rounded(double value, double scale) { return std::round(value * scale) / scale; }
 
+Json polygon_json(const Polygon& polygon) {
+    Json list = Json::array();
+    for (const double coordinate : polygon) list.push_back(rounded(coordinate, 10));
+    return list;
+}
+
 Json items_json(const RunResults& run, const std::vector<RowItem>& items, bool are_regions) {
     const Palette palette(run.stages.size());
     Json list = Json::array();
@@ -32,6 +38,11 @@ Json items_json(const RunResults& run, const std::vector<RowItem>& items, bool a
         if (item.box == Bounds()) continue;
         entry["box"] = {item.box.x, item.box.y, item.box.width, item.box.height};
         entry["area"] = std::llround(item.area);
+        if (item.millimetres) entry["mm"] = {{"area", (*item.millimetres)[0]}, {"length", (*item.millimetres)[1]}};
+        if (item.rotated) entry["corners"] = polygon_json(corners_of(*item.rotated));
+        if (item.rotated) entry["angle"] = rounded(item.rotated->angle, 10);
+        for (const NamedPoint& point : item.keypoints)
+            entry["points"].push_back({rounded(point.x, 10), rounded(point.y, 10), rounded(point.score, 100)});
         for (const float coordinate : item.outline) entry["outline"].push_back(static_cast<std::int64_t>(coordinate));
     }
     return list;
@@ -51,6 +62,7 @@ Json details_json(const GalleryPage& page, std::size_t index, const RowPictures&
     }
     if (!row.ran()) return json;
     json["size"] = {row.width, row.height};
+    if (row.pixel_size.is_known()) json["pixelSize"] = {row.pixel_size.x, row.pixel_size.y};
     json["timings"] = row.timings;
     json["itemCount"] = row.boxes.size() + row.regions.size();
     if (!row.reasons.empty()) json["reasons"] = row.reasons;
@@ -58,7 +70,10 @@ Json details_json(const GalleryPage& page, std::size_t index, const RowPictures&
     if (!row.boxes.empty()) json["boxes"] = items_json(page.run, row.boxes, false);
     if (!row.regions.empty()) json["regions"] = items_json(page.run, row.regions, true);
     if (page.truth.empty()) return json;
-    if (const auto& overlap = page.truth[index].iou) json["iou"] = rounded(*overlap, 1e4);
+    json["facts"] = page.truth[index].facts;
+    for (const Polygon& polygon : page.truth[index].polygons) json["truthPolygons"].push_back(polygon_json(polygon));
+    for (const NamedPoint& point : page.truth[index].points)
+        json["truthPoints"].push_back({rounded(point.x, 10), rounded(point.y, 10)});
     for (const Bounds& box : page.truth[index].boxes) {
         json["truthBoxes"].push_back(
             {rounded(box.x, 10), rounded(box.y, 10), rounded(box.width, 10), rounded(box.height, 10)});
@@ -105,6 +120,8 @@ void add_columns(const GalleryPage& page, const std::vector<std::size_t>& order,
         if (page.truth.empty()) continue;
         columns["truth"].push_back(words(page.truth[index].words));
         columns["defective"].push_back(page.truth[index].defective ? 1 : 0);
+        const std::optional<double>& agreement = page.truth[index].agreement;
+        columns["agreement"].push_back(agreement ? Json(rounded(*agreement, 1e4)) : Json());
         // JSON has no infinity.
         columns["scoreAtDefect"].push_back(std::clamp(page.truth[index].score_at_defect, -1e99, 1e99));
         columns["wrongClass"].push_back(page.truth[index].wrong_class ? 1 : 0);
@@ -124,10 +141,12 @@ std::string embeddable(const Json& json) {
 
 fs::path write_page(GalleryPage& page, const PageFlags& flags) {
     const RunResults& run = page.run;
+    const bool has_no_verdicts = page.evaluation.contains("objects") && !page.evaluation.contains("defective");
     std::vector<std::pair<int, double>> keys;
     keys.reserve(run.rows.size());
     for (std::size_t i = 0; i < run.rows.size(); ++i)
-        keys.emplace_back(page.outcomes[i].rank, -page.scoring(run.rows[i]));
+        keys.emplace_back(page.outcomes[i].rank,
+                          has_no_verdicts ? page.truth[i].agreement.value_or(2) : -page.scoring(run.rows[i]));
     std::vector<std::size_t> order(run.rows.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t index) { return keys[index]; });
@@ -155,9 +174,10 @@ fs::path write_page(GalleryPage& page, const PageFlags& flags) {
           {"precision", run.precision}}},
         {"notes", page.notes},
         {"score",
-         {{"name", page.scoring.name()},
+         {{"name", (page.scoring.is_below() ? "negated " : "") + page.scoring.name()},
+          {"floor", page.scoring.floor()},
           {"ofFindings", page.scoring.of_findings()},
-          {"isArea", page.scoring.is_area()}}},
+          {"isArea", page.scoring.is_whole()}}},
         {"rows", {{"folder", path_text(run.output(page.name).filename() / "rows")}, {"inAFile", rows_in_a_file}}}};
     if (!page.truth.empty()) data["evaluation"] = page.evaluation;
     add_columns(page, order, data);

@@ -29,8 +29,11 @@ struct RowTruth {
     std::string words;
     bool defective = false, wrong_class = false;
     double score_at_defect = 0;
-    std::optional<double> iou;
+    std::optional<double> agreement;  ///< Its Dice, or else the F1 of its objects.
+    Json facts;                       ///< Pairs of a name and a text.
     std::vector<Bounds> boxes;
+    std::vector<Polygon> polygons;
+    std::vector<NamedPoint> points;
 };
 
 struct GalleryPage {

@@ -6,6 +6,7 @@
 #include "console/console.hpp"
 #include "console/parallel.hpp"
 #include "console/wording.hpp"
+#include "files/frames.hpp"
 #include "files/paths.hpp"
 #include "files/writing.hpp"
 #include "gallery/layers.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 /// The same for a row on every PC and in every order, and safe in any path: FNV-1a of its name. A row that
 /// replaces another has another version, and so does not get the old picture.
-std::string stem_of(const Row& row) {
+std::string picture_name(const Row& row) {
     std::uint64_t hash = 0xCBF29CE484222325;
     for (const unsigned char byte : row.name) hash = (hash ^ byte) * 0x100000001B3;
     return std::to_string(hash ^ row.version.digest);
@@ -52,7 +53,7 @@ public:
     /// show what ran.
     std::string copy(std::size_t index, fs::path& source, RowPictures& pictures) const {
         const Row& row = run_.rows[index];
-        const fs::path picture = run_.output("report") / "pictures" / (stem_of(row) + ".jpg");
+        const fs::path picture = run_.output("report") / "pictures" / (picture_name(row) + ".jpg");
         const fs::path layer = fs::path(picture).replace_extension(".png");
         std::string problem;
         const auto make = [&](const fs::path& file, bool is_made, const std::function<std::string()>& encode) {
@@ -75,7 +76,7 @@ public:
 
         // An earlier copy is all that there is on a PC that lacks the inputs.
         pictures.copy = make(picture, source.empty() || is_current, [&] {
-            const Picture decoded(path_text(source), run_.ignore_orientation ? SCONCE_DECODE_IGNORE_ORIENTATION : 0);
+            const Picture decoded = decode_frame(source, row.frame, run_.decoding);
             return to_jpeg(shrink(decoded.frame()));
         });
         if (!row.ran()) return "";
@@ -95,8 +96,8 @@ public:
         const std::string ending = lower_case(path_text(source.extension()));
         const bool jpeg = ending == ".jpg" || ending == ".jpeg";
         // A browser always obeys EXIF.
-        const bool shows =
-            ending == ".bmp" || (ending == ".png" && !pngs_are_deep) || (jpeg && !run_.ignore_orientation);
+        const bool shows = ending == ".bmp" || (ending == ".png" && !pngs_are_deep) ||
+                           (jpeg && (run_.decoding & SCONCE_DECODE_IGNORE_ORIENTATION) == 0);
         return shows ? path_text(fs::absolute(source).lexically_normal().lexically_relative(folder_)) : "";
     }
 
@@ -120,7 +121,8 @@ std::vector<RowPictures> gather_pictures(GalleryPage& page, const std::vector<st
 
     const PictureCopier gatherer(page);
     std::vector<RowPictures> pictures(run.rows.size());
-    const std::vector<std::size_t> rows = rows_to_copy(order, flags.pictures);
+    std::vector<std::size_t> rows = rows_to_copy(order, flags.pictures);
+    std::ranges::sort(rows);  // the frames of one file then follow each other
     std::vector<std::string> problems(rows.size());
     for_each_index(rows.size(),
                    [&](std::size_t i) { problems[i] = gatherer.copy(rows[i], sources[rows[i]], pictures[rows[i]]); });

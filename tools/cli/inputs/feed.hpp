@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@ struct InputFlags {
     std::string list;
     std::string out;  ///< The folder of results, which is not searched.
     double settle_seconds = 1, patience_seconds = 10;
+
+    /// Where it is set, it tells the files that are no inputs, such as masks.
+    std::function<bool(const std::string& path)> excludes;
 };
 
 struct InputFile {

@@ -10,7 +10,14 @@ namespace sconce::cli {
 
 InputList find_inputs(const InputFlags& flags) {
     InputList found;
+    std::size_t excluded = 0;
+    const auto is_excluded = [&](const std::string& path) {
+        const bool is = flags.excludes && flags.excludes(path);
+        excluded += is ? 1 : 0;
+        return is;
+    };
     const auto add_if_image = [&](const std::string& path) {
+        if (is_excluded(path)) return;
         if (is_an_image(to_path(path))) return found.paths.push(path);
         ++found.passed_over;
     };
@@ -24,6 +31,7 @@ InputList find_inputs(const InputFlags& flags) {
     };
     const auto add = [&](const std::string& path) {
         if (const std::optional<FileSearch> search = FileSearch::of_folder(path)) return walk(*search);
+        if (is_excluded(path)) return;
         found.root.add_file(path);
         found.paths.push(path);
     };
@@ -42,8 +50,11 @@ InputList find_inputs(const InputFlags& flags) {
     if (!flags.list.empty()) read_path_list(flags.list, add);
     if (found.paths.empty()) {
         const std::string& first = flags.inputs.empty() ? flags.list : flags.inputs[0];
-        throw std::runtime_error("there are no PNG, JPEG, BMP, TIFF, WebP or PNM files in " +
-                                 (first == "-" ? "the list on stdin" : first));
+        const std::string place = first == "-" ? "the list on stdin" : first;
+        if (excluded > 0)
+            throw std::runtime_error("no input is left in " + place +
+                                     ": its files are references or labels, or are not in the split");
+        throw std::runtime_error("there are no PNG, JPEG, BMP, TIFF, WebP, PNM, GIF or DICOM files in " + place);
     }
     return found;
 }

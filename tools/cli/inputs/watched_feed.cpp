@@ -136,10 +136,10 @@ void WatchedFeed::look_at(const std::string& path) {
     const double unchanged = std::chrono::duration<double>(Clock::now() - waiting.since).count();
     if (unchanged < (waiting.was_tried ? flags_.patience_seconds : flags_.settle_seconds) || is_open_for_writing(file))
         return;
-    if (is_an_image(file)) {
-        ready_.push_back({path, waiting.name, "", version, !waiting.was_tried});
-    } else {
+    if (!is_an_image(file)) {
         ++passed_over_;
+    } else if (!flags_.excludes || !flags_.excludes(path)) {
+        ready_.push_back({path, waiting.name, "", version, !waiting.was_tried});
     }
     dealt_with_.insert(version);
     waiting_.erase(path);

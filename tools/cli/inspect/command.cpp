@@ -41,7 +41,13 @@ void show_recipe(const Json& model) {
     }
 }
 
+void show_engine(const Json& model) {
+    if (const Json& engine = member(model, "engine"); !engine.is_null()) show("Engine", plain(engine));
+    for (const auto& [name, places] : member(model, "fallbacks").items()) show("Fallback", name + ": " + plain(places));
+}
+
 void show_running(const Json& model) {
+    show_engine(model);
     show("Device", plain(model["device"]) + ": " + plain(model["device_reason"]));
     show("Process",
          (model["isolation"]["isolated"] ? "a worker: " : "the host's: ") + plain(model["isolation"]["reason"]));
@@ -80,6 +86,7 @@ void show_stages(const Json& stages) {
              plain(stage["name"]) + ": " + plain(stage["model"]) + ", on the " + plain(stage["take"]) + source);
         if (stage["recipe"].is_null()) continue;
         show("Task", plain(stage["task"]) + (stage["batch"] > 1 ? ", in batches of " + plain(stage["batch"]) : ""));
+        show_engine(stage);
         show_tensors("Input", stage["inputs"]);
         show_tensors("Output", stage["outputs"]);
         show_tiles(stage);

@@ -1,13 +1,18 @@
 #include "labels/mask_values.hpp"
 
+#include <array>
 #include <charconv>
 #include <set>
+#include <sstream>
 
 #include "base/text.hpp"
 #include "console/wording.hpp"
+#include "files/frames.hpp"
 #include "files/paths.hpp"
+#include "files/reading.hpp"
 #include "labels/area_table.hpp"
 #include "results/class_name.hpp"
+#include "results/masks.hpp"
 
 namespace sconce::cli {
 namespace {
@@ -21,19 +26,11 @@ std::optional<MaskValue> number_in(std::string_view text, int base) {
     return problem == std::errc() && stop == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-MaskValue parse_value(std::string_view word) {
-    const std::string_view text = trim(word);
-    if (const auto rgb = text.size() == 7 && text[0] == '#' ? number_in(text.substr(1), 16) : std::nullopt)
-        return value_of(*rgb >> 16, *rgb >> 8 & 255, *rgb & 255);
-    if (const auto level = number_in(text, 10); level && *level <= UINT16_MAX) return *level;
-    throw std::runtime_error("--mask-values has \"" + std::string(text) +
-                             "\", but a value is a level from 0 to 65535, or a colour such as #ff0000");
-}
-
 int parse_class(std::string_view word, const StageInfo& classes) {
     const std::string name(trim(word));
     if (const std::optional<int> id = classes.id_named(name)) return *id;
     if (is_background_name(name)) return classes.background;
+    if (folded(name) == "ignore" || folded(name) == "void") return ignored_pixel;
     const auto id = number_in(name, 10);
     if (id && *id < (classes.knows_classes ? classes.labels.size() : UINT16_MAX)) return static_cast<int>(*id);
     throw std::runtime_error("--mask-values names the class \"" + name + "\", but the classes are " +
@@ -50,9 +47,9 @@ std::set<MaskValue> values_in(const MaskImage& image) {
 
 /// In a palette that a labelling tool made, the index is the class. But a PNG optimiser, or a paint program, gives a
 /// mask a palette of just the colours that it has, in any order.
-bool are_indexes_classes(const MaskImage& image, std::size_t classes, std::optional<int> ignore_id) {
+bool are_indexes_classes(const MaskImage& image, std::size_t classes, std::optional<MaskValue> ignored) {
     std::set<MaskValue> used = values_in(image);
-    if (ignore_id) used.erase(*ignore_id);
+    if (ignored) used.erase(*ignored);
     const std::vector<MaskValue>& palette = image.palette;
     if (palette[0] != 0 && std::ranges::any_of(used, [&](MaskValue index) { return palette[index] == 0; }))
         return false;
@@ -103,6 +100,15 @@ void weigh_dim_levels(const MaskImage& image, bool has_few_levels, MaskSurvey& s
 
 }  // namespace
 
+MaskValue parse_mask_value(const char* flag, std::string_view word) {
+    const std::string_view text = trim(word);
+    if (const auto rgb = text.size() == 7 && text[0] == '#' ? number_in(text.substr(1), 16) : std::nullopt)
+        return value_of(*rgb >> 16, *rgb >> 8 & 255, *rgb & 255);
+    if (const auto level = number_in(text, 10); level && *level <= UINT16_MAX) return *level;
+    throw std::runtime_error(flag + (" has \"" + std::string(text)) +
+                             "\", but a value is a level from 0 to 65535, or a colour such as #ff0000");
+}
+
 std::optional<int> MaskValues::id_of(MaskValue value) const {
     for (const ValueRange& range : ranges) {
         if (value >= range.low && value <= range.high) return range.id;
@@ -119,7 +125,8 @@ MaskValues parse_mask_values(const std::string& text, const StageInfo& classes) 
         const std::string_view span = entry.substr(0, entry.find('='));
         const bool is_named = span.size() < entry.size();
         const ValueRange range{
-            parse_value(span.substr(0, span.find('-'))), parse_value(span.substr(span.find('-') + 1)),
+            parse_mask_value("--mask-values", span.substr(0, span.find('-'))),
+            parse_mask_value("--mask-values", span.substr(span.find('-') + 1)),
             is_named ? parse_class(entry.substr(span.size() + 1), classes) : static_cast<int>(values.ranges.size())};
         const auto overlaps = [&](const ValueRange& other) {
             return other.low <= range.high && range.low <= other.high;
@@ -143,12 +150,38 @@ MaskValues parse_mask_values(const std::string& text, const StageInfo& classes) 
     return values;
 }
 
-MaskSurvey survey_mask(const fs::path& file, std::size_t classes, std::optional<int> ignore_id) {
-    MaskImage image = decode_drawn_mask(file);
+MaskValue voc_colour(std::size_t id) {
+    std::array<unsigned, 3> levels{};
+    for (unsigned bit = 0; bit < 24; ++bit) levels[bit % 3] |= (id >> bit & 1U) << (7 - bit / 3);
+    return value_of(levels[0], levels[1], levels[2]);
+}
+
+MaskValues read_label_map(const fs::path& file, const StageInfo& classes) {
+    MaskValues values;
+    for (const std::string& line : read_text_lines(file)) {
+        if (trim(line).empty() || line.starts_with('#')) continue;
+        std::string numbers = line.substr(line.find(':') + 1);
+        std::ranges::replace(numbers, ',', ' ');
+        std::array<unsigned, 3> levels{};
+        if (!(std::istringstream(numbers) >> levels[0] >> levels[1] >> levels[2]))
+            throw std::runtime_error(path_text(file) + " has \"" + line + "\", but a line is like \"pit:255,0,0::\"");
+        const std::string name(trim(line.substr(0, line.find(':'))));
+        std::optional<int> id = is_background_name(name) ? classes.background : classes.id_named(name);
+        if (!id && classes.labels.size() <= 2) id = 1 - classes.background;
+        const MaskValue colour = value_of(levels[0], levels[1], levels[2]);
+        if (id) values.ranges.push_back({colour, colour, *id});
+        if (!id) values.lacking[colour] = name;
+    }
+    return values;
+}
+
+MaskSurvey survey_mask(const fs::path& file, FrameIndex page, std::size_t classes, std::optional<MaskValue> ignored) {
+    MaskImage image = decode_drawn_mask(file, page);
+    if (!image.palette.empty() && ignored >= first_colour) image.expand_palette();
     MaskSurvey survey;
-    survey.are_indexes = image.palette.empty() || are_indexes_classes(image, classes, ignore_id);
+    survey.are_indexes = image.palette.empty() || are_indexes_classes(image, classes, ignored);
     if (!survey.are_indexes) image.expand_palette();
-    if (ignore_id) std::ranges::replace(image.values, static_cast<MaskValue>(*ignore_id), 0U);
+    if (ignored) std::ranges::replace(image.values, *ignored, 0U);
     const std::set<MaskValue> values = values_in(image);
     for (const MaskValue value : values) {
         if (survey.values.size() <= std::max(classes, few_levels) || value == *values.rbegin())

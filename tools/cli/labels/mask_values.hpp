@@ -1,6 +1,9 @@
 // Which class each value of a true mask stands for.
 #pragma once
 
+#include <map>
+
+#include "files/frames.hpp"
 #include "files/paths.hpp"
 #include "results/mask_image.hpp"
 #include "results/results.hpp"
@@ -14,10 +17,20 @@ struct ValueRange {
 
 struct MaskValues {
     std::vector<ValueRange> ranges;
-    bool are_indexes = true;  ///< For a file with a palette. Otherwise its colours count.
+    bool are_indexes = true;                   ///< For a file with a palette. Otherwise its colours count.
+    std::map<MaskValue, std::string> lacking;  ///< Colours whose class the model does not have.
 
     std::optional<int> id_of(MaskValue value) const;
 };
+
+/// A level, or a colour such as "#ff0000". `flag` is for the error.
+MaskValue parse_mask_value(const char* flag, std::string_view word);
+
+/// The colour of that class in Pascal VOC's palette, which LabelMe has too.
+MaskValue voc_colour(std::size_t id);
+
+/// Reads CVAT's labelmap.txt, which gives each class its colour.
+MaskValues read_label_map(const fs::path& file, const StageInfo& classes);
 
 /// Reads --mask-values: "0,102,153,255" in the order of the classes, or "1-127=pit,#ff0000=scratch".
 MaskValues parse_mask_values(const std::string& text, const StageInfo& classes);
@@ -37,6 +50,6 @@ struct MaskSurvey {
 };
 
 /// `classes` is how many ids a mask may hold, with the background's.
-MaskSurvey survey_mask(const fs::path& file, std::size_t classes, std::optional<int> ignore_id);
+MaskSurvey survey_mask(const fs::path& file, FrameIndex page, std::size_t classes, std::optional<MaskValue> ignored);
 
 }  // namespace sconce::cli

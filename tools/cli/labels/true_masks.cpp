@@ -5,6 +5,7 @@
 #include "console/parallel.hpp"
 #include "console/wording.hpp"
 #include "files/paths.hpp"
+#include "files/reading.hpp"
 #include "labels/class_names.hpp"
 #include "results/class_name.hpp"
 
@@ -24,6 +25,12 @@ std::optional<ClassNames> with_background(const ClassNames* found, const StageIn
     return list;
 }
 
+/// The masks are sound, but do not say which of the model's classes they show.
+class UnknownClasses : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 class MaskInterpreter {
 public:
     MaskInterpreter(const StageInfo& classes, const TruthFlags& flags, Truth& truth)
@@ -32,7 +39,7 @@ public:
           has_one_kind_(classes.labels.size() <= 2),
           surveys_(truth.images.size()),
           names_(truth.images.size()) {
-        NameFinder finder(truth.folder, flags.names);
+        NameFinder finder(truth.path, flags.names);
         for (std::size_t i = 0; i < names_.size(); ++i) {
             if (truth.images[i].file.empty()) continue;
             rows_.push_back(i);
@@ -40,7 +47,8 @@ public:
             if (!lists_.contains(names_[i])) lists_[names_[i]] = with_background(names_[i], classes);
         }
         for_each_index(rows_.size(), [&](std::size_t i) {
-            surveys_[rows_[i]] = survey_mask(truth.images[rows_[i]].file, id_count(rows_[i]), truth.ignore_id);
+            surveys_[rows_[i]] = survey_mask(truth.images[rows_[i]].file, truth.images[rows_[i]].page,
+                                             id_count(rows_[i]), truth.ignore_value);
         });
         for (const std::size_t row : rows_) levels_.insert(surveys_[row].values.begin(), surveys_[row].values.end());
         levels_.erase(0);
@@ -48,6 +56,7 @@ public:
 
     void settle() {
         const bool by_level = has_a_level_for_each_class();
+        const bool by_colour = has_voc_colours();
         const bool all_hold_ids = std::ranges::all_of(rows_, [&](std::size_t row) { return holds_ids(row); });
         for (const std::size_t row : rows_) {
             const MaskSurvey& survey = surveys_[row];
@@ -57,6 +66,11 @@ public:
                 values.ranges = {{0, 0, classes_.background}};
                 for (const MaskValue level : levels_)
                     values.ranges.push_back({level, level, id_at(row, values.ranges.size())});
+            } else if (by_colour) {
+                for (std::size_t id = 0; id < id_count(row); ++id) {
+                    if (id == 0 || levels_.contains(voc_colour(id)))
+                        values.ranges.push_back({voc_colour(id), voc_colour(id), id_at(row, id)});
+                }
             } else if (holds_ids(row) && (all_hold_ids || survey.highest() > 0) && !is_ones_in_a_class_folder(row)) {
                 for (const MaskValue id : survey.values) values.ranges.push_back({id, id, id_at(row, id)});
             } else {
@@ -66,6 +80,10 @@ public:
             }
         }
         if (by_level) note_levels();
+        if (by_colour)
+            truth_.notes.emplace_back(
+                "The masks' colours are read as Pascal VOC's: #800000 is class 1, #008000 is class 2, and so on. If "
+                "that is wrong, give --mask-values.");
         if (dim_pixels_ > 0) {
             truth_.notes.push_back(
                 "Read as background, since they are a dim edge, ground or noise: " + counted(dim_pixels_, "pixel") +
@@ -109,6 +127,13 @@ private:
         } catch (const std::runtime_error& error) {
             throw UnknownClasses(path_text(truth_.images[row].file) + ": " + error.what() + ", or give --mask-values");
         }
+    }
+
+    bool has_voc_colours() const {
+        std::set<MaskValue> colours;
+        for (std::size_t id = 1; id < id_count(rows_[0]); ++id) colours.insert(voc_colour(id));
+        return !has_one_kind_ && !levels_.empty() && *levels_.rbegin() >= first_colour &&
+               std::ranges::includes(colours, levels_);
     }
 
     bool has_a_level_for_each_class() const {
@@ -167,14 +192,37 @@ private:
     std::vector<std::string> dim_files_;
 };
 
+void settle_mask_values(const StageInfo& classes, const TruthFlags& flags, Truth& truth) {
+    truth.classes = classes;
+    if (!flags.mask_values.empty()) truth.given_values = parse_mask_values(flags.mask_values, classes);
+    for (const fs::path& folder : {truth.path, truth.path / ".."}) {
+        const fs::path file = folder / "labelmap.txt";
+        if (std::error_code ignored; truth.given_values || !flags.names.empty() || !fs::is_regular_file(file, ignored))
+            continue;
+        if (read_text_file(file).find("::") == std::string::npos) continue;  // a plain list of that name
+        truth.given_values = read_label_map(file, classes);
+        truth.name_files.insert(path_text(fs::proximate(file)));
+    }
+    if (!truth.given_values) MaskInterpreter(classes, flags, truth).settle();
+}
+
 }  // namespace
 
 StageInfo defect_or_not() { return {.labels = {"background", "defect"}, .knows_classes = true}; }
 
-void settle_mask_values(const StageInfo& classes, const TruthFlags& flags, Truth& truth) {
-    truth.classes = classes;
-    if (flags.mask_values.empty()) return MaskInterpreter(classes, flags, truth).settle();
-    truth.given_values = parse_mask_values(flags.mask_values, classes);
+void read_masks(const RunResults& run, const TruthFlags& flags, Truth& truth) {
+    try {
+        settle_mask_values(run.judged.makes_masks() ? run.judged : defect_or_not(), flags, truth);
+    } catch (const UnknownClasses& error) {
+        // A pipeline's verdicts can still be judged.
+        if (run.task != "pipeline" || !run.has_rules) throw;
+        settle_mask_values(defect_or_not(), flags, truth);
+        truth.why_no_classes = error.what();
+    }
+    if (!truth.given_values) return;
+    for_each_index(truth.images.size(), [&](std::size_t row) {
+        if (!truth.images[row].file.empty()) read_true_mask(run, truth, row);  // throws for a value that has no class
+    });
 }
 
 void check_order_of_values(const Truth& truth, const PairCounts& pixels) {
@@ -211,15 +259,18 @@ void check_order_of_values(const Truth& truth, const PairCounts& pixels) {
 ClassMask read_true_mask(const RunResults& run, const Truth& truth, std::size_t row) {
     const ImageTruth& wanted = truth.images[row];
     const MaskValues& values = truth.given_values ? *truth.given_values : wanted.values;
-    MaskImage image = decode_drawn_mask(wanted.file);
+    MaskImage image = decode_drawn_mask(wanted.file, wanted.page);
+    if (!image.palette.empty() && truth.ignore_value >= first_colour) image.expand_palette();
     ClassMask mask{image.width, image.height};
     check_size(mask, wanted.file, run.rows[row]);
 
     const auto id_of = [&](MaskValue value) {
-        return truth.ignore_id == static_cast<int>(value) ? std::optional<int>(ignored_pixel) : values.id_of(value);
+        return truth.ignore_value == value ? std::optional<int>(ignored_pixel) : values.id_of(value);
     };
     // Values that are given are those that one sees, if they can be.
-    const auto is_given_by_colour = [&](MaskValue index) { return id_of(image.palette[index]).has_value(); };
+    const auto is_given_by_colour = [&](MaskValue index) {
+        return id_of(image.palette[index]) || values.lacking.contains(image.palette[index]);
+    };
     if (!image.palette.empty() && (truth.given_values ? image.palette != std::vector<MaskValue>(image.palette.size()) &&
                                                             std::ranges::all_of(image.values, is_given_by_colour)
                                                       : !values.are_indexes))
@@ -229,6 +280,12 @@ ClassMask read_true_mask(const RunResults& run, const Truth& truth, std::size_t 
     std::optional<int> id;
     for (std::size_t i = 0; i < mask.ids.size(); ++i) {
         if (i == 0 || image.values[i] != image.values[i - 1]) id = id_of(image.values[i]);
+        if (!id && values.lacking.contains(image.values[i])) {
+            throw std::runtime_error(path_text(wanted.file) + " has the class \"" + values.lacking.at(image.values[i]) +
+                                     "\", but the model's labels are " + listed(truth.classes.labels) +
+                                     ". Give --mask-values, or leave it out with --ignore-id \"" +
+                                     text_of(image.values[i]) + '"');
+        }
         if (!id) {
             throw std::runtime_error(path_text(wanted.file) + " has the value " + text_of(image.values[i]) +
                                      ", which --mask-values gives no class. Add it, or leave it out with --ignore-id");
@@ -236,6 +293,21 @@ ClassMask read_true_mask(const RunResults& run, const Truth& truth, std::size_t 
         mask.ids[i] = static_cast<std::uint16_t>(*id);
     }
     return mask;
+}
+
+std::vector<bool> read_valid_area(const fs::path& file, const Row& row) {
+    MaskImage image = decode_drawn_mask(file, row.frame);
+    if (!image.palette.empty() && std::ranges::max(image.palette) > 0) image.expand_palette();
+    check_size({image.width, image.height}, file, row);
+    // Half of the brightest level cuts a soft edge, or JPEG's noise.
+    const MaskValue top = std::ranges::max(image.values);
+    if (top == 0)
+        throw std::runtime_error(path_text(file) + " is all black, so nothing of " + row.name +
+                                 " would be judged. A valid area is white");
+    const MaskValue cut = top >= 128 && top < first_colour ? top / 2 + 1 : 1;
+    std::vector<bool> is_valid(image.values.size());
+    for (std::size_t i = 0; i < is_valid.size(); ++i) is_valid[i] = image.values[i] >= cut;
+    return is_valid;
 }
 
 }  // namespace sconce::cli

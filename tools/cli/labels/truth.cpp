@@ -1,194 +1,213 @@
 #include "labels/truth.hpp"
 
-#include <functional>
 #include <map>
-#include <set>
 
 #include "base/text.hpp"
 #include "console/wording.hpp"
+#include "files/frames.hpp"
 #include "files/paths.hpp"
+#include "inputs/companion_files.hpp"
 #include "inputs/image_files.hpp"
-#include "labels/class_names.hpp"
+#include "labels/class_folders.hpp"
+#include "labels/formats.hpp"
+#include "labels/true_masks.hpp"
+#include "results/class_name.hpp"
 
 namespace sconce::cli {
 namespace {
 
 using Kind = Truth::Kind;
+using NamePairs = std::vector<std::optional<NamePair>>;
 
-/// The outermost folder that is a label or the name of good parts, or else the outermost of all.
-void read_folder_names(const RunResults& run, const Scoring& scoring, Truth& truth) {
-    std::map<std::string, int> ids;
-    for (int id = 0; id < std::ssize(run.judged.labels); ++id) ids.emplace(run.judged.label(id), id);
-    for (int id = 0; id < std::ssize(run.judged.labels); ++id) ids.emplace(lower_case(run.judged.label(id)), id);
-    for (const Row& row : run.rows) {
-        fs::path folders = to_path(row.name).parent_path().relative_path();
-        if (folders.empty())
-            folders = (run.working_directory / to_path(row.file)).lexically_normal().parent_path().filename();
-        ImageTruth& image = truth.images.emplace_back();
-        for (const fs::path& part : folders) {
-            const std::string name = path_text(part);
-            const auto found = ids.contains(name) ? ids.find(name) : ids.find(lower_case(name));
-            if (found != ids.end()) image.id = found->second;
-            const bool known = image.id || scoring.is_good(name);
-            if (known || image.folder.empty()) image.folder = name;
-            if (known) break;
-        }
-    }
+CompanionFiles mask_files(const std::string& path, const std::string& pattern, const std::string& images) {
+    return {path,
+            NamePattern::parse("--label-names", pattern),
+            {"_mask", "_gt", "_label", "_seg", "_segmentation"},
+            {images}};
 }
 
-/// Looks where the usual layouts keep the truth: in a folder that stands in place of "images", or MVTec's "test".
-void choose_source(const RunResults& run, const TruthFlags& flags, const std::string& moved_to, Truth& truth) {
-    if (!flags.masks.empty() || !flags.yolo.empty()) {
-        truth.kind = flags.yolo.empty() ? Kind::masks : Kind::yolo;
-        truth.folder = to_path(flags.masks + flags.yolo);
-        return;
-    }
-    const auto has = [&](const auto& test) { return test(run.judged) || std::ranges::any_of(run.stages, test); };
-    const bool makes_masks = has(std::mem_fn(&StageInfo::makes_masks));
-    const bool makes_boxes = has([](const StageInfo& stage) { return stage.task == "detect"; });
-    const auto row = std::ranges::find_if(run.rows, &Row::ran);
-    fs::path root = row == run.rows.end() ? fs::path() : run.locate(*row, moved_to);
-    if (root.empty()) return;
-    root = fs::absolute(root).lexically_normal();
-    for ([[maybe_unused]] const fs::path& part : to_path(row->name)) root = root.parent_path();
-
-    std::error_code ignored;
-    for (fs::path above = root; above.has_relative_path(); above = above.parent_path()) {
-        for (const auto& [images, twin, kind] : {std::tuple("images", "masks", Kind::masks),
-                                                 {"test", "ground_truth", Kind::masks},
-                                                 {"images", "labels", Kind::yolo}}) {
-            const fs::path folder = (above.parent_path() / twin / root.lexically_relative(above)).lexically_normal();
-            const bool suits = kind == Kind::masks ? makes_masks : makes_boxes;
-            if (!suits || above.filename() != images || !fs::is_directory(folder, ignored)) continue;
-            truth.kind = kind;
-            truth.folder = fs::proximate(folder.has_filename() ? folder : folder.parent_path());
-            return;
-        }
-    }
-}
-
-/// By their path under the folder, without its ending.
-std::map<std::string, fs::path> list_files(const Truth& truth) {
+bool is_a_mask(const fs::path& file) {
     // These cannot be read. Each gives an error, where passing over it would make its part a good one.
-    static const std::set<std::string> other_masks{".gif", ".npy", ".npz", ".nii", ".nrrd", ".mat"};
-    std::map<std::string, fs::path> files;
-    for (const auto& entry :
-         fs::recursive_directory_iterator(truth.folder, fs::directory_options::follow_directory_symlink)) {
-        const std::string name = path_text(entry.path().filename());
-        const std::string ending = lower_case(path_text(entry.path().extension()));
-        const bool wanted = truth.kind == Kind::yolo ? ending == ".txt" && !is_a_name_list(entry.path())
-                                                     : is_an_image(entry.path()) || other_masks.contains(ending);
-        if (!wanted || name.starts_with("._") || entry.is_directory()) continue;
-        const auto [place, is_new] =
-            files.emplace(path_text(entry.path().lexically_relative(truth.folder).replace_extension()), entry.path());
-        if (!is_new) {
-            throw std::runtime_error(
-                "both " + path_text(place->second) + " and " + path_text(entry.path()) +
-                " could be an image's truth. Keep the truth in a folder of its own, one file for each image");
-        }
-    }
-    return files;
+    static const std::set<std::string> others{".npy", ".npz", ".nii", ".nrrd", ".mat"};
+    return is_an_image(file) || others.contains(lower_case(path_text(file.extension())));
 }
 
-void pair_files(const RunResults& run, const Scoring& scoring, Truth& truth) {
-    const std::string noun = truth.kind == Kind::yolo ? "label file" : "mask";
-    const std::map<std::string, fs::path> files = list_files(truth);
-    std::map<std::string, std::string> owners;
-    const auto claim = [&](const fs::path& name, const Row& row) -> fs::path {
-        const std::string stem = path_text(fs::path(name).replace_extension());
-        for (const std::string& key : {path_text(name), stem, stem + "_mask"}) {
-            if (!files.contains(key)) continue;
-            if (const auto [owner, is_new] = owners.emplace(key, row.name); !is_new) {
-                throw std::runtime_error(path_text(files.at(key)) + " could be the truth of both " + owner->second +
-                                         " and " + row.name + ". Give it the folder and the whole name of its image");
-            }
-            return files.at(key);
-        }
-        return {};
+std::vector<ImageName> names_of(const RunResults& run) {
+    std::vector<ImageName> names;
+    names.reserve(run.rows.size());
+    for (const Row& row : run.rows) names.push_back({row.source, row.frame});
+    return names;
+}
+
+/// Gives each image its file, and returns the places of those in the index.
+NamePairs pair_files(const RunResults& run, NameIndex& index, const std::string& root, bool is_sorted, Truth& truth) {
+    const TruthFormat& format = format_of(truth.kind);
+    const auto path_of = [&](std::size_t place) {
+        return truth.kind == Kind::coco ? index.files()[place] : path_text(truth.path / to_path(index.files()[place]));
     };
-    for (const bool flat : {false, true}) {
-        if (!owners.empty()) break;
-        for (std::size_t i = 0; i < run.rows.size(); ++i) {
-            const fs::path name = to_path(run.rows[i].name);
-            truth.images[i].file = claim(flat ? name.filename() : name, run.rows[i]);
+    // In another folder, a good part's name is more likely that of another part.
+    NamePairs pairs = index.pair(names_of(run), root, !is_sorted || truth.kind == Kind::coco);
+    std::map<std::size_t, const Row*> owners;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        const Row& row = run.rows[i];
+        if (!pairs[i]) continue;
+        const std::string file = path_of(pairs[i]->index);
+        if (const Row* owner = owners.emplace(pairs[i]->index, &row).first->second; owner->source != row.source)
+            throw std::runtime_error(file + " could be the truth of both " + owner->name + " and " + row.name +
+                                     ". Give it the folder and the whole name of its image");
+        if (row.frame.count > 1 && !pairs[i]->is_for_frame) {
+            if (truth.kind != Kind::masks || count_frames(to_path(file)) != row.frame.count) {
+                throw std::runtime_error(cat(row.source, " has ", row.frame.count, " frames, and ", file,
+                                             " is not for as many. Give each frame its own, named as ",
+                                             stem_of(row.source), "#0",
+                                             truth.kind == Kind::masks ? ", or a TIFF with a page for each" : ""));
+            }
+            truth.images[i].page = row.frame;
         }
+        truth.images[i].file = truth.kind == Kind::coco ? truth.path : to_path(file);
+        if (index.has_inferred_pattern() && owners.size() == 1 && row.frame.index == 0)
+            truth.notes.push_back(cat("Paired by the part that their names share, as ", file, " is with ", row.name,
+                                      ". If that is wrong, give --label-names."));
     }
     if (owners.empty()) {
-        throw std::runtime_error(path_text(truth.folder) + " has no " + noun +
-                                 " that is named as an image is. That of " + run.rows[0].name + " would be " +
-                                 path_text((truth.folder / to_path(run.rows[0].name))
-                                               .replace_extension(truth.kind == Kind::yolo ? ".txt" : ".png")));
+        throw std::runtime_error(cat(path_text(truth.path), " has no ", format.noun,
+                                     " that is named as an image is. The first image is ", run.rows[0].name,
+                                     index.files().empty()
+                                         ? ", and it has none at all"
+                                         : ", and its first is " + index.files()[0] +
+                                               ". Say how they are named, as in --label-names \"*_test=*_manual1\""));
     }
-    for (const auto& [key, file] : files) {
-        if (!owners.contains(key)) truth.unmatched.push_back(path_text(file));
+    for (std::size_t i = 0; i < index.files().size(); ++i) {
+        if (!owners.contains(i)) truth.unmatched.push_back(path_of(i));
     }
-    if (!truth.unmatched.empty())
-        truth.notes.push_back("There is no result for " + counted(truth.unmatched.size(), noun) + ": " +
-                              listed(truth.unmatched) + '.');
+    return pairs;
+}
 
-    // A lost file would turn a defective part into a good one. Where folders tell them apart, that can be seen.
-    const bool sorted =
-        std::ranges::any_of(truth.images, [&](const ImageTruth& image) { return scoring.is_good(image.folder); });
-    for (std::size_t i = 0; sorted && i < run.rows.size(); ++i) {
-        if (truth.images[i].file.empty() && !scoring.is_good(truth.images[i].folder)) {
+/// A lost file would turn a defective part into a good one. Where folders tell them apart, that can be seen.
+void note_unpaired(const RunResults& run, const Scoring& scoring, const std::string& policy, bool is_sorted,
+                   Truth& truth) {
+    const std::string noun = format_of(truth.kind).noun;
+    for (std::size_t i = 0; i < run.rows.size(); ++i) {
+        if (!truth.images[i].file.empty() || scoring.is_good(truth.images[i].folder)) continue;
+        if (is_sorted && policy.empty()) {
             throw std::runtime_error(run.rows[i].name + " is not among the good parts, but has no " + noun + " in " +
-                                     path_text(truth.folder) + ". Add one, which is empty if the part is good");
+                                     path_text(truth.path) +
+                                     ". Add one, which is empty if the part is good, or give --unlabelled skip");
         }
+        truth.unlabelled.push_back(run.rows[i].name);
     }
-    if (!sorted && owners.size() < run.rows.size()) {
-        truth.notes.push_back("Counted as good for want of a " + noun + ": " +
-                              counted(run.rows.size() - owners.size(), "image") + '.');
+    if (!truth.unlabelled.empty()) {
+        const std::string which = counted(truth.unlabelled.size(), "image") + " (" + listed(truth.unlabelled) + ')';
+        // COCO's file lists even the images on which there is nothing.
+        if (policy == "error" || (policy.empty() && truth.kind == Kind::coco))
+            throw std::runtime_error(cat("there is no ", noun, " in ", path_text(truth.path), " for ", which,
+                                         ". Give --unlabelled skip to leave them out, or --unlabelled empty if there "
+                                         "is nothing to find in them"));
+        truth.notes.push_back(cat(policy == "skip" ? "Left out" : "Taken to show nothing", ", for want of a ", noun,
+                                  ": ", which, policy.empty() ? ". To leave them out, give --unlabelled skip." : "."));
     }
+    if (truth.unmatched.empty()) return;
+    // They are those of the other splits, unless a name is misspelt or a row is lost.
+    truth.is_complete = run.is_whole && (truth.unlabelled.empty() || !policy.empty());
+    truth.notes.push_back("Not used, for want of an image among the inputs: " + counted(truth.unmatched.size(), noun) +
+                          " (" + listed(truth.unmatched) + ").");
+}
+
+void pair_valid_areas(const RunResults& run, const std::string& path, const std::string& root, Truth& truth) {
+    if (std::error_code ignored; !fs::is_directory(to_path(path), ignored)) {
+        for (ImageTruth& image : truth.images) image.valid_area = to_path(path);
+        return;
+    }
+    NameIndex index = mask_files(path, "", root).index(is_a_mask);
+    const NamePairs pairs = index.pair(names_of(run), root, true);
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        if (!pairs[i])
+            throw std::runtime_error(path + " has no valid area for " + run.rows[i].name +
+                                     ". Add one that is named as the others are");
+        truth.images[i].valid_area = to_path(path) / to_path(index.files()[pairs[i]->index]);
+    }
+}
+
+/// Adds the file's name to an error.
+template <class Work>
+void reading(const fs::path& file, Work work) try {
+    work();
+} catch (const std::runtime_error& error) {
+    const std::string message = error.what();
+    if (message.starts_with(path_text(file)) || message.starts_with("cannot read")) throw;
+    throw std::runtime_error(path_text(file) + (message.starts_with("line ") ? ", " : ": ") + message);
+}
+
+void read_objects(const RunResults& run, const Scoring& scoring, const TruthFlags& flags, const CocoFile* coco,
+                  const NamePairs& pairs, Truth& truth) {
+    ClassMatcher classes(run.judged, scoring, flags, truth);
+    std::optional<NameFinder> finder;
+    if (truth.kind == Kind::yolo && !flags.yolo_offset) finder.emplace(truth.path, flags.names);
+    const bool wants_keypoints = run.judged.task == "pose";
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        ImageTruth& image = truth.images[i];
+        if (!pairs[i]) continue;
+        const ClassNames* names = finder ? finder->for_file(image.file) : nullptr;
+        if (names != nullptr) truth.sigmas = names->sigmas;
+        reading(image.file, [&] {
+            if (truth.kind == Kind::yolo) read_yolo(image, names, wants_keypoints, classes);
+            if (truth.kind == Kind::voc) read_voc(image, classes);
+            if (truth.kind == Kind::labelme) read_labelme(image, wants_keypoints, classes);
+            if (coco != nullptr) coco->read(pairs[i]->index, image, classes);
+        });
+        for (const TrueObject& object : image.objects)
+            image.defective |=
+                object.id != ignored_class && !scoring.is_good(object.label) && !is_background_name(object.label);
+    }
+    classes.finish();
 }
 
 }  // namespace
 
-void check_folders(const TruthFlags& flags) {
-    std::error_code ignored;
-    const std::string folder = flags.masks + flags.yolo;
-    if (!folder.empty() && !fs::is_directory(to_path(folder), ignored))
-        throw std::runtime_error((flags.yolo.empty() ? "--masks is " : "--yolo is ") + folder +
-                                 ", which is not a folder");
-}
-
-Truth find_truth(const RunResults& run, const TruthFlags& flags, const std::string& moved_to) {
-    Truth truth{.ignore_id = flags.ignore_id};
-    choose_source(run, flags, moved_to, truth);
-    const auto refuse_if = [](bool is_idle, const std::string& flag, const std::string& wanted) {
-        if (is_idle) throw std::runtime_error(flag + " has no effect, since the truth is not " + wanted);
+std::function<bool(const std::string&)> label_images(const TruthFlags& flags, const std::string& images) {
+    std::vector<CompanionFiles> all;
+    if (!flags.masks.empty()) all.push_back(mask_files(flags.masks, flags.label_names, images));
+    if (!flags.valid_areas.empty()) all.push_back(mask_files(flags.valid_areas, "", images));
+    return [all](const std::string& path) {
+        return std::ranges::any_of(all, [&](const CompanionFiles& files) { return files.contains(path); });
     };
-    refuse_if(truth.kind != Kind::masks && (flags.ignore_id || !flags.mask_values.empty()),
-              flags.ignore_id ? "--ignore-id" : "--mask-values", "masks. Give --masks DIR");
-    refuse_if(truth.kind != Kind::yolo && flags.yolo_offset, "--yolo-offset", "YOLO labels. Give --yolo DIR");
-    refuse_if(truth.kind == Kind::folders && !flags.names.empty(), "--names",
-              "masks or labels. Give --masks or --yolo");
-    return truth;
 }
 
-void read_truth(const RunResults& run, const Scoring& scoring, const TruthFlags& flags, Truth& truth) {
+void read_truth(const RunResults& run, const Scoring& scoring, const TruthFlags& flags, const std::string& root,
+                Truth& truth) {
     read_folder_names(run, scoring, truth);
-    if (truth.kind != Kind::folders) pair_files(run, scoring, truth);
-    if (truth.kind == Kind::yolo) read_yolo(run, scoring, flags, truth);
-    if (truth.kind != Kind::folders) return;
+    if (truth.kind == Kind::folders) return read_class_folders(run, scoring, truth);
 
-    std::set<std::string> folders;
-    for (ImageTruth& image : truth.images) {
-        image.defective = !scoring.is_good(image.folder);
-        folders.insert(image.folder);
-    }
-    if (run.task != "classify" && std::ranges::all_of(truth.images, &ImageTruth::defective)) {
-        throw std::runtime_error("there is no truth to compare with: no folder of good parts is among " +
-                                 listed({folders.begin(), folders.end()}) +
-                                 ". Name it with --good NAME, or give --masks DIR or --yolo DIR");
-    }
-    const auto is_loose = [](const Row& row) { return row.name.find('/') == std::string::npos; };
-    for (std::size_t i = 0; i < run.rows.size(); ++i) {
-        const ImageTruth& image = truth.images[i];
-        if (is_loose(run.rows[i]) && folders.size() > 1 && image.defective && !image.id) {
-            throw std::runtime_error(run.rows[i].name +
-                                     " lies beside the class folders, so it has no truth. Move it into one of them");
+    std::optional<CocoFile> coco;
+    if (truth.kind == Kind::coco) reading(truth.path, [&] { coco.emplace(truth.path); });
+    const auto is_a_label = [&](const fs::path& file) {
+        return lower_case(path_text(file.extension())) == format_of(truth.kind).extension && !is_a_name_list(file);
+    };
+    NameIndex index = truth.kind == Kind::masks
+                          ? mask_files(path_text(truth.path), flags.label_names, root).index(is_a_mask)
+                          : NameIndex(coco ? coco->image_names() : files_under(path_text(truth.path), is_a_label),
+                                      NamePattern::parse("--label-names", flags.label_names), {});
+    const bool is_sorted =
+        std::ranges::any_of(truth.images, [&](const ImageTruth& image) { return scoring.is_good(image.folder); });
+    const NamePairs pairs = pair_files(run, index, root, is_sorted, truth);
+    note_unpaired(run, scoring, flags.unlabelled, is_sorted, truth);
+    if (!flags.valid_areas.empty()) pair_valid_areas(run, flags.valid_areas, root, truth);
+    truth.has_objects() ? read_objects(run, scoring, flags, coco ? &*coco : nullptr, pairs, truth)
+                        : read_masks(run, flags, truth);
+}
+
+std::vector<TrueObject> objects_of(const Truth& truth, std::size_t row, int width, int height) {
+    std::vector<TrueObject> objects = truth.images[row].objects;
+    if (truth.kind != Kind::yolo) return objects;
+    for (TrueObject& object : objects) {
+        object.box = {object.box.x * width, object.box.y * height, object.box.width * width,
+                      object.box.height * height};
+        for (Polygon& polygon : object.polygons) {
+            for (std::size_t i = 0; i < polygon.size(); ++i) polygon[i] *= i % 2 == 0 ? width : height;
         }
+        for (NamedPoint& point : object.keypoints) point = {point.x * width, point.y * height, point.score};
     }
+    return objects;
 }
 
 }  // namespace sconce::cli

@@ -4,6 +4,7 @@
 #include "console/json.hpp"
 #include "console/progress.hpp"
 #include "files/file_version.hpp"
+#include "files/frames.hpp"
 #include "files/layout.hpp"
 #include "files/paths.hpp"
 #include "flags/command.hpp"
@@ -111,6 +112,7 @@ struct RowPosition {
 
 std::vector<RowPosition> index_rows(const ShardFolders& parts, std::vector<std::string>& gaps) {
     std::vector<RowPosition> places;
+    std::size_t files = 0;
     for (const auto& entry : parts) {
         const ShardFolder& part = entry.second;
         std::uint64_t offset = 0;
@@ -118,8 +120,9 @@ std::vector<RowPosition> index_rows(const ShardFolders& parts, std::vector<std::
         read_lines(part.folder, [&](const std::string& line) {
             if (const std::optional<Json> row = complete_row(line, part.folder)) {
                 RowPosition& place = places.emplace_back(
-                    RowPosition{without_copy_mark(row->at("name"), row->at("file")), &part, offset});
+                    RowPosition{without_copy_mark(name_of_file(*row), row->at("file")), &part, offset});
                 std::replace(place.key.begin(), place.key.end(), '/', '\0');
+                files += FrameIndex::of_row(*row).index == 0 ? 1 : 0;
             } else {
                 ++damaged;
             }
@@ -132,9 +135,8 @@ std::vector<RowPosition> index_rows(const ShardFolders& parts, std::vector<std::
     std::stable_sort(places.begin(), places.end(),
                      [](const RowPosition& a, const RowPosition& b) { return a.key < b.key; });
     const Json& inputs = parts.begin()->second.record.inputs;
-    if (gaps.empty() && inputs.contains("count") && inputs["count"] > places.size())
-        gaps.push_back("there are " + std::to_string(places.size()) + " rows for " + to_text(inputs["count"]) +
-                       " inputs");
+    if (gaps.empty() && inputs.contains("count") && inputs["count"] > files)
+        gaps.push_back("there are " + std::to_string(files) + " rows for " + to_text(inputs["count"]) + " inputs");
     return places;
 }
 

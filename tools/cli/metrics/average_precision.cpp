@@ -1,98 +1,106 @@
 #include "metrics/average_precision.hpp"
 
-#include <array>
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <map>
 #include <numeric>
 
 namespace sconce::cli {
 namespace {
 
-constexpr std::size_t most_boxes = 100;  // of one class in one image
-constexpr int overlaps = 10;             // 0.5, 0.55 ... 0.95
+constexpr int levels = 10;  // 0.5, 0.55 ... 0.95
 constexpr int recalls = 101;
 
-struct AreaRange {
-    double low, high;
-    bool hold(const Bounds& box) const { return box.area() >= low && box.area() <= high; }
-};
-constexpr AreaRange any_area{0, 1e10};
+bool has_size(double area, std::size_t size) {
+    constexpr std::array<double, ImageMatches::sizes> low{0, 0, 32 * 32, 96 * 96};
+    constexpr std::array<double, ImageMatches::sizes> high{1e10, 32 * 32, 96 * 96, 1e10};
+    return area >= low[size] && area <= high[size];
+}
 
-/// One class in one image.
-struct ClassInImage {
-    std::vector<Bounds> truth;
-    std::vector<const RowItem*> found;  ///< Best first.
-    std::size_t left_out = 0;
-};
+/// The steps are rounded as numpy.linspace rounds them, which decides the cases that lie on one.
+double threshold_at(int level) { return level == levels - 1 ? 0.95 : level * ((0.95 - 0.5) / (levels - 1)) + 0.5; }
 
-struct ScoredHit {
-    double score;
-    bool hit;
-};
+bool counts(const Instance& truth, std::size_t size) { return !truth.is_ignored && has_size(truth.area, size); }
 
-/// Each box takes the free true one that it overlaps most, preferring those within `areas`. A box that takes another,
-/// or that is itself outside them and takes none, counts neither way.
-void match(const ClassInImage& scene, double least_overlap, AreaRange areas, std::vector<ScoredHit>& attempts) {
-    std::vector<bool> taken(scene.truth.size());
-    for (const RowItem* item : scene.found) {
-        std::optional<std::size_t> best;
-        for (const bool within : {true, false}) {
-            double overlap = least_overlap;
-            for (std::size_t i = 0; i < taken.size(); ++i) {
-                if (taken[i] || areas.hold(scene.truth[i]) != within || iou(item->box, scene.truth[i]) < overlap)
-                    continue;
-                overlap = iou(item->box, scene.truth[i]);
-                best = i;
-            }
-            if (best) break;
+/// The free true object that a finding is most like, preferring those that count.
+std::optional<std::size_t> best_partner(const std::vector<InstancePair>& pairs, const std::vector<Instance>& truth,
+                                        const std::vector<bool>& taken, std::size_t size, double least) {
+    std::optional<std::size_t> best;
+    for (const bool counting : {true, false}) {
+        for (const InstancePair& pair : pairs) {
+            if (taken[pair.truth] || counts(truth[pair.truth], size) != counting || pair.similarity < least) continue;
+            least = pair.similarity;
+            best = pair.truth;
         }
-        if (best) taken[*best] = true;
-        if (areas.hold(best ? scene.truth[*best] : item->box)) attempts.push_back({item->score, best.has_value()});
+        if (best) break;
     }
+    return best;
+}
+
+/// The mean of the best precision at each of 101 recalls or above. `precision` is that at each hit, never rising.
+double coco_area(const std::vector<double>& precision, double wanted) {
+    double area = 0;
+    std::size_t hit = 0;
+    for (int step = 0; step < recalls; ++step) {
+        while (hit < precision.size() && static_cast<double>(hit + 1) / wanted < step * 0.01) ++hit;
+        if (hit < precision.size()) area += precision[hit] / recalls;
+    }
+    return area;
+}
+
+/// Trapezoids under straight lines through the curve's points, which end at no precision. So a perfect model has 0.995.
+double ultralytics_area(const std::vector<bool>& hits, double wanted) {
+    std::vector<double> recall{0};
+    std::vector<double> precision{1};
+    double found = 0;
+    for (const bool hit : hits) {
+        found += hit ? 1 : 0;
+        precision.push_back(found / static_cast<double>(recall.size()));
+        recall.push_back(found / wanted);
+    }
+    recall.insert(recall.end(), {found / wanted, 1.0});
+    precision.insert(precision.end(), {0.0, 0.0});
+    for (std::size_t i = precision.size(); i-- > 1;) precision[i - 1] = std::max(precision[i - 1], precision[i]);
+    double area = 0;
+    for (int step = 0; step < recalls - 1; ++step) {
+        const auto next = static_cast<std::size_t>(std::ranges::upper_bound(recall, step * 0.01) - recall.begin());
+        const double share = (step * 0.01 - recall[next - 1]) / (recall[next] - recall[next - 1]);
+        area += std::lerp(precision[next - 1], precision[next], share) * (step == 0 ? 0.005 : 0.01);
+    }
+    return area;
 }
 
 struct FiguresByIou {
-    std::array<double, overlaps> precision{}, recall{};
+    std::array<double, levels> precision{}, recall{};
 };
 
-FiguresByIou figures_of(const std::vector<ClassInImage>& scenes, AreaRange areas) {
-    double wanted = 0;
-    for (const ClassInImage& scene : scenes) {
-        for (const Bounds& box : scene.truth) wanted += areas.hold(box) ? 1 : 0;
-    }
+FiguresByIou figures_of(const ImageMatches::OfClass& all, std::size_t size, ApMethod method) {
     FiguresByIou figures;
+    const auto wanted = static_cast<double>(all.wanted[size]);
     if (wanted == 0) {
         figures.precision.fill(std::numeric_limits<double>::quiet_NaN());
         figures.recall = figures.precision;
         return figures;
     }
-    for (int level = 0; level < overlaps; ++level) {
-        std::vector<ScoredHit> attempts;
-        // The steps are rounded as numpy.linspace rounds them, which decides the cases that lie on one.
-        const double overlap = level == overlaps - 1 ? 0.95 : level * ((0.95 - 0.5) / (overlaps - 1)) + 0.5;
-        for (const ClassInImage& scene : scenes) match(scene, overlap, areas, attempts);
-        std::ranges::stable_sort(attempts, std::greater(), &ScoredHit::score);
-
-        std::vector<double> precision;  // at each hit, and then the best at that recall or a higher one
-        for (std::size_t i = 0; i < attempts.size(); ++i) {
-            if (attempts[i].hit)
-                precision.push_back(static_cast<double>(precision.size() + 1) / static_cast<double>(i + 1));
+    for (int level = 0; level < levels; ++level) {
+        std::vector<bool> hits;
+        std::vector<double> precision;
+        for (const ImageMatches::Detection& detection : all.detections) {
+            if ((detection.ignored[size] >> level & 1) != 0) continue;
+            hits.push_back((detection.hits[size] >> level & 1) != 0);
+            if (hits.back())
+                precision.push_back(static_cast<double>(precision.size() + 1) / static_cast<double>(hits.size()));
         }
         for (std::size_t i = precision.size(); i-- > 1;) precision[i - 1] = std::max(precision[i - 1], precision[i]);
-        std::size_t hit = 0;
-        for (int step = 0; step < recalls; ++step) {
-            while (hit < precision.size() && static_cast<double>(hit + 1) / wanted < step * 0.01) ++hit;
-            if (hit < precision.size()) figures.precision[level] += precision[hit] / recalls;
-        }
+        figures.precision[level] =
+            method == ApMethod::coco ? coco_area(precision, wanted) : ultralytics_area(hits, wanted);
         figures.recall[level] = static_cast<double>(precision.size()) / wanted;
     }
     return figures;
 }
 
-double mean(const std::array<double, overlaps>& values) {
-    return std::accumulate(values.begin(), values.end(), 0.0) / overlaps;
+double mean(const std::array<double, levels>& values) {
+    return std::accumulate(values.begin(), values.end(), 0.0) / levels;
 }
 
 template <class Range, class Figure>
@@ -107,59 +115,74 @@ double mean_where_defined(const Range& classes, Figure figure) {
     return sum / count;
 }
 
-std::map<int, std::vector<ClassInImage>> scenes_by_class(const RunResults& run, const Truth& truth) {
-    // An input that did not run has no size, and its boxes are missed at that of the others.
-    const Row& usual = *std::ranges::find_if(run.rows, &Row::ran);
-    std::map<int, std::vector<ClassInImage>> all;
-    for (std::size_t i = 0; i < run.rows.size(); ++i) {
-        const Row& row = run.rows[i];
-        std::map<int, ClassInImage> scenes;
-        for (const TrueBox& box : truth.images[i].boxes)
-            scenes[box.id].truth.push_back(box.in_pixels(row.ran() ? row : usual));
-        for (const RowItem& item : row.boxes) {
-            if (item.stage == run.judged.name) scenes[item.id].found.push_back(&item);
-        }
-        for (auto& [id, scene] : scenes) {
-            std::ranges::stable_sort(scene.found, std::greater(), &RowItem::score);
-            scene.left_out = scene.found.size() - std::min(scene.found.size(), most_boxes);
-            scene.found.resize(scene.found.size() - scene.left_out);
-            all[id].push_back(std::move(scene));
-        }
-    }
-    return all;
-}
-
 }  // namespace
 
-AveragePrecision::AveragePrecision(const RunResults& run, const Truth& truth) {
-    const auto all = scenes_by_class(run, truth);
-    std::map<int, std::string> labels;
-    for (const ImageTruth& image : truth.images) {
-        for (const TrueBox& box : image.boxes) labels.try_emplace(box.id, box.label);
+ImageMatches::ImageMatches(const ImageInstances& image, Similarity kind, ApMethod method,
+                           const std::vector<double>& sigmas) {
+    for (const Instance& truth : image.truth) {
+        for (std::size_t size = 0; size < sizes && truth.id != ignored_class; ++size)
+            classes[truth.id].wanted[size] += counts(truth, size) ? 1 : 0;
     }
-    for (const auto& [id, scenes] : all) {
-        const FiguresByIou figures = figures_of(scenes, any_area);
-        ClassPrecision& entry = classes.emplace_back(
-            ClassPrecision{id, labels.contains(id) ? labels[id] : run.judged.label(id), 0, 0, mean(figures.precision),
-                           figures.precision[0], figures.precision[5], mean(figures.recall)});
-        for (const ClassInImage& scene : scenes) {
-            entry.truth += scene.truth.size();
-            entry.found += scene.found.size() + scene.left_out;
-            left_out += scene.left_out;
-            if (!scene.found.empty()) lowest_score = std::min(lowest_score, scene.found.back()->score);
+    const std::size_t most = method == ApMethod::ultralytics ? SIZE_MAX : (kind == Similarity::keypoints ? 20 : 100);
+    std::vector<std::vector<InstancePair>> pairs = overlaps(image, kind, sigmas);
+    std::vector<std::vector<bool>> taken(sizes * levels, std::vector<bool>(image.truth.size()));
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        const Instance& found = image.found[i];
+        OfClass& own = classes[found.id];
+        if (own.detections.size() == most) {
+            ++own.left_out;
+            continue;
         }
+        std::erase_if(pairs[i], [&](const InstancePair& pair) {
+            return image.truth[pair.truth].id != found.id && image.truth[pair.truth].id != ignored_class;
+        });
+        if (method == ApMethod::ultralytics) std::ranges::reverse(pairs[i]);  // of equals, it takes the first
+        Detection& detection = own.detections.emplace_back(Detection{found.score});
+        for (std::size_t size = 0; size < sizes; ++size) {
+            for (int level = 0; level < levels; ++level) {
+                std::vector<bool>& used = taken[size * levels + level];
+                const std::optional<std::size_t> best =
+                    best_partner(pairs[i], image.truth, used, size, threshold_at(level));
+                if (best) used[*best] = !image.truth[*best].is_crowd;
+                // One that takes an object that does not count, or that is of another size and takes none, counts
+                // neither way.
+                const bool is_judged = best ? counts(image.truth[*best], size) : has_size(found.area, size);
+                if (best || !is_judged)
+                    (is_judged ? detection.hits : detection.ignored)[size] |= static_cast<std::uint16_t>(1 << level);
+            }
+        }
+    }
+}
+
+AveragePrecision::AveragePrecision(const std::vector<const ImageMatches*>& images, ApMethod how) : method(how) {
+    std::map<int, ImageMatches::OfClass> all;
+    for (const ImageMatches* image : images) {
+        for (const auto& [id, own] : image->classes) {
+            ImageMatches::OfClass& sum = all[id];
+            sum.detections.insert(sum.detections.end(), own.detections.begin(), own.detections.end());
+            std::ranges::transform(sum.wanted, own.wanted, sum.wanted.begin(), std::plus());
+            sum.left_out += own.left_out;
+        }
+    }
+    for (auto& [id, sum] : all) {
+        std::ranges::stable_sort(sum.detections, std::greater(), &ImageMatches::Detection::score);
+        const FiguresByIou figures = figures_of(sum, 0, method);
+        classes.push_back({id, sum.wanted[0], sum.detections.size() + sum.left_out, mean(figures.precision),
+                           figures.precision[0], figures.precision[5], mean(figures.recall)});
+        left_out += sum.left_out;
+        if (!sum.detections.empty()) lowest_score = std::min(lowest_score, sum.detections.back().score);
     }
     map = mean_where_defined(classes, &ClassPrecision::ap);
     map50 = mean_where_defined(classes, &ClassPrecision::ap50);
     map75 = mean_where_defined(classes, &ClassPrecision::ap75);
     recall = mean_where_defined(classes, &ClassPrecision::recall);
-    const auto within = [&](AreaRange areas) {
-        return mean_where_defined(all,
-                                  [&](const auto& entry) { return mean(figures_of(entry.second, areas).precision); });
+    const auto of_size = [&](std::size_t size) {
+        return mean_where_defined(
+            all, [&](const auto& entry) { return mean(figures_of(entry.second, size, method).precision); });
     };
-    map_small = within({0, 32 * 32});
-    map_medium = within({32 * 32, 96 * 96});
-    map_large = within({96 * 96, any_area.high});
+    map_small = of_size(1);
+    map_medium = of_size(2);
+    map_large = of_size(3);
 }
 
 }  // namespace sconce::cli

@@ -50,6 +50,20 @@ OperatingPoint ThresholdCurve::best_for(std::size_t escapes) const {
     auto last = std::ranges::upper_bound(points_, escapes, {}, &OperatingPoint::escapes) - 1;
     // A higher threshold is no better if all that it lets through is defective.
     while (last != points_.begin() && (last - 1)->false_rejects == last->false_rejects) --last;
+    return just_below(last);
+}
+
+OperatingPoint ThresholdCurve::best_for_false_rejects(std::size_t false_rejects, double floor) const {
+    const auto fits = [&](const OperatingPoint& point) {
+        return point.false_rejects <= false_rejects && point.threshold > floor;
+    };
+    auto first = std::find_if(points_.begin(), points_.end() - 1, fits);
+    // A higher threshold is better if it lets no defect through.
+    while (defective_ > 0 && first + 1 != points_.end() && (first + 1)->escapes == first->escapes) ++first;
+    return just_below(first);
+}
+
+OperatingPoint ThresholdCurve::just_below(std::vector<OperatingPoint>::const_iterator last) const {
     if (last == points_.begin()) return at(std::min(last->threshold, std::floor(last->threshold * 100) / 100));
     const double high = last->threshold;
     const double low = (last - 1)->threshold == 0 && hidden_ < high ? hidden_ : (last - 1)->threshold;

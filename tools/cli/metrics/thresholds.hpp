@@ -32,6 +32,9 @@ public:
     /// two scores, so that neither part is on the edge.
     OperatingPoint best_for(std::size_t escapes) const;
 
+    /// The fewest escapes for at most that many false rejects, with a threshold above `floor`.
+    OperatingPoint best_for_false_rejects(std::size_t false_rejects, double floor) const;
+
     /// About a dozen of those, with finer steps among few escapes.
     std::vector<OperatingPoint> table() const;
 
@@ -39,6 +42,8 @@ public:
     double auroc() const;
 
 private:
+    OperatingPoint just_below(std::vector<OperatingPoint>::const_iterator last) const;
+
     std::vector<OperatingPoint> points_;
     std::size_t defective_ = 0, good_ = 0;
     bool whole_;

@@ -46,12 +46,24 @@ const Json& best_item(const Json& row) {
 
 Json count_of(const Json& list) { return list.is_null() ? Json() : Json(list.size()); }
 
-Json largest_area(const Json& row) {
-    Json largest;
+/// Of all boxes and regions. Null if none has that measure.
+Json largest(const Json& row, const char* measure) {
+    const Json::json_pointer path(measure);
+    Json most;
     for (const char* list : {"boxes", "regions"}) {
-        for (const Json& item : member(row, list)) largest = std::max(largest, member(item, "area"));
+        for (const Json& item : member(row, list)) {
+            if (item.contains(path)) most = std::max(most, item[path]);
+        }
     }
-    return largest;
+    return most;
+}
+
+Json keypoints_of(const Json& item) {
+    std::vector<std::string> points;
+    for (const Json& point : member(item, "keypoints"))
+        points.push_back(
+            cat('(', cell(member(point, "x")), ' ', cell(member(point, "y")), ' ', cell(member(point, "score")), ')'));
+    return points.empty() ? Json() : Json(join(points, " "));
 }
 
 Json reasons_of(const Json& row) {
@@ -67,18 +79,44 @@ std::string csv_header() {
     // Without the byte order mark, Excel reads the file in the PC's own code page.
     return "\xEF\xBB\xBF"
            "file,name,status,verdict,reasons,label,score,boxes,regions,largest_area,anomaly_score,width,height,error,"
-           "mask,overlay\r\n";
+           "mask,overlay,frame,pixel_width_mm,pixel_height_mm,largest_area_mm2,largest_length_mm,"
+           "center_x,center_y,box_width,box_height,angle,keypoints,reference\r\n";
 }
 
 std::string csv_line(const Json& row) {
     const Json& best = best_item(row);
     const Json verdict = member(row, "status") == "ok" ? member(row, "verdict") : Json("error");
+    const Json& pixel = member(row, "pixel_size_mm");
+    const Json& rotated = member(best, "rotated");
     std::string line;
-    for (const Json& value :
-         {member(row, "file"), member(row, "name"), member(row, "status"), verdict, reasons_of(row),
-          member(best, "label"), member(best, "score"), count_of(member(row, "boxes")),
-          count_of(member(row, "regions")), largest_area(row), member(row, "anomaly_score"), member(row, "width"),
-          member(row, "height"), member(row, "error"), member(row, "mask"), member(row, "overlay")}) {
+    for (const Json& value : {member(row, "file"),
+                              member(row, "name"),
+                              member(row, "status"),
+                              verdict,
+                              reasons_of(row),
+                              member(best, "label"),
+                              member(best, "score"),
+                              count_of(member(row, "boxes")),
+                              count_of(member(row, "regions")),
+                              largest(row, "/area"),
+                              member(row, "anomaly_score"),
+                              member(row, "width"),
+                              member(row, "height"),
+                              member(row, "error"),
+                              member(row, "mask"),
+                              member(row, "overlay"),
+                              member(row, "frame"),
+                              member(pixel, "x"),
+                              member(pixel, "y"),
+                              largest(row, "/mm/area"),
+                              largest(row, "/mm/length"),
+                              member(rotated, "center_x"),
+                              member(rotated, "center_y"),
+                              member(rotated, "width"),
+                              member(rotated, "height"),
+                              member(rotated, "angle"),
+                              keypoints_of(best),
+                              member(row, "reference")}) {
         line.append(cell(value)).push_back(',');
     }
     line.pop_back();

@@ -42,7 +42,7 @@ std::vector<fs::path> outputs_of(const Json& row) {
         if (path.has_parent_path() && std::ranges::count(layout::outputs, path_text(*path.begin())) > 0)
             paths.push_back(path);
     };
-    for (const char* key : {"mask", "heat_map", "input", "overlay"}) add(row, key);
+    for (const char* key : {"mask", "heat_map", "input", "overlay", "probabilities"}) add(row, key);
     for (const auto& [list, key] : {std::pair("boxes", "mask"), {"tensors", "file"}, {"stage_masks", "file"}}) {
         if (!row.contains(list)) continue;
         for (const Json& entry : row[list]) add(entry, key);

@@ -45,6 +45,9 @@ Json comparable(const RunRecord& record) {
 
 void RunRecord::set_model(const Json& description) {
     model = fields_of(description, {"name", "sha256", "recipe_sha256", "task", "device", "precision"});
+    for (const char* key : {"engine", "decode_window"}) {
+        if (description.contains(key)) model[key] = description[key];
+    }
     for (const Json& stage : description.value("stages", Json::array())) {
         model["stages"].push_back(fields_of(stage, {"name", "sha256", "recipe_sha256", "task", "precision", "from"}));
         model["labels"] = model["stages"].back()["labels"];
@@ -52,9 +55,13 @@ void RunRecord::set_model(const Json& description) {
 }
 
 std::string RunRecord::differences_from(const RunRecord& other) const {
-    const Json ours = comparable(*this);
+    Json ours = comparable(*this);
     const Json theirs = comparable(other);
+    for (const auto& fact : theirs.items()) ours.emplace(fact.key(), nullptr);
     std::string found;
+    // A record need not name its engine.
+    if (model.contains("engine") && other.model.contains("engine") && model["engine"] != other.model["engine"])
+        found = "engine is " + to_text(model["engine"]) + ", not " + to_text(other.model["engine"]);
     for (const auto& fact : ours.items()) {
         const std::string here = to_text(fact.value());
         const std::string there = to_text(theirs.value(fact.key(), Json()));
@@ -95,18 +102,21 @@ std::optional<RunRecord> RunRecord::read(const std::filesystem::path& folder) {
     }
 }
 
+Json RunRecord::to_json() const {
+    return {{"format", format},
+            {"sconce", sconce_version()},
+            {"working_directory", working_directory},
+            {"root", root},
+            {"model", model},
+            {"settings", settings},
+            {"shard", shard ? Json{{"index", shard->index}, {"count", shard->count}} : Json()},
+            {"inputs", inputs},
+            {"watched", watched},
+            {"finished", finished}};
+}
+
 void RunRecord::write(const std::filesystem::path& folder) const {
-    const Json json{{"format", format},
-                    {"sconce", sconce_version()},
-                    {"working_directory", working_directory},
-                    {"root", root},
-                    {"model", model},
-                    {"settings", settings},
-                    {"shard", shard ? Json{{"index", shard->index}, {"count", shard->count}} : Json()},
-                    {"inputs", inputs},
-                    {"watched", watched},
-                    {"finished", finished}};
-    write_durably(folder / layout::record, to_text(json, 2) + '\n');
+    write_durably(folder / layout::record, to_text(to_json(), 2) + '\n');
 }
 
 void rebase_file(Json& row, const std::string& from, const std::string& to) {

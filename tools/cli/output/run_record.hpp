@@ -25,6 +25,7 @@ struct RunRecord {
 
     /// Empty if the folder has none.
     static std::optional<RunRecord> read(const std::filesystem::path& folder);
+    Json to_json() const;
     void write(const std::filesystem::path& folder) const;
 };
 

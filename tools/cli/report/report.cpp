@@ -27,7 +27,7 @@ GalleryGroup group_of(const RunResults& run, const Scoring& scoring, const Row& 
 
 void write_report(const ReportFlags& flags) {
     RunResults run = read_results(flags.results);
-    if (!flags.score.stage.empty() || flags.score.by == "area") choose_stage(run, flags.score.stage, Geometry::any);
+    if (!flags.score.stage.empty() || flags.score.by != "score") choose_stage(run, flags.score.stage, Geometry::any);
     const Scoring scoring(run, flags.score);
     GalleryPage page{run, scoring, "report", {}, run.gaps};
     for (const Row& row : run.rows) page.outcomes.push_back(group_of(run, scoring, row));

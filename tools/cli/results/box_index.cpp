@@ -79,6 +79,21 @@ std::optional<BoxMatch> BoxIndex::best(const Bounds& box, double least) const {
     return found.index < nodes_.size() ? std::optional(found) : std::nullopt;
 }
 
+std::vector<std::size_t> BoxIndex::overlapping(const Bounds& box) const {
+    std::vector<std::size_t> found;
+    for (std::vector<std::pair<std::size_t, std::size_t>> open{{0, nodes_.size()}}; !open.empty();) {
+        const auto [begin, end] = open.back();
+        open.pop_back();
+        if (bound(begin, end, box) <= 0) continue;
+        const std::size_t middle = middle_of(begin, end);
+        if (!nodes_[middle].is_removed && shared_area(box, nodes_[middle].box) > 0)
+            found.push_back(nodes_[middle].index);
+        open.insert(open.end(), {{begin, middle}, {middle + 1, end}});
+    }
+    std::ranges::sort(found);
+    return found;
+}
+
 void BoxIndex::remove(std::size_t index) {
     const std::size_t place = places_[index];
     nodes_[place].is_removed = true;

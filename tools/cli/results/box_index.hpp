@@ -22,6 +22,9 @@ public:
     /// The box that overlaps it most, if any has an IoU above `least`.
     std::optional<BoxMatch> best(const Bounds& box, double least = 0) const;
 
+    /// All that overlap it, in their order.
+    std::vector<std::size_t> overlapping(const Bounds& box) const;
+
     /// Each box may be removed once.
     void remove(std::size_t index);
 

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <map>
 #include <sconce/sconce.hpp>
 
 #include "base/text.hpp"
 #include "console/wording.hpp"
+#include "files/frames.hpp"
 #include "files/paths.hpp"
 #include "files/reading.hpp"
 
@@ -61,6 +63,21 @@ void apply_opacity(MaskImage& image, const std::vector<MaskValue>& opacity) {
     if (std::ranges::max(image.values) == 0) image.values = opacity;
 }
 
+/// Leaves an image as it is if it has colours that the file's own palette lacks.
+void restore_gif_indexes(const std::string& gif, MaskImage& image) {
+    constexpr std::size_t palette_at = 13;
+    const auto byte = [&](std::size_t at) { return at < gif.size() ? static_cast<std::uint8_t>(gif[at]) : 0U; };
+    std::vector<MaskValue> palette;
+    std::map<MaskValue, MaskValue> indexes;
+    for (MaskValue i = 0; (byte(10) & 0x80) != 0 && i < 2U << (byte(10) & 7); ++i) {
+        const std::size_t at = palette_at + std::size_t{3} * i;
+        indexes.emplace(palette.emplace_back(value_of(byte(at), byte(at + 1), byte(at + 2))), i);
+    }
+    if (!std::ranges::all_of(image.values, [&](MaskValue value) { return indexes.contains(value); })) return;
+    for (MaskValue& value : image.values) value = indexes[value];
+    image.palette = std::move(palette);
+}
+
 /// Scientific software saves ids as floats or as wide integers.
 MaskValue whole_value(float sample, const fs::path& file) {
     if (sample >= 0 && sample <= UINT16_MAX && sample == std::floor(sample)) return static_cast<MaskValue>(sample);
@@ -85,8 +102,8 @@ void MaskImage::expand_palette() {
     palette.clear();
 }
 
-MaskImage decode_mask(const fs::path& file) {
-    const Picture picture(path_text(file));
+MaskImage decode_mask(const fs::path& file, FrameIndex page) {
+    const Picture picture = decode_frame(file, page);
     const sconce_frame& frame = picture.frame();
     const std::uint32_t format = frame.pixel_format;
     const bool is_grey =
@@ -118,11 +135,13 @@ MaskImage decode_mask(const fs::path& file) {
     return image;
 }
 
-MaskImage decode_drawn_mask(const fs::path& file) {
+MaskImage decode_drawn_mask(const fs::path& file, FrameIndex page) {
     constexpr std::size_t colour_type_at = 25;
-    MaskImage image = decode_mask(file);
+    MaskImage image = decode_mask(file, page);
+    if (may_hold_frames(file)) return image;
     std::string png = read_file(file);
     const int type = png.starts_with("\x89PNG") && png.size() > colour_type_at ? png[colour_type_at] : 0;
+    if (png.starts_with("GIF8")) restore_gif_indexes(png, image);
     if (type == 4 || type == 6) apply_opacity(image, read_channel(png, 1, image, file));
     if (type == 3) {
         image.palette = swap_palette_for_indexes(png);
@@ -130,6 +149,18 @@ MaskImage decode_drawn_mask(const fs::path& file) {
         if (std::ranges::max(image.values) >= image.palette.size())
             throw std::runtime_error(path_text(file) + " is damaged: a pixel has an index that its palette lacks");
     }
+    return image;
+}
+
+MaskImage decode_png_mask(const std::string& png) {
+    MaskImage image;
+    const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
+        stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(png.data()),
+                              static_cast<int>(std::min<std::size_t>(png.size(), INT_MAX)), &image.width, &image.height,
+                              nullptr, 1),
+        stbi_image_free);
+    if (!pixels) throw std::runtime_error("its mask is no PNG");
+    image.values.assign(pixels.get(), pixels.get() + static_cast<std::size_t>(image.width) * image.height);
     return image;
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "files/frames.hpp"
+
 namespace sconce::cli {
 
 /// A grey level or an index, or `first_colour` plus 0xRRGGBB. Black is 0.
@@ -26,10 +28,13 @@ struct MaskImage {
 };
 
 /// The pixels as they look.
-MaskImage decode_mask(const std::filesystem::path& file);
+MaskImage decode_mask(const std::filesystem::path& file, FrameIndex page = {});
 
-/// Also keeps a PNG's palette, and takes what is transparent for black. Black that was drawn on a clear layer gets its
-/// opacity as its level.
-MaskImage decode_drawn_mask(const std::filesystem::path& file);
+/// Also keeps a PNG's or a GIF's palette, and takes what is transparent for black. Black that was drawn on a clear
+/// layer gets its opacity as its level.
+MaskImage decode_drawn_mask(const std::filesystem::path& file, FrameIndex page = {});
+
+/// The grey levels of a PNG in memory.
+MaskImage decode_png_mask(const std::string& png);
 
 }  // namespace sconce::cli

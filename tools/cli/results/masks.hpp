@@ -11,6 +11,12 @@ namespace sconce::cli {
 struct ClassMask {
     int width = 0, height = 0;
     std::vector<std::uint16_t> ids;
+
+    static ClassMask filled(int width, int height, int id) {
+        return {width, height, std::vector(static_cast<std::size_t>(width) * height, static_cast<std::uint16_t>(id))};
+    }
+
+    void paint(const PixelRuns& runs, int id);
 };
 
 /// The id of a true pixel that is not judged.
@@ -28,5 +34,11 @@ using PairCounts = std::map<std::pair<int, int>, std::uint64_t>;
 
 /// How many pixels have each pair of ids. The masks have one size.
 PairCounts count_pairs(const ClassMask& first, const ClassMask& second);
+
+/// The class and the pixels of each region. Pixels that meet at a corner are connected, as they are for the library.
+std::vector<std::pair<int, PixelRuns>> connected_regions(const ClassMask& mask, int background);
+
+/// Its pixels that are not 0.
+PixelRuns runs_of(const ClassMask& mask);
 
 }  // namespace sconce::cli

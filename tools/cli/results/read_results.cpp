@@ -1,10 +1,13 @@
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/text.hpp"
 #include "console/json.hpp"
 #include "console/wording.hpp"
+#include "files/frames.hpp"
 #include "files/paths.hpp"
 #include "files/reading.hpp"
 #include "results/class_name.hpp"
@@ -29,6 +32,22 @@ ItemIndex read_place(const Json& place) {
             place.at("index").get<std::size_t>()};
 }
 
+ItemMeasures measures_of(const RowItem& item, const Json& entry) {
+    const Json& shape = member(entry, "rotated_box");
+    const RotatedBox box = item.rotated.value_or(RotatedBox{0, 0, item.box.width, item.box.height, 0});
+    ItemMeasures measures{
+        item.area,
+        std::max(box.length, box.breadth),
+        std::min(box.length, box.breadth),
+        entry.value("perimeter", 2 * (box.length + box.breadth)),
+        item.box.width,
+        item.box.height,
+        90 - std::fmod(std::fmod(90 - box.angle - (box.length < box.breadth ? 90 : 0), 180) + 180, 180)};
+    for (std::size_t i = 0; i < measures.size() && shape.is_object(); ++i)
+        measures[i] = shape.value(std::string(measure_names[i]), measures[i]);
+    return measures;
+}
+
 std::vector<RowItem> read_items(const Json& list) {
     std::vector<RowItem> items;
     for (const Json& entry : list) {
@@ -39,7 +58,18 @@ std::vector<RowItem> read_items(const Json& list) {
             throw std::runtime_error("a class id is " + std::to_string(item.id));
         item.box = {entry.value("x", 0.0), entry.value("y", 0.0), entry.value("width", 0.0),
                     entry.value("height", 0.0)};
-        item.area = entry.value("area", item.box.area());
+        if (const Json& box = member(entry, "rotated"); !box.is_null())
+            item.rotated =
+                RotatedBox{box.at("center_x"), box.at("center_y"), box.at("width"), box.at("height"), box.at("angle")};
+        item.area = entry.value("area", item.rotated ? item.rotated->length * item.rotated->breadth : item.box.area());
+        item.pixels = measures_of(item, entry);
+        if (const Json& physical = member(entry, "mm"); !physical.is_null()) {
+            ItemMeasures& measures = item.millimetres.emplace();
+            for (std::size_t i = 0; i < measures.size(); ++i)
+                measures[i] = physical.value(std::string(measure_names[i]), 0.0);
+        }
+        for (const Json& point : member(entry, "keypoints"))
+            item.keypoints.push_back({point.at("x"), point.at("y"), point.value("score", 1.0), text(point, "name")});
         item.parent = read_place(member(entry, "parent"));
         const Json& contour = member(entry, "contour");
         for (std::size_t i = 0; i < contour.size(); i += (contour.size() + most_corners - 1) / most_corners)
@@ -51,7 +81,9 @@ std::vector<RowItem> read_items(const Json& list) {
 Row read_row(const Json& json) {
     Row row{text(json, "name"), json.at("file").get<std::string>()};
     if (row.name.empty()) row.name = row.file;
-    row.input = without_copy_mark(row.name, row.file);
+    row.frame = FrameIndex::of_row(json);
+    row.source = row.name == row.file ? row.file : without_copy_mark(name_of_file(json), row.file);
+    row.input = row.source + row.frame.mark();
     row.version = FileVersion::of_row(json);
     if (json.at("status").get<std::string>() != "ok") {
         row.error = text(json, "error");
@@ -66,6 +98,8 @@ Row read_row(const Json& json) {
     if (const Json& omitted = member(json, "omitted"); !omitted.empty()) omitted.at(0).get_to(row.omitted);
     row.width = json.value("width", 0);
     row.height = json.value("height", 0);
+    if (const Json& size = member(json, "pixel_size_mm"); !size.is_null())
+        row.pixel_size = {size.at("x"), size.at("y")};
     row.classes = read_items(member(json, "classes"));
     row.boxes = read_items(member(json, "boxes"));
     row.regions = read_items(member(json, "regions"));
@@ -86,6 +120,7 @@ Row read_row(const Json& json) {
 /// What rows tell of a run that has no run.json.
 void learn_from(const Json& json, const Row& row, RunResults& run) {
     run.lists_findings |= json.contains("boxes") || json.contains("regions");
+    run.has_rules |= !row.verdict.empty();
     if (run.model.empty()) {
         const Json& audit = member(json, "audit");
         run.model = text(audit, "model");
@@ -103,6 +138,8 @@ void learn_from(const Json& json, const Row& row, RunResults& run) {
     }
     for (const std::vector<RowItem>* list : {&row.classes, &row.boxes, &row.regions}) {
         for (const RowItem& item : *list) {
+            if (run.task == "detect" && item.rotated) run.task = "obb";
+            if (run.task == "detect" && !item.keypoints.empty()) run.task = "pose";
             if (!item.stage.empty()) run.task = "pipeline";
             if (run.judged.knows_classes) continue;
             if (item.id >= std::ssize(run.judged.labels)) run.judged.labels.resize(item.id + 1);
@@ -126,27 +163,16 @@ StageInfo read_stage(const Json& json) {
     stage.has_background = !json.contains("background") || !background.is_null() || named != labels.end();
     const Json& threshold = member(json, "threshold");
     // That is the highest default of a layout.
-    if (stage.task == "detect") stage.threshold = threshold.is_number() ? threshold.get<double>() : 0.25;
+    if (stage.makes_boxes()) stage.threshold = threshold.is_number() ? threshold.get<double>() : 0.25;
     return stage;
 }
 
-/// Returns how many rows there should be, or 0 if that is not known.
-std::size_t read_description(const fs::path& file, RunResults& run) try {
-    const Json json = parse_row(read_file(file));
-    if (const int format = json.at("format").get<int>(); format > newest_format) {
-        throw std::runtime_error(path_text(file) + " has format " + std::to_string(format) +
-                                 ", and this version of Sconce reads format " + std::to_string(newest_format) +
-                                 ". Install a newer Sconce");
-    }
+void read_record(const Json& json, RunResults& run) {
     run.working_directory = to_path(text(json, "working_directory"));
     const Json& model = json.at("model");
     run.model = text(model, "name");
     run.sha256 = text(model, "sha256");
     run.task = text(model, "task");
-    constexpr std::array tasks{"classify", "segment", "detect", "anomaly", "raw", "pipeline", ""};
-    if (std::ranges::count(tasks, run.task) == 0)
-        throw std::runtime_error(path_text(file) + " has the task \"" + run.task +
-                                 "\", which this version of Sconce does not know");
     run.device = text(model, "device");
     run.precision = text(model, "precision");
     run.judged = read_stage(model);
@@ -156,7 +182,20 @@ std::size_t read_description(const fs::path& file, RunResults& run) try {
         stage.from = entry.contains("from") || run.stages.empty() ? text(entry, "from") : run.stages.back().name;
         run.stages.push_back(std::move(stage));
     }
-    run.ignore_orientation = member(member(json, "settings"), "ignore_orientation") == true;
+    run.decoding =
+        (member(member(json, "settings"), "ignore_orientation") == true ? SCONCE_DECODE_IGNORE_ORIENTATION : 0) |
+        (member(model, "decode_window") == true ? SCONCE_DECODE_WINDOW : 0);
+}
+
+/// Returns how many inputs there should be, or 0 if that is not known.
+std::size_t read_description(const fs::path& file, RunResults& run) try {
+    const Json json = parse_row(read_file(file));
+    if (const int format = json.at("format").get<int>(); format > newest_format) {
+        throw std::runtime_error(path_text(file) + " has format " + std::to_string(format) +
+                                 ", and this version of Sconce reads format " + std::to_string(newest_format) +
+                                 ". Install a newer Sconce");
+    }
+    read_record(json, run);
     if (member(json, "finished") == false)
         run.gaps.push_back("The run in " + path_text(file.parent_path()) +
                            " has not finished. Go on with it by --resume.");
@@ -203,6 +242,13 @@ void relate_rows(RunResults& run) {
         row->later_rows = seen[row->input]++;
         if (row->mask_stage.empty() && last_with_a_mask != run.stages.rend()) row->mask_stage = last_with_a_mask->name;
     }
+    // Shards and lanes finish in any order, and figures must not depend on it.
+    const auto key = [](const Row& row) {
+        return std::pair(
+            std::string_view(row.name).substr(0, row.frame.count > 1 ? row.name.rfind('#') : row.name.size()),
+            row.frame.index);
+    };
+    std::ranges::sort(run.rows, {}, key);
 }
 
 }  // namespace
@@ -221,13 +267,31 @@ RunResults read_results(const std::string& argument) {
     const std::size_t expected = described ? read_description(run.folder / "run.json", run) : 0;
     read_rows(run);
     if (run.rows.empty()) throw std::runtime_error(path_text(run.file) + " has no rows");
-    if (run.rows.size() < expected) {
-        run.gaps.push_back(path_text(run.file) + " has rows for only " + std::to_string(run.rows.size()) + " of " +
-                           counted(expected, "input") + ". If it is one shard, join them all with sconce merge.");
+    std::size_t files = 0;
+    std::size_t frames = 0;
+    for (const Row& row : run.rows) {
+        files += row.frame.index == 0 ? 1 : 0;
+        frames += row.frame.index == 0 ? row.frame.count : 0;
     }
+    if (files < expected) {
+        run.gaps.push_back(cat(path_text(run.file), " has rows for only ", files, " of ", counted(expected, "input"),
+                               ". If it is one shard, join them all with sconce merge."));
+    } else if (frames != run.rows.size()) {
+        run.gaps.push_back(path_text(run.file) + " lacks the rows of some frames. Finish the run with --resume.");
+    }
+    run.is_whole = expected > 0 && run.gaps.empty();
     relate_rows(run);
-    // Shards and lanes finish in any order, and figures must not depend on it.
-    std::ranges::sort(run.rows, {}, &Row::name);
+    return run;
+}
+
+RunResults planned_results(const Json& record, const std::vector<Json>& rows) {
+    RunResults run;
+    read_record(record, run);
+    run.has_rules = !member(member(record, "settings"), "rules").is_null();
+    run.lists_findings = run.task != "classify" && run.task != "raw";
+    run.is_whole = true;
+    for (const Json& row : rows) run.rows.push_back(read_row(row));
+    relate_rows(run);
     return run;
 }
 

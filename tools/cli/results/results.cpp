@@ -21,6 +21,10 @@ std::string Row::mask_of(const std::string& stage) const {
     return stage == mask_stage ? mask : "";
 }
 
+bool StageInfo::makes_boxes() const {
+    return !task.empty() && !makes_masks() && task != "classify" && task != "raw" && task != "pipeline";
+}
+
 std::string StageInfo::label(int id) const {
     return id >= 0 && id < std::ssize(labels) && !labels[id].empty() ? labels[id] : std::to_string(id);
 }
@@ -44,10 +48,6 @@ std::size_t RunResults::stage_index(const std::string& name) const {
     return found == stages.end() ? 0 : static_cast<std::size_t>(found - stages.begin());
 }
 
-bool has_verdicts(const RunResults& run) {
-    return std::ranges::any_of(run.rows, [](const Row& row) { return !row.verdict.empty(); });
-}
-
 void note_omissions(const RunResults& run, std::vector<std::string>& notes) {
     const auto is_cut = [](const Row& row) { return !row.omitted.empty(); };
     const auto first = std::ranges::find_if(run.rows, is_cut);
@@ -60,12 +60,20 @@ fs::path RunResults::output(const std::string& name) const {
     return folder / to_path(file.filename() == "results.jsonl" ? name : path_text(file.stem()) + '.' + name);
 }
 
+std::string RunResults::input_root(const std::string& moved_to) const {
+    const Row& row = rows.at(0);
+    fs::path root = locate(row, moved_to);
+    root = fs::absolute(root.empty() ? working_directory / to_path(row.file) : root).lexically_normal();
+    for ([[maybe_unused]] const fs::path& part : to_path(row.source)) root = root.parent_path();
+    return path_text(root / "");
+}
+
 fs::path RunResults::locate(const Row& row, const std::string& moved_to) const {
     const fs::path given = to_path(row.file);
     // The last is for a project that was moved whole, with the results beside the images.
     const std::vector<fs::path> places = moved_to.empty()
                                              ? std::vector{working_directory / given, given, folder / ".." / given}
-                                             : std::vector{to_path(moved_to) / to_path(row.input)};
+                                             : std::vector{to_path(moved_to) / to_path(row.source)};
     std::error_code ignored;
     for (const fs::path& place : places) {
         if (fs::is_regular_file(place, ignored)) return place;

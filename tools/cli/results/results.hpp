@@ -1,15 +1,19 @@
 // A run's results, as read back from its folder.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/pixel_size.hpp"
+#include "console/json.hpp"
 #include "files/file_version.hpp"
+#include "files/frames.hpp"
 #include "files/paths.hpp"
-#include "results/box.hpp"
+#include "results/shapes.hpp"
 
 namespace sconce::cli {
 
@@ -23,6 +27,11 @@ struct ItemIndex {
     auto operator<=>(const ItemIndex&) const = default;
 };
 
+/// The measures that a rule can have, in the order of `ItemMeasures`.
+inline constexpr std::array<std::string_view, 7> measure_names{"area",  "length", "breadth", "perimeter",
+                                                               "width", "height", "angle"};
+using ItemMeasures = std::array<double, measure_names.size()>;
+
 /// A class, a box or a region.
 struct RowItem {
     int id = 0;
@@ -32,19 +41,26 @@ struct RowItem {
     double area = 0;             ///< Its pixels, or without a mask those of its box.
     ItemIndex parent;            ///< In a pipeline, the item that it was found in.
     std::vector<float> outline;  ///< x and y of a region's corners, thinned to what a screen can show.
+    ItemMeasures pixels{};
+    std::optional<ItemMeasures> millimetres;
+    std::optional<RotatedBox> rotated;
+    std::vector<NamedPoint> keypoints;
 };
 
 struct Row {
     std::string name, file;
     std::string input;           ///< The name less any ~2. The rows of a file that was written again share it.
     std::size_t later_rows = 0;  ///< How many of them came after this one.
+    std::string source;          ///< That less any #3 of a frame: the file's path from the folder of inputs.
+    FrameIndex frame;
     FileVersion version;
     std::string error;    ///< Empty only if it ran.
     std::string verdict;  ///< Empty without rules.
     std::vector<std::string> reasons;
     std::string omitted;            ///< The first thing that a cap or a filter kept out of it.
     std::vector<ItemIndex> blamed;  ///< For each reason.
-    int width = 0, height = 0;
+    int width = 0, height = 0;      ///< Zero unless it has run.
+    PixelSize pixel_size;
     std::vector<RowItem> classes, boxes, regions;
     std::optional<double> anomaly_score;
     std::string mask, mask_stage, heat_map, overlay;
@@ -75,6 +91,9 @@ struct StageInfo {
     double threshold = 0;        ///< A detector gives no box with a lower score.
 
     bool makes_masks() const { return task == "segment" || task == "anomaly"; }
+
+    /// That is so for detect, obb and pose, and is taken to be so for a task that is not known here.
+    bool makes_boxes() const;
     std::string label(int id) const;
 
     /// The one class with that label, or else the one whose label is only spelled in another way.
@@ -84,7 +103,9 @@ struct StageInfo {
 struct RunResults {
     fs::path file, folder, working_directory;
     std::string model, sha256, task, device, precision;
-    bool ignore_orientation = false;
+    std::uint32_t decoding = 0;  ///< The flags that show an input as it ran, but in its colours.
+    bool has_rules = false;
+    bool is_whole = false;        ///< Its record says that each input has its row.
     bool lists_findings = false;  ///< Whether boxes or regions were looked for.
 
     StageInfo judged;               ///< The model. For a pipeline, its task is "pipeline" until a stage is chosen.
@@ -102,16 +123,20 @@ struct RunResults {
     /// Where a page's file or folder goes. Pages of other files than results.jsonl may share a folder.
     fs::path output(const std::string& name) const;
 
+    /// The folder that the rows' names start from, with a slash at its end.
+    std::string input_root(const std::string& moved_to) const;
+
     /// Where an input is now, or empty. `moved_to` is the folder of inputs, if the user has named it.
     fs::path locate(const Row& row, const std::string& moved_to) const;
 };
-
-bool has_verdicts(const RunResults& run);
 
 /// Adds a sentence if any rows lack findings that the network gave.
 void note_omissions(const RunResults& run, std::vector<std::string>& notes);
 
 /// Takes a result folder or a .jsonl file, and gives at least one row.
 RunResults read_results(const std::string& argument);
+
+/// What is known of a run before it starts: its record, and for each frame a row that has only its first fields.
+RunResults planned_results(const Json& record, const std::vector<Json>& rows);
 
 }  // namespace sconce::cli

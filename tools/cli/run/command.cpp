@@ -1,5 +1,5 @@
 #include "flags/command.hpp"
-#include "run/run.hpp"
+#include "run/flags.hpp"
 
 namespace sconce::cli {
 
@@ -36,7 +36,7 @@ Action declare_run(CLI::App& command) {
         ->capture_default_str()
         ->check(CLI::Range(0.0, 86400.0))
         ->needs(watch);
-    command.add_flag("--ignore-orientation", flags->ignore_orientation, "Do not turn images as their EXIF data says");
+    add_frame_flags(command, *flags);
     command.parse_complete_callback([flags] {
         if (flags->inputs.empty() && flags->list.empty()) throw CLI::RequiredError("INPUT");
     });

@@ -1,6 +1,7 @@
 #include "run/job_pool.hpp"
 
 #include <deque>
+#include <list>
 #include <thread>
 
 #include "base/text.hpp"
@@ -50,19 +51,32 @@ public:
 private:
     /// One whose input was cut short never settles, so the rows that are written are always the first of the list.
     struct PendingRow {
-        InputFile input;
+        FrameJob job;
         std::optional<Json> row;
         bool is_settled = false;
     };
 
+    using Slot = std::list<PendingRow>::iterator;
+
+    /// The rows of a file's other frames come right after that of its first.
+    void split(Slot first, FrameJob job) {
+        const std::lock_guard lock(mutex_);
+        const auto end = std::next(first);
+        while (++job.frame.index < job.frame.count) unclaimed_.push_back(slots_.insert(end, {job}));
+        room_.notify_all();
+    }
+
     void work() {
         try {
-            while (PendingRow* slot = take()) {
-                slot->row = inspector_.inspect(slot->input);
-                if (!slot->row) feed_.try_later(slot->input);
+            while (const std::optional<Slot> taken = take()) {
+                const auto slot = *taken;
+                slot->row = inspector_.inspect(slot->job, [&](const FrameJob& job) { split(slot, job); });
+                slot->job.file.reset();
+                if (!slot->row) feed_.try_later(slot->job.input);
                 const std::lock_guard lock(mutex_);
                 slot->is_settled = true;
-                if (slot == &slots_.front()) settled_.notify_one();
+                if (--busy_ == 0) room_.notify_all();
+                if (slot == slots_.begin()) settled_.notify_one();
             }
         } catch (const Interrupted&) {
             end(nullptr);
@@ -74,18 +88,29 @@ private:
         settled_.notify_one();
     }
 
-    PendingRow* take() {
+    std::optional<Slot> take() {
         const std::lock_guard one_at_a_time(feeding_);
-        for (;; std::this_thread::sleep_for(20ms)) {
+        for (;;) {
             std::unique_lock lock(mutex_);
-            room_.wait(lock, [&] { return is_ending_ || slots_.size() < window_; });
-            if (is_ending_ || Interrupts::came()) return nullptr;
+            // An input that is under way may yet turn out to hold more frames.
+            room_.wait(lock, [&] {
+                return is_ending_ || !unclaimed_.empty() || (is_fed_ ? busy_ == 0 : slots_.size() < window_);
+            });
+            if (is_ending_ || Interrupts::came() || (is_fed_ && unclaimed_.empty())) return std::nullopt;
+            if (!unclaimed_.empty()) {
+                const Slot slot = unclaimed_.front();
+                unclaimed_.pop_front();
+                ++busy_;
+                return slot;
+            }
             lock.unlock();
             if (std::optional<InputFile> input = feed_.next()) {
                 lock.lock();
-                return &slots_.emplace_back(PendingRow{std::move(*input)});
+                ++busy_;
+                return slots_.insert(slots_.end(), PendingRow{FrameJob{std::move(*input)}});
             }
-            if (feed_.remaining()) return nullptr;
+            is_fed_ = feed_.remaining().has_value();
+            if (!is_fed_) std::this_thread::sleep_for(20ms);
         }
     }
 
@@ -103,8 +128,10 @@ private:
 
     std::mutex feeding_, mutex_;
     std::condition_variable room_, settled_;
-    std::deque<PendingRow> slots_;
-    std::size_t working_ = 0;
+    std::list<PendingRow> slots_;
+    std::deque<Slot> unclaimed_;          ///< Frames that wait for a thread.
+    std::size_t working_ = 0, busy_ = 0;  ///< Threads, and those of them that have a frame.
+    bool is_fed_ = false;                 ///< The feed has ended. It is guarded by `feeding_`.
     bool is_ending_ = false;
     std::exception_ptr failure_;
 };

@@ -6,6 +6,8 @@
 
 #include "base/text.hpp"
 #include "console/json.hpp"
+#include "files/file_version.hpp"
+#include "files/paths.hpp"
 #include "run/cores.hpp"
 #include "run/run.hpp"
 
@@ -48,12 +50,20 @@ Model open_for_a_run(const ModelFlags& flags, std::size_t images) {
 std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags) {
     static const std::set<std::string> described{"device", "precision", "recipe", "rules"};
     static const std::set<std::string> harmless{
-        "backlog",      "batch",        "batch_delay",  "graphs",   "isolate",  "keep_warm",   "lanes",
-        "memory_limit", "open_timeout", "pinned_limit", "priority", "queue",    "save_failed", "save_failed_limit",
-        "self_check",   "threads",      "watchdog",     "worker",   "when_full"};
+        "backlog",      "engine_cache", "batch",    "batch_delay",  "graphs",
+        "isolate",      "keep_warm",    "lanes",    "memory_limit", "open_timeout",
+        "pinned_limit", "priority",     "queue",    "save_failed",  "save_failed_limit",
+        "self_check",   "threads",      "watchdog", "worker",       "when_full"};
     std::map<std::string, std::string> options = flags.other_options();
     std::erase_if(options,
                   [](const auto& entry) { return described.contains(entry.first) || harmless.contains(entry.first); });
+    if (!flags.engine.empty()) options["engine"] = flags.engine;
+    if (!flags.pixel_size.empty()) options["pixel_size"] = flags.pixel_size;
+    if (flags.probabilities) options["probabilities"] = "on";
+    if (const auto reference = options.find("reference"); reference != options.end()) {
+        std::erase(reference->second, '"');
+        reference->second = hexadecimal(digest_of_file(to_path(reference->second)));
+    }
     return options;
 }
 

@@ -90,6 +90,8 @@ void write_outputs(Json& row, const Result& result, const sconce_frame* frame, c
     if (result.has_mask()) result.save_mask(path_text(writer.place(row["mask"], "masks", ".png")));
     if (description.contains("stages")) write_earlier_stages_masks(row, result, description["stages"], writer);
     if (result.has_heat_map()) write_npy(writer.place(row["heat_map"], "heat_maps", ".npy"), result.heat_map());
+    if (auto map = sized<sconce_tensor>(); sconce_result_probabilities(result.handle(), &map) == SCONCE_OK)
+        write_npy(writer.place(row["probabilities"], "probabilities", ".npy"), map);
     if (flags.dump_input) write_npy(writer.place(row["input"], "inputs", ".npy"), result.input());
     if (flags.overlays && result.info().task != SCONCE_TASK_RAW)
         result.save_overlay(*frame, path_text(writer.place(row["overlay"], "overlays", ".png")));

@@ -5,6 +5,7 @@
 #include "console/json.hpp"
 #include "console/progress.hpp"
 #include "console/wording.hpp"
+#include "files/frames.hpp"
 #include "files/paths.hpp"
 #include "inputs/listed_feed.hpp"
 #include "inputs/watched_feed.hpp"
@@ -36,6 +37,12 @@ public:
             folder_.emplace(flags.out, flags.resume ? resume : (flags.overwrite ? overwrite : refuse),
                             "Choose another folder, or add --resume or --overwrite");
         }
+        if (!flags.reference.empty()) {
+            references_.emplace(flags_);
+            flags_.excludes = [this, others = flags.excludes](const std::string& path) {
+                return references_->contains(path) || (others && others(path));
+            };
+        }
         feed_ = flags.watch ? watched_feed() : listed_feed();
 #ifdef __GLIBC__
         malloc_trim(0);  // sorting and naming the inputs took more memory than their list does
@@ -44,9 +51,9 @@ public:
 
     /// True if an interrupt left inputs undone.
     bool go() {
-        const std::size_t total = feed_->remaining().value_or(0);
+        std::size_t total = feed_->remaining().value_or(0);
         const Model model = open_for_a_run(flags_.model, total);
-        Inspector inspector(model, flags_);
+        Inspector inspector(model, flags_, references_ ? &*references_ : nullptr);
         record_.set_model(Json::parse(model.describe()));
         record_.settings = {{"overlays", flags_.overlays},
                             {"dump_input", flags_.dump_input},
@@ -54,10 +61,15 @@ public:
                             {"rules", Json::parse(model.rules())},
                             // As they will read from the file, should they not be UTF-8.
                             {"options", Json::parse(to_text(options_that_change_rows(flags_.model)))}};
+        if (!flags_.camera.empty()) record_.settings["camera"] = printable(flags_.camera);
+        if (references_) record_.settings["reference"] = references_->identity();
         if (const std::string changes = resumed() ? record_.differences_from(*resumed()) : ""; !changes.empty())
             refuse_to_resume(changes);
         keeps_state_ = inspector.keeps_state();
         if (keeps_state_) check_that_no_frame_is_skipped();
+
+        if (flags_.check) flags_.check(record_.to_json(), inputs_);
+        inputs_ = {};
 
         const Interrupts interrupts;
         if (folder_) folder_->begin(record_);
@@ -72,9 +84,15 @@ public:
             progress.show(new_rows());
             if (folder_) folder_->commit_if_due();
         };
+        const auto take_row = [&](Json& row) {
+            const FrameIndex frame = FrameIndex::of_row(row);
+            const std::size_t more = frame.index == 0 ? frame.count - 1 : 0;
+            total += more;
+            progress.add_to_total(more);
+            take(row);
+        };
         keeping_rows([&] {
-            run_in_parallel(
-                *feed_, inspector, flags_.watch ? jobs : std::min(jobs, total), [this](Json& row) { take(row); }, tick);
+            run_in_parallel(*feed_, inspector, jobs, take_row, tick);
             Progress::hide();
             record_.finished = new_rows() == total || flags_.watch;
             if (folder_) folder_->end(record_);
@@ -137,15 +155,32 @@ private:
         }
         InputManifest manifest(record_.root, record_.shard.value_or(Shard()), record_.watched,
                                folder_ ? folder_->last_written() : std::filesystem::file_time_type());
+        if (references_ && incomplete_.empty() && rewritten_.empty()) {
+            std::vector<ImageName> images;
+            images.reserve(inputs_.size());
+            for (const InputFile& input : inputs_) images.push_back({name_under(record_.root, input.path)});
+            references_->pair(images, record_.root);
+        }
         if (!folder_) return manifest;
         tally_ = {};
+        std::unordered_map<std::string, std::uint32_t> frames_lacking;
         folder_->recover([&](const Json& row) {
-            if (flags_.retry && row["status"] != "ok") return false;
-            if (rewritten_.contains(without_copy_mark(row["name"], row["file"]))) return false;
-            manifest.restore(row["name"], row["file"], FileVersion::of_row(row));
+            const std::string name = name_of_file(row);
+            if ((flags_.retry && row["status"] != "ok") || incomplete_.contains(name)) return false;
+            if (rewritten_.contains(without_copy_mark(name, row["file"]))) return false;
+            const FrameIndex frame = FrameIndex::of_row(row);
+            if (frame.count > 1 && --frames_lacking.try_emplace(name, frame.count).first->second == 0)
+                frames_lacking.erase(name);
+            if (frame.index == 0) manifest.restore(name, row["file"], FileVersion::of_row(row));
+            if (frame.index == 0 && references_ && !record_.watched && row["status"] == "ok" &&
+                !references_->is_current(row))
+                new_references_.insert(without_copy_mark(name, row["file"]));
             tally_.add(row);
             return true;
         });
+        // A file's frames stay together and in order, so one that lacks a row runs again whole.
+        for (const auto& entry : frames_lacking) incomplete_.insert(entry.first);
+        if (!frames_lacking.empty()) return make_manifest(root);
         earlier_rows_ = tally_.rows();
         return manifest;
     }
@@ -153,8 +188,15 @@ private:
     std::unique_ptr<Feed> listed_feed() {
         InputList found = find_inputs(flags_);
         const std::size_t count = found.paths.size();
+        if (flags_.check || references_) {
+            for (PathQueue paths = found.paths; !paths.empty();) {
+                const std::string path = paths.pop();
+                inputs_.push_back({path, name_under(found.root.text(), path)});
+            }
+        }
         InputManifest manifest = make_manifest(found.root);
         if (earlier_rows_ > 0 && !record_.watched) {
+            rewritten_.merge(new_references_);
             for (PathQueue paths = found.paths; !paths.empty();) {
                 const std::string path = paths.pop();
                 if (manifest.was_rewritten(path)) rewritten_.insert(name_under(manifest.root(), path));
@@ -206,14 +248,18 @@ private:
         if (!record_.finished) tell(how_to_go_on());
     }
 
-    const RunFlags& flags_;
+    RunFlags flags_;
+    std::optional<References> references_;
+    std::vector<InputFile> inputs_;  ///< Only for a check, or for references.
     const std::string working_directory_;
     RunRecord record_;
     std::optional<ResultFolder> folder_;
     std::unique_ptr<Feed> feed_;
     Tally tally_;
     std::size_t earlier_rows_ = 0;
-    std::unordered_set<std::string> rewritten_;  ///< The names of the inputs whose earlier rows are replaced.
+    std::unordered_set<std::string> rewritten_;       ///< The names of the inputs whose earlier rows are replaced.
+    std::unordered_set<std::string> new_references_;  ///< Those among them whose reference has changed.
+    std::unordered_set<std::string> incomplete_;      ///< Those of which some frames have no row.
     bool keeps_state_ = false;
 };
 

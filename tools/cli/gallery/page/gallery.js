@@ -7,13 +7,15 @@ function card(row, place) {
   const well = html("div", { class: "well" });
   detailsOf(row).then((details) => well.isConnected && showPicture(well, details, false));
   const score = columns.score[row];
+  const agreement = columns.agreement?.[row];
+  const number = !hasVerdicts ? agreement != null && `${agreementName} ${figure(agreement)}` : score != null && (score > data.score.floor || !data.score.ofFindings) && scoreText(score);
   const found = columns.labels[row].map((word) => words[word]).join(", ");
   const truth = evaluation && words[columns.truth[row]];
   const missed = evaluation && columns.defective[row] ? `${truth}, unseen` : "";
   const summary = !found ? missed : columns.wrongClass?.[row] ? `${truth}, taken for ${found}` : found;
   return html("button", { class: "card", type: "button", title: columns.name[row], click: () => openViewer(shownRows, place) }, well,
     html("span", { class: "line" }, html("span", { class: "name" }, html("bdi", { dir: "ltr" }, columns.name[row])),
-      score != null && (score > 0 || !data.score.ofFindings) && html("span", {}, scoreText(score))),
+      number && html("span", {}, number)),
     html("span", { class: "line" }, tag(outcomes[row], outcomeNames[outcomes[row]]), caption(summary)));
 }
 

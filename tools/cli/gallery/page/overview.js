@@ -6,7 +6,7 @@ function showHeader() {
   document.title = `${data.title} · Sconce ${kind}`;
   byId("kind").textContent = `Sconce ${kind}`;
   byId("title").textContent = data.title;
-  const truth = evaluation && { folders: "class folders", masks: "mask images", yolo: "YOLO labels" }[evaluation.truth.kind];
+  const truth = evaluation && { folders: "class folders", masks: "mask images", yolo: "YOLO labels", coco: "COCO labels", voc: "Pascal VOC labels", labelme: "LabelMe labels" }[evaluation.truth.kind];
   const facts = [["Model", name], ["SHA-256", sha256.slice(0, 12), sha256], ["Task", task],
     ["Ran on", [device, precision].filter(Boolean).join(", ")], ["Stage", evaluation?.stage], ["Truth", truth, evaluation?.truth.folder],
     ["Class names", evaluation?.truth.names.join(", ")], ["Sconce", data.version]];
@@ -26,8 +26,8 @@ function countOutcomes() {
 function showTotals() {
   const counts = countOutcomes();
   const share = (outcome, count) => {
-    if (["escape", "rejected_elsewhere", "caught"].includes(outcome)) return `${percent(count, evaluation.defective)} of defective`;
-    if (outcome === "false_reject" || outcome === "passed") return `${percent(count, evaluation.good)} of good`;
+    if (["escape", "rejected_elsewhere", "caught"].includes(outcome)) return `${percent(count, evaluation.defective)} of ${evaluation.isInferred ? "those " : ""}${kindNames.defective}`;
+    if (outcome === "false_reject" || outcome === "passed") return `${percent(count, evaluation.good)} of ${evaluation.isInferred ? "those " : ""}${kindNames.good}`;
     return percent(count, everyRow.length);
   };
   const total = (outcome, name, count, more) => {
@@ -45,15 +45,22 @@ function showTotals() {
 
 function scorePanel() {
   const scored = everyRow.filter((row) => columns.score[row] != null);
-  const rows = data.score.ofFindings ? scored.filter((row) => columns.score[row] > 0) : scored;
+  const rows = data.score.ofFindings ? scored.filter((row) => columns.score[row] > data.score.floor) : scored;
   if (!rows.length) return [];
   const toneOf = evaluation?.thresholds ? (row) => (columns.defective[row] ? "defective" : "good") : (row) => outcomes[row];
   const tones = [...new Set(Array.from(rows, toneOf))];
   const legend = html("span", { class: "legend" },
     rows.length < scored.length && caption(`without the ${whole(scored.length - rows.length)} where nothing was found`),
-    tones.length > 1 && tones.map((tone) => tag(tone, outcomeNames[tone] ?? capital(tone))));
+    tones.length > 1 && tones.map((tone) => tag(tone, outcomeNames[tone] ?? capital(kindNames[tone]))));
   const name = capital(data.score.name);
   return [panel(name, legend, histogram({ name, rows, column: columns.score, scale: scoreScale(sortedValues(rows, columns.score)), toneOf, tones }))];
+}
+
+function agreementPanel() {
+  const rows = agreementName ? everyRow.filter((row) => columns.agreement[row] != null) : [];
+  if (!rows.length) return [];
+  const name = `${agreementName} of each image`;
+  return [panel(name, null, histogram({ name: agreementName, rows, column: columns.agreement, scale: scaleOf(0, 1), toneOf: () => "time", tones: ["time"] }))];
 }
 
 function latencyPanel() {
@@ -71,5 +78,5 @@ function latencyPanel() {
 function showOverview() {
   showHeader();
   watch(["outcome", "threshold"], showTotals);
-  byId("histograms").append(...scorePanel(), ...latencyPanel());
+  byId("histograms").append(...(hasVerdicts ? scorePanel() : []), ...agreementPanel(), ...latencyPanel());
 }

@@ -1,21 +1,25 @@
 // One image with its layers: masks as pictures, and boxes and outlines as vectors, which stay sharp at any zoom.
 
-function shapesOf({ size, boxes = [], regions = [], truthBoxes = [] }, withCaptions) {
+function shapesOf({ size, boxes = [], regions = [], truthBoxes = [], truthPolygons = [], truthPoints = [] }, withCaptions) {
   const canvas = (name, shapes) => svg("svg", { class: name, viewBox: `0 0 ${size.join(" ")}`, preserveAspectRatio: "none" }, shapes);
   const rect = ([x, y, width, height], more) => svg("rect", { x, y, width, height, ...more });
+  const polygon = (corners, more) => svg("polygon", { points: corners.join(" "), ...more });
   // A frame a little way off lets the eye find a defect of a few pixels.
   const gap = Math.max(...size) / 80;
   const around = ([x, y, width, height]) => [x - gap, y - gap, width + 2 * gap, height + 2 * gap];
-  const framed = [...boxes, ...regions.map((region) => ({ ...region, box: around(region.box) }))];
-  const label = ({ label, score, colour, box: [x, y] }) =>
+  // A label starts at the top corner of a rotated box, since that of its bounds may lie far from it.
+  const topCorner = (corners) => [0, 2, 4, 6].map((i) => corners.slice(i, i + 2)).sort((a, b) => a[1] - b[1] || a[0] - b[0])[0];
+  const framed = [...boxes.map((item) => (item.corners ? { ...item, box: topCorner(item.corners) } : item)), ...regions.map((region) => ({ ...region, box: around(region.box) }))];
+  const label = ({ label, score, colour, mm, box: [x, y] }) =>
     html("span", { class: y < size[1] / 25 ? "inside" : null, style: `left: ${(100 * Math.max(0, x)) / size[0]}%; top: ${(100 * Math.max(0, y)) / size[1]}%; background: ${colour}` },
-      `${label} ${score.toFixed(2)}`);
+      `${label} ${score.toFixed(2)}${mm ? ` · ${brief(mm.length)} mm` : ""}`);
   return [
-    canvas("truth", truthBoxes.map((box) => rect(box))),
+    canvas("truth", [...truthBoxes.map((box) => rect(box)), ...truthPolygons.map((corners) => polygon(corners)), ...truthPoints.map(([cx, cy]) => svg("circle", { cx, cy, r: gap * 0.7 }))]),
     canvas("overlay", [
-      ...boxes.map(({ box, colour }) => rect(box, { stroke: colour, "stroke-width": 2 })),
+      ...boxes.map(({ box, corners, colour }) => (corners ? polygon : rect)(corners ?? box, { stroke: colour, "stroke-width": 2 })),
+      ...boxes.flatMap(({ points = [], colour }) => points.map(([cx, cy, score]) => svg("circle", { cx, cy, r: gap * 0.4, stroke: colour, fill: score >= 0.5 ? colour : null }))),
       ...regions.map(({ box, colour }) => rect(around(box), { class: "bounds", stroke: colour, rx: gap / 2 })),
-      ...regions.filter((region) => region.outline).map(({ outline, colour }) => svg("polygon", { points: outline.join(" "), stroke: colour })),
+      ...regions.filter((region) => region.outline).map(({ outline, colour }) => polygon(outline, { stroke: colour })),
     ]),
     withCaptions && html("div", { class: "overlay" }, framed.slice(0, 20).reverse().map(label)),
   ];

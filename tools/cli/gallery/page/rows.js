@@ -5,6 +5,10 @@ const { columns, evaluation, words } = data;
 const everyRow = Uint32Array.from(columns.name.keys());
 const outcomes = columns.outcome.map((word) => words[word]);
 
+const agreementName = evaluation?.image_means ? "Dice" : evaluation?.objects ? "F1" : "";
+const hasVerdicts = !agreementName || evaluation.defective != null;
+const kindNames = evaluation?.isInferred ? { defective: "with objects", good: "without objects" } : { defective: "defective", good: "good" };
+
 /** The worst first. */
 const outcomeNames = {
   error: "Did not run", fail: "Fail", escape: "Escape", rejected_elsewhere: "Rejected elsewhere",
@@ -48,7 +52,8 @@ function byColumn(column, sign) {
 }
 
 const orders = {
-  worst: { title: "Failures first", compare: () => byColumn(columns.score, -1) },
+  worst: { title: hasVerdicts ? "Failures first" : "Worst first", compare: () => (hasVerdicts ? byColumn(columns.score, -1) : byColumn(columns.agreement, 1)) },
+  ...(agreementName && { agreement: { title: `Lowest ${agreementName}`, compare: () => byColumn(columns.agreement, 1) } }),
   highest: { title: "Highest score", compare: () => byColumn(columns.score, -1) },
   lowest: { title: "Lowest score", compare: () => byColumn(columns.score, 1) },
   slowest: { title: "Slowest", compare: () => byColumn(columns.time, -1) },

@@ -21,7 +21,7 @@ function curvePanel() {
   if (!evaluation.defective) delete rates.escape;
   if (!evaluation.good) delete rates.false_reject;
   const scores = Float64Array.from([...good, ...defective, view.threshold]).sort();
-  const scale = scoreScale(data.score.ofFindings && scores.at(-1) > 0 ? scores.filter((score) => score > 0) : scores);
+  const scale = scoreScale(data.score.ofFindings && scores.at(-1) > data.score.floor ? scores.filter((score) => score > data.score.floor) : scores);
 
   const { element, plot, redraw } = chart("Escapes and false rejects against the threshold", 230, () => {
     const shares = Array.from({ length: Math.round(plot.width) + 1 }, (_, i) => i / Math.round(plot.width));

@@ -8,8 +8,9 @@ function factsOf(row, details) {
     ["Truth", evaluation && words[columns.truth[row]]],
     ["Verdict", evaluation && details.verdict],
     [capital(data.score.name), columns.score[row] != null && scoreText(columns.score[row])],
-    ["IoU", details.iou != null && figure(details.iou)],
+    ...(details.facts ?? []),
     ["Size", details.size?.join(" × ")],
+    ["Pixel", details.pixelSize && `${details.pixelSize.map(brief).join(" × ")} mm`],
     ["File", details.file],
   ];
   return html("dl", {}, facts.filter(([, value]) => value).flatMap(([term, value]) => [html("dt", {}, term), html("dd", {}, value)]));
@@ -20,12 +21,16 @@ function describe(row, details) {
   const found = [...boxes, ...regions];
   const name = (item) => (item.stage ? `${item.stage}: ${item.label}` : item.label);
   const swatch = (item) => html("span", { class: "tag", "data-tone": "", style: `--tone: ${item.colour}` }, name(item));
+  const measures = details.pixelSize
+    ? [["Length, mm", (item) => brief(item.mm?.length ?? 0)], ["mm²", (item) => brief(item.mm?.area ?? 0)]]
+    : [["Pixels", (item) => whole(item.area ?? 0)]];
+  if (found.some((item) => item.corners)) measures.push(["Angle", (item) => (item.corners ? `${item.angle}°` : "")]);
   return [
     error && html("p", { class: "reason", "data-tone": "error" }, error),
     ...reasons.map((reason) => html("p", { class: "reason", "data-tone": "fail" }, reason)),
     factsOf(row, details),
     classes.length && table(["Class", "Score"], classes.map((item) => tableRow([name(item), figure(item.score)]))),
-    found.length && table(["Found", "Score", "Pixels"], found.map((item) => tableRow([swatch(item), figure(item.score), whole(item.area ?? 0)]))),
+    found.length && table(["Found", "Score", ...measures.map(([title]) => title)], found.map((item) => tableRow([swatch(item), figure(item.score), ...measures.map(([, text]) => text(item))]))),
     itemCount > found.length && caption(`and ${whole(itemCount - found.length)} more`),
     timings.length && table(["Stage", "ms"], timings.map(([stage, time]) => tableRow([stage, time.toFixed(2)]))),
   ].filter(Boolean);
