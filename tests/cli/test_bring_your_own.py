@@ -73,12 +73,24 @@ def test_a_folders_images_are_found_by_content_whatever_their_names(tmp_path):
     assert "passed over as not images: 3" in run.stderr
 
 
+class Cells(nn.Module):
+    """A YOLOv8 table, whatever its weights."""
+
+    def __init__(self):
+        super().__init__()
+        self.head = nn.Conv2d(3, 6, 16, 16)
+
+    def forward(self, image):
+        cells = self.head(image).flatten(2).sigmoid()
+        return torch.cat([cells[:, :4] * 224, cells[:, 4:]], 1)
+
+
 @pytest.mark.parametrize(
     ("network", "task", "field", "color", "side"),
     [
         (nn.Sequential(nn.AvgPool2d(32), nn.Flatten(), nn.Linear(3 * 64, 4)), "classify", "classes", "rgb", 256),
         (nn.Conv2d(1, 2, 3), "segment", "regions", "gray", 224),
-        (nn.Sequential(nn.Conv2d(3, 6, 16, 16), nn.Flatten(2)), "detect", "boxes", "rgb", 224),
+        (Cells(), "detect", "boxes", "rgb", 224),
     ],
 )
 def test_with_no_recipe_inspect_prints_one_that_runs(tmp_path, network, task, field, color, side):

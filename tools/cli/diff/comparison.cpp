@@ -188,12 +188,12 @@ private:
     void masks(const std::string& first, const std::string& first_stage, const std::string& second,
                const std::string& second_stage, const std::string& box) {
         if (first.empty() || second.empty()) return;
-        const StageInfo& before = first_run_.stage_named(first_stage);
-        const StageInfo& after = second_run_.stage_named(second_stage);
+        const JudgedModel& before = first_run_.stage_named(first_stage);
+        const JudgedModel& after = second_run_.stage_named(second_stage);
         const bool by_label = box.empty() && before.knows_classes && after.knows_classes;
         if ((!by_label || before.labels == after.labels) && same_bytes(first, second))
             return overlap(Change::mask, "", 1);
-        const auto name = [&](const StageInfo& stage, int id) {
+        const auto name = [&](const JudgedModel& stage, int id) {
             if (!box.empty()) return id == 0 ? "" : box;
             return id == stage.background && stage.has_background ? "" : (by_label ? stage : before).label(id);
         };

@@ -40,7 +40,7 @@ Truth load_truth(RunResults& run, const EvalFlags& flags) {
     Truth truth = find_truth(run, flags.truth, root);
     choose_stage(
         run, flags.score.stage,
-        truth.has_objects() ? Geometry::boxes : (truth.kind == Truth::Kind::masks ? Geometry::masks : Geometry::any));
+        truth.has_objects() ? Geometry::boxes : (truth.kind == LabelKind::masks ? Geometry::masks : Geometry::any));
     read_truth(run, Scoring(run, flags.score), flags.truth, root, truth);
     return truth;
 }

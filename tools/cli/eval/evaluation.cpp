@@ -44,20 +44,20 @@ OperatingPoint sort_parts(Evaluation& evaluation, Rejects rejects, IsForDefect i
     OperatingPoint point;
     for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
         const bool defective = evaluation.truth.images[i].defective;
-        Outcome& outcome = evaluation.images[i].outcome;
+        PartOutcome& outcome = evaluation.images[i].outcome;
         if (!evaluation.run.rows[i].ran()) {
             point.false_rejects += defective ? 0 : 1;
             continue;
         }
         if (defective) {
-            outcome =
-                !rejects(i) ? Outcome::escape : (is_for_defect(i) ? Outcome::caught : Outcome::rejected_elsewhere);
+            outcome = !rejects(i) ? PartOutcome::escape
+                                  : (is_for_defect(i) ? PartOutcome::caught : PartOutcome::rejected_elsewhere);
         } else {
-            outcome = rejects(i) ? Outcome::false_reject : Outcome::passed;
+            outcome = rejects(i) ? PartOutcome::false_reject : PartOutcome::passed;
         }
-        point.escapes += outcome == Outcome::escape ? 1 : 0;
-        point.false_rejects += outcome == Outcome::false_reject ? 1 : 0;
-        point.rejected_elsewhere += outcome == Outcome::rejected_elsewhere ? 1 : 0;
+        point.escapes += outcome == PartOutcome::escape ? 1 : 0;
+        point.false_rejects += outcome == PartOutcome::false_reject ? 1 : 0;
+        point.rejected_elsewhere += outcome == PartOutcome::rejected_elsewhere ? 1 : 0;
     }
     return point;
 }
@@ -69,8 +69,9 @@ void settle_outcomes(Evaluation& evaluation) {
     std::vector<ImageJudgement>& images = evaluation.images;
     for (std::size_t i = 0; i < rows.size(); ++i) {
         if (rows[i].ran())
-            images[i].outcome =
-                !evaluation.classes ? Outcome::ran : (images[i].wrong_class ? Outcome::wrong_class : Outcome::correct);
+            images[i].outcome = !evaluation.classes
+                                    ? PartOutcome::ran
+                                    : (images[i].wrong_class ? PartOutcome::wrong_class : PartOutcome::correct);
     }
     if (evaluation.verdicts == Verdicts::none) return;
     if (evaluation.run.has_rules) {
@@ -92,7 +93,7 @@ void settle_outcomes(Evaluation& evaluation) {
 
     std::vector<std::string> names;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (images[i].outcome == Outcome::rejected_elsewhere) names.push_back(rows[i].name);
+        if (images[i].outcome == PartOutcome::rejected_elsewhere) names.push_back(rows[i].name);
     }
     if (names.empty()) return;
     evaluation.notes.push_back(
@@ -111,9 +112,10 @@ Verdicts verdicts_of(const Evaluation& evaluation, const EvalFlags& flags) {
         return Verdicts::stated;
     if (run.task == "classify") return scoring.has_good_label() || flags.threshold ? Verdicts::stated : Verdicts::none;
     if (scoring.has_good_label() && evaluation.good > 0) return Verdicts::stated;
-    // A few empty images are found among those of any job.
-    return evaluation.good > 0 && (10 * evaluation.good >= run.rows.size() || flags.threshold) ? Verdicts::inferred
-                                                                                               : Verdicts::none;
+    // A few empty images are found among those of any job, and a part has few defects where a smear has many cells.
+    const bool is_crowded = evaluation.objects && evaluation.objects->totals().truth >= 5 * evaluation.defective;
+    const bool looks_like_inspection = 10 * evaluation.good >= run.rows.size() && !is_crowded;
+    return evaluation.good > 0 && (looks_like_inspection || flags.threshold) ? Verdicts::inferred : Verdicts::none;
 }
 
 }  // namespace
@@ -124,7 +126,7 @@ std::string Evaluation::faulty(std::size_t count) const {
     return verdicts == Verdicts::stated ? counted(count, "defective part") : counted(count, "image") + " with objects";
 }
 
-const char* name_of(Outcome outcome) {
+const char* name_of(PartOutcome outcome) {
     constexpr std::array names{
         "error", "escape", "rejected_elsewhere", "false_reject", "wrong_class", "caught", "passed", "correct", "ran"};
     return names[static_cast<std::size_t>(outcome)];
@@ -140,8 +142,8 @@ Evaluation::Evaluation(const RunResults& judged, Truth known, const EvalFlags& f
     if (failed == images.size()) throw std::runtime_error("no input ran. The first error is: " + run.rows[0].error);
     note_omissions(run, notes);
     for (std::size_t i = 0; i < images.size(); ++i) images[i].truth = truth.images[i].folder;
-    if (truth.kind != Truth::Kind::folders) judge_places(*this, flags);
-    if (truth.kind == Truth::Kind::folders && run.task == "classify") judge_classes(*this);
+    if (truth.kind != LabelKind::folders) judge_places(*this, flags);
+    if (truth.kind == LabelKind::folders && run.task == "classify") judge_classes(*this);
     notes.insert(notes.end(), truth.notes.begin(), truth.notes.end());
     defective = std::ranges::count(truth.images, true, &ImageTruth::defective);
     good = images.size() - defective;

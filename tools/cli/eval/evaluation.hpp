@@ -28,9 +28,9 @@ struct EvalFlags {
 
 /// What became of a part, with the worst first. Where nothing says which parts are rejected, a classifier is just wrong
 /// or correct, and any other model just ran.
-enum class Outcome { error, escape, rejected_elsewhere, false_reject, wrong_class, caught, passed, correct, ran };
+enum class PartOutcome { error, escape, rejected_elsewhere, false_reject, wrong_class, caught, passed, correct, ran };
 
-const char* name_of(Outcome outcome);
+const char* name_of(PartOutcome outcome);
 
 /// Of one class in one image.
 struct ClassAgreement {
@@ -41,7 +41,7 @@ struct ClassAgreement {
 
 struct ImageJudgement {
     std::string truth;  ///< Its classes, in words.
-    Outcome outcome = Outcome::error;
+    PartOutcome outcome = PartOutcome::error;
     bool wrong_class = false;
     std::optional<double> iou, dice;  ///< Of all its classes together but the background, where either mask has one.
     std::optional<SurfaceDistance>

@@ -41,7 +41,7 @@ Json thresholds_json(const Evaluation& evaluation, bool whole) {
 Json confusion_json(const Evaluation& evaluation, const Confusion& confusion, bool of_pixels) {
     Json json{{"accuracy", confusion.accuracy}, {of_pixels ? "mean_dice" : "mean_f1", confusion.mean_dice}};
     if (of_pixels) {
-        const StageInfo& stage = evaluation.truth.classes;
+        const JudgedModel& stage = evaluation.truth.classes;
         json["mean_iou"] = confusion.mean_iou;
         json["background"] = stage.has_background ? Json(stage.background) : Json();
     }

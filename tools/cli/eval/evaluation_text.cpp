@@ -72,7 +72,7 @@ std::string confusion(const Evaluation& evaluation, const Confusion& figures, bo
     if (evaluation.failed > 0) matrix[0].emplace_back("did not run");
     const std::string heading = of_pixels ? "Mean IoU " + figure(figures.mean_iou) + ", mean Dice "
                                           : "Accuracy " + figure(figures.accuracy) + ", mean F1 ";
-    const StageInfo& stage = evaluation.truth.classes;
+    const JudgedModel& stage = evaluation.truth.classes;
     const std::string without = stage.has_background ? ", without " + printable(stage.label(stage.background)) : "";
     return '\n' + heading + figure(figures.mean_dice) +
            (of_pixels ? ", of all images' pixels together" + without : "") + '\n' + table(lines) + '\n' +
@@ -148,9 +148,9 @@ std::string precision(const Evaluation& evaluation, const PrecisionTable& kind) 
 }
 
 std::string source_of(const Truth& truth) {
-    if (truth.kind == Truth::Kind::folders) return "their folders";
+    if (truth.kind == LabelKind::folders) return "their folders";
     const std::string text = cat("the ", format_of(truth.kind).title, " in ", path_text(truth.path));
-    if (truth.name_files.empty()) return text + (truth.kind == Truth::Kind::yolo ? ", with classes by number" : "");
+    if (truth.name_files.empty()) return text + (truth.kind == LabelKind::yolo ? ", with classes by number" : "");
     return text + ", with the class names in " + listed({truth.name_files.begin(), truth.name_files.end()});
 }
 

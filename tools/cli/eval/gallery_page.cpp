@@ -18,8 +18,9 @@ Json facts_of(const Evaluation& evaluation, const ImageJudgement& image) {
         add("Surface distance", figure(image.distance->mean) + unit);
         add("Hausdorff 95", figure(image.distance->hausdorff95) + unit);
     }
-    if (const ObjectCounts::ObjectTotals all = image.objects.totals(); all.truth + all.found > 0)
-        add("Objects", cat(all.matched, " of ", all.truth, " found, and ", all.found - all.matched, " more"));
+    const ObjectCounts::ObjectTotals all = image.objects.totals();
+    if (all.truth > 0) add("Objects found", cat(all.matched, " of ", all.truth));
+    if (all.found > all.matched) add("Other findings", cat(all.found - all.matched));
     return facts;
 }
 
@@ -45,7 +46,7 @@ GalleryPage page_of(const Evaluation& evaluation) {
     for (std::size_t i = 0; i < evaluation.images.size(); ++i) {
         const ImageJudgement& image = evaluation.images[i];
         const Row& row = evaluation.run.rows[i];
-        const Outcome rank = image.wrong_class ? std::min(image.outcome, Outcome::wrong_class) : image.outcome;
+        const PartOutcome rank = image.wrong_class ? std::min(image.outcome, PartOutcome::wrong_class) : image.outcome;
         page.outcomes.push_back({static_cast<int>(rank), name_of(image.outcome)});
         RowTruth& shown =
             page.truth.emplace_back(RowTruth{image.truth, truth.images[i].defective, image.wrong_class,
@@ -59,7 +60,7 @@ GalleryPage page_of(const Evaluation& evaluation) {
                                  [](const NamedPoint& point) { return point.score > 0; });
         }
     }
-    if (truth.kind != Truth::Kind::folders)
+    if (truth.kind != LabelKind::folders)
         page.truth_layer = [&](std::size_t row) { return truth_layer(evaluation, row); };
     return page;
 }

@@ -132,7 +132,7 @@ private:
         if (!has_true_points_)
             return evaluation_.notes.push_back("The labels have no key points, so only the boxes were compared.");
         kinds_.push_back({"keypoints", "Key points", Similarity::keypoints,
-                          truth_.kind == Truth::Kind::coco ? ApMethod::coco : ApMethod::ultralytics});
+                          truth_.kind == LabelKind::coco ? ApMethod::coco : ApMethod::ultralytics});
         sigmas_ = !flags.sigmas.empty()
                       ? flags.sigmas
                       : (truth_.sigmas.empty() ? default_sigmas(model_points_.size()) : truth_.sigmas);
@@ -197,7 +197,7 @@ private:
     void locate_defects(std::size_t index, const std::vector<TrueObject>& objects, const ClassMask& wanted,
                         const ClassMask& found) {
         const Scoring& scoring = evaluation_.scoring;
-        const StageInfo& classes = truth_.classes;
+        const JudgedModel& classes = truth_.classes;
         std::set<std::string> labels;
         std::vector<Bounds> boxes;
         for (const TrueObject& object : objects) {
@@ -290,7 +290,7 @@ private:
     Evaluation& evaluation_;
     const RunResults& run_;
     Truth& truth_;
-    const StageInfo& model_;
+    const JudgedModel& model_;
     const Row& usual_;
 
     std::size_t outlined_ = 0, plain_ = 0;  ///< True objects.
@@ -308,7 +308,7 @@ void note_precision(Evaluation& evaluation, const AveragePrecision& boxes, const
     for (const auto& [ids, count] : objects.pairs)
         found += ids.first != no_answer && ids.second != no_answer ? count : 0;
     const std::uint64_t as_another = found - objects.totals().matched;
-    if (evaluation.truth.kind == Truth::Kind::yolo && evaluation.truth.name_files.empty() && 2 * as_another > found) {
+    if (evaluation.truth.kind == LabelKind::yolo && evaluation.truth.name_files.empty() && 2 * as_another > found) {
         evaluation.notes.push_back(cat("Found only as another class: ", as_another, " of ", counted(found, "true box"),
                                        " that the model finds. If the label files count the classes in another order "
                                        "than the model, give --names FILE."));

@@ -42,6 +42,11 @@ std::map<std::string, std::string> ModelFlags::other_options() const {
     return found;
 }
 
+void ModelFlags::apply_to(sconce_frame& decoded, const std::string& camera) const {
+    if (!camera.empty()) decoded.camera = camera.c_str();
+    if (!pixel_size.empty()) decoded.pixel_width_mm = decoded.pixel_height_mm = 0;
+}
+
 bool is_isolation_off() { return lower_case(trim(os::environment("SCONCE_ISOLATE"))) == "off"; }
 
 void turn_isolation_off() {

@@ -18,6 +18,9 @@ struct ModelFlags {
     /// The options string for sconce_open.
     std::string joined() const;
 
+    /// Gives a decoded frame its camera, if one is named, and lets --pixel-size win over the file's own size.
+    void apply_to(sconce_frame& decoded, const std::string& camera) const;
+
     /// Those of --options, by their keys in lower case. The library checks them.
     std::map<std::string, std::string> other_options() const;
 };

@@ -25,6 +25,7 @@ struct GalleryGroup {
 };
 
 /// What eval knows of a row.
+// NOLINTNEXTLINE(bugprone-exception-escape): a null Json allocates nothing
 struct RowTruth {
     std::string words;
     bool defective = false, wrong_class = false;
@@ -36,6 +37,7 @@ struct RowTruth {
     std::vector<NamedPoint> points;
 };
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a null Json allocates nothing
 struct GalleryPage {
     const RunResults& run;
     const Scoring& scoring;

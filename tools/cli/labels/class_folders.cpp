@@ -11,7 +11,7 @@ namespace {
 
 /// The classes may be more than the model has.
 void settle_classes(const RunResults& run, const Scoring& scoring, Truth& truth) {
-    const StageInfo& model = run.judged;
+    const JudgedModel& model = run.judged;
     std::vector<std::string>& labels = truth.classes.labels;
     for (int id = 0; id < std::ssize(model.labels); ++id) labels.push_back(model.label(id));
     const bool labels_are_ids = !model.labels.empty() && model.labels.back() == std::to_string(labels.size() - 1);

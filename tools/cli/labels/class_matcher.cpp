@@ -11,7 +11,7 @@
 
 namespace sconce::cli {
 
-ClassMatcher::ClassMatcher(const StageInfo& model, const Scoring& scoring, const TruthFlags& flags, Truth& truth)
+ClassMatcher::ClassMatcher(const JudgedModel& model, const Scoring& scoring, const TruthFlags& flags, Truth& truth)
     : model_(model),
       scoring_(scoring),
       truth_(truth),

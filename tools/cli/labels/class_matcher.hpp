@@ -17,7 +17,7 @@ struct TrueClass {
 /// anomaly model, has 1 for every defect.
 class ClassMatcher {
 public:
-    ClassMatcher(const StageInfo& model, const Scoring& scoring, const TruthFlags& flags, Truth& truth);
+    ClassMatcher(const JudgedModel& model, const Scoring& scoring, const TruthFlags& flags, Truth& truth);
 
     /// `file` is where it was met.
     TrueClass named(const std::string& name, const fs::path& file);
@@ -33,7 +33,7 @@ private:
     TrueClass find(int number, const ClassNames* list, const fs::path& file);
     bool has_labels() const;
 
-    const StageInfo& model_;
+    const JudgedModel& model_;
     const Scoring& scoring_;
     Truth& truth_;
     const bool compares_, has_one_kind_;

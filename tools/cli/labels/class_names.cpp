@@ -114,7 +114,7 @@ void merge_lists(std::optional<ClassNames>& known, const ClassNames& other) {
 
 }  // namespace
 
-int ClassNames::class_of(std::size_t number, const StageInfo& model, int by_number) const {
+int ClassNames::class_of(std::size_t number, const JudgedModel& model, int by_number) const {
     const auto agrees = [&](std::size_t place) {
         return folded(names[place]) ==
                folded(model.label(by_number + static_cast<int>(place) - static_cast<int>(number)));

@@ -16,7 +16,7 @@ struct ClassNames {
     std::vector<double> sigmas;
 
     /// The model's class for that number. `by_number` is what it would be without names. Throws if there is none.
-    int class_of(std::size_t number, const StageInfo& model, int by_number) const;
+    int class_of(std::size_t number, const JudgedModel& model, int by_number) const;
 };
 
 /// Whether a file is such a list by its name, and so no image's label file.

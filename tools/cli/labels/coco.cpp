@@ -134,8 +134,9 @@ void CocoFile::read(std::size_t index, ImageTruth& image, ClassMatcher& classes)
             read_annotation(*annotation, image,
                             add_object(image, classes.named(id_in(*category->second, "name"), image.file)));
         } catch (const std::runtime_error& error) {
-            throw std::runtime_error(
-                cat("annotation ", to_text(member(*annotation, "id")), " of ", names_[index], ": ", error.what()));
+            const Json& id = member(*annotation, "id");
+            const std::string which = id.is_null() ? "an annotation" : "annotation " + to_text(id);
+            throw std::runtime_error(cat(which, " of ", names_[index], ": ", error.what()));
         }
     }
 }

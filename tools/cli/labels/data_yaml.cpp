@@ -71,7 +71,9 @@ private:
 
 ClassNames read_data_yaml(const std::string& text) {
     ClassNames list;
-    if (text.find("names") == std::string::npos) return list;  // another program's file need not even be YAML
+    // Another program's file need not even be YAML.
+    const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
+    if (!has("names:") && !has("names ") && !has("names\"") && !has("names'")) return list;
     YamlDocument document(text);
     for (const auto& [key, name] : document.entries("names")) {
         const std::optional<std::uint16_t> number = parse_number<std::uint16_t>(key);

@@ -26,7 +26,7 @@ std::optional<MaskValue> number_in(std::string_view text, int base) {
     return problem == std::errc() && stop == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-int parse_class(std::string_view word, const StageInfo& classes) {
+int parse_class(std::string_view word, const JudgedModel& classes) {
     const std::string name(trim(word));
     if (const std::optional<int> id = classes.id_named(name)) return *id;
     if (is_background_name(name)) return classes.background;
@@ -110,13 +110,13 @@ MaskValue parse_mask_value(const char* flag, std::string_view word) {
 }
 
 std::optional<int> MaskValues::id_of(MaskValue value) const {
-    for (const ValueRange& range : ranges) {
+    for (const MaskRange& range : ranges) {
         if (value >= range.low && value <= range.high) return range.id;
     }
     return std::nullopt;
 }
 
-MaskValues parse_mask_values(const std::string& text, const StageInfo& classes) {
+MaskValues parse_mask_values(const std::string& text, const JudgedModel& classes) {
     MaskValues values;
     std::size_t named = 0;
     for (std::size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
@@ -124,11 +124,11 @@ MaskValues parse_mask_values(const std::string& text, const StageInfo& classes) 
         const std::string_view entry = std::string_view(text).substr(start, end - start);
         const std::string_view span = entry.substr(0, entry.find('='));
         const bool is_named = span.size() < entry.size();
-        const ValueRange range{
+        const MaskRange range{
             parse_mask_value("--mask-values", span.substr(0, span.find('-'))),
             parse_mask_value("--mask-values", span.substr(span.find('-') + 1)),
             is_named ? parse_class(entry.substr(span.size() + 1), classes) : static_cast<int>(values.ranges.size())};
-        const auto overlaps = [&](const ValueRange& other) {
+        const auto overlaps = [&](const MaskRange& other) {
             return other.low <= range.high && range.low <= other.high;
         };
         if (range.low > range.high || std::ranges::any_of(values.ranges, overlaps))
@@ -144,19 +144,18 @@ MaskValues parse_mask_values(const std::string& text, const StageInfo& classes) 
                                  listed(classes.labels) +
                                  ". Give one for each in that order, or write each as VALUE=LABEL");
     }
-    for (ValueRange& range : values.ranges)
-        range.id += named == 0 && lacks_background && range.id >= classes.background;
+    for (MaskRange& range : values.ranges) range.id += named == 0 && lacks_background && range.id >= classes.background;
     if (!values.id_of(0)) values.ranges.push_back({0, 0, classes.background});
     return values;
 }
 
 MaskValue voc_colour(std::size_t id) {
     std::array<unsigned, 3> levels{};
-    for (unsigned bit = 0; bit < 24; ++bit) levels[bit % 3] |= (id >> bit & 1U) << (7 - bit / 3);
+    for (unsigned bit = 0; bit < 24; ++bit) levels[bit % 3] |= static_cast<unsigned>(id >> bit & 1U) << (7 - bit / 3);
     return value_of(levels[0], levels[1], levels[2]);
 }
 
-MaskValues read_label_map(const fs::path& file, const StageInfo& classes) {
+MaskValues read_label_map(const fs::path& file, const JudgedModel& classes) {
     MaskValues values;
     for (const std::string& line : read_text_lines(file)) {
         if (trim(line).empty() || line.starts_with('#')) continue;

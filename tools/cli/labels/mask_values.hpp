@@ -10,13 +10,13 @@
 
 namespace sconce::cli {
 
-struct ValueRange {
+struct MaskRange {
     MaskValue low, high;
     int id;
 };
 
 struct MaskValues {
-    std::vector<ValueRange> ranges;
+    std::vector<MaskRange> ranges;
     bool are_indexes = true;                   ///< For a file with a palette. Otherwise its colours count.
     std::map<MaskValue, std::string> lacking;  ///< Colours whose class the model does not have.
 
@@ -30,10 +30,10 @@ MaskValue parse_mask_value(const char* flag, std::string_view word);
 MaskValue voc_colour(std::size_t id);
 
 /// Reads CVAT's labelmap.txt, which gives each class its colour.
-MaskValues read_label_map(const fs::path& file, const StageInfo& classes);
+MaskValues read_label_map(const fs::path& file, const JudgedModel& classes);
 
 /// Reads --mask-values: "0,102,153,255" in the order of the classes, or "1-127=pit,#ff0000=scratch".
-MaskValues parse_mask_values(const std::string& text, const StageInfo& classes);
+MaskValues parse_mask_values(const std::string& text, const JudgedModel& classes);
 
 /// What a look at one file tells.
 struct MaskSurvey {

@@ -21,7 +21,7 @@ std::string parent_name(const fs::path& path) {
 SplitList::SplitList(const std::string& file) : file_(file) {
     read_path_list(file, [&](std::string line) {
         std::ranges::replace(line, '\\', '/');
-        lines_.emplace(lower_case(line.substr(line.rfind('/') + 1)), Line{line, parent_name(to_path(line))});
+        lines_.emplace(lower_case(line.substr(line.rfind('/') + 1)), SplitLine{line, parent_name(to_path(line))});
     });
     if (lines_.empty()) throw std::runtime_error("--split is " + file + ", which names no image");
 }

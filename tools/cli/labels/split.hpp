@@ -18,13 +18,13 @@ public:
     void check_all_found() const;
 
 private:
-    struct Line {
+    struct SplitLine {
         std::string text, folder;
         bool was_found = false;
     };
 
     std::string file_;
-    std::multimap<std::string, Line> lines_;  ///< By the name without its folder, in lower case.
+    std::multimap<std::string, SplitLine> lines_;  ///< By the name without its folder, in lower case.
 };
 
 }  // namespace sconce::cli

@@ -15,7 +15,7 @@ namespace {
 constexpr MaskValue any_value = 2 * first_colour;
 
 /// The names of a mask's ids. A list that has no background starts at 1.
-std::optional<ClassNames> with_background(const ClassNames* found, const StageInfo& classes) {
+std::optional<ClassNames> with_background(const ClassNames* found, const JudgedModel& classes) {
     if (found == nullptr) return std::nullopt;
     ClassNames list = *found;
     const auto is_background = [&](const std::string& name) {
@@ -33,7 +33,7 @@ public:
 
 class MaskInterpreter {
 public:
-    MaskInterpreter(const StageInfo& classes, const TruthFlags& flags, Truth& truth)
+    MaskInterpreter(const JudgedModel& classes, const TruthFlags& flags, Truth& truth)
         : classes_(classes),
           truth_(truth),
           has_one_kind_(classes.labels.size() <= 2),
@@ -174,13 +174,13 @@ private:
     void note_levels() {
         truth_.guessed_levels = truth_.images[rows_[0]].values.ranges;
         std::string text;
-        for (const ValueRange& range : truth_.guessed_levels)
+        for (const MaskRange& range : truth_.guessed_levels)
             text += (text.empty() ? "" : ", ") + text_of(range.low) + " is " + classes_.label(range.id);
         truth_.notes.push_back("The masks have one grey level for each class, taken in order: " + text +
                                ". If that is wrong, give --mask-values.");
     }
 
-    const StageInfo& classes_;
+    const JudgedModel& classes_;
     Truth& truth_;
     const bool has_one_kind_;        ///< Of defect.
     std::vector<std::size_t> rows_;  ///< Those that have a mask.
@@ -192,7 +192,7 @@ private:
     std::vector<std::string> dim_files_;
 };
 
-void settle_mask_values(const StageInfo& classes, const TruthFlags& flags, Truth& truth) {
+void settle_mask_values(const JudgedModel& classes, const TruthFlags& flags, Truth& truth) {
     truth.classes = classes;
     if (!flags.mask_values.empty()) truth.given_values = parse_mask_values(flags.mask_values, classes);
     for (const fs::path& folder : {truth.path, truth.path / ".."}) {
@@ -208,7 +208,7 @@ void settle_mask_values(const StageInfo& classes, const TruthFlags& flags, Truth
 
 }  // namespace
 
-StageInfo defect_or_not() { return {.labels = {"background", "defect"}, .knows_classes = true}; }
+JudgedModel defect_or_not() { return {.labels = {"background", "defect"}, .knows_classes = true}; }
 
 void read_masks(const RunResults& run, const TruthFlags& flags, Truth& truth) {
     try {
@@ -226,7 +226,7 @@ void read_masks(const RunResults& run, const TruthFlags& flags, Truth& truth) {
 }
 
 void check_order_of_values(const Truth& truth, const PairCounts& pixels) {
-    const StageInfo& classes = truth.classes;
+    const JudgedModel& classes = truth.classes;
     std::uint64_t all = 0;
     for (const auto& entry : pixels) all += entry.second;
     const auto missed = pixels.find({0, classes.background});
@@ -244,7 +244,7 @@ void check_order_of_values(const Truth& truth, const PairCounts& pixels) {
     }
     std::set<int> found;
     std::vector<std::string> moved;
-    for (const ValueRange& level : truth.guessed_levels) {
+    for (const MaskRange& level : truth.guessed_levels) {
         if (!commonest.contains(level.id)) continue;
         const int id = commonest[level.id].second;
         if (!found.insert(id).second) return;  // the model just confuses them

@@ -8,7 +8,7 @@
 namespace sconce::cli {
 
 /// The classes of masks that only tell a defect from the rest.
-StageInfo defect_or_not();
+JudgedModel defect_or_not();
 
 /// Looks at all the masks together, and settles what the values of each stand for.
 void read_masks(const RunResults& run, const TruthFlags& flags, Truth& truth);

@@ -16,7 +16,6 @@
 namespace sconce::cli {
 namespace {
 
-using Kind = Truth::Kind;
 using NamePairs = std::vector<std::optional<NamePair>>;
 
 CompanionFiles mask_files(const std::string& path, const std::string& pattern, const std::string& images) {
@@ -43,10 +42,11 @@ std::vector<ImageName> names_of(const RunResults& run) {
 NamePairs pair_files(const RunResults& run, NameIndex& index, const std::string& root, bool is_sorted, Truth& truth) {
     const TruthFormat& format = format_of(truth.kind);
     const auto path_of = [&](std::size_t place) {
-        return truth.kind == Kind::coco ? index.files()[place] : path_text(truth.path / to_path(index.files()[place]));
+        return truth.kind == LabelKind::coco ? index.files()[place]
+                                             : path_text(truth.path / to_path(index.files()[place]));
     };
     // In another folder, a good part's name is more likely that of another part.
-    NamePairs pairs = index.pair(names_of(run), root, !is_sorted || truth.kind == Kind::coco);
+    NamePairs pairs = index.pair(names_of(run), root, !is_sorted || truth.kind == LabelKind::coco);
     std::map<std::size_t, const Row*> owners;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
         const Row& row = run.rows[i];
@@ -56,15 +56,15 @@ NamePairs pair_files(const RunResults& run, NameIndex& index, const std::string&
             throw std::runtime_error(file + " could be the truth of both " + owner->name + " and " + row.name +
                                      ". Give it the folder and the whole name of its image");
         if (row.frame.count > 1 && !pairs[i]->is_for_frame) {
-            if (truth.kind != Kind::masks || count_frames(to_path(file)) != row.frame.count) {
+            if (truth.kind != LabelKind::masks || count_frames(to_path(file)) != row.frame.count) {
                 throw std::runtime_error(cat(row.source, " has ", row.frame.count, " frames, and ", file,
                                              " is not for as many. Give each frame its own, named as ",
                                              stem_of(row.source), "#0",
-                                             truth.kind == Kind::masks ? ", or a TIFF with a page for each" : ""));
+                                             truth.kind == LabelKind::masks ? ", or a TIFF with a page for each" : ""));
             }
             truth.images[i].page = row.frame;
         }
-        truth.images[i].file = truth.kind == Kind::coco ? truth.path : to_path(file);
+        truth.images[i].file = truth.kind == LabelKind::coco ? truth.path : to_path(file);
         if (index.has_inferred_pattern() && owners.size() == 1 && row.frame.index == 0)
             truth.notes.push_back(cat("Paired by the part that their names share, as ", file, " is with ", row.name,
                                       ". If that is wrong, give --label-names."));
@@ -99,7 +99,7 @@ void note_unpaired(const RunResults& run, const Scoring& scoring, const std::str
     if (!truth.unlabelled.empty()) {
         const std::string which = counted(truth.unlabelled.size(), "image") + " (" + listed(truth.unlabelled) + ')';
         // COCO's file lists even the images on which there is nothing.
-        if (policy == "error" || (policy.empty() && truth.kind == Kind::coco))
+        if (policy == "error" || (policy.empty() && truth.kind == LabelKind::coco))
             throw std::runtime_error(cat("there is no ", noun, " in ", path_text(truth.path), " for ", which,
                                          ". Give --unlabelled skip to leave them out, or --unlabelled empty if there "
                                          "is nothing to find in them"));
@@ -142,7 +142,7 @@ void read_objects(const RunResults& run, const Scoring& scoring, const TruthFlag
                   const NamePairs& pairs, Truth& truth) {
     ClassMatcher classes(run.judged, scoring, flags, truth);
     std::optional<NameFinder> finder;
-    if (truth.kind == Kind::yolo && !flags.yolo_offset) finder.emplace(truth.path, flags.names);
+    if (truth.kind == LabelKind::yolo && !flags.yolo_offset) finder.emplace(truth.path, flags.names);
     const bool wants_keypoints = run.judged.task == "pose";
     for (std::size_t i = 0; i < pairs.size(); ++i) {
         ImageTruth& image = truth.images[i];
@@ -150,9 +150,9 @@ void read_objects(const RunResults& run, const Scoring& scoring, const TruthFlag
         const ClassNames* names = finder ? finder->for_file(image.file) : nullptr;
         if (names != nullptr) truth.sigmas = names->sigmas;
         reading(image.file, [&] {
-            if (truth.kind == Kind::yolo) read_yolo(image, names, wants_keypoints, classes);
-            if (truth.kind == Kind::voc) read_voc(image, classes);
-            if (truth.kind == Kind::labelme) read_labelme(image, wants_keypoints, classes);
+            if (truth.kind == LabelKind::yolo) read_yolo(image, names, wants_keypoints, classes);
+            if (truth.kind == LabelKind::voc) read_voc(image, classes);
+            if (truth.kind == LabelKind::labelme) read_labelme(image, wants_keypoints, classes);
             if (coco != nullptr) coco->read(pairs[i]->index, image, classes);
         });
         for (const TrueObject& object : image.objects)
@@ -176,14 +176,14 @@ std::function<bool(const std::string&)> label_images(const TruthFlags& flags, co
 void read_truth(const RunResults& run, const Scoring& scoring, const TruthFlags& flags, const std::string& root,
                 Truth& truth) {
     read_folder_names(run, scoring, truth);
-    if (truth.kind == Kind::folders) return read_class_folders(run, scoring, truth);
+    if (truth.kind == LabelKind::folders) return read_class_folders(run, scoring, truth);
 
     std::optional<CocoFile> coco;
-    if (truth.kind == Kind::coco) reading(truth.path, [&] { coco.emplace(truth.path); });
+    if (truth.kind == LabelKind::coco) reading(truth.path, [&] { coco.emplace(truth.path); });
     const auto is_a_label = [&](const fs::path& file) {
         return lower_case(path_text(file.extension())) == format_of(truth.kind).extension && !is_a_name_list(file);
     };
-    NameIndex index = truth.kind == Kind::masks
+    NameIndex index = truth.kind == LabelKind::masks
                           ? mask_files(path_text(truth.path), flags.label_names, root).index(is_a_mask)
                           : NameIndex(coco ? coco->image_names() : files_under(path_text(truth.path), is_a_label),
                                       NamePattern::parse("--label-names", flags.label_names), {});
@@ -198,7 +198,7 @@ void read_truth(const RunResults& run, const Scoring& scoring, const TruthFlags&
 
 std::vector<TrueObject> objects_of(const Truth& truth, std::size_t row, int width, int height) {
     std::vector<TrueObject> objects = truth.images[row].objects;
-    if (truth.kind != Kind::yolo) return objects;
+    if (truth.kind != LabelKind::yolo) return objects;
     for (TrueObject& object : objects) {
         object.box = {object.box.x * width, object.box.y * height, object.box.width * width,
                       object.box.height * height};

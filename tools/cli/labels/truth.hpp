@@ -55,10 +55,10 @@ struct ImageTruth {
     bool defective = false;  ///< With masks, known only once they are read.
 };
 
-struct Truth {
-    enum class Kind { folders, masks, yolo, coco, voc, labelme };
+enum class LabelKind { folders, masks, yolo, coco, voc, labelme };
 
-    Kind kind = Kind::folders;
+struct Truth {
+    LabelKind kind = LabelKind::folders;
     fs::path path;
     std::optional<MaskValue> ignore_value;
     std::vector<ImageTruth> images;  ///< One for each row.
@@ -69,12 +69,12 @@ struct Truth {
     std::set<std::string> name_files;     ///< The lists by whose names its classes were matched with the model's.
     std::vector<double> sigmas;           ///< Of the key points, where the data set gives them.
 
-    StageInfo classes;           ///< What the ids of its masks, or of its class folders, are of.
+    JudgedModel classes;         ///< What the ids of its masks, or of its class folders, are of.
     std::string why_no_classes;  ///< Set if its masks tell only a defect from the rest, though the model has classes.
     std::optional<MaskValues> given_values;
-    std::vector<ValueRange> guessed_levels;
+    std::vector<MaskRange> guessed_levels;
 
-    bool has_objects() const { return kind != Kind::folders && kind != Kind::masks; }
+    bool has_objects() const { return kind != LabelKind::folders && kind != LabelKind::masks; }
 };
 
 struct TruthFormat {
@@ -84,7 +84,7 @@ struct TruthFormat {
     const char* extension;
 };
 
-const TruthFormat& format_of(Truth::Kind kind);
+const TruthFormat& format_of(LabelKind kind);
 
 /// Each gives only its kind and its path: as the flags say, or else as it lies beside the inputs, which are in `root`.
 Truth given_truth(const TruthFlags& flags);

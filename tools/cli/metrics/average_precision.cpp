@@ -85,7 +85,7 @@ FiguresByIou figures_of(const ImageMatches::OfClass& all, std::size_t size, ApMe
     for (int level = 0; level < levels; ++level) {
         std::vector<bool> hits;
         std::vector<double> precision;
-        for (const ImageMatches::Detection& detection : all.detections) {
+        for (const ImageMatches::ScoredDetection& detection : all.detections) {
             if ((detection.ignored[size] >> level & 1) != 0) continue;
             hits.push_back((detection.hits[size] >> level & 1) != 0);
             if (hits.back())
@@ -137,7 +137,7 @@ ImageMatches::ImageMatches(const ImageInstances& image, Similarity kind, ApMetho
             return image.truth[pair.truth].id != found.id && image.truth[pair.truth].id != ignored_class;
         });
         if (method == ApMethod::ultralytics) std::ranges::reverse(pairs[i]);  // of equals, it takes the first
-        Detection& detection = own.detections.emplace_back(Detection{found.score});
+        ScoredDetection& detection = own.detections.emplace_back(ScoredDetection{found.score});
         for (std::size_t size = 0; size < sizes; ++size) {
             for (int level = 0; level < levels; ++level) {
                 std::vector<bool>& used = taken[size * levels + level];
@@ -165,7 +165,7 @@ AveragePrecision::AveragePrecision(const std::vector<const ImageMatches*>& image
         }
     }
     for (auto& [id, sum] : all) {
-        std::ranges::stable_sort(sum.detections, std::greater(), &ImageMatches::Detection::score);
+        std::ranges::stable_sort(sum.detections, std::greater(), &ImageMatches::ScoredDetection::score);
         const FiguresByIou figures = figures_of(sum, 0, method);
         classes.push_back({id, sum.wanted[0], sum.detections.size() + sum.left_out, mean(figures.precision),
                            figures.precision[0], figures.precision[5], mean(figures.recall)});

@@ -19,13 +19,13 @@ struct ImageMatches {
     static constexpr std::size_t sizes = 4;
 
     /// For each size, a bit for each of the ten thresholds.
-    struct Detection {
+    struct ScoredDetection {
         double score = 0;
         std::array<std::uint16_t, sizes> hits{}, ignored{};
     };
 
     struct OfClass {
-        std::vector<Detection> detections;  ///< Best first.
+        std::vector<ScoredDetection> detections;  ///< Best first.
         std::array<std::size_t, sizes> wanted{};
         std::size_t left_out = 0;
     };

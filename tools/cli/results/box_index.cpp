@@ -40,8 +40,9 @@ void BoxIndex::build(std::size_t begin, std::size_t end) {
 
     const std::size_t middle = middle_of(begin, end);
     const auto at = [&](std::size_t place) { return nodes_.begin() + static_cast<std::ptrdiff_t>(place); };
-    std::nth_element(at(begin), at(middle), at(end),
-                     [&](const Node& a, const Node& b) { return edges_of(a.box)[widest] < edges_of(b.box)[widest]; });
+    std::nth_element(at(begin), at(middle), at(end), [&](const BoxNode& a, const BoxNode& b) {
+        return edges_of(a.box)[widest] < edges_of(b.box)[widest];
+    });
     nodes_[middle].left = end - begin;
     nodes_[middle].outer = {low[0], low[1], high[2], high[3]};
     nodes_[middle].inner = {high[0], high[1], low[2], low[3]};
@@ -52,7 +53,7 @@ void BoxIndex::build(std::size_t begin, std::size_t end) {
 /// No box of the range has a higher IoU than the one whose edges are as near to those of `box` as the range allows.
 double BoxIndex::bound(std::size_t begin, std::size_t end, const Bounds& box) const {
     if (begin == end || nodes_[middle_of(begin, end)].left == 0) return 0;
-    const Node& node = nodes_[middle_of(begin, end)];
+    const BoxNode& node = nodes_[middle_of(begin, end)];
     Edges edges = edges_of(box);
     for (std::size_t side = 0; side < edges.size(); ++side) {
         const auto [low, high] = std::minmax(node.outer[side], node.inner[side]);
@@ -63,7 +64,7 @@ double BoxIndex::bound(std::size_t begin, std::size_t end, const Bounds& box) co
 
 void BoxIndex::search(std::size_t begin, std::size_t end, const Bounds& box, BoxMatch& best) const {
     const std::size_t middle = middle_of(begin, end);
-    const Node& node = nodes_[middle];
+    const BoxNode& node = nodes_[middle];
     if (const double share = node.is_removed ? 0 : iou(box, node.box); share > best.iou * slack)
         best = {node.index, share};
     const double before = bound(begin, middle, box);

@@ -30,7 +30,7 @@ public:
 
 private:
     /// Its own box, and all of those in the range that it is the middle of.
-    struct Node {
+    struct BoxNode {
         Bounds box;
         std::size_t index = 0, left = 0;  ///< `left`: how many of that range are not removed.
         bool is_removed = false;
@@ -42,7 +42,7 @@ private:
     double bound(std::size_t begin, std::size_t end, const Bounds& box) const;
     void search(std::size_t begin, std::size_t end, const Bounds& box, BoxMatch& best) const;
 
-    std::vector<Node> nodes_;
+    std::vector<BoxNode> nodes_;
     std::vector<std::size_t> places_;  ///< Of each box among the nodes.
 };
 

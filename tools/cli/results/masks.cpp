@@ -52,12 +52,12 @@ PairCounts count_pairs(const ClassMask& first, const ClassMask& second) {
 }
 
 std::vector<std::pair<int, PixelRuns>> connected_regions(const ClassMask& mask, int background) {
-    struct Piece {
+    struct ColumnRun {
         int id;
         std::uint64_t begin, end;
         std::size_t root;
     };
-    std::vector<Piece> pieces;
+    std::vector<ColumnRun> pieces;
     const auto root_of = [&](std::size_t piece) {
         while (pieces[piece].root != piece) piece = pieces[piece].root = pieces[pieces[piece].root].root;
         return piece;

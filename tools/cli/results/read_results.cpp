@@ -148,8 +148,8 @@ void learn_from(const Json& json, const Row& row, RunResults& run) {
     }
 }
 
-StageInfo read_stage(const Json& json) {
-    StageInfo stage{.task = text(json, "task")};
+JudgedModel read_stage(const Json& json) {
+    JudgedModel stage{.task = text(json, "task")};
     std::vector<std::string>& labels = stage.labels;
     for (const Json& label : member(json, "labels")) labels.push_back(label.get<std::string>());
     if (stage.task == "segment" && labels.size() == 1) labels.insert(labels.begin(), "background");
@@ -177,7 +177,7 @@ void read_record(const Json& json, RunResults& run) {
     run.precision = text(model, "precision");
     run.judged = read_stage(model);
     for (const Json& entry : member(model, "stages")) {
-        StageInfo stage = read_stage(entry);
+        JudgedModel stage = read_stage(entry);
         stage.name = text(entry, "name");
         stage.from = entry.contains("from") || run.stages.empty() ? text(entry, "from") : run.stages.back().name;
         run.stages.push_back(std::move(stage));
@@ -236,7 +236,7 @@ void read_rows(RunResults& run) {
 void relate_rows(RunResults& run) {
     run.judged.task = run.task;
     const auto last_with_a_mask =
-        std::find_if(run.stages.rbegin(), run.stages.rend(), std::mem_fn(&StageInfo::makes_masks));
+        std::find_if(run.stages.rbegin(), run.stages.rend(), std::mem_fn(&JudgedModel::makes_masks));
     std::unordered_map<std::string_view, std::size_t> seen;
     for (auto row = run.rows.rbegin(); row != run.rows.rend(); ++row) {
         row->later_rows = seen[row->input]++;

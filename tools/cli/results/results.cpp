@@ -21,15 +21,15 @@ std::string Row::mask_of(const std::string& stage) const {
     return stage == mask_stage ? mask : "";
 }
 
-bool StageInfo::makes_boxes() const {
+bool JudgedModel::makes_boxes() const {
     return !task.empty() && !makes_masks() && task != "classify" && task != "raw" && task != "pipeline";
 }
 
-std::string StageInfo::label(int id) const {
+std::string JudgedModel::label(int id) const {
     return id >= 0 && id < std::ssize(labels) && !labels[id].empty() ? labels[id] : std::to_string(id);
 }
 
-std::optional<int> StageInfo::id_named(const std::string& wanted) const {
+std::optional<int> JudgedModel::id_named(const std::string& wanted) const {
     const auto only = [&](const std::string& key, const auto& spelling) {
         const auto place = std::ranges::find(labels, key, spelling) - labels.begin();
         return std::ranges::count(labels, key, spelling) == 1 ? std::optional(static_cast<int>(place)) : std::nullopt;
@@ -38,13 +38,13 @@ std::optional<int> StageInfo::id_named(const std::string& wanted) const {
     return exact ? exact : only(folded(wanted), folded);
 }
 
-const StageInfo& RunResults::stage_named(const std::string& name) const {
-    const auto found = std::ranges::find(stages, name, &StageInfo::name);
+const JudgedModel& RunResults::stage_named(const std::string& name) const {
+    const auto found = std::ranges::find(stages, name, &JudgedModel::name);
     return found == stages.end() ? judged : *found;
 }
 
 std::size_t RunResults::stage_index(const std::string& name) const {
-    const auto found = std::ranges::find(stages, name, &StageInfo::name);
+    const auto found = std::ranges::find(stages, name, &JudgedModel::name);
     return found == stages.end() ? 0 : static_cast<std::size_t>(found - stages.begin());
 }
 

@@ -79,7 +79,7 @@ struct Row {
 };
 
 /// A model: the run's only one, or one of a pipeline's.
-struct StageInfo {
+struct JudgedModel {
     std::string name, from, task;
 
     /// By class id. They are all that the model has only if `knows_classes`, and otherwise those seen in the rows.
@@ -108,14 +108,14 @@ struct RunResults {
     bool is_whole = false;        ///< Its record says that each input has its row.
     bool lists_findings = false;  ///< Whether boxes or regions were looked for.
 
-    StageInfo judged;               ///< The model. For a pipeline, its task is "pipeline" until a stage is chosen.
-    std::vector<StageInfo> stages;  ///< Of a pipeline.
+    JudgedModel judged;               ///< The model. For a pipeline, its task is "pipeline" until a stage is chosen.
+    std::vector<JudgedModel> stages;  ///< Of a pipeline.
 
     std::vector<Row> rows;
     std::vector<std::string> gaps;  ///< A sentence for each sign that inputs have no row.
 
     /// `judged` if there is no such stage.
-    const StageInfo& stage_named(const std::string& name) const;
+    const JudgedModel& stage_named(const std::string& name) const;
 
     /// 0 if there is no such stage.
     std::size_t stage_index(const std::string& name) const;

@@ -28,15 +28,16 @@ Scoring::Scoring(const RunResults& run, const ScoreFlags& flags)
     }
 
     if (by_ == "anomaly_score" || (by_ == "score" && run.task == "anomaly")) {
-        if (run.task != "anomaly" && std::ranges::count(run.stages, "anomaly", &StageInfo::task) == 0)
+        if (run.task != "anomaly" && std::ranges::count(run.stages, "anomaly", &JudgedModel::task) == 0)
             throw std::runtime_error("--by anomaly_score needs an anomaly model, and the task is " + run.task);
-        kind_ = Kind::anomaly;
+        kind_ = ScoreBasis::anomaly;
     } else if (by_ != "score") {
         choose_measure(run);
     } else if (run.task == "classify") {
-        kind_ = !labels_.empty() ? Kind::class_score : (has_good_label_ ? Kind::not_good : Kind::confidence);
+        kind_ = !labels_.empty() ? ScoreBasis::class_score
+                                 : (has_good_label_ ? ScoreBasis::not_good : ScoreBasis::confidence);
     } else if (knows_defects_ && (run.task != "pipeline" || !flags.stage.empty())) {  // else its rules decide
-        kind_ = Kind::best;
+        kind_ = ScoreBasis::best;
     }
 
     if (!of_findings() || is_count()) return;
@@ -72,7 +73,7 @@ void Scoring::choose_measure(const RunResults& run) {
         throw std::runtime_error("--by " + by_ + " needs boxes or regions, and these results have none");
     if (!knows_defects_)
         throw std::runtime_error("--by " + by_ + " needs the stage that finds the defects. Name it with --stage");
-    kind_ = by_ == "count" ? Kind::count : Kind::measure;
+    kind_ = by_ == "count" ? ScoreBasis::count : ScoreBasis::measure;
 }
 
 bool Scoring::is_good(const std::string& name) const { return std::ranges::count(good_, lower_case(name)) > 0; }
@@ -88,27 +89,27 @@ bool Scoring::is_defect(const RowItem& item) const {
 }
 
 double Scoring::of(const RowItem& item) const {
-    if (kind_ != Kind::measure) return shown(item.score);
+    if (kind_ != ScoreBasis::measure) return shown(item.score);
     return shown(unit_.empty() ? item.pixels[measure_]
                                : item.millimetres.value_or(ItemMeasures())[measure_] / millimetres_);
 }
 
 std::string Scoring::name() const {
     switch (kind_) {
-        case Kind::anomaly:
+        case ScoreBasis::anomaly:
             return "anomaly score";
-        case Kind::not_good:
+        case ScoreBasis::not_good:
             return "defect score";
-        case Kind::confidence:
+        case ScoreBasis::confidence:
             return "best class's score";
-        case Kind::class_score:
+        case ScoreBasis::class_score:
             return "score for " + listed(labels_);
-        case Kind::best:
+        case ScoreBasis::best:
             return (below_ ? "worst " : "best ") + finding_ + "'s score";
-        case Kind::measure:
+        case ScoreBasis::measure:
             return cat(below_ ? "smallest " : "largest ", finding_, by_.starts_with("area") ? "'s " : " ",
                        measure_names[measure_], unit_.empty() ? "" : " in ", unit_);
-        case Kind::count:
+        case ScoreBasis::count:
             return finding_ + " count";
         default:
             return "";
@@ -116,7 +117,7 @@ std::string Scoring::name() const {
 }
 
 Json Scoring::rule(double threshold) const {
-    if (kind_ == Kind::none || kind_ == Kind::not_good || kind_ == Kind::confidence) return nullptr;
+    if (kind_ == ScoreBasis::none || kind_ == ScoreBasis::not_good || kind_ == ScoreBasis::confidence) return nullptr;
     Json json = Json::object();
     if (!stage_.empty() && !is_anomaly()) json["stage"] = stage_;
     if (!labels_.empty() && !is_anomaly()) json["label"] = labels_.size() == 1 ? Json(labels_[0]) : Json(labels_);
@@ -127,15 +128,15 @@ Json Scoring::rule(double threshold) const {
 }
 
 double Scoring::operator()(const Row& row) const {
-    if (kind_ == Kind::anomaly) return shown(row.anomaly_score.value_or(0));
-    if (kind_ == Kind::confidence) return shown(row.classes.empty() ? 0 : row.classes[0].score);
+    if (kind_ == ScoreBasis::anomaly) return shown(row.anomaly_score.value_or(0));
+    if (kind_ == ScoreBasis::confidence) return shown(row.classes.empty() ? 0 : row.classes[0].score);
     double score = 0;
-    if (kind_ == Kind::not_good || kind_ == Kind::class_score) {
+    if (kind_ == ScoreBasis::not_good || kind_ == ScoreBasis::class_score) {
         for (const RowItem& item : row.classes) {
-            if (kind_ == Kind::not_good) score += is_good(item.label) ? item.score : 0;
-            if (kind_ == Kind::class_score && is_defect(item)) score = std::max(score, item.score);
+            if (kind_ == ScoreBasis::not_good) score += is_good(item.label) ? item.score : 0;
+            if (kind_ == ScoreBasis::class_score && is_defect(item)) score = std::max(score, item.score);
         }
-        return shown(kind_ == Kind::not_good ? 1 - score : score);
+        return shown(kind_ == ScoreBasis::not_good ? 1 - score : score);
     }
     score = floor_;
     for (const RowItem& item : findings(row)) {

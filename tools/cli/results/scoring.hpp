@@ -43,23 +43,25 @@ public:
     /// Whether a finding stands for a defect. In a pipeline, that takes a stage to be chosen.
     bool knows_defects() const { return knows_defects_; }
 
-    bool is_anomaly() const { return kind_ == Kind::anomaly; }
-    bool is_count() const { return kind_ == Kind::count; }
-    bool is_best_score() const { return kind_ == Kind::best && !below_; }
-    bool of_findings() const { return kind_ == Kind::best || kind_ == Kind::measure || (is_count() && !below_); }
+    bool is_anomaly() const { return kind_ == ScoreBasis::anomaly; }
+    bool is_count() const { return kind_ == ScoreBasis::count; }
+    bool is_best_score() const { return kind_ == ScoreBasis::best && !below_; }
+    bool of_findings() const {
+        return kind_ == ScoreBasis::best || kind_ == ScoreBasis::measure || (is_count() && !below_);
+    }
 
     /// Whether it counts pixels or findings.
     bool is_whole() const { return by_ == "area" || is_count(); }
 
 private:
-    enum class Kind { none, anomaly, not_good, confidence, class_score, best, measure, count };
+    enum class ScoreBasis { none, anomaly, not_good, confidence, class_score, best, measure, count };
 
     void choose_measure(const RunResults& run);
 
     std::vector<std::string> good_, labels_;
     std::string by_;
     bool below_, has_good_label_ = false, knows_defects_;
-    Kind kind_ = Kind::none;
+    ScoreBasis kind_ = ScoreBasis::none;
     std::string finding_, stage_;
 
     std::size_t measure_ = 0;  ///< Its place in measure_names.

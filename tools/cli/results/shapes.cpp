@@ -100,7 +100,7 @@ double shared_area(const RotatedBox& a, const RotatedBox& b) {
     return std::abs(twice) / 2;
 }
 
-void PixelRuns::add(Span span) {
+void PixelRuns::add(PixelSpan span) {
     if (span.begin >= span.end) return;
     if (spans.empty() || span.begin > spans.back().end) return spans.push_back(span);
     spans.back().end = std::max(spans.back().end, span.end);
@@ -108,7 +108,7 @@ void PixelRuns::add(Span span) {
 
 double PixelRuns::area() const {
     std::uint64_t count = 0;
-    for (const Span& span : spans) count += span.end - span.begin;
+    for (const PixelSpan& span : spans) count += span.end - span.begin;
     return static_cast<double>(count);
 }
 
@@ -117,7 +117,7 @@ Bounds PixelRuns::bounds() const {
     const auto rows = static_cast<std::uint64_t>(height);
     std::uint64_t top = rows;
     std::uint64_t bottom = 0;
-    for (const Span& span : spans) {
+    for (const PixelSpan& span : spans) {
         const bool wraps = span.begin / rows != (span.end - 1) / rows;
         top = std::min(top, wraps ? 0 : span.begin % rows);
         bottom = std::max(bottom, wraps ? rows : (span.end - 1) % rows + 1);
@@ -132,8 +132,8 @@ double shared_area(const PixelRuns& a, const PixelRuns& b) {
     if (a.spans.size() > b.spans.size()) return shared_area(b, a);
     std::uint64_t count = 0;
     auto other = b.spans.begin();
-    for (const PixelRuns::Span& span : a.spans) {
-        other = std::ranges::upper_bound(other, b.spans.end(), span.begin, {}, &PixelRuns::Span::end);
+    for (const PixelRuns::PixelSpan& span : a.spans) {
+        other = std::ranges::upper_bound(other, b.spans.end(), span.begin, {}, &PixelRuns::PixelSpan::end);
         for (auto each = other; each != b.spans.end() && each->begin < span.end; ++each)
             count += std::min(span.end, each->end) - std::max(span.begin, each->begin);
     }
@@ -141,7 +141,7 @@ double shared_area(const PixelRuns& a, const PixelRuns& b) {
 }
 
 PixelRuns fill_polygons(const std::vector<Polygon>& polygons, int width, int height) {
-    std::vector<PixelRuns::Span> spans;
+    std::vector<PixelRuns::PixelSpan> spans;
     for (const Polygon& polygon : polygons) {
         const auto corner = [&](std::size_t i) {
             // A corner that lies far outside must not make the walk endless.
@@ -158,9 +158,9 @@ PixelRuns fill_polygons(const std::vector<Polygon>& polygons, int width, int hei
         std::ranges::sort(crossings);
         for (std::size_t i = 0; i + 1 < crossings.size(); i += 2) spans.push_back({crossings[i], crossings[i + 1]});
     }
-    std::ranges::sort(spans, {}, &PixelRuns::Span::begin);
+    std::ranges::sort(spans, {}, &PixelRuns::PixelSpan::begin);
     PixelRuns runs{height};
-    for (const PixelRuns::Span& span : spans) runs.add(span);
+    for (const PixelRuns::PixelSpan& span : spans) runs.add(span);
     return runs;
 }
 

@@ -30,15 +30,15 @@ struct NamedPoint {
 
 /// Pixels in the order of COCO's run lengths: down each column, from the left.
 struct PixelRuns {
-    struct Span {
+    struct PixelSpan {
         std::uint64_t begin, end;
     };
 
     int height = 0;
-    std::vector<Span> spans;  ///< Rising, and apart from each other.
+    std::vector<PixelSpan> spans;  ///< Rising, and apart from each other.
 
     /// For a span that starts no earlier than the last.
-    void add(Span span);
+    void add(PixelSpan span);
 
     double area() const;
     Bounds bounds() const;
@@ -46,7 +46,7 @@ struct PixelRuns {
     /// Calls `visit` with each pixel's place among those of an image of that width, counted row by row.
     template <class Visit>
     void for_each(int width, Visit visit) const {
-        for (const Span& span : spans) {
+        for (const PixelSpan& span : spans) {
             for (std::uint64_t at = span.begin; at < span.end; ++at) visit(at % height * width + at / height, at);
         }
     }

@@ -7,14 +7,14 @@
 namespace sconce::cli {
 namespace {
 
-bool finds_things(const StageInfo& stage) { return stage.makes_masks() || stage.makes_boxes(); }
+bool finds_things(const JudgedModel& stage) { return stage.makes_masks() || stage.makes_boxes(); }
 
 /// The stages that only find the parts for another to look at. A segmenter may be followed by a stage that grades
 /// its mask.
 std::set<std::string> part_finders(const RunResults& run) {
     std::set<std::string> names;
-    for (const StageInfo& stage : run.stages) {
-        const StageInfo* source = &stage;
+    for (const JudgedModel& stage : run.stages) {
+        const JudgedModel* source = &stage;
         for (std::size_t depth = 0; depth < run.stages.size() && !source->from.empty(); ++depth) {
             source = &run.stage_named(source->from);
             if (finds_things(stage) || source->makes_boxes()) names.insert(source->name);
@@ -27,9 +27,9 @@ std::set<std::string> part_finders(const RunResults& run) {
 
 void choose_stage(RunResults& run, const std::string& name, Geometry geometry) {
     const std::set<std::string> finders = part_finders(run);
-    std::vector<const StageInfo*> fitting;
+    std::vector<const JudgedModel*> fitting;
     std::vector<std::string> names;
-    for (const StageInfo& stage : run.stages) {
+    for (const JudgedModel& stage : run.stages) {
         if (!finds_things(stage)) continue;
         names.push_back(stage.name);
         const bool suits = geometry == Geometry::any || stage.makes_masks() == (geometry == Geometry::masks);

@@ -100,8 +100,8 @@ std::optional<Json> Inspector::inspect(FrameJob& job, const Split& split) {
 }
 
 /// `more` gets the fields that the row has besides the result's.
-Result Inspector::run(FrameJob& job, const Split& split, std::optional<Picture>& picture, PixelBudget::Share& share,
-                      Json& more) const {
+Result Inspector::run(FrameJob& job, const Split& split, std::optional<Picture>& picture,
+                      PixelBudget::PixelShare& share, Json& more) const {
     const std::uint32_t decoding = decode_flags(description_, flags_.ignore_orientation);
     if (!job.file) {
         const fs::path file = to_path(job.input.path);
@@ -132,8 +132,7 @@ Result Inspector::run(FrameJob& job, const Split& split, std::optional<Picture>&
 
     sconce_frame pixels = picture.value().frame();
     share.correct(pixels.planes[0].size + pixels.planes[1].size + pixels.planes[2].size);
-    if (!flags_.camera.empty()) pixels.camera = flags_.camera.c_str();
-    if (!flags_.model.pixel_size.empty()) pixels.pixel_width_mm = pixels.pixel_height_mm = 0;  // the file's would win
+    flags_.model.apply_to(pixels, flags_.camera);
     const std::shared_ptr<const Picture> reference =
         references_ == nullptr
             ? nullptr
@@ -157,7 +156,7 @@ Inspector::RowAttempt Inspector::attempt(FrameJob& job, const Split& split) {
                 unreadable};
     };
     try {
-        PixelBudget::Share share(budget_);
+        PixelBudget::PixelShare share(budget_);
         std::optional<Picture> picture;
         Json more = Json::object();
         const Result result = run(job, split, picture, share, more);

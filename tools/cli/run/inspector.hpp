@@ -45,7 +45,7 @@ private:
         bool unreadable = false;  ///< The file could not be read or decoded.
     };
 
-    Result run(FrameJob& job, const Split& split, std::optional<Picture>& picture, PixelBudget::Share& share,
+    Result run(FrameJob& job, const Split& split, std::optional<Picture>& picture, PixelBudget::PixelShare& share,
                Json& more) const;
     RowAttempt attempt(FrameJob& job, const Split& split);
     RowAttempt attempt_alone(FrameJob& job, const Split& split);

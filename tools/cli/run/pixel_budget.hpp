@@ -10,24 +10,24 @@ namespace sconce::cli {
 /// is taken to be like the last. Two may always be under way.
 class PixelBudget {
 public:
-    class Share {
+    class PixelShare {
     public:
-        explicit Share(PixelBudget& budget) : budget_(budget) {
+        explicit PixelShare(PixelBudget& budget) : budget_(budget) {
             std::unique_lock lock(budget.mutex_);
             budget.changed_.wait(lock, [&] { return budget.shares_ < 2 || budget.bytes_ + budget.last_ <= limit; });
             ++budget.shares_;
             budget.bytes_ += bytes_ = budget.last_;
         }
 
-        ~Share() {
+        ~PixelShare() {
             const std::lock_guard lock(budget_.mutex_);
             --budget_.shares_;
             budget_.bytes_ -= bytes_;
             budget_.changed_.notify_all();
         }
 
-        Share(const Share&) = delete;
-        Share& operator=(const Share&) = delete;
+        PixelShare(const PixelShare&) = delete;
+        PixelShare& operator=(const PixelShare&) = delete;
 
         void correct(std::uint64_t bytes) {
             const std::lock_guard lock(budget_.mutex_);

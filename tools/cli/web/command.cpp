@@ -11,6 +11,7 @@ namespace {
 struct WebFlags {
     ModelFlags model;
     std::vector<std::string> strips;
+    std::string camera;
     std::uint64_t first_row = 0;
 };
 
@@ -30,7 +31,10 @@ Exit web(const WebFlags& flags) {
     while (!broken && !strips.paths.empty()) {
         const std::string path = strips.paths.pop();
         try {
-            write_row(path, Json::parse(strand.push(Picture(path, decoding).frame()).json()));
+            const Picture picture(path, decoding);
+            sconce_frame strip = picture.frame();
+            flags.model.apply_to(strip, flags.camera);
+            write_row(path, Json::parse(strand.push(strip).json()));
             ++pushed;
         } catch (const Exception& error) {
             // Without this strip, the rows below it would get the wrong numbers.
@@ -53,6 +57,7 @@ Action declare_web(CLI::App& command) {
     command.add_option("STRIP", flags->strips, "Image files or folders, from the top down")->required();
     command.add_option("--first-row", flags->first_row, "The number of the first strip's top row")
         ->check(CLI::NonNegativeNumber);
+    command.add_option("--camera", flags->camera, "Judge by the rules of this camera")->type_name("NAME");
     return [flags] { return web(*flags); };
 }
 

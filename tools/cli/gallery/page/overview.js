@@ -26,8 +26,8 @@ function countOutcomes() {
 function showTotals() {
   const counts = countOutcomes();
   const share = (outcome, count) => {
-    if (["escape", "rejected_elsewhere", "caught"].includes(outcome)) return `${percent(count, evaluation.defective)} of ${evaluation.isInferred ? "those " : ""}${kindNames.defective}`;
-    if (outcome === "false_reject" || outcome === "passed") return `${percent(count, evaluation.good)} of ${evaluation.isInferred ? "those " : ""}${kindNames.good}`;
+    if (["escape", "rejected_elsewhere", "caught"].includes(outcome)) return `${percent(count, evaluation.defective)} ${evaluation.isInferred ? "" : "of "}${kindNames.defective}`;
+    if (outcome === "false_reject" || outcome === "passed") return `${percent(count, evaluation.good)} ${evaluation.isInferred ? "" : "of "}${kindNames.good}`;
     return percent(count, everyRow.length);
   };
   const total = (outcome, name, count, more) => {
