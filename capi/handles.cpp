@@ -9,7 +9,7 @@
 namespace sconce::handles {
 namespace {
 
-struct Table {
+struct HandleTable {
     std::mutex mutex;
     std::unordered_map<std::uintptr_t, Object> objects;
 
@@ -20,7 +20,7 @@ struct Table {
 
 Object look_up(const void* handle, std::string_view wanted, bool remove) {
     if (handle == nullptr) fail(SCONCE_ERROR_HANDLE, "the ", wanted, " handle is null");
-    auto& table = immortal<Table>();
+    auto& table = immortal<HandleTable>();
     const std::lock_guard lock(table.mutex);
     const auto entry = table.objects.find(reinterpret_cast<std::uintptr_t>(handle));
     if (entry == table.objects.end())
@@ -31,7 +31,7 @@ Object look_up(const void* handle, std::string_view wanted, bool remove) {
 }  // namespace
 
 void* insert(Object object) {
-    auto& table = immortal<Table>();
+    auto& table = immortal<HandleTable>();
     const std::lock_guard lock(table.mutex);
     do {
         table.last += 2;

@@ -86,10 +86,11 @@ bool run_frame(std::string_view bytes) {
 
 /// Rules that are accepted for a pipeline of each task also judge a result of it.
 bool run_rules(std::string_view bytes) {
-    const std::vector<rules::StageInfo> stages{{{"find", SCONCE_TASK_DETECT, {"nut"}}, "", {0.25, 1, false}},
-                                               {{"look", SCONCE_TASK_SEGMENT, {"clean", "pit"}, true}, "clean", {0, 1}},
-                                               {{"grade", SCONCE_TASK_CLASSIFY, {"bad", "good"}}, "", {0, 1}},
-                                               {{"odd", SCONCE_TASK_ANOMALY, {"anomaly"}, true}}};
+    const std::vector<rules::StageTraits> stages{
+        {{"find", SCONCE_TASK_DETECT, {"nut"}}, "", {0.25, 1, false}},
+        {{"look", SCONCE_TASK_SEGMENT, {"clean", "pit"}, true}, "clean", {0, 1}},
+        {{"grade", SCONCE_TASK_CLASSIFY, {"bad", "good"}}, "", {0, 1}},
+        {{"odd", SCONCE_TASK_ANOMALY, {"anomaly"}, true}}};
     std::optional<rules::Rules> rules;
     if (!accepts([&] { rules = rules::read_rules(bytes, stages, {{}, {0.1, 0.2}}); }) || !rules) return false;
     require(rules::read_rules(rules->json, stages, {{}, {0.1, 0.2}})->sha256 == rules->sha256,

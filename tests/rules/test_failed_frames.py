@@ -10,6 +10,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 import reference
@@ -233,3 +234,26 @@ def test_a_damaged_or_newer_file_is_refused_and_an_edited_one_is_a_plain_image(h
     Image.open(file).rotate(180).save(folder / "edited.tif")
     fields, planes = host.decode(folder / "edited.tif")
     assert (fields["tag"], planes) == (0, [PITTED[::-1, ::-1].tobytes()])
+
+
+class Compared(torch.nn.Module):
+    def forward(self, image, good):
+        return (image - good).abs()
+
+
+def test_a_frame_is_saved_with_its_reference(host, open_line, save, folder, rng):
+    recipe = reference.recipe("anomaly", color="gray", reference={"as": "input"})
+    path = save(Compared(), recipe | {"rules": {"fail_if": [{"anomaly_score": {"above": 0.6}}]}})
+    good = Frame(reference.scene(rng, 96, 64) // 8, "BGR8")
+    model, frame = open_line(path, f"save_failed={folder}"), Frame(PITTED, roi=(0, 0, 50, 40))
+    result = model.run(frame, reference=packed(good))
+    with pytest.raises(SconceError, match=r"^frame: tag 4: the reference is 9 x 9, but the frame is 96 x 64"):
+        model.run(frame, 4, reference=packed(part(size=(9, 9))))
+    model.release()
+
+    (file,), again = folder.glob("*.tif"), open_line(path)
+    assert host.decode(file)[0]["reference"][1] == packed(good)[1]
+    assert answer(host.run(again.handle, host.decode(file))) == answer(result)
+    assert answer(host.run_encoded(again.handle, file.read_bytes(), 0)) == answer(result)
+    with pytest.raises(SconceError, match=r"^image: .*cut off"):
+        host.run_encoded(again.handle, file.read_bytes()[:-1], 0)

@@ -10,7 +10,7 @@
 namespace sconce::rules {
 namespace {
 
-struct Child {
+struct PlacedItem {
     Vertex centroid;
     std::int32_t index, parent = -1;
     double distance = std::numeric_limits<double>::infinity();  ///< To that parent's centre.
@@ -22,13 +22,13 @@ std::unordered_map<std::int32_t, std::int32_t> find_parents(const std::vector<It
                                                             std::span<const std::int32_t> parents,
                                                             std::span<const std::int32_t> children) {
     const auto item = [&](std::int32_t index) -> const Item& { return items.at(static_cast<std::size_t>(index)); };
-    std::vector<Child> sorted;
+    std::vector<PlacedItem> sorted;
     sorted.reserve(children.size());
     for (const std::int32_t index : children) {
         const sconce_measures measures = quick_measures_of(item(index), in_pixels);
         if (std::isfinite(measures.centroid_x)) sorted.push_back({{measures.centroid_x, measures.centroid_y}, index});
     }
-    const auto column = [](const Child& child) { return child.centroid.x; };
+    const auto column = [](const PlacedItem& child) { return child.centroid.x; };
     std::ranges::sort(sorted, {}, column);
 
     for (const std::int32_t parent : parents) {
@@ -50,7 +50,7 @@ std::unordered_map<std::int32_t, std::int32_t> find_parents(const std::vector<It
     }
 
     std::unordered_map<std::int32_t, std::int32_t> found;
-    for (const Child& child : sorted) {
+    for (const PlacedItem& child : sorted) {
         if (child.parent >= 0) found.emplace(child.index, child.parent);
     }
     return found;

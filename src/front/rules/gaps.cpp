@@ -17,7 +17,7 @@ Stretch kept_by_crop(std::uint32_t start, std::int64_t source, std::int64_t inpu
 }
 
 /// Adds the parts of `wanted` that the network does not see when it is given `image`.
-void add_cut_edges(const sconce_rect& image, const Item& wanted, const StageInfo& info, std::vector<Item>& edges) {
+void add_cut_edges(const sconce_rect& image, const Item& wanted, const StageTraits& info, std::vector<Item>& edges) {
     const std::int64_t shorter = std::max(std::min(image.width, image.height), 1U);
     const std::int64_t side = info.short_side;
     const Stretch x = kept_by_crop(image.x, image.width, info.width, side * image.width / shorter);
@@ -38,7 +38,7 @@ void add_cut_edges(const sconce_rect& image, const Item& wanted, const StageInfo
 }
 
 /// For a crop that was turned upright, with its parent in the middle.
-bool loses_edges(const RotatedRect& crop, const Item& parent, const StageInfo& info) {
+bool loses_edges(const RotatedRect& crop, const Item& parent, const StageTraits& info) {
     const auto pixels = [](double side) {
         return static_cast<std::uint32_t>(std::clamp<double>(side + 0.5, 1, max_side));
     };
@@ -55,7 +55,7 @@ bool loses_edges(const RotatedRect& crop, const Item& parent, const StageInfo& i
 }
 
 void find_cut_edges(std::uint32_t stage, const ResultIndex& result, const sconce_rect& roi, std::vector<Gap>& gaps) {
-    const StageInfo& info = result.rules().stages[stage];
+    const StageTraits& info = result.rules().stages[stage];
     std::vector<Item> edges;
     if (!info.runs_on_crops) add_cut_edges(roi, area_as_item(roi), info, edges);
     for (const CropBlock& crop : result.crops(stage)) {
@@ -78,7 +78,7 @@ void find_cut_edges(std::uint32_t stage, const ResultIndex& result, const sconce
 
 /// The items that pass a stage's filter, and that it did not run on.
 void find_not_taken(std::uint32_t stage, ResultIndex& result, std::vector<Gap>& gaps) {
-    const StageInfo& info = result.rules().stages[stage];
+    const StageTraits& info = result.rules().stages[stage];
     const StageInput& input = *info.input;
     std::vector<std::int32_t> taken;
     for (const CropBlock& crop : result.crops(stage)) taken.push_back(crop.parent);
@@ -113,7 +113,7 @@ bool reaches(const Gap& gap, const Rule& rule, const RuleSet& rules) {
         const bool by_score = is_cap && rule.scores() != nullptr && !rule.is_about_anomaly() && rule.inside.empty();
         return !by_score || rule.scores()->meets({-Range::none, gap.best_score}, false);
     }
-    for (const StageInfo* at = &rules.stages[rule.stage]; at->input; at = &rules.stages[at->input->stage]) {
+    for (const StageTraits* at = &rules.stages[rule.stage]; at->input; at = &rules.stages[at->input->stage]) {
         if (at->input->stage == gap.stage)
             return !is_cap || (!at->input->is_tensor && gap.best_score >= at->input->min_score);
     }
@@ -132,7 +132,7 @@ bool more_could_break(const Gap& gap, const Rule& rule, std::uint64_t picked) {
 
 /// Whether a rule fails every item that the stage could take, so that finding none is the only way to pass.
 bool fails_all_that_it_takes(const StageInput& input, const RuleSet& rules) {
-    const StageInfo& source = rules.stages[input.stage];
+    const StageTraits& source = rules.stages[input.stage];
     const auto fails = [&](const std::string& label) {
         return (!label.empty() && label == source.background_label) ||
                std::ranges::any_of(rules.fail_if, [&](const Rule& rule) {
@@ -156,7 +156,7 @@ std::vector<Gap> find_gaps(ResultIndex& result, const sconce_rect& roi) {
     std::vector<Gap> gaps;
     for (std::uint32_t stage = 0; stage < rules.stages.size(); ++stage) {
         if (!rules.first_rule[stage]) continue;
-        const StageInfo& info = rules.stages[stage];
+        const StageTraits& info = rules.stages[stage];
         // Of a stage's omissions, the one with the best score says all that the others do.
         const Omission* worst = nullptr;
         for (const Omission& omission : result.block().omissions) {

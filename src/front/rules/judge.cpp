@@ -25,7 +25,7 @@ std::string extent_text(const FrameBlock& frame) {
 bool is_implausibly_small(const RuleSet& rules, const FrameBlock& frame) {
     const auto is_stated = [&](const ExpectedFrame& expected) { return expected.states_size_of(frame); };
     if (std::ranges::any_of(rules.frames, is_stated)) return false;
-    const auto dwarfs_it = [&](const StageInfo& info) {
+    const auto dwarfs_it = [&](const StageTraits& info) {
         return !info.input && frame.roi.width * most_enlargement < info.width &&
                frame.roi.height * most_enlargement < info.height;
     };
@@ -99,7 +99,7 @@ void check_can_judge(const RuleSet& rules, const FrameBlock& frame, bool is_web)
             fail(SCONCE_ERROR_FRAME, "the rule \"", rule.name, "\" cannot judge", key, " with pixels of ", own.x, " x ",
                  own.y, " mm: ", why);
         };
-        const StageInfo& info = rules.stages[rule.stage];
+        const StageTraits& info = rules.stages[rule.stage];
         for (const Condition& condition : rule.conditions)
             refuse(' ' + condition.key(), why_never_met(condition, info, own));
         refuse("", why_hidden(rule, info, own));

@@ -16,13 +16,26 @@ bool coincide(const Item& a, const Item& b) {
     return width > 0 && height > 0 && 3 * width * height > a.width * a.height + b.width * b.height;
 }
 
+/// Null if its class has no such name.
+const Keypoint* find_keypoint(const Item& box, const KeypointChoice& choice) {
+    const Keypoint& usual = box.keypoints.at(choice.index);
+    if (choice.name.empty() || usual.name == choice.name) return &usual;
+    const auto found = std::ranges::find(box.keypoints, choice.name, &Keypoint::name);
+    return found != box.keypoints.end() ? &*found : nullptr;
+}
+
 double keypoint_measure(const Item& box, Measure measure, const Rule& rule, PixelSize scale) {
     double weakest = Range::none;
-    for (const std::uint32_t index : rule.keypoints) weakest = std::min(weakest, box.keypoints.at(index).score);
+    std::array<Keypoint, 2> ends;
+    for (std::size_t i = 0; i < rule.keypoints.size(); ++i) {
+        const Keypoint* point = find_keypoint(box, rule.keypoints[i]);
+        if (point == nullptr) return NAN;
+        weakest = std::min(weakest, point->score);
+        if (i < ends.size()) ends[i] = {point->x, point->y};
+    }
     if (measure == Measure::keypoint_score) return weakest;
     if (weakest < seen_keypoint_score) return NAN;
-    const Keypoint& from = box.keypoints[rule.keypoints[0]];
-    const Keypoint& to = box.keypoints[rule.keypoints[1]];
+    const auto& [from, to] = ends;
     return std::hypot((to.x - from.x) * scale.x, (to.y - from.y) * scale.y);
 }
 

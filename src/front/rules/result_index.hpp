@@ -38,7 +38,7 @@ public:
 
     PixelSize pixel_size(const Rule& rule) const { return frame_pixel_.or_else(rule.pixel_size); }
 
-    /// NaN for the distance from a key point that is not seen.
+    /// NaN if it needs a key point that the box lacks, or the place of one that is hidden.
     double measure(const Item& item, const Condition& condition, const Rule& rule);
 
     /// Whether the zones that all rules share cover it.

@@ -14,15 +14,15 @@ std::vector<JsonField> labels_in(const JsonField& rule, const char* key = "label
     return label ? label->one_or_more(65536, "labels") : std::vector<JsonField>();
 }
 
-bool makes_items(const std::string& label, const StageInfo& info) {
+bool makes_items(const std::string& label, const StageTraits& info) {
     return label != info.background_label && std::ranges::binary_search(info.labels, label);
 }
 
-void check_label(const JsonField& label, std::span<const StageInfo> stages) {
+void check_label(const JsonField& label, std::span<const StageTraits> stages) {
     const std::string given = label.text();
-    if (std::ranges::any_of(stages, [&](const StageInfo& info) { return makes_items(given, info); })) return;
+    if (std::ranges::any_of(stages, [&](const StageTraits& info) { return makes_items(given, info); })) return;
     std::vector<std::string_view> known;
-    for (const StageInfo& info : stages) {
+    for (const StageTraits& info : stages) {
         for (const std::string& name : info.labels) {
             if (name != info.background_label) known.emplace_back(name);
         }
@@ -33,10 +33,10 @@ void check_label(const JsonField& label, std::span<const StageInfo> stages) {
     label.one_of(known, "label");
 }
 
-std::size_t find_stage(const JsonField& rule, std::span<const StageInfo> stages) {
+std::size_t find_stage(const JsonField& rule, std::span<const StageTraits> stages) {
     std::vector<std::string_view> names;
     names.reserve(stages.size());
-    for (const StageInfo& info : stages) names.emplace_back(info.name);
+    for (const StageTraits& info : stages) names.emplace_back(info.name);
     if (const std::optional<JsonField> stage = rule.field("stage")) {
         if (names[0].empty()) stage->reject("only a pipeline has stages");
         return stage->one_of(names, "stage");
@@ -45,7 +45,7 @@ std::size_t find_stage(const JsonField& rule, std::span<const StageInfo> stages)
 
     const std::vector<JsonField> labels = labels_in(rule);
     for (const JsonField& label : labels) check_label(label, stages);
-    const auto suits = [&](const StageInfo& info) {
+    const auto suits = [&](const StageTraits& info) {
         const auto is_known = [&](const JsonField& label) { return makes_items(label.text(), info); };
         return (!rule.field("anomaly_score") || info.has(gives::anomaly)) &&
                std::all_of(labels.begin(), labels.end(), is_known);
@@ -57,7 +57,7 @@ std::size_t find_stage(const JsonField& rule, std::span<const StageInfo> stages)
     return static_cast<std::size_t>(std::find_if(stages.begin(), stages.end(), suits) - stages.begin());
 }
 
-std::int32_t find_list(const JsonField& rule, const StageInfo& info) {
+std::int32_t find_list(const JsonField& rule, const StageTraits& info) {
     if (const std::optional<JsonField> score = rule.field("anomaly_score")) {
         if (!info.has(gives::anomaly)) score->reject("the task of ", called(info), " is not \"anomaly\"");
         if (const auto other = rule.field("score")) other->reject("that is a region's, and needs a rule of its own");
@@ -69,7 +69,7 @@ std::int32_t find_list(const JsonField& rule, const StageInfo& info) {
     return info.list();
 }
 
-void check_score(const JsonField& field, const Range& range, const Rule& rule, const StageInfo& info) {
+void check_score(const JsonField& field, const Range& range, const Rule& rule, const StageTraits& info) {
     const Range& possible = info.scores;
     const bool is_hidden = !possible.with_low && std::isfinite(range.low) && range.low < possible.low;
     const bool is_masked = !rule.if_absent && range.low > 0 && range.low < info.mask_threshold;
@@ -81,7 +81,7 @@ void check_score(const JsonField& field, const Range& range, const Rule& rule, c
 }
 
 /// Fails if the items that the rule is about do not have that measure.
-void check_has_measure(const JsonField& limits, const Condition& condition, const Rule& rule, const StageInfo& info) {
+void check_has_measure(const JsonField& limits, const Condition& condition, const Rule& rule, const StageTraits& info) {
     if (rule.list == SCONCE_LIST_CLASSES)
         limits.reject("only boxes and regions have a size, and this rule is about a class or an anomaly score");
     if (condition.measure == Measure::angle && rule.list == SCONCE_LIST_BOXES && !info.has(gives::rotated_boxes))
@@ -89,24 +89,26 @@ void check_has_measure(const JsonField& limits, const Condition& condition, cons
     if (condition.measure >= Measure::keypoint_score && rule.keypoints.empty())
         limits.reject(called(info), " gives no key points");
     if (condition.measure == Measure::distance &&
-        (rule.keypoints.size() != 2 || rule.keypoints[0] == rule.keypoints[1]))
+        (rule.keypoints.size() != 2 || rule.keypoints[0].index == rule.keypoints[1].index))
         limits.reject(R"(a distance lies between two points. Name them, as in "keypoints": [0, 1])");
 }
 
 /// All of them, unless the rule names some.
-std::vector<std::uint32_t> read_keypoints(const JsonField& field, const StageInfo& info) {
-    std::vector<std::uint32_t> chosen;
+std::vector<KeypointChoice> read_keypoints(const JsonField& field, const StageTraits& info) {
+    std::vector<KeypointChoice> chosen;
     const std::optional<JsonField> given = field.field("keypoints");
     if (!given) {
-        while (chosen.size() < info.keypoints.size()) chosen.push_back(static_cast<std::uint32_t>(chosen.size()));
+        while (chosen.size() < info.keypoints.size()) chosen.push_back({chosen.size()});
         return chosen;
     }
     if (info.keypoints.empty()) given->reject(called(info), " gives no key points");
     const std::vector<std::string_view> names(info.keypoints.begin(), info.keypoints.end());
     for (const JsonField& point : given->one_or_more(names.size(), "key points")) {
-        const bool by_name = point.json().is_string() && !names[0].empty();
-        chosen.push_back(by_name ? static_cast<std::uint32_t>(point.one_of(names, "key point"))
-                                 : static_cast<std::uint32_t>(point.integer(0, static_cast<int>(names.size()) - 1)));
+        if (point.json().is_string() && !names[0].empty()) {
+            chosen.push_back({point.one_of(names, "key point"), point.text()});
+        } else {
+            chosen.push_back({static_cast<std::size_t>(point.integer(0, static_cast<int>(names.size()) - 1))});
+        }
     }
     return chosen;
 }
@@ -121,7 +123,7 @@ std::vector<Condition> all_conditions() {
     return all;
 }
 
-void read_conditions(const JsonField& field, const StageInfo& info, Rule& rule) {
+void read_conditions(const JsonField& field, const StageTraits& info, Rule& rule) {
     rule.keypoints = read_keypoints(field, info);
     for (Condition& condition : all_conditions()) {
         const std::optional<JsonField> limits = field.field(condition.key().c_str());
@@ -137,7 +139,7 @@ void read_conditions(const JsonField& field, const StageInfo& info, Rule& rule) 
                   R"(with "keypoint_score" or "distance")");
 }
 
-void read_inside(const JsonField& field, const StageInfo& info, Rule& rule) {
+void read_inside(const JsonField& field, const StageTraits& info, Rule& rule) {
     for (const JsonField& label : labels_in(field, "inside")) {
         if (rule.list == SCONCE_LIST_CLASSES) label.reject("only boxes and regions lie inside others");
         if (info.runs_on_crops && !makes_items(label.text(), info)) {
@@ -151,7 +153,7 @@ void read_inside(const JsonField& field, const StageInfo& info, Rule& rule) {
     std::ranges::sort(rule.inside);
 }
 
-void read_how_many(const JsonField& field, const StageInfo& info, Rule& rule) {
+void read_how_many(const JsonField& field, const StageTraits& info, Rule& rule) {
     constexpr std::array<std::string_view, 2> states{"present", "absent"};
     const std::optional<JsonField> when = field.field("when");
     const std::optional<JsonField> count = field.field("count");
@@ -165,7 +167,7 @@ void read_how_many(const JsonField& field, const StageInfo& info, Rule& rule) {
         count->reject("the count of ", called(info), " is a whole number, ", possible.text(""));
 }
 
-Per read_per(const JsonField& field, const StageInfo& info, const Rule& rule) {
+Per read_per(const JsonField& field, const StageTraits& info, const Rule& rule) {
     constexpr std::array<std::string_view, 4> units{"frame", "crop", "push", "parent"};
     const std::optional<JsonField> given = field.field("per");
     if (!given && !rule.inside.empty() && (rule.count || rule.if_absent)) return Per::parent;
@@ -192,7 +194,7 @@ bool Rule::is_physical() const {
            std::ranges::any_of(conditions, [](const Condition& one) { return one.unit != nullptr; });
 }
 
-bool has_place(const Rule& rule, const StageInfo& info) {
+bool has_place(const Rule& rule, const StageTraits& info) {
     return rule.list != SCONCE_LIST_CLASSES || !info.name.empty();
 }
 
@@ -203,7 +205,7 @@ void read_zones(const std::optional<JsonField>& list, bool applies, Zones& zones
         list->reject("a class or an anomaly score is the whole frame's. Use a region of interest");
 }
 
-Rule read_rule(const JsonField& field, std::span<const StageInfo> stages, PixelSize pixel_size) {
+Rule read_rule(const JsonField& field, std::span<const StageTraits> stages, PixelSize pixel_size) {
     std::vector<std::string> measure_keys;
     for (const Condition& condition : all_conditions()) measure_keys.push_back(condition.key());
     field.allow({"name",       "stage",     "label",          "inside",        "when",       "count",
@@ -216,7 +218,7 @@ Rule read_rule(const JsonField& field, std::span<const StageInfo> stages, PixelS
     rule.pixel_size = pixel_size;
     if (const std::optional<JsonField> name = field.field("name")) rule.name = name->text();
     rule.stage = static_cast<std::uint32_t>(find_stage(field, stages));
-    const StageInfo& info = stages[rule.stage];
+    const StageTraits& info = stages[rule.stage];
     rule.list = find_list(field, info);
     for (const JsonField& label : labels_in(field)) {
         check_label(label, std::span(&info, 1));

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "rules/condition.hpp"
-#include "rules/stage_info.hpp"
+#include "rules/stage_traits.hpp"
 #include "rules/zones.hpp"
 
 namespace sconce::rules {
@@ -12,15 +12,21 @@ namespace sconce::rules {
 /// What a count or an absence is about. On a web, a frame is the whole web. A parent is an item that "inside" names.
 enum class Per { frame, crop, push, parent };
 
+/// Each class may name its key points differently, so a name is looked up in each box.
+struct KeypointChoice {
+    std::size_t index = 0;
+    std::string name;  ///< Empty if the rule gives the number.
+};
+
 struct Rule {
     std::string name;
     std::uint32_t stage = 0;
-    std::int32_t list = 0;                 ///< A stage's anomaly scores are among the classes.
-    std::vector<std::string> labels;       ///< Sorted. Empty: any.
-    std::string label_text;                ///< "pit or dent".
-    std::vector<std::string> inside;       ///< Sorted. Unless empty, an item must lie in one with such a label.
-    std::vector<Condition> conditions;     ///< An item matches if it meets them all. A score's comes first.
-    std::vector<std::uint32_t> keypoints;  ///< Those that its conditions are about.
+    std::int32_t list = 0;                  ///< A stage's anomaly scores are among the classes.
+    std::vector<std::string> labels;        ///< Sorted. Empty: any.
+    std::string label_text;                 ///< "pit or dent".
+    std::vector<std::string> inside;        ///< Sorted. Unless empty, an item must lie in one with such a label.
+    std::vector<Condition> conditions;      ///< An item matches if it meets them all. A score's comes first.
+    std::vector<KeypointChoice> keypoints;  ///< Those that its conditions are about.
     Zones ignored;
     PixelSize pixel_size;  ///< For a frame that has none of its own.
 
@@ -40,10 +46,10 @@ struct Rule {
 };
 
 /// Fails if it could never fire on what `stages` give, or if they hide what it asks for. Its name may be empty.
-Rule read_rule(const JsonField& field, std::span<const StageInfo> stages, PixelSize pixel_size);
+Rule read_rule(const JsonField& field, std::span<const StageTraits> stages, PixelSize pixel_size);
 
 /// A class lies where its parent does, and only a pipeline has those.
-bool has_place(const Rule& rule, const StageInfo& info);
+bool has_place(const Rule& rule, const StageTraits& info);
 
 /// Fails if there are zones, and `applies` says that they would have no effect.
 void read_zones(const std::optional<JsonField>& list, bool applies, Zones& zones);

@@ -131,7 +131,7 @@ private:
     }
 
     bool lacks_keypoint(const Item& item) {
-        return !rule_.conditions.empty() && rule_.conditions.back().measure == Measure::distance &&
+        return !rule_.conditions.empty() && rule_.conditions.back().measure >= Measure::keypoint_score &&
                std::isnan(result_.measure(item, rule_.conditions.back(), rule_));
     }
 
@@ -160,7 +160,7 @@ private:
         if (falls_short) return blame_it([&] { return shortfall(item); });
         if (lacks_keypoint(item)) {
             return blame_it([] {
-                return cat(": its distance is not known, because a key point scores below ", seen_keypoint_score);
+                return cat(": a key point that the rule needs is missing, or scores below ", seen_keypoint_score);
             });
         }
         ++picked_;
@@ -263,7 +263,7 @@ private:
 
     std::uint32_t number_;
     const Rule& rule_;
-    const StageInfo& stage_;
+    const StageTraits& stage_;
     ResultIndex& result_;
     ZoneRows& zones_;
     std::vector<Reason>& reasons_;

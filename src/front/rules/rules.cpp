@@ -30,7 +30,7 @@ PixelSize pixel_size_in(const JsonField& object) {
 
 /// The settings of `camera` replace those of `top`, and its rules and zones come after them. It may be `top` itself.
 RuleSet read_set(const JsonField& top, const JsonField& camera, const std::string& camera_name,
-                 std::span<const StageInfo> stages, PixelSize pixel_size) {
+                 std::span<const StageTraits> stages, PixelSize pixel_size) {
     const auto holder = [&](const char* key) -> const JsonField& { return camera.find(key) != nullptr ? camera : top; };
     const auto flag = [&](const char* key) { return holder(key).flag(key).value_or(false); };
     RuleSet rules{.allows_empty = flag("allow_empty"), .allows_top = flag("allow_top"), .pixel_size = pixel_size};
@@ -65,8 +65,8 @@ void allow_keys(const JsonField& top) {
 /// They were written for the model alone, so each image that the stage runs on is a frame to them. Only a pixel size
 /// that is `fixed` comes before their own.
 void add_stage_rules(std::uint32_t stage, PixelSize fixed, RuleSet& rules) {
-    const StageInfo& info = rules.stages[stage];
-    StageInfo alone = info;
+    const StageTraits& info = rules.stages[stage];
+    StageTraits alone = info;
     alone.name.clear();
     alone.runs_on_crops = false;
     const nlohmann::json parsed = parse(info.rules);
@@ -100,13 +100,13 @@ void find_first_rules(RuleSet& rules) {
 }
 
 RuleSet read_camera(const JsonField& top, const JsonField& camera, const std::string& name,
-                    const std::vector<StageInfo>& stages, const ModelScale& scale) {
+                    const std::vector<StageTraits>& stages, const ModelScale& scale) {
     const PixelSize fixed = (&camera != &top ? pixel_size_in(camera) : PixelSize()).or_else(scale.option);
     RuleSet rules = read_set(top, camera, name, stages, fixed.or_else(pixel_size_in(top)).or_else(scale.recipe));
     rules.stages = stages;
     const bool with_stages = top.flag("stage_rules").value_or(true);
     for (std::uint32_t stage = 0; with_stages && stage < stages.size(); ++stage) {
-        const StageInfo& info = stages[stage];
+        const StageTraits& info = stages[stage];
         try {
             if (!info.name.empty() && !info.rules.empty() && info.rules != "null") add_stage_rules(stage, fixed, rules);
         } catch (const Error& error) {
@@ -118,7 +118,7 @@ RuleSet read_camera(const JsonField& top, const JsonField& camera, const std::st
     return rules;
 }
 
-void read_cameras(const JsonField& top, const JsonField& cameras, const std::vector<StageInfo>& stages,
+void read_cameras(const JsonField& top, const JsonField& cameras, const std::vector<StageTraits>& stages,
                   const ModelScale& scale, Rules& rules) {
     const nlohmann::json& all = cameras.json();
     if (!all.is_object() || all.empty() || all.size() > most_cameras)
@@ -143,7 +143,8 @@ const RuleSet* Rules::for_camera(const std::string& name) const {
     return found != cameras.end() ? &found->second : nullptr;
 }
 
-std::optional<Rules> read_rules(std::string_view json, const std::vector<StageInfo>& stages, const ModelScale& scale) {
+std::optional<Rules> read_rules(std::string_view json, const std::vector<StageTraits>& stages,
+                                const ModelScale& scale) {
     const nlohmann::json parsed = parse(json);
     if (parsed.is_null()) return std::nullopt;
     const JsonField top(parsed, "rules");

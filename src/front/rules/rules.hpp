@@ -19,7 +19,7 @@ struct RuleSet {
     bool allows_empty = false, allows_top = false;
     PixelSize pixel_size;  ///< For a frame that has none of its own.
 
-    std::vector<StageInfo> stages;
+    std::vector<StageTraits> stages;
 
     /// For each stage, the first rule that is about it or about a stage that it feeds.
     std::vector<std::optional<std::uint32_t>> first_rule;
@@ -43,7 +43,7 @@ struct ModelScale {
 };
 
 /// Empty for JSON's null. Fails for any rule that could never fire on what `stages` give.
-std::optional<Rules> read_rules(std::string_view json, const std::vector<StageInfo>& stages, const ModelScale& scale);
+std::optional<Rules> read_rules(std::string_view json, const std::vector<StageTraits>& stages, const ModelScale& scale);
 
 /// The rules in a file that holds either them alone, or them under "rules".
 std::string rules_in_file(const std::string& path);

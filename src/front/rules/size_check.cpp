@@ -8,7 +8,7 @@
 namespace sconce::rules {
 namespace {
 
-Range possible_values(Measure measure, const StageInfo& info, PixelSize scale) {
+Range possible_values(Measure measure, const StageTraits& info, PixelSize scale) {
     if (measure == Measure::angle) return {-90, 90, false};
     if (measure == Measure::keypoint_score) return {0, 1};
     if (measure == Measure::perimeter || measure > Measure::height) return {0};
@@ -29,7 +29,7 @@ double largest_step(Measure measure, PixelSize scale) {
 
 }  // namespace
 
-std::string why_never_met(const Condition& condition, const StageInfo& info, PixelSize pixel) {
+std::string why_never_met(const Condition& condition, const StageTraits& info, PixelSize pixel) {
     if (condition.is_score()) return "";
     const Range possible = possible_values(condition.measure, info, condition.scale(pixel));
     if (condition.range.meets(possible, false)) return "";
@@ -37,7 +37,7 @@ std::string why_never_met(const Condition& condition, const StageInfo& info, Pix
                condition.measure == Measure::area && info.min_area > 1 ? ". See output.min_area in the recipe" : "");
 }
 
-std::string why_hidden(const Rule& rule, const StageInfo& info, PixelSize pixel) {
+std::string why_hidden(const Rule& rule, const StageTraits& info, PixelSize pixel) {
     if (rule.if_absent || rule.list != SCONCE_LIST_REGIONS || info.min_area <= 1) return "";
     // A rule that gives a least size asks for every region from that size up.
     bool is_hidden = false;

@@ -6,9 +6,9 @@
 namespace sconce::rules {
 
 /// Why no item can meet the condition, or "".
-std::string why_never_met(const Condition& condition, const StageInfo& info, PixelSize pixel);
+std::string why_never_met(const Condition& condition, const StageTraits& info, PixelSize pixel);
 
 /// Why the model leaves out regions that the rule asks for, or "".
-std::string why_hidden(const Rule& rule, const StageInfo& info, PixelSize pixel);
+std::string why_hidden(const Rule& rule, const StageTraits& info, PixelSize pixel);
 
 }  // namespace sconce::rules

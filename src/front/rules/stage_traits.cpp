@@ -1,4 +1,4 @@
-#include "rules/stage_info.hpp"
+#include "rules/stage_traits.hpp"
 
 #include <algorithm>
 
@@ -21,8 +21,8 @@ double as_written(double threshold) {
     return threshold;
 }
 
-StageInfo stage_of(const message::StageFacts& facts) {
-    StageInfo info{facts};
+StageTraits stage_of(const message::StageFacts& facts) {
+    StageTraits info{facts};
     std::ranges::sort(info.labels);
     const double threshold = as_written(facts.least_score);
     if (info.list() == SCONCE_LIST_CLASSES) {
@@ -48,10 +48,10 @@ StageInput input_of(const Stage& stage) {
 
 }  // namespace
 
-std::vector<StageInfo> stages_of(const message::Opened& opened) {
+std::vector<StageTraits> stages_of(const message::Opened& opened) {
     if (opened.stages.size() != (opened.pipeline ? opened.pipeline->stages.size() : 1))
         fail(SCONCE_ERROR_INTERNAL, "the engine describes ", opened.stages.size(), " networks");
-    std::vector<StageInfo> stages;
+    std::vector<StageTraits> stages;
     stages.reserve(opened.stages.size());
     for (const message::StageFacts& facts : opened.stages) stages.push_back(stage_of(facts));
     if (!opened.pipeline) return stages;
@@ -68,7 +68,7 @@ bool is_among(const std::string& label, const std::vector<std::string>& labels) 
     return labels.empty() || std::ranges::binary_search(labels, label);
 }
 
-std::string called(const StageInfo& info) {
+std::string called(const StageTraits& info) {
     return info.name.empty() ? "the model" : cat("the stage \"", info.name, '"');
 }
 

@@ -16,7 +16,7 @@ struct StageInput {
 };
 
 /// The engine's facts, with the labels sorted, and what follows from them.
-struct StageInfo : message::StageFacts {
+struct StageTraits : message::StageFacts {
     std::string background_label;  ///< The label that makes no regions, if there is one.
     Range scores;                  ///< An open lower end is a threshold, at or below which it lists nothing.
     double mask_threshold = 0;     ///< Of a segmenter that has one.
@@ -28,12 +28,12 @@ struct StageInfo : message::StageFacts {
     bool has(std::uint32_t part) const { return task_info(task).has(part); }
 };
 
-std::vector<StageInfo> stages_of(const message::Opened& opened);
+std::vector<StageTraits> stages_of(const message::Opened& opened);
 
 /// `labels` are sorted, and stand for all if there are none.
 bool is_among(const std::string& label, const std::vector<std::string>& labels);
 
 /// 'the model', or 'the stage "parts"'.
-std::string called(const StageInfo& info);
+std::string called(const StageTraits& info);
 
 }  // namespace sconce::rules
