@@ -14,6 +14,7 @@ struct Corner {
 
 struct Vertex {
     double x = 0, y = 0;
+    void fields(auto& io) { io(x, y); }
 };
 
 struct RotatedBox {
