@@ -127,6 +127,37 @@ sconce_status sconce_result_copy_contour(sconce_result result, uint32_t index, d
     });
 }
 
+sconce_status sconce_result_rotated_box(sconce_result result, uint32_t index, sconce_rotated_box* box) {
+    return with_result(result, [&](const Result& found) {
+        const Item& item = entry(found.items(SCONCE_LIST_BOXES), index);
+        if (!item.rotated)
+            fail(SCONCE_ERROR_NOT_COMPUTED, "box ", index, " is upright: a rotated one takes ",
+                 tasks_that_give(gives::rotated_boxes));
+        const auto [x, y, width, height, angle] = *item.rotated;
+        write_struct(box, "box", {0, 0, item.x + x, item.y + y, width, height, angle});
+    });
+}
+
+sconce_status sconce_result_copy_keypoints(sconce_result result, uint32_t index, double* points, uint32_t capacity,
+                                           uint32_t* count) {
+    return guarded([&] {
+        std::uint32_t& length = cleared(count, "count");
+        const auto found = handles::get<Result>(result);
+        const Item& box = entry(found->items(SCONCE_LIST_BOXES), index);
+        if (box.keypoints.empty())
+            fail(SCONCE_ERROR_NOT_COMPUTED, "box ", index, " has no key points: that takes ",
+                 tasks_that_give(gives::keypoints));
+        length = static_cast<std::uint32_t>(box.keypoints.size());
+        check_capacity(capacity, length, "points");
+        double* next = not_null(points, "points");
+        for (const Keypoint& point : box.keypoints) {
+            *next++ = box.x + point.x;
+            *next++ = box.y + point.y;
+            *next++ = point.score;
+        }
+    });
+}
+
 sconce_status sconce_result_verdict(sconce_result result, int32_t* verdict) {
     if (verdict != nullptr) *verdict = SCONCE_VERDICT_FAIL;
     return with_result(result, [&](const Result& found) {

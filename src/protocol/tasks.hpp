@@ -26,6 +26,8 @@ constexpr std::uint32_t tensors = 64;
     TASK(classify, SCONCE_TASK_CLASSIFY, SCONCE_LIST_CLASSES, 0)                                \
     TASK(segment, SCONCE_TASK_SEGMENT, SCONCE_LIST_REGIONS, gives::mask | gives::probabilities) \
     TASK(detect, SCONCE_TASK_DETECT, SCONCE_LIST_BOXES, gives::box_masks)                       \
+    TASK(obb, SCONCE_TASK_OBB, SCONCE_LIST_BOXES, gives::rotated_boxes)                         \
+    TASK(pose, SCONCE_TASK_POSE, SCONCE_LIST_BOXES, gives::keypoints)                           \
     TASK(anomaly, SCONCE_TASK_ANOMALY, SCONCE_LIST_REGIONS, gives::mask | gives::anomaly)       \
     TASK(raw, SCONCE_TASK_RAW, 0, gives::tensors)
 

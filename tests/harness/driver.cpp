@@ -183,6 +183,17 @@ private:
         }
     }
 
+    static void add_turns_and_points(const sconce::Result& result, json& boxes) {
+        for (std::uint32_t i = 0; i < boxes.size(); ++i) {
+            auto box = sconce::sized<sconce_rotated_box>();
+            if (sconce_result_rotated_box(result.handle(), i, &box) == SCONCE_OK)
+                boxes[i]["rotated"] = {box.center_x, box.center_y, box.width, box.height, box.angle};
+            std::uint32_t count = 0;
+            if (sconce_result_copy_keypoints(result.handle(), i, nullptr, 0, &count) != SCONCE_ERROR_NOT_COMPUTED)
+                boxes[i]["keypoints"] = result.keypoints(i);
+        }
+    }
+
     json to_json(const sconce::Result& result) {
         json parts = json::object();
         if (result.has(SCONCE_LIST_CLASSES)) parts["classes"] = to_json(result.classes());
@@ -194,6 +205,7 @@ private:
                                                            SCONCE_TYPE_UINT8, {bounds.height, bounds.width});
             mask["origin"] = {bounds.x, bounds.y};
         }
+        if (parts.contains("boxes")) add_turns_and_points(result, parts["boxes"]);
         if (result.info().task == SCONCE_TASK_ANOMALY) parts["anomaly_score"] = result.anomaly_score();
         if (result.has_heat_map()) parts["heat_map"] = to_json(result.heat_map());
         auto planes = sconce::sized<sconce_tensor>();

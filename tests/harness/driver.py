@@ -64,6 +64,8 @@ def unpack_result(parts, payload):
     if "stage_masks" in parts:
         parts["stage_masks"] = [place and unpack(place, payload) for place in parts["stage_masks"]]
     for box in parts.get("boxes", []):
+        if "keypoints" in box:
+            box["keypoints"] = np.reshape(box["keypoints"], (-1, 3))
         if "mask" in box:
             box["origin"], box["mask"] = box["mask"]["origin"], unpack(box["mask"], payload)
     if "tensors" in parts:

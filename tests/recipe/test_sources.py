@@ -47,6 +47,29 @@ def test_a_yolo_export_needs_no_recipe(exported, rows, metadata):
 
 
 @pytest.mark.parametrize(
+    ("rows", "metadata"),
+    [
+        ([[32.0], [24], [16], [8], [0.1], [0.75], [0]], {}),
+        ([[32.0, 24, 16, 8, 0.75, 1, 0]], {"end2end": True}),
+        ([[32.0, 24, 16, 8, 0.75, 1, 0]], {"args": {"nms": True}}),
+    ],
+)
+def test_an_obb_export_gives_centres_and_sizes_in_every_form(exported, rows, metadata):
+    model = exported(Fixed([rows]), metadata | {"task": "obb", "imgsz": [48, 64], "names": NAMES})
+    assert [(box["id"], box["rotated"]) for box in model.run(WIDE)["boxes"]] == [(1, [200, 50, 100, 50, 0])]
+
+
+@pytest.mark.parametrize(
+    ("names", "name"), [({"0": ["head"], "1": ["hole"]}, "hole"), ({"0": ["0"], "1": ["0"]}, None), (None, None)]
+)
+def test_a_pose_export_brings_the_number_and_the_names_of_its_points(exported, names, name):
+    metadata = {"task": "pose", "imgsz": [48, 64], "names": NAMES, "kpt_shape": [1, 2], "kpt_names": names}
+    model = exported(Fixed([[[32.0], [24], [16], [8], [0.1], [0.75], [16], [20]]]), metadata)
+    (point,) = model.examine(WIDE)["json"]["boxes"][0]["keypoints"]
+    assert (point["x"], point["y"], point["score"], point.get("name")) == (100, 25, 1, name)
+
+
+@pytest.mark.parametrize(
     ("metadata", "expected"),
     [
         (
@@ -61,7 +84,9 @@ def test_a_yolo_export_needs_no_recipe(exported, rows, metadata):
     ids=str,
 )
 def test_the_input_follows_how_ultralytics_exported_the_model(exported, metadata, expected):
-    given = exported(torch.nn.Identity(), {"task": "pose", "imgsz": [48, 64]} | metadata).description["recipe"]["input"]
+    given = exported(torch.nn.Identity(), {"task": "depth", "imgsz": [48, 64]} | metadata).description["recipe"][
+        "input"
+    ]
     assert {key: given.get(key) for key in expected} == expected
 
 
@@ -90,8 +115,8 @@ def test_a_yolo_classifier_is_cropped_and_gets_no_second_softmax(exported, rng):
 
 
 def test_a_task_that_is_not_decoded_gives_tensors_and_says_so(exported):
-    model = exported(torch.nn.Identity(), {"task": "pose", "imgsz": [8, 8], "channels": 1, "names": NAMES})
-    assert '"pose"' in model.description["warnings"][0]
+    model = exported(torch.nn.Identity(), {"task": "depth", "imgsz": [8, 8], "channels": 1, "names": NAMES})
+    assert '"depth"' in model.description["warnings"][0]
     assert model.run(WIDE)["tensors"]["output"].shape == (1, 1, 8, 8)
 
 

@@ -37,6 +37,7 @@ message::StageFacts facts_for_rules(const LoadedModel& model, const std::string&
             .keypoints = items.keypoints,
             .rules = recipe.rules,
             .pixel_size = recipe.pixel_size,
+            .is_tip_only = recipe.task.has(gives::anomaly) && !output.grow_threshold,
             .reference = model.reference.file};
 }
 

@@ -1,6 +1,7 @@
 // What a network's outputs mean. Opening fills in what the recipe leaves absent: see task/definition.hpp.
 #pragma once
 
+#include <any>
 #include <optional>
 #include <string>
 
@@ -45,7 +46,10 @@ struct OutputRecipe {
     bool masks = true;
     float mask_threshold = 0.5F;
 
+    std::any own;  ///< Settings that only one task reads, in a type of that task's folder.
+
     // No recipe states these.
+    int tail_columns = 0;  ///< At the end of each box's row, for a task that builds on detect.
     Expected expected = Expected::anything;
     bool raw_scores = false;    ///< A classifier was told to give its values as they are.
     double best_score = 1;      ///< No region of a segmenter scores more.

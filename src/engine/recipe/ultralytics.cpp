@@ -1,5 +1,8 @@
 #include "recipe/ultralytics.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "base/json.hpp"
 
 namespace sconce {
@@ -50,6 +53,22 @@ json input_of(const json& metadata, bool classifies) {
     return input;
 }
 
+json keypoints_of(const json& metadata) {
+    const json& shape = metadata.at("kpt_shape");
+    json output{{"keypoints", shape.at(0)}, {"keypoint_scores", shape.at(1) == 3}};
+    // Training numbers the points of a data set that names none, and a data set may name those of only some classes.
+    const json given = metadata.value("kpt_names", json());
+    if (given.size() != metadata.at("names").size() || given.empty()) return output;
+    const json lists = labels_of(given);
+    const auto is_whole = [&](const json& names) {
+        return names.is_array() && names.size() == shape[0] &&
+               std::all_of(names.begin(), names.end(), std::mem_fn(&json::is_string));
+    };
+    if (std::all_of(lists.begin(), lists.end(), is_whole) && lists[0].at(0) != "0")
+        output["keypoints"] = lists.size() == 1 ? lists[0] : lists;
+    return output;
+}
+
 ImportedRecipe translate(const json& metadata) {
     // YOLOv5 names no task. Its classifier then fails at open, for the shape of its output.
     const bool is_v5 = !metadata.contains("task");
@@ -60,11 +79,12 @@ ImportedRecipe translate(const json& metadata) {
     if (task == "classify") {
         recipe["task"] = "classify";
         recipe["output"] = {{"activation", "none"}};  // the network ends in its softmax
-    } else if (task == "detect" || task == "segment") {
+    } else if (task == "detect" || task == "segment" || task == "obb" || task == "pose") {
         const bool selects = is_true(metadata, "end2end") || has_argument(metadata, "nms");
-        recipe["task"] = "detect";
+        recipe["task"] = task == "segment" ? "detect" : task;
         const char* layout = is_v5 ? "yolov5" : (selects ? "end-to-end" : "yolov8");
         recipe["output"] = {{"layout", is_rt_detr(metadata) ? "rt-detr" : layout}};
+        if (task == "pose") recipe["output"].update(keypoints_of(metadata));
     } else {
         return {recipe.dump(),
                 cat("Sconce does not decode the Ultralytics task \"", task, "\", so results are its raw tensors")};

@@ -78,8 +78,9 @@ std::string output_text(const Tensor& output) {
 std::string add_line(const std::string& line) { return cat(R"(add to the recipe "output": {)", line, '}'); }
 
 void refuse_output(const Tensor& output, const Recipe& recipe, const char* wanted) {
-    fail(SCONCE_ERROR_RECIPE, "the task \"", recipe.task.name, "\" needs ", wanted, ", but the network's \"",
-         output.name, "\" is ", type_name(output.type), ' ', shape_text(output.shape),
+    fail(SCONCE_ERROR_RECIPE, "the task \"", recipe.task.name, "\" needs ", wanted,
+         recipe.output.tail_columns > 0 ? cat(" with ", recipe.output.tail_columns, " more for each box") : "",
+         ", but the network's \"", output.name, "\" is ", type_name(output.type), ' ', shape_text(output.shape),
          ". Check \"task\" and \"output\" in the recipe");
 }
 

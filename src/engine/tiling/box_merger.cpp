@@ -8,14 +8,7 @@
 namespace sconce {
 namespace {
 
-Bounds bounds_of(const Item& box) { return {box.x, box.y, box.x + box.width, box.y + box.height}; }
-
-void set_bounds(Item& box, const Bounds& bounds) {
-    box.x = bounds.left;
-    box.y = bounds.top;
-    box.width = bounds.right - bounds.left;
-    box.height = bounds.bottom - bounds.top;
-}
+constexpr std::size_t most_outline_points = 256;
 
 /// The tile, and a pixel more on each side where the image goes on.
 Bounds with_neighbours(const BoxMerger::Tile& tile) {
@@ -25,6 +18,18 @@ Bounds with_neighbours(const BoxMerger::Tile& tile) {
             seen.right + more(seen.right, kept.right), seen.bottom + more(seen.bottom, kept.bottom)};
 }
 
+/// The part of a rotated box that its tile keeps. The stub of an object in a tile's margin may point anywhere.
+Vertices kept_part(const Vertices& corners, const BoxMerger::Tile& tile) {
+    const auto& [seen, kept] = tile;
+    const auto beyond = [far = seen.right - seen.left + seen.bottom - seen.top](double a, double b) {
+        return a == b ? far : 0;
+    };
+    return intersection(
+        corners, corners_of(Bounds{kept.left - beyond(kept.left, seen.left), kept.top - beyond(kept.top, seen.top),
+                                   kept.right + beyond(kept.right, seen.right),
+                                   kept.bottom + beyond(kept.bottom, seen.bottom)}));
+}
+
 /// A box may have no area, so its centre counts too.
 bool touches(const Bounds& box, const Bounds& part) {
     const double x = (box.left + box.right) / 2;
@@ -32,7 +37,18 @@ bool touches(const Bounds& box, const Bounds& part) {
     return (box & part).area() > 0 || (x >= part.left && x <= part.right && y >= part.top && y <= part.bottom);
 }
 
-std::uint64_t area_of(std::string_view pixels) {
+/// A tile guesses at the points that it cannot see, and may put them on its edge.
+std::vector<double> trust_in_keypoints(const Item& box, const Bounds& kept) {
+    std::vector<double> trust;
+    trust.reserve(box.keypoints.size());
+    for (const Keypoint& point : box.keypoints) {
+        const Bounds place{box.x + point.x, box.y + point.y, box.x + point.x, box.y + point.y};
+        trust.push_back(touches(place, kept) ? point.score : point.score / 2);
+    }
+    return trust;
+}
+
+std::uint64_t pixels_in(std::string_view pixels) {
     return pixels.size() - static_cast<std::size_t>(std::count(pixels.begin(), pixels.end(), 0));
 }
 
@@ -56,16 +72,41 @@ BoxMask union_of(std::vector<BoxMask> parts) {
 void join_masks(FoundObject& object, double row, std::uint64_t& area_above) {
     if (object.masks.empty()) return;
     BoxMask mask = union_of(std::exchange(object.masks, {}));
-    object.box.area = area_above + area_of(mask.pixels);
+    object.box.area = area_above + pixels_in(mask.pixels);
     const double top = std::clamp(row, mask.bounds.top, mask.bounds.bottom);
     const std::size_t above = mask.pixels.empty() ? 0 : mask.index(mask.bounds.left, top);
-    area_above += area_of(std::string_view(mask.pixels).substr(0, above));
+    area_above += pixels_in(std::string_view(mask.pixels).substr(0, above));
     mask.pixels.erase(0, above);
     mask.bounds.top = top;
     object.masks.push_back(std::move(mask));
 }
 
 }  // namespace
+
+void BoxMerger::Group::join(Group& other) {
+    const Bounds both = bounds_of(best.box) | bounds_of(other.best.box);
+    set_bounds(best.box, both);
+    set_bounds(other.best.box, both);
+    joined = true;
+    area_above += other.area_above;
+    for (BoxMask& mask : other.best.masks) best.masks.push_back(std::move(mask));
+    for (std::size_t i = 0; i < std::min(trust.size(), other.trust.size()); ++i) {
+        if (other.trust[i] <= trust[i]) continue;
+        trust[i] = other.trust[i];
+        best.box.keypoints[i] = other.best.box.keypoints[i];
+    }
+}
+
+Item BoxMerger::Group::with_rotation(Item item) const {
+    if (!joined || !item.rotated || outline.empty()) return item;
+    RotatedRect rect = rect_around(outline, item.rotated->angle);
+    if (reported) {
+        const Vertices part = intersection(corners_of(rect), corners_of(bounds_of(item)));
+        if (!part.empty()) rect = rect_around(part, rect.angle);
+    }
+    set_rotated(item, rect, bounds_of(item));
+    return item;
+}
 
 Item BoxMerger::Group::all() const {
     Item item = best.box;
@@ -86,7 +127,7 @@ Item BoxMerger::Group::cut_at(double row) {
     best.box.area = std::exchange(area_above, 0);
     reported = all();
     best.box.is_part = true;
-    return std::exchange(best.box, rest);
+    return with_rotation(std::exchange(best.box, rest));
 }
 
 void BoxMerger::add(const Tile& tile, std::vector<FoundObject> objects, bool class_aware) {
@@ -94,12 +135,17 @@ void BoxMerger::add(const Tile& tile, std::vector<FoundObject> objects, bool cla
     for (FoundObject& object : objects) {
         const Bounds box = bounds_of(object.box);
         const auto group = static_cast<std::uint32_t>(groups_.size());
-        view.boxes.push_back({box, object.masks.empty() ? BoxMask{} : object.masks[0], object.box.id, group});
+        const Vertices corners = object.box.rotated ? corners_of(rect_of(object.box)) : Vertices();
+        const Vertices outline = corners.empty() ? corners : kept_part(corners, tile);
+        std::vector<double> trust = trust_in_keypoints(object.box, tile.kept);
+        view.boxes.push_back({box, object.masks.empty() ? BoxMask{} : object.masks[0], object.box.id, group, corners});
         groups_.push_back({.best = std::move(object),
                            .whole = !is_cut(box, tile.seen, with_neighbours(tile)),
-                           .kept = touches(box, tile.kept),
+                           .kept = touches(box, tile.kept) && outline.empty() == corners.empty(),
                            .reach = box,
-                           .parent = group});
+                           .parent = group,
+                           .outline = outline,
+                           .trust = std::move(trust)});
     }
     if (view.boxes.empty()) return;
     for (const TileView& earlier : views_) {
@@ -127,10 +173,9 @@ void BoxMerger::unite(std::uint32_t a, std::uint32_t b, bool disputed) {
     into.disputed |= from.disputed || disputed;
     into.reach = into.reach | from.reach;
     if (!into.reported) into.reported = std::move(from.reported);
-    if (into.whole && !into.disputed) return;
-    set_bounds(into.best.box, bounds_of(into.best.box) | bounds_of(from.best.box));
-    into.area_above += from.area_above;
-    for (BoxMask& mask : from.best.masks) into.best.masks.push_back(std::move(mask));
+    into.outline.insert(into.outline.end(), from.outline.begin(), from.outline.end());
+    if (into.outline.size() > most_outline_points) into.outline = corners_of(rect_around(into.outline, 0));
+    if (!into.whole || into.disputed) into.join(from);
 }
 
 void BoxMerger::take(double row, bool in_a_web, Ended& ended) {
@@ -148,7 +193,8 @@ void BoxMerger::take(double row, bool in_a_web, Ended& ended) {
             open.push_back(std::exchange(group, {.parent = i}));
             open.back().parent = places[i];
         } else if (group.kept) {
-            if (group.reported) ended.in_parts.push_back(group.all());
+            if (group.reported) ended.in_parts.push_back(group.with_rotation(group.all()));
+            group.best.box = group.with_rotation(std::move(group.best.box));
             ended.objects.push_back(std::move(group.best));
         } else if (group.whole) {
             ended.unconfirmed.push_back(group.best.box);
@@ -164,7 +210,7 @@ void BoxMerger::take(double row, bool in_a_web, Ended& ended) {
 
 void BoxMerger::list_long(double rows, std::vector<Item>& items) const {
     for (const Group& group : groups_) {
-        if (Item item = group.all(); item.height > rows) items.push_back(std::move(item));
+        if (Item item = group.all(); item.height > rows) items.push_back(group.with_rotation(std::move(item)));
     }
 }
 

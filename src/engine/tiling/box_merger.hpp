@@ -48,12 +48,23 @@ private:
         std::uint32_t parent = 0;
         std::uint64_t area_above = 0;  ///< Of the rows of its masks that a web has let go.
         std::optional<Item> reported;  ///< All its parts so far.
+        bool joined = false;           ///< Its box is made of several tiles' boxes.
+        Vertices outline;              ///< Of a rotated one: points around what each tile keeps of it.
+        std::vector<double> trust;     ///< In each of its key points.
+
+        /// Takes another group's box into its own.
+        void join(Group& other);
+
+        /// With the rotated box around those of its parts that lie within the item's bounds.
+        Item with_rotation(Item item) const;
 
         Item all() const;
 
         /// Gives its part above the row, down to which its masks have been let go.
         Item cut_at(double row);
-        void fields(auto& io) { io(best, whole, disputed, kept, reach, parent, area_above, reported); }
+        void fields(auto& io) {
+            io(best, whole, disputed, kept, reach, parent, area_above, reported, joined, outline, trust);
+        }
     };
 
     std::uint32_t root(std::uint32_t group);

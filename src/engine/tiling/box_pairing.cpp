@@ -1,6 +1,7 @@
 #include "tiling/box_pairing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -34,6 +35,15 @@ double mask_overlap(const BoxMask& a, const BoxMask& b, const Bounds& shared) {
     return both == 0 ? 0 : both / (count(a, a, a.bounds & shared) + count(b, b, b.bounds & shared) - both);
 }
 
+/// Those of each box, and of what they share.
+std::array<double, 3> areas_within(const Bounds& shared, const TileBox& first, const TileBox& second) {
+    if (first.corners.empty() || second.corners.empty())
+        return {(first.box & shared).area(), (second.box & shared).area(), (first.box & second.box & shared).area()};
+    const Vertices a = intersection(first.corners, corners_of(shared));
+    return {area_of(a), area_of(intersection(second.corners, corners_of(shared))),
+            area_of(intersection(a, second.corners))};
+}
+
 bool leaves(const Bounds& box, const Bounds& tile) { return (box & tile).area() < box.area(); }
 
 std::vector<Candidate> list_candidates(const TileView& earlier, const TileView& later, bool class_aware) {
@@ -46,16 +56,17 @@ std::vector<Candidate> list_candidates(const TileView& earlier, const TileView& 
         for (std::size_t j = 0; a.area() > 0 && j < later.boxes.size(); ++j) {
             const TileBox& second = later.boxes[j];
             const Bounds b = second.box & shared;
-            const double both = (a & b).area();
-            if (both == 0 || (class_aware && first.id != second.id)) continue;
-            const double overlap = both / (a.area() + b.area() - both);
+            if ((a & b).area() == 0 || (class_aware && first.id != second.id)) continue;
+            const auto [of_a, of_b, both] = areas_within(shared, first, second);
+            if (both <= 0) continue;
+            const double overlap = both / (of_a + of_b - both);
             const bool a_cut = is_cut(first.box, earlier.seen, later.seen);
             const bool b_cut = is_cut(second.box, later.seen, earlier.seen);
             const bool disputed =
                 (!a_cut && leaves(second.box, earlier.seen)) || (!b_cut && leaves(first.box, later.seen));
             // The halves of a slanting scratch share only a corner. A stub lies inside the box of the whole.
             const bool agree =
-                (a_cut && b_cut) || overlap > 0.5 || (a_cut && both > a.area() / 2) || (b_cut && both > b.area() / 2);
+                (a_cut && b_cut) || overlap > 0.5 || (a_cut && both > of_a / 2) || (b_cut && both > of_b / 2);
             // A box may cover a tile's corner where its object is not. The tiles beside it then join the parts.
             if (!agree || (by_a_corner && (a_cut || b_cut))) continue;
             const double masks = mask_overlap(first.mask, second.mask, shared);
@@ -145,18 +156,6 @@ private:
 };
 
 }  // namespace
-
-double Bounds::area() const { return std::max(right - left, 0.0) * std::max(bottom - top, 0.0); }
-
-Bounds Bounds::operator&(const Bounds& other) const {
-    return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
-            std::min(bottom, other.bottom)};
-}
-
-Bounds Bounds::operator|(const Bounds& other) const {
-    return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
-            std::max(bottom, other.bottom)};
-}
 
 std::size_t BoxMask::index(double x, double y) const {
     return static_cast<std::size_t>((y - bounds.top) * (bounds.right - bounds.left) + (x - bounds.left));

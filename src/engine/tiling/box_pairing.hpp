@@ -4,18 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "protocol/result_block.hpp"
+#include "task/box_geometry.hpp"
 
 namespace sconce {
-
-struct Bounds {
-    double left = 0, top = 0, right = 0, bottom = 0;
-
-    double area() const;
-    Bounds operator&(const Bounds& other) const;
-    Bounds operator|(const Bounds& other) const;
-    void fields(auto& io) { io(left, top, right, bottom); }
-};
 
 /// A byte for each pixel of `bounds`, or none.
 struct BoxMask {
@@ -33,7 +24,8 @@ struct TileBox {
     BoxMask mask;
     std::int32_t id = 0;
     std::uint32_t group = 0;  ///< The merger's.
-    void fields(auto& io) { io(box, mask, id, group); }
+    Vertices corners;         ///< Empty unless it is rotated.
+    void fields(auto& io) { io(box, mask, id, group, corners); }
 };
 
 struct TileView {

@@ -46,9 +46,9 @@ void Stitcher::continue_web(const WebBlock& web, std::string_view history) {
     history_ = RunHistory(history);
 }
 
-Bounds Stitcher::bounds_of(const sconce_rect& rect) const {
-    const auto top = static_cast<double>(top_ + rect.y);
-    return {static_cast<double>(rect.x), top, static_cast<double>(rect.x + rect.width), top + rect.height};
+Bounds Stitcher::in_web(const sconce_rect& rect) const {
+    const auto [left, top, right, bottom] = bounds_of(rect);
+    return {left, top + static_cast<double>(top_), right, bottom + static_cast<double>(top_)};
 }
 
 /// Many tiles may leave something out. Past the first few, the last omission stands for all the rest.
@@ -73,11 +73,10 @@ void Stitcher::add(const TaskResult& tile, const Placement& placement, const Byt
         if (!tile.box_masks) continue;
         const BoxMaskBlock& mask = (*tile.box_masks)[objects.size() - 1];
         const std::span<const std::byte> pixels = bytes_of(mask.data);
-        object.masks.push_back({bounds_of(mask.bounds)});
+        object.masks.push_back({in_web(mask.bounds)});
         if (!pixels.empty()) object.masks[0].pixels.assign(reinterpret_cast<const char*>(pixels.data()), pixels.size());
     }
-    merger_.add({bounds_of(placement.roi), bounds_of(placement.canvas)}, std::move(objects),
-                recipe_.output.class_aware);
+    merger_.add({in_web(placement.roi), in_web(placement.canvas)}, std::move(objects), recipe_.output.class_aware);
 }
 
 void Stitcher::lease_canvas(const MaskView& like) {
@@ -161,7 +160,7 @@ void Stitcher::trace_bands(bool last) {
 
 void Stitcher::end_band(const Placement& of_its_tile, bool last) {
     trace_bands(last);
-    merger_.take(last ? INFINITY : bounds_of(of_its_tile.roi).top, is_web_, boxes_);
+    merger_.take(last ? INFINITY : in_web(of_its_tile.roi).top, is_web_, boxes_);
     for (const Item& box : std::exchange(boxes_.unconfirmed, {})) {
         omit({0, box.score,
               cat("one tile found ", box.label, " at (", std::llround(box.x), ", ",

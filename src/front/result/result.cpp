@@ -29,8 +29,12 @@ bool is_measurable(const Item& item) {
     const auto is_inside = [&](const Corner& corner) {
         return corner.x >= 0 && corner.x <= item.width && corner.y >= 0 && corner.y <= item.height;
     };
-    return std::abs(item.x) <= INT32_MAX && std::abs(item.width) <= INT32_MAX &&
-           std::abs(item.height) <= INT32_MAX - 1 && std::all_of(item.contour.begin(), item.contour.end(), is_inside);
+    const auto is_finite = [](const Keypoint& point) { return std::isfinite(point.x + point.y + point.score); };
+    const auto [x, y, width, height, angle] = item.rotated.value_or(RotatedRect());
+    return std::isfinite(x + y + width + height + angle) && width >= 0 && height >= 0 &&
+           std::ranges::all_of(item.keypoints, is_finite) && std::abs(item.x) <= INT32_MAX &&
+           std::abs(item.width) <= INT32_MAX && std::abs(item.height) <= INT32_MAX - 1 &&
+           std::all_of(item.contour.begin(), item.contour.end(), is_inside);
 }
 
 /// Null for those that it lacks.
@@ -116,7 +120,8 @@ std::uint64_t Result::item_bytes() const {
     std::uint64_t bytes = sizeof(Result);
     for (const auto* items : lists_of(block)) {
         if (items == nullptr) continue;
-        for (const Item& item : *items) bytes += sizeof item + item.contour.size() * sizeof(Corner);
+        for (const Item& item : *items)
+            bytes += sizeof item + item.contour.size() * sizeof(Corner) + item.keypoints.size() * sizeof(Keypoint);
     }
     return bytes;
 }

@@ -24,6 +24,19 @@ void add_box(Json& entry, const Item& box, bool has_mask) {
                   {"width", thousandths(box.width)},
                   {"height", thousandths(box.height)}});
     if (has_mask) entry["area"] = box.area;
+    if (const std::optional<RotatedRect>& rect = box.rotated) {
+        entry["rotated"] = {{"center_x", thousandths(box.x + rect->center_x)},
+                            {"center_y", thousandths(box.y + rect->center_y)},
+                            {"width", thousandths(rect->width)},
+                            {"height", thousandths(rect->height)},
+                            {"angle", thousandths(rect->angle)}};
+    }
+    for (const Keypoint& point : box.keypoints) {
+        Json described{
+            {"x", thousandths(box.x + point.x)}, {"y", thousandths(box.y + point.y)}, {"score", point.score}};
+        if (!point.name.empty()) described["name"] = point.name;
+        entry["keypoints"].push_back(std::move(described));
+    }
 }
 
 void add_region(Json& entry, const Item& region) {

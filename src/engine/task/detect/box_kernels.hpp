@@ -194,6 +194,20 @@ struct SelectBoxes {
     }
 };
 
+/// Copies the columns at the end of each selected box's row.
+struct GatherTails {
+    ValueView tails;
+    const Detection* selected;
+    int most, columns;
+    float* gathered;
+
+    SCONCE_HD void operator()(int column, int slot) const {
+        const int image = slot / most;
+        const bool is_used = slot % most < selected[std::int64_t{image} * most].count;
+        gathered[std::int64_t{slot} * columns + column] = is_used ? tails.at(image, selected[slot].row, column) : 0;
+    }
+};
+
 /// Where one box's mask lies: in the frame, and among the lines and bytes of all of them.
 struct Cutout {
     int row;  ///< Of the network's output.

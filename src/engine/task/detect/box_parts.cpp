@@ -147,18 +147,18 @@ std::vector<const Tensor*> row_vectors(const Tensors& outputs, const Tensor& box
 }
 
 bool read_parts(const Tensors& outputs, const Tensor& boxes, const Recipe& recipe, int batch, bool queries,
-                BoxTable& head) {
+                BoxTable& parts) {
     const Tensor table = as_table(boxes, batch);
     if (table.shape.size() != 3 || table.shape[0] != batch || table.shape[2] < 4 || table.shape[2] > 5) return false;
-    const PartFinder parts(outputs, boxes, recipe);
-    const Tensor* scores = parts.scores(queries);
-    const Tensor* ids = queries ? nullptr : parts.ids(scores, scores != nullptr || table.shape[2] == 5);
+    const PartFinder finder(outputs, boxes, recipe);
+    const Tensor* scores = finder.scores(queries);
+    const Tensor* ids = queries ? nullptr : finder.ids(scores, scores != nullptr || table.shape[2] == 5);
     if (scores == nullptr && ids == nullptr) return false;
-    head.boxes = table.narrow(2, 0, 4);
-    if (table.shape[2] == 5) head.scores = table.narrow(2, 4, 1);
-    if (scores != nullptr) head.scores = parts.table(*scores, batch, ids != nullptr);
-    if (ids != nullptr) head.ids = parts.table(*ids, batch, true);
-    if (!queries && recipe.output.masks) head.maps = parts.masks(batch);
+    parts.boxes = table.narrow(2, 0, 4);
+    if (table.shape[2] == 5) parts.scores = table.narrow(2, 4, 1);
+    if (scores != nullptr) parts.scores = finder.table(*scores, batch, ids != nullptr);
+    if (ids != nullptr) parts.ids = finder.table(*ids, batch, true);
+    if (!queries && recipe.output.masks) parts.maps = finder.masks(batch);
     return true;
 }
 

@@ -20,6 +20,6 @@ std::vector<const Tensor*> row_vectors(const Tensors& outputs, const Tensor& box
 /// Reads `boxes` of four or five columns with the outputs that go with them. Returns false if none does.
 /// `queries` have a score for each class, and no ids.
 bool read_parts(const Tensors& outputs, const Tensor& boxes, const Recipe& recipe, int batch, bool queries,
-                BoxTable& head);
+                BoxTable& parts);
 
 }  // namespace sconce

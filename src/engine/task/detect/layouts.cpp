@@ -18,7 +18,9 @@ const Tensor* prototypes_in(const Tensors& outputs, int batch) {
     return std::count_if(outputs.begin(), outputs.end(), is_map) == 1 && found->shape[0] == batch ? found : nullptr;
 }
 
-std::int64_t coefficients_in(const Tensors& outputs, int batch) {
+/// The columns after a row's box and scores: a task's own, or a mask's coefficients.
+std::int64_t columns_at_end(const Tensors& outputs, const Recipe& recipe, int batch) {
+    if (recipe.output.tail_columns > 0) return recipe.output.tail_columns;
     const Tensor* prototypes = prototypes_in(outputs, batch);
     return prototypes != nullptr ? prototypes->shape[1] : 0;
 }
@@ -33,40 +35,42 @@ const Tensor& table_output(const Tensors& outputs, const Recipe& recipe, std::si
                   [&](const Tensor& output) { return output.shape[axis] == others + std::ssize(recipe.labels); }});
 }
 
-/// Takes a table's mask coefficients off its end. Fails unless it is [images, rows, at least `columns`] without them.
+/// Takes those off a table's end. Fails unless it is [images, rows, at least `columns`] without them.
 Tensor split_table(const Tensor& output, Tensor table, const Tensors& outputs, const Recipe& recipe, int batch,
-                   std::int64_t columns, const char* wanted, BoxTable& head) {
-    const Tensor* prototypes = prototypes_in(outputs, batch);
-    const std::int64_t coefficients = coefficients_in(outputs, batch);
-    if (table.shape.size() != 3 || table.shape[0] != batch || table.shape[2] < columns + coefficients) {
+                   std::int64_t columns, const char* wanted, BoxTable& parts) {
+    const std::int64_t at_end = columns_at_end(outputs, recipe, batch);
+    if (table.shape.size() != 3 || table.shape[0] != batch || table.shape[2] < columns + at_end) {
         refuse_output(output, recipe, wanted);
     }
-    const std::int64_t own = table.shape[2] - coefficients;
-    if (prototypes != nullptr) {
-        head.maps = *prototypes;
-        head.coefficients = table.narrow(2, own, coefficients);
+    const std::int64_t own = table.shape[2] - at_end;
+    if (recipe.output.tail_columns > 0) {
+        parts.tails = table.narrow(2, own, at_end);
+    } else if (const Tensor* prototypes = prototypes_in(outputs, batch)) {
+        parts.maps = *prototypes;
+        parts.coefficients = table.narrow(2, own, at_end);
     }
-    head.boxes = table.narrow(2, 0, 4);
+    parts.boxes = table.narrow(2, 0, 4);
     return table.narrow(2, 0, own);
 }
 
 BoxTable read_yolo(const Tensors& outputs, const Recipe& recipe, int batch, bool is_v5) {
     const std::int64_t first_class = is_v5 ? 5 : 4;
-    const Tensor& output = table_output(outputs, recipe, is_v5 ? 2 : 1, first_class + coefficients_in(outputs, batch));
+    const Tensor& output =
+        table_output(outputs, recipe, is_v5 ? 2 : 1, first_class + columns_at_end(outputs, recipe, batch));
     Tensor table = output;
     if (!is_v5 && table.shape.size() == 3) {
         std::swap(table.shape[1], table.shape[2]);
         std::swap(table.strides[1], table.strides[2]);
     }
-    BoxTable head{.coordinates = Coordinates::cxcywh, .threshold = 0.25F, .iou = is_v5 ? 0.45 : 0.7};
+    BoxTable parts{.coordinates = Coordinates::cxcywh, .threshold = 0.25F, .iou = is_v5 ? 0.45 : 0.7};
     table = split_table(output, table, outputs, recipe, batch, first_class + 1,
                         is_v5 ? "the layout yolov5 or yolox, [images, anchors, 5 + classes]"
                               : "the layout yolov8, [images, 4 + classes, anchors]",
-                        head);
-    if (is_v5) head.objectness = table.narrow(2, 4, 1);
-    head.scores = table.narrow(2, first_class, table.shape[2] - first_class);
-    check_labels(recipe, head.scores.shape[2]);
-    return head;
+                        parts);
+    if (is_v5) parts.objectness = table.narrow(2, 4, 1);
+    parts.scores = table.narrow(2, first_class, table.shape[2] - first_class);
+    check_labels(recipe, parts.scores.shape[2]);
+    return parts;
 }
 
 /// Four coordinates, and then a score and a class, in further columns or in further outputs.
@@ -76,63 +80,68 @@ BoxTable read_rows(const Tensors& outputs, const Recipe& recipe, int batch, Layo
     const char* wanted = torchvision  ? "the layout torchvision: one image's boxes [N, 4], scores [N] and labels [N]"
                          : end_to_end ? "the layout end-to-end, [images, boxes, 6]"
                                       : "the layout boxes, [images, 4] or [images, boxes, 4 to 6]";
-    const Tensor& output = boxes_output(outputs, recipe, 4, torchvision ? 4 : 6 + coefficients_in(outputs, batch));
-    BoxTable head{.coordinates = recipe.output.coordinates, .threshold = end_to_end ? 0.25F : 0};
-    if (read_parts(outputs, output, recipe, batch, false, head)) {
-        if (layout != Layout::boxes && (head.scores.shape.empty() || head.ids.shape.empty()))
+    const Tensor& output =
+        boxes_output(outputs, recipe, 4, torchvision ? 4 : 6 + columns_at_end(outputs, recipe, batch));
+    BoxTable parts{.coordinates = recipe.output.coordinates, .threshold = end_to_end ? 0.25F : 0};
+    if (recipe.output.tail_columns == 0 && read_parts(outputs, output, recipe, batch, false, parts)) {
+        if (layout != Layout::boxes && (parts.scores.shape.empty() || parts.ids.shape.empty()))
             refuse_output(output, recipe, wanted);
-        if (class_count(head) > 1) check_labels(recipe, class_count(head));
-        return head;
+        if (class_count(parts) > 1) check_labels(recipe, class_count(parts));
+        return parts;
     }
     if (torchvision) refuse_output(output, recipe, wanted);
     const Tensor table =
-        split_table(output, as_table(output, batch), outputs, recipe, batch, end_to_end ? 6 : 4, wanted, head);
+        split_table(output, as_table(output, batch), outputs, recipe, batch, end_to_end ? 6 : 4, wanted, parts);
     if (table.shape[2] > 6) refuse_output(output, recipe, wanted);
-    if (table.shape[2] > 4) head.scores = table.narrow(2, 4, 1);
-    if (table.shape[2] > 5) head.ids = table.narrow(2, 5, 1);
-    return head;
+    if (table.shape[2] > 4) parts.scores = table.narrow(2, 4, 1);
+    if (table.shape[2] > 5) parts.ids = table.narrow(2, 5, 1);
+    return parts;
 }
 
 /// Ultralytics joins RT-DETR's boxes with a score and a class, or in older exports with each class's score.
-void read_joined_queries(const Tensors& outputs, const Recipe& recipe, int batch, BoxTable& head) {
+void read_joined_queries(const Tensors& outputs, const Recipe& recipe, int batch, BoxTable& parts) {
     const Tensor& output = table_output(outputs, recipe, 2, 4);
     const Tensor table =
         split_table(output, output, {}, recipe, batch, 5,
-                    "the layout rt-detr, [images, queries, 6] or [images, queries, 4 + classes]", head);
+                    "the layout rt-detr, [images, queries, 6] or [images, queries, 4 + classes]", parts);
     const bool has_ids = table.shape[2] == 6 && !recipe.output.class_scores;
-    head.scores = table.narrow(2, 4, has_ids ? 1 : table.shape[2] - 4);
+    parts.scores = table.narrow(2, 4, has_ids ? 1 : table.shape[2] - 4);
     if (has_ids) {
-        head.ids = table.narrow(2, 5, 1);
+        parts.ids = table.narrow(2, 5, 1);
     } else {
-        check_labels(recipe, head.scores.shape[2]);
+        check_labels(recipe, parts.scores.shape[2]);
     }
-    head.activation = recipe.output.activation.value_or(Activation::none);
+    parts.activation = recipe.output.activation.value_or(Activation::none);
 }
 
 BoxTable read_queries(const Tensors& outputs, const Recipe& recipe, int batch, Layout layout) {
     const bool real_time = layout == Layout::rt_detr;
-    BoxTable head{.coordinates = Coordinates::cxcywh, .threshold = real_time ? 0.25F : 0.5F};
+    BoxTable parts{.coordinates = Coordinates::cxcywh, .threshold = real_time ? 0.25F : 0.5F};
     const Tensor& boxes = boxes_output(outputs, recipe, 4, 4);
-    if (boxes.shape.empty() || boxes.shape.back() != 4 || !read_parts(outputs, boxes, recipe, batch, true, head)) {
+    if (boxes.shape.empty() || boxes.shape.back() != 4 || !read_parts(outputs, boxes, recipe, batch, true, parts)) {
         if (!real_time)
             refuse_output(boxes, recipe,
                           "the layout detr: logits [images, queries, classes] and boxes [images, queries, 4]");
-        read_joined_queries(outputs, recipe, batch, head);
-        return head;
+        read_joined_queries(outputs, recipe, batch, parts);
+        return parts;
     }
-    const std::int64_t columns = head.scores.shape[2];
+    const std::int64_t columns = parts.scores.shape[2];
     const bool has_one_more = columns == std::ssize(recipe.labels) + 1 && columns > 1;
-    head.activation = recipe.output.activation;
-    if (!head.activation && (real_time || has_one_more))
-        head.activation = real_time ? Activation::sigmoid : Activation::softmax;
-    head.no_object = head.activation == Activation::softmax ||
-                     (head.activation == Activation::none && (has_one_more || recipe.output.no_object));
-    head.per_class = !head.no_object;
-    if (!head.no_object || !has_one_more) check_labels(recipe, columns);
-    return head;
+    parts.activation = recipe.output.activation;
+    if (!parts.activation && (real_time || has_one_more))
+        parts.activation = real_time ? Activation::sigmoid : Activation::softmax;
+    parts.no_object = parts.activation == Activation::softmax ||
+                      (parts.activation == Activation::none && (has_one_more || recipe.output.no_object));
+    parts.per_class = !parts.no_object;
+    if (!parts.no_object || !has_one_more) check_labels(recipe, columns);
+    return parts;
 }
 
 Layout only_possible_layout(const Tensors& outputs, const Recipe& recipe, int batch) {
+    if (const int tail = recipe.output.tail_columns; tail > 0) {
+        const Shape& shape = table_output(outputs, recipe, 2, 0).shape;
+        return shape.size() == 3 && shape[2] == 6 + tail ? Layout::end_to_end : Layout::yolov8;
+    }
     const auto has = [&](const char* name) { return output_called(outputs, name) != nullptr; };
     if (has("boxes") && has("labels")) return Layout::torchvision;
     if (has("pred_boxes") && (has("logits") || has("pred_logits"))) return Layout::detr;
@@ -147,7 +156,7 @@ Layout only_possible_layout(const Tensors& outputs, const Recipe& recipe, int ba
     const Shape& shape = output.shape;
     if (outputs.size() == 1 && !shape.empty() && shape.back() == 4) return Layout::boxes;
     if (is_one && shape.size() == 3) {
-        const std::int64_t columns = shape[2] - coefficients_in(outputs, batch);
+        const std::int64_t columns = shape[2] - columns_at_end(outputs, recipe, batch);
         if (columns > 6 && columns == 5 + std::ssize(recipe.labels)) return Layout::yolov5;
         if (columns > 6 && shape[1] < shape[2]) return Layout::yolov8;
     }
@@ -161,21 +170,21 @@ Layout only_possible_layout(const Tensors& outputs, const Recipe& recipe, int ba
 BoxTable read_box_table(const Tensors& outputs, const Recipe& recipe, int batch) {
     const Layout layout = recipe.output.layout ? *recipe.output.layout : only_possible_layout(outputs, recipe, batch);
     const bool is_yolo = layout == Layout::yolov5 || layout == Layout::yolov8 || layout == Layout::yolox;
-    BoxTable head = gives_shares(layout) ? read_queries(outputs, recipe, batch, layout)
-                    : is_yolo            ? read_yolo(outputs, recipe, batch, layout != Layout::yolov8)
-                                         : read_rows(outputs, recipe, batch, layout);
-    head.layout = layout;
-    if (!gives_shares(layout)) head.activation = recipe.output.activation.value_or(Activation::none);
-    if (head.activation == Activation::softmax && (head.scores.shape.empty() || head.scores.shape[2] == 1))
-        refuse_output(head.boxes, recipe, R"(several scores for each box with "activation": "softmax")");
-    if (head.boxes.shape[1] > most_rows / (head.per_class ? head.scores.shape[2] : 1))
-        refuse_output(head.boxes, recipe, "fewer rows");
-    return head;
+    BoxTable parts = gives_shares(layout) ? read_queries(outputs, recipe, batch, layout)
+                     : is_yolo            ? read_yolo(outputs, recipe, batch, layout != Layout::yolov8)
+                                          : read_rows(outputs, recipe, batch, layout);
+    parts.layout = layout;
+    if (!gives_shares(layout)) parts.activation = recipe.output.activation.value_or(Activation::none);
+    if (parts.activation == Activation::softmax && (parts.scores.shape.empty() || parts.scores.shape[2] == 1))
+        refuse_output(parts.boxes, recipe, R"(several scores for each box with "activation": "softmax")");
+    if (parts.boxes.shape[1] > most_rows / (parts.per_class ? parts.scores.shape[2] : 1))
+        refuse_output(parts.boxes, recipe, "fewer rows");
+    return parts;
 }
 
-std::int64_t class_count(const BoxTable& head) {
-    if (!head.ids.shape.empty()) return 0;
-    return head.scores.shape.empty() ? 1 : head.scores.shape[2] - (head.no_object ? 1 : 0);
+std::int64_t class_count(const BoxTable& parts) {
+    if (!parts.ids.shape.empty()) return 0;
+    return parts.scores.shape.empty() ? 1 : parts.scores.shape[2] - (parts.no_object ? 1 : 0);
 }
 
 CellLevels cell_levels(std::int64_t rows, std::int64_t width, std::int64_t height) {

@@ -12,7 +12,7 @@ struct BoxTable {
     Layout layout = Layout::boxes;
 
     /// Each is [images, rows, columns]. `scores` has a column for each class, unless there are `ids`.
-    Tensor boxes, objectness, scores, ids, coefficients;
+    Tensor boxes, objectness, scores, ids, coefficients, tails;
 
     /// [images, channels, height, width]: prototypes where there are coefficients, and else a mask for each row.
     Tensor maps;
@@ -30,7 +30,7 @@ struct BoxTable {
 BoxTable read_box_table(const Tensors& outputs, const Recipe& recipe, int batch);
 
 /// The classes that the network has scores for. Zero if it gives ids.
-std::int64_t class_count(const BoxTable& head);
+std::int64_t class_count(const BoxTable& parts);
 
 /// Coordinates above this are pixels.
 constexpr float largest_share = 4;

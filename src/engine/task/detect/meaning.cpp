@@ -58,61 +58,61 @@ std::optional<Activation> activation_shown(const std::vector<float>& logits, std
     return are_most(sure_of_last) ? std::optional(Activation::softmax) : std::nullopt;
 }
 
-void settle_queries(Recipe& recipe, const Prober& prober, const BoxTable& head) {
+void settle_queries(Recipe& recipe, const Prober& prober, const BoxTable& parts) {
     OutputRecipe& output = recipe.output;
-    if (head.scores.name == head.boxes.name) {
-        const bool may_be_two = !head.ids.shape.empty() && (recipe.labels.empty() || recipe.labels.size() == 2);
-        output.class_scores = may_be_two && !prober.range_of(head.ids).whole;
+    if (parts.scores.name == parts.boxes.name) {
+        const bool may_be_two = !parts.ids.shape.empty() && (recipe.labels.empty() || recipe.labels.size() == 2);
+        output.class_scores = may_be_two && !prober.range_of(parts.ids).whole;
         return;
     }
-    const std::vector<float> values = prober.read(head.scores);
-    const std::int64_t classes = head.scores.shape[2];
-    const ScoreKind proven = prober.proven_kind(head.scores);
-    const ValueRange seen = prober.range_of(head.scores);
+    const std::vector<float> values = prober.read(parts.scores);
+    const std::int64_t classes = parts.scores.shape[2];
+    const ScoreKind proven = prober.proven_kind(parts.scores);
+    const ValueRange seen = prober.range_of(parts.scores);
     const bool has_no_object =
         proven == ScoreKind::exclusive || (classes > 1 && adds_up(values, classes, 1, 1, prober.half));
     if (are_probabilities(proven) ||
         (proven == ScoreKind::open && seen.in_unit() && (seen.count >= 32 || has_no_object))) {
         if (output.activation.value_or(Activation::none) != Activation::none)
-            refuse_second_activation(recipe, head.scores);
+            refuse_second_activation(recipe, parts.scores);
         output.activation = Activation::none;
         output.no_object = has_no_object;
     }
-    if (output.activation || head.layout == Layout::rt_detr) return;
+    if (output.activation || parts.layout == Layout::rt_detr) return;
     const std::optional<Activation> shown = activation_shown(values, classes, classes == std::ssize(recipe.labels));
-    // `head` has an activation if the labels leave one column for no object.
-    output.activation = head.activation ? head.activation : shown;
+    // `parts` has an activation if the labels leave one column for no object.
+    output.activation = parts.activation ? parts.activation : shown;
     if (output.activation && shown.value_or(*output.activation) == output.activation) return;
     fail(SCONCE_ERROR_RECIPE, "the network gives ", classes,
          " logits for each query, and nothing shows how they become scores. ", queries_advice());
 }
 
-void check_scores(const Recipe& recipe, const Prober& prober, const BoxTable& head) {
-    std::vector<float> values = prober.read(head.scores);
-    const std::vector<float> objectness = prober.read(head.objectness);
+void check_scores(const Recipe& recipe, const Prober& prober, const BoxTable& parts) {
+    std::vector<float> values = prober.read(parts.scores);
+    const std::vector<float> objectness = prober.read(parts.objectness);
     values.insert(values.end(), objectness.begin(), objectness.end());
     ValueRange seen;
     seen.add(values);
-    const ScoreKind proven = head.scores.name != head.boxes.name ? prober.proven_kind(head.scores) : ScoreKind::open;
+    const ScoreKind proven = parts.scores.name != parts.boxes.name ? prober.proven_kind(parts.scores) : ScoreKind::open;
     const bool are_logits = proven == ScoreKind::logits;
-    if (head.activation != Activation::none) {
+    if (parts.activation != Activation::none) {
         const bool look_so = !are_logits && seen.in_unit() && seen.count >= 32 && seen.lowest < seen.highest;
         if (recipe.output.activation && (are_probabilities(proven) || look_so))
-            refuse_second_activation(recipe, head.scores);
+            refuse_second_activation(recipe, parts.scores);
     } else if (std::any_of(values.begin(), values.end(),
                            [](float value) { return value < INFINITY && is_no_probability(value); })) {
         fail(SCONCE_ERROR_RECIPE, "the boxes' scores go ", seen.text(), ", but must lie between 0 and 1. ",
              box_scores_advice());
     } else if (are_logits && !recipe.output.activation && (seen.count == 0 || !seen.in_unit())) {
-        fail(SCONCE_ERROR_RECIPE, "the network's \"", head.scores.name, "\" has no activation. ", box_scores_advice());
+        fail(SCONCE_ERROR_RECIPE, "the network's \"", parts.scores.name, "\" has no activation. ", box_scores_advice());
     }
 }
 
 /// Centres and sizes that are read as corners often end before they start.
-void check_corners(const Prober& prober, const BoxTable& head) {
-    if (head.coordinates != Coordinates::xyxy || head.scores.shape.empty() || head.scores.shape[2] != 1) return;
-    const std::vector<float> boxes = prober.read(head.boxes);
-    const std::vector<float> scores = prober.read(head.scores);
+void check_corners(const Prober& prober, const BoxTable& parts) {
+    if (parts.coordinates != Coordinates::xyxy || parts.scores.shape.empty() || parts.scores.shape[2] != 1) return;
+    const std::vector<float> boxes = prober.read(parts.boxes);
+    const std::vector<float> scores = prober.read(parts.scores);
     std::size_t used = 0;
     std::size_t reversed = 0;
     for (std::size_t row = 0; row < scores.size(); ++row) {
@@ -148,36 +148,36 @@ bool holds_offsets(const Prober& prober, const Tensor& table) {
 }
 
 /// Returns whether the rows hold offsets.
-bool settle_offsets(OutputRecipe& output, const Prober& prober, const BoxTable& head) {
-    if (head.layout != Layout::yolox && (head.layout != Layout::yolov5 || output.normalized)) return false;
+bool settle_offsets(OutputRecipe& output, const Prober& prober, const BoxTable& parts) {
+    if (parts.layout != Layout::yolox && (parts.layout != Layout::yolov5 || output.normalized)) return false;
     if (!output.decoded) {
         // Rows of zeros show nothing, and then the layout's name decides.
-        const ValueRange seen = prober.range_of(head.boxes);
+        const ValueRange seen = prober.range_of(parts.boxes);
         const bool is_blank = seen.within(0, 0) || prober.width == 0;
-        const bool fits = cell_levels(head.boxes.shape[1], prober.width, prober.height).count > 0;
+        const bool fits = cell_levels(parts.boxes.shape[1], prober.width, prober.height).count > 0;
         const bool is_small = seen.within(-farthest_offset, farthest_offset);
-        output.decoded = head.layout == Layout::yolox && (is_blank || (is_small && !fits))
+        output.decoded = parts.layout == Layout::yolox && (is_blank || (is_small && !fits))
                              ? false
-                             : !holds_offsets(prober, head.boxes);
+                             : !holds_offsets(prober, parts.boxes);
     }
     if (*output.decoded) return false;
-    if (prober.width > 0 && cell_levels(head.boxes.shape[1], prober.width, prober.height).count == 0) {
-        fail(SCONCE_ERROR_RECIPE, "the network's ", head.boxes.shape[1], " rows are not YOLOX's cells for an input of ",
-             prober.width, " x ", prober.height, ". Export it with decode_in_inference, and ",
-             add_line(R"("decoded": true)"));
+    if (prober.width > 0 && cell_levels(parts.boxes.shape[1], prober.width, prober.height).count == 0) {
+        fail(SCONCE_ERROR_RECIPE, "the network's ", parts.boxes.shape[1],
+             " rows are not YOLOX's cells for an input of ", prober.width, " x ", prober.height,
+             ". Export it with decode_in_inference, and ", add_line(R"("decoded": true)"));
     }
     output.layout = Layout::yolox;
     output.normalized = false;
     return true;
 }
 
-void settle_units(Recipe& recipe, const Prober& prober, const BoxTable& head) {
+void settle_units(Recipe& recipe, const Prober& prober, const BoxTable& parts) {
     OutputRecipe& output = recipe.output;
-    ValueRange seen = prober.range_of(head.boxes);
-    const bool are_shares = output.normalized.value_or(gives_shares(head.layout));
+    ValueRange seen = prober.range_of(parts.boxes);
+    const bool are_shares = output.normalized.value_or(gives_shares(parts.layout));
     if (are_shares && seen.highest > largest_share) {
         // Rows that are not in use may hold anything.
-        const std::vector<float> boxes = prober.read(head.boxes);
+        const std::vector<float> boxes = prober.read(parts.boxes);
         if (2 * std::count_if(boxes.begin(), boxes.end(), [](float value) { return value > largest_share; }) >
             std::ssize(boxes)) {
             fail(
@@ -194,7 +194,7 @@ void settle_units(Recipe& recipe, const Prober& prober, const BoxTable& head) {
         if (seen.highest > largest_share) output.normalized = false;
         if (is_large && !seen.whole && seen.within(-usual_share, usual_share)) output.normalized = true;
     }
-    if (output.normalized == true) check_corners(prober, head);
+    if (output.normalized == true) check_corners(prober, parts);
 }
 
 bool has_rank(const Tensors& outputs, std::size_t rank, std::int64_t least_columns, std::int64_t most_columns) {
@@ -230,19 +230,19 @@ void settle_boxes(Recipe& recipe, const Prober& prober) {
     OutputRecipe& output = recipe.output;
     name_float_ids(recipe, prober);
     name_shares(output, prober);
-    BoxTable head = read_box_table(prober.first, recipe, 1);
+    BoxTable parts = read_box_table(prober.first, recipe, 1);
 
     // With another number of boxes, other outputs might come to have the same shapes.
-    output.layout = head.layout;
-    output.tensor = head.boxes.name;
-    output.score = head.scores.shape.empty() ? output.tensor : head.scores.name;
-    output.classes = head.ids.shape.empty() ? output.tensor : head.ids.name;
-    if (gives_shares(head.layout)) {
-        settle_queries(recipe, prober, head);
-        head = read_box_table(prober.first, recipe, 1);
+    output.layout = parts.layout;
+    output.tensor = parts.boxes.name;
+    output.score = parts.scores.shape.empty() ? output.tensor : parts.scores.name;
+    output.classes = parts.ids.shape.empty() ? output.tensor : parts.ids.name;
+    if (gives_shares(parts.layout)) {
+        settle_queries(recipe, prober, parts);
+        parts = read_box_table(prober.first, recipe, 1);
     }
-    check_scores(recipe, prober, head);
-    if (!settle_offsets(output, prober, head)) settle_units(recipe, prober, head);
+    check_scores(recipe, prober, parts);
+    if (!settle_offsets(output, prober, parts)) settle_units(recipe, prober, parts);
 }
 
 Guess guess_boxes(const Prober& prober) {
