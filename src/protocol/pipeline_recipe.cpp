@@ -31,12 +31,22 @@ void read_margin(const JsonField& section, Stage& stage) {
     stage.margin_share = percent / 100;
 }
 
+std::optional<Upright> read_upright(const JsonField& section) {
+    const json* given = section.find("upright");
+    if (given == nullptr) return std::nullopt;
+    if (given->is_boolean()) return given->get<bool>() ? Upright::by_angle : Upright::no;
+    const std::string word = given->is_string() ? lower_case(given->get<std::string>()) : "";
+    if (word != "wide" && word != "tall") section.refuse("upright", R"(true, false, "wide" or "tall")");
+    return word == "wide" ? Upright::wide : Upright::tall;
+}
+
 void read_filter(const JsonField& section, Stage& stage) {
     section.only_if(stage.takes_items() || stage.take == Take::mask, "labels",
                     "when it takes boxes, regions or a mask");
     for (const char* key : {"min_score", "top", "margin", "as"})
         section.only_if(stage.takes_items(), key, "when it takes boxes or regions");
     section.only_if(stage.take == Take::tensor, "tensor", "when it takes a tensor");
+    section.only_if(stage.take == Take::boxes, "upright", "when it takes boxes");
 
     if (const json* labels = section.find("labels")) {
         const auto is_text = [](const json& label) { return label.is_string(); };
@@ -52,14 +62,15 @@ void read_filter(const JsonField& section, Stage& stage) {
     stage.tensor = tensor != nullptr && tensor->is_number_unsigned()
                        ? tensor->dump()
                        : section.text("tensor", "an output's name or index").value_or("");
+    stage.upright = read_upright(section);
     read_margin(section, stage);
 }
 
 /// Also gives the name that it takes from.
 std::pair<Stage, std::string> read_stage(const json& object, std::size_t index) {
-    const JsonField section(
-        object, cat("stages[", index, ']'),
-        {"name", "model", "recipe", "batch", "from", "take", "as", "labels", "min_score", "top", "margin", "tensor"});
+    const JsonField section(object, cat("stages[", index, ']'),
+                            {"name", "model", "recipe", "batch", "from", "take", "as", "labels", "min_score", "top",
+                             "margin", "upright", "tensor"});
     Stage stage;
     stage.name = section.required("name", "a name").text("a name");
     stage.model = section.required("model", "the path of a model").text("the path of a model");

@@ -13,6 +13,9 @@ namespace sconce {
 
 enum class Take : std::int32_t { frame, boxes, regions, mask, tensor };
 
+/// How a rotated box is cut out: turned by its own angle, with its long side across or down, or not turned.
+enum class Upright : std::int32_t { by_angle, wide, tall, no };
+
 struct Stage {
     std::string name, model;
     std::string recipe_file, recipe_text;  ///< At most one is given.
@@ -25,12 +28,13 @@ struct Stage {
     std::optional<std::int32_t> top;      ///< How many of each parent's items, from the head of their list.
     double margin = 0, margin_share = 0;  ///< In pixels, and as a share of the item's width or height.
     bool as_mask = false;                 ///< The network is shown each item's mask, and not its pixels.
+    std::optional<Upright> upright;       ///< Absent: by its angle.
     std::string tensor;                   ///< Empty: the output that the other stage's task reads.
 
     bool takes_items() const { return take == Take::boxes || take == Take::regions; }
     void fields(auto& io) {
         io(name, model, recipe_file, recipe_text, take, from, batch, labels, min_score, top, margin, margin_share,
-           as_mask, tensor);
+           as_mask, upright, tensor);
     }
 };
 

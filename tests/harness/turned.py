@@ -9,7 +9,8 @@ import torch
 
 def corners(box):
     """Of (centre x, centre y, width, height, degrees)."""
-    return cv2.boxPoints((tuple(box[:2]), tuple(box[2:4]), box[4])).astype(float)
+    x, y, width, height, degrees = map(float, box)
+    return cv2.boxPoints(((x, y), (width, height), degrees)).astype(float)
 
 
 def assert_same_rectangle(found, wanted, pixels):

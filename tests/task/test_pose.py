@@ -75,7 +75,7 @@ def test_across_tiles_each_point_comes_from_a_tile_that_sees_it(open_model, as_w
     image = np.zeros((150, 200), np.uint8)
     image[20:130, 15:170] = 9
     image[[25, 125, 70], [20, 165, 100]] = [200, 201, 202]
-    model = open_model(traced(PinFinder(), (1, 1, 48, 64)), tiled("pose", {"keypoints": 3}))
+    model = open_model(traced(PinFinder(), (1, 1, 48, 64)), tiled("pose", {"keypoints": 3}, pad=0))
     if as_web:
         model.call("web", first_row=0)
         (box,) = [box for result in [*map(model.push, np.split(image, 6)), model.flush()] for box in result["boxes"]]

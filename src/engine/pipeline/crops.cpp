@@ -12,7 +12,7 @@ bool has_label(const Stage& stage, const std::string& label) {
 }
 
 /// Every pixel that the item touches, with the margin. A box without area, such as one in the padding, has none.
-sconce_rect area_of(const Item& item, const Stage& stage, const sconce_rect& limit) {
+sconce_rect covered_area(const Item& item, const Stage& stage, const sconce_rect& limit) {
     if (item.width <= 0 || item.height <= 0) return {};
     const auto cover = [&](double start, double size, std::uint32_t low, std::uint32_t length) {
         const double margin = stage.margin + stage.margin_share * size;
@@ -63,20 +63,34 @@ void show_classes(Crop& crop, const Stage& stage, const MaskView& mask_view) {
     });
 }
 
-void cut_items(const Stage& stage, const Outcome& source, std::size_t first, const sconce_rect& limit,
+UprightImage upright_image(const Item& box, const Stage& stage, const Crop& source, const sconce_rect& limit) {
+    RotatedRect rect = source.upright ? source.upright->to_frame(rect_of(box)) : rect_of(box);
+    if (stage.upright == Upright::wide || stage.upright == Upright::tall) {
+        if ((rect.width < rect.height) == (stage.upright == Upright::wide)) rect = quarter_turned(rect, 1);
+        rect.angle = std::remainder(rect.angle, 180);  // the smaller of the two turns
+    }
+    rect.width += 2 * (stage.margin + stage.margin_share * rect.width);
+    rect.height += 2 * (stage.margin + stage.margin_share * rect.height);
+    return {rect, limit};
+}
+
+void cut_items(const Stage& stage, const Crop& from, std::size_t first, const sconce_rect& limit,
                const Arena& box_masks, std::vector<Crop>& crops) {
+    const Outcome& source = from.found;
     const bool boxes = stage.take == Take::boxes;
     const std::vector<Item>& items = (boxes ? source.boxes : source.regions).value();
     int taken = 0;
     for (std::size_t i = 0; i < items.size() && taken != stage.top; ++i) {
         const Item& item = items[i];
         if (!has_label(stage, item.label) || item.score < stage.min_score.value_or(-INFINITY)) continue;
-        const sconce_rect area = area_of(item, stage, limit);
+        const sconce_rect area = covered_area(item, stage, from.upright ? from.upright->whole() : limit);
         if (area.width == 0 || area.height == 0) continue;
         ++taken;
         Crop& crop = crops.emplace_back();
         crop.parent = {stage.from, boxes ? SCONCE_LIST_BOXES : SCONCE_LIST_REGIONS, first + i};
-        crop.area = area;
+        const bool turns = item.rotated && stage.upright != Upright::no;
+        crop.upright = turns ? upright_image(item, stage, from, limit) : from.upright;
+        crop.area = turns ? crop.upright->whole() : area;
         if (stage.as_mask && boxes) {
             const BoxMaskBlock& mask = source.box_masks.value()[i];
             show_mask(crop, box_masks.bytes_of(mask.data).data(), 1, mask.bounds,
@@ -95,12 +109,13 @@ std::vector<Crop> cut_crops(const Stage& stage, std::span<const Crop> sources, c
     std::size_t first = 0;
     for (const Crop& source : sources) {
         if (stage.takes_items()) {
-            cut_items(stage, source.found, first, limit, box_masks, crops);
+            cut_items(stage, source, first, limit, box_masks, crops);
             first += (stage.take == Take::boxes ? source.found.boxes : source.found.regions)->size();
             continue;
         }
         Crop& crop = crops.emplace_back();
         crop.parent = source.parent;
+        crop.upright = source.upright;
         crop.area = source.area;
         crop.placement = source.placement;
         if (stage.take == Take::mask) show_classes(crop, stage, source.found.mask_view.value());

@@ -3,6 +3,7 @@
 
 #include "execute/arena.hpp"
 #include "execute/runner.hpp"
+#include "pipeline/upright_image.hpp"
 #include "protocol/pipeline_recipe.hpp"
 
 namespace sconce {
@@ -17,7 +18,13 @@ struct ItemPlace {
 /// One image that a stage runs on, and then what it found there.
 struct Crop {
     ItemPlace parent;
-    sconce_rect area{};                ///< Of the frame.
+
+    /// If it is a rotated box or lies in one. Its area and findings are then in that image's pixels until all stages
+    /// have run.
+    std::optional<UprightImage> upright;
+    std::shared_ptr<void> upright_pixels;
+
+    sconce_rect area{};
     std::vector<std::uint8_t> levels;  ///< Unless empty, a Mono8 image that stands in for the frame's pixels there.
     Placement placement;
     Outcome found;
@@ -27,5 +34,18 @@ struct Crop {
 /// The crops that `stage` takes from those of its source, within `limit`.
 std::vector<Crop> cut_crops(const Stage& stage, std::span<const Crop> sources, const sconce_rect& limit,
                             const Arena& box_masks);
+
+/// Calls visit(index in a plane of the frame, index in the canvas) for the pixels that a crop's canvas covers.
+template <class Visit>
+void for_each_pixel(const Crop& crop, const sconce_rect& canvas, std::size_t frame_width, const Visit& visit) {
+    if (crop.upright) {
+        return crop.upright->for_each_pixel(
+            canvas, [&](std::size_t x, std::size_t y, std::size_t index) { visit(y * frame_width + x, index); });
+    }
+    for (std::size_t y = 0; y < canvas.height; ++y) {
+        for (std::size_t x = 0; x < canvas.width; ++x)
+            visit((canvas.y + y) * frame_width + canvas.x + x, y * canvas.width + x);
+    }
+}
 
 }  // namespace sconce

@@ -42,7 +42,10 @@ void nest(const Pipeline& pipeline, std::span<std::vector<Crop>> stages, ResultB
                 list == 0
                     ? -1
                     : static_cast<std::int32_t>((list == SCONCE_LIST_BOXES ? first_box : first_region)[source] + index);
-            whole.stages[stage].crops.push_back({parent, list, crop.area});
+            CropBlock& block = whole.stages[stage].crops.emplace_back(CropBlock{parent, list, crop.area});
+            if (crop.upright)
+                block = {parent, list, crop.upright->bounds_in_frame(crop.area),
+                         crop.upright->rect_in_frame(crop.area)};
             for (const Omission& omission : found.omissions) {
                 Omission& added = whole.omissions.emplace_back(omission);
                 added.stage = static_cast<std::uint32_t>(stage);

@@ -87,6 +87,7 @@ void check_source(const Stage& stage, const LoadedModel& source, const std::stri
     if (stage.take == Take::boxes) {
         need(task.list == SCONCE_LIST_BOXES, "boxes", tasks_that_list(SCONCE_LIST_BOXES));
         need(!stage.as_mask || source.has_maps, "masks of boxes", "a network that gives masks");
+        need(!stage.upright || task.has(gives::rotated_boxes), "rotated boxes", tasks_that_give(gives::rotated_boxes));
     } else if (stage.take == Take::regions) {
         need(has_regions(source), "regions", tasks_that_list(SCONCE_LIST_REGIONS) + ", with regions on");
     } else if (stage.take == Take::mask) {
@@ -142,6 +143,23 @@ void check_tensor_suits(const LoadedModel& model, const Tensor& given) {
     }
 }
 
+/// A reference image shows the frame as it lies, which neither a mask nor a turned crop does.
+void check_reference_suits(const Pipeline& pipeline, std::size_t index) {
+    if (!pipeline.models[index].takes_reference()) return;
+    const std::vector<Stage>& stages = pipeline.recipe->stages;
+    const auto refuse = [&](const char* what, const char* way_out) {
+        fail(SCONCE_ERROR_RECIPE, pipeline.models[index].name,
+             " compares the frame with a reference image, so it cannot take ", what, ". ", way_out);
+    };
+    if (stages[index].take == Take::mask || stages[index].as_mask)
+        refuse("a mask", "Let it take boxes or regions as pixels");
+    for (const Stage* stage = &stages[index]; stage->take != Take::frame; stage = &stages[stage->from]) {
+        if (stage->take == Take::boxes && stage->upright != Upright::no &&
+            pipeline.models[stage->from].recipe.task.has(gives::rotated_boxes))
+            refuse("a crop that is turned upright", R"(Give the stage that takes the rotated boxes "upright": false)");
+    }
+}
+
 std::string sha256_of(const std::string& text) { return sha256(std::as_bytes(std::span(text))); }
 
 }  // namespace
@@ -168,6 +186,7 @@ void connect_stages(Pipeline& pipeline) {
             if (stage.take != Take::frame) check_source(stage, source, stages[stage.from].name);
             if (stage.take != Take::tensor) {
                 if (!model.recipe.input) fail(SCONCE_ERROR_RECIPE, model.why_no_frames());
+                check_reference_suits(pipeline, i);
                 return;
             }
             const std::size_t output = output_to_take(stage, model, source);

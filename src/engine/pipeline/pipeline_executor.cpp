@@ -16,21 +16,31 @@ constexpr std::size_t upload_started = 8, upload_ended = 9;
 /// The crop's own image, as if it lay in a grey frame.
 Frame stand_in(const Crop& crop, const Frame& frame) {
     const sconce_rect& area = crop.area;
-    Frame grey{&pixel_format(SCONCE_PIXEL_MONO8), frame.width, frame.height, area, false, {}, 0, frame.tag};
+    const sconce_rect whole = crop.upright ? crop.upright->whole() : sconce_rect{0, 0, frame.width, frame.height};
+    Frame grey{&pixel_format(SCONCE_PIXEL_MONO8), whole.width, whole.height, area, false, {}, 0, frame.tag};
     grey.planes[0] = {reinterpret_cast<const std::byte*>(crop.levels.data()), area.width, area.width, area.height};
     return grey;
 }
 
 /// Where crops overlap, the first that found something there keeps it.
-void paste_findings(const MaskView& part, std::span<std::byte> mask, std::uint32_t width) {
+void paste_mask(const Crop& crop, const MaskView& part, std::span<std::byte> mask, std::uint32_t width) {
     with_id_type(part.bytes_per_pixel, [&]<class Id>(Id) {
-        const auto nothing = static_cast<Id>(std::max(part.background, 0));
-        for (std::size_t y = 0; y < part.canvas.height; ++y) {
-            const Id* from = reinterpret_cast<const Id*>(part.mask) + y * part.canvas.width;
-            Id* to = reinterpret_cast<Id*>(mask.data()) + (part.canvas.y + y) * width + part.canvas.x;
-            for (std::size_t x = 0; x < part.canvas.width; ++x) to[x] = to[x] == nothing ? from[x] : to[x];
-        }
+        for_each_pixel(crop, part.canvas, width,
+                       [from = reinterpret_cast<const Id*>(part.mask), to = reinterpret_cast<Id*>(mask.data()),
+                        nothing = static_cast<Id>(std::max(part.background, 0))](std::size_t at, std::size_t own) {
+                           to[at] = to[at] == nothing ? from[own] : to[at];
+                       });
     });
+}
+
+/// Where crops overlap, each channel has the larger value.
+void paste_probabilities(const Crop& crop, const MaskView& part, float* planes, const Frame& frame) {
+    for (std::size_t channel = 0; channel < part.channels; ++channel) {
+        const float* from = part.probabilities + channel * part.canvas.height * part.canvas.width;
+        float* to = planes + channel * frame.height * frame.width;
+        for_each_pixel(crop, part.canvas, frame.width,
+                       [=](std::size_t at, std::size_t own) { to[at] = std::max(to[at], from[own]); });
+    }
 }
 
 class PipelineExecutor {
@@ -41,7 +51,8 @@ public:
           frame_(frame),
           memory_(memory),
           extras_(extras),
-          crops_(stages_.size()) {
+          crops_(stages_.size()),
+          probabilities_(stages_.size()) {
         for (const Stage& stage : stages_) whole_.stages.push_back({stage.name, {}, {}});
     }
 
@@ -55,6 +66,10 @@ public:
         for (const std::size_t stage : pipeline_.recipe->order)
             pipeline_.in_stage(stage, [&] { run_stage(stage, runners[stage]); });
         for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+            for (Crop& crop : crops_[stage]) {
+                if (crop.upright) crop.upright->move_to_frame(crop.found, kept_);
+            }
+            if (probabilities_[stage]) whole_.probabilities = probabilities_[stage];
             if (!whole_.stages[stage].mask) continue;
             whole_.mask = whole_.stages[stage].mask;
             whole_.background = pipeline_.models[stage].recipe.output.background;
@@ -93,6 +108,7 @@ private:
         // The frame's own mask goes to the host as it is. Those of crops are pasted together, and then make room.
         const HostMemory& memory = !paints ? kept_.memory() : (stage.take == Take::frame ? memory_ : passing_.memory());
         mask_ = {};
+        planes_ = nullptr;
         for (std::size_t done = 0; done < crops.size(); passing_.rewind()) {
             const std::span<Crop> next =
                 std::span(crops).subspan(done, std::min<std::size_t>(model.settings.batch, crops.size() - done));
@@ -105,6 +121,7 @@ private:
         }
         if (crops.empty() && paints && model.has_maps && model.recipe.output.mask)
             lease_mask(index, model.recipe.output.background > UINT8_MAX ? 2 : 1);
+        if (crops.empty() && model.recipe.output.probabilities) lease_probabilities(index, item_facts(model).channels);
     }
 
     /// `first` is the place of the first of these crops among the stage's.
@@ -121,16 +138,30 @@ private:
         }
         std::vector<InputView> views;
         for (Crop& crop : crops) {
-            const Frame image = crop.levels.empty() ? cut_out(frame_, crop.area) : stand_in(crop, frame_);
+            const Frame image = image_of(crop, runner);
             crop.placement = place(image, *model.recipe.input);
             if (stage.take != Take::frame) crop.placement.canvas = crop.area;
             const bool keeps_input = extras_.input && !whole_.input && views.empty();
-            views.push_back(
-                {image, crop.placement, &memory, keeps_input ? &memory_ : nullptr, on_device_ && crop.levels.empty()});
+            const bool on_device = crop.levels.empty() && (on_device_ || crop.upright);
+            views.push_back({image, crop.placement, &memory, keeps_input ? &memory_ : nullptr, on_device});
         }
         if (!model.is_tiled()) return runner.run_some(views, run_options);
-        const bool with_mask = model.recipe.output.mask || is_mask_taken(index);
+        const bool with_mask = model.recipe.output.mask || is_mask_taken(index) || model.recipe.output.probabilities;
         return {run_tiles(runner, views[0], with_mask, extras_.profile, &tiles_)};
+    }
+
+    Frame image_of(Crop& crop, Runner& runner) const {
+        if (!crop.levels.empty()) return stand_in(crop, frame_);
+        if (!crop.upright) return cut_out(frame_, crop.area);
+        return crop.upright->cut(frame_, on_device_, crop.area, runner.model().recipe.input->video_range,
+                                 runner.stream(), crop.upright_pixels);
+    }
+
+    void lease_probabilities(std::size_t index, std::uint32_t channels) {
+        if (channels == 0) return;
+        const FloatPlanes planes("probabilities", {channels, frame_.height, frame_.width}, memory_);
+        planes_ = planes.values;
+        probabilities_[index] = planes.block;
     }
 
     void lease_mask(std::size_t index, std::uint32_t bytes_per_pixel) {
@@ -142,16 +173,20 @@ private:
 
     void keep_mask(std::size_t index, Crop& crop) {
         crop.levels = std::vector<std::uint8_t>();
+        crop.upright_pixels.reset();
         if (!crop.found.mask_view) return;
         MaskView& mask_view = *crop.found.mask_view;
         const bool wanted = pipeline_.models[index].recipe.output.mask;
         if (stages_[index].take == Take::frame) {
+            probabilities_[index] = crop.found.probabilities;
             if (wanted) whole_.stages[index].mask = crop.found.mask;
             if (wanted && crop.found.heat_map) whole_.heat_map = crop.found.heat_map;
             return;
         }
         if (wanted && mask_.empty()) lease_mask(index, mask_view.bytes_per_pixel);
-        if (wanted) paste_findings(mask_view, mask_, frame_.width);
+        if (wanted) paste_mask(crop, mask_view, mask_, frame_.width);
+        if (planes_ == nullptr) lease_probabilities(index, mask_view.channels);
+        paste_probabilities(crop, mask_view, planes_, frame_);
         if (!is_mask_taken(index)) return;
         for (MaskView& kept : mask_view.layers.empty() ? std::span(&mask_view, 1) : std::span(mask_view.layers)) {
             const std::size_t bytes = std::size_t{kept.canvas.width} * kept.canvas.height * kept.bytes_per_pixel;
@@ -168,7 +203,12 @@ private:
     Arena kept_{memory_, Purpose::output}, passing_{memory_, Purpose::scratch};
     Arena tiles_{memory_, Purpose::scratch};  ///< All tiled stages and crops take turns with it.
     std::vector<std::vector<Crop>> crops_;
-    std::span<std::byte> mask_;  ///< That of the stage that is running.
+    std::vector<std::optional<TensorBlock>> probabilities_;
+
+    /// The mask and the probabilities of the stage that is running.
+    std::span<std::byte> mask_;
+    float* planes_ = nullptr;
+
     Outcome whole_;
 };
 
