@@ -26,9 +26,9 @@ const PixelFormat& plain_format(const PixelFormat& format) {
 }
 
 /// The centres of the pixels along the inside of a region's contour. Each touches the last.
-Positions rim_of(const Item& region) {
+Vertices rim_of(const Item& region) {
     const auto sign = [](std::int32_t value) { return std::clamp(value, -1, 1); };
-    Positions centres;
+    Vertices centres;
     for (std::size_t i = 0; i < region.contour.size(); ++i) {
         const Corner& end = region.contour[(i + 1) % region.contour.size()];
         const Corner step{sign(end.x - region.contour[i].x), sign(end.y - region.contour[i].y)};
@@ -60,15 +60,15 @@ UprightImage::UprightImage(const RotatedRect& rect, const sconce_rect& limit)
       sin_(std::sin(radians(rect.angle))),
       origin_{rect.center_x, rect.center_y} {
     check_size(width_, height_, SCONCE_ERROR_INFERENCE);
-    origin_ = to_frame(Position{width_ / -2.0, height_ / -2.0});
+    origin_ = to_frame(Vertex{width_ / -2.0, height_ / -2.0});
 }
 
-Position UprightImage::to_frame(const Position& point) const {
+Vertex UprightImage::to_frame(const Vertex& point) const {
     return {origin_.x + point.x * cos_ - point.y * sin_, origin_.y + point.x * sin_ + point.y * cos_};
 }
 
 RotatedRect UprightImage::to_frame(const RotatedRect& rect) const {
-    const Position center = to_frame(Position{rect.center_x, rect.center_y});
+    const Vertex center = to_frame(Vertex{rect.center_x, rect.center_y});
     return {center.x, center.y, rect.width, rect.height, std::remainder(rect.angle + angle_, 360)};
 }
 
@@ -99,7 +99,7 @@ Frame UprightImage::cut(const Frame& frame, bool on_device, const sconce_rect& p
     const PixelFormat& format = plain_format(given);
     const std::uint64_t row_bytes = format.bytes(part.width);
     pixels = stream.allocate(row_bytes * part.height);
-    const Position first = to_frame(Position{part.x + 0.5, part.y + 0.5});
+    const Vertex first = to_frame(Vertex{part.x + 0.5, part.y + 0.5});
     const auto warp = [&]<class Source, class T>(const Source& levels, T /*zero*/) {
         launch_grid(stream, static_cast<int>(part.width), static_cast<int>(part.height),
                     Warp<Source, T>{levels, static_cast<int>(source.roi.width), static_cast<int>(source.roi.height),
@@ -127,7 +127,7 @@ Frame UprightImage::cut(const Frame& frame, bool on_device, const sconce_rect& p
 
 void UprightImage::move_box(Item& box) const {
     for (Keypoint& point : box.keypoints) {
-        const Position moved = to_frame(Position{box.x + point.x, box.y + point.y});
+        const Vertex moved = to_frame(Vertex{box.x + point.x, box.y + point.y});
         point.x = moved.x - box.x;
         point.y = moved.y - box.y;
     }
@@ -137,22 +137,22 @@ void UprightImage::move_box(Item& box) const {
 /// It stays one region with its own area and score, which tracing a turned mask would not ensure for a thin one.
 void UprightImage::move_region(Item& region) const {
     std::vector<std::pair<std::uint32_t, std::uint32_t>> pixels;
-    const auto pixel_at = [&](const Position& point) {
+    const auto pixel_at = [&](const Vertex& point) {
         const auto within = [](double at, std::uint32_t first, std::uint32_t size) {
             return static_cast<std::uint32_t>(std::clamp<double>(at, first, first + size - 1));
         };
         return std::pair(within(point.y, limit_.y, limit_.height), within(point.x, limit_.x, limit_.width));
     };
-    const Positions rim = rim_of(region);
+    const Vertices rim = rim_of(region);
     for (std::size_t i = 0; i < rim.size(); ++i) {
-        const Position a = to_frame(rim[i]);
-        const Position b = to_frame(rim[(i + 1) % rim.size()]);
+        const Vertex a = to_frame(rim[i]);
+        const Vertex b = to_frame(rim[(i + 1) % rim.size()]);
         pixels.push_back(pixel_at(a));
         // Diagonal neighbours may land two pixels apart.
         if (std::max(std::abs(std::floor(a.x) - std::floor(b.x)), std::abs(std::floor(a.y) - std::floor(b.y))) > 1)
             pixels.push_back(pixel_at({(a.x + b.x) / 2, (a.y + b.y) / 2}));
     }
-    const Position centroid = to_frame(Position{region.x + region.centroid_x, region.y + region.centroid_y});
+    const Vertex centroid = to_frame(Vertex{region.x + region.centroid_x, region.y + region.centroid_y});
     std::vector<PixelRun> runs = runs_of(std::move(pixels));
     const auto real = [](std::int64_t value) { return static_cast<double>(value); };
     set_bounds(region, {real(std::ranges::min(runs, {}, &PixelRun::begin).begin), real(runs.front().y),

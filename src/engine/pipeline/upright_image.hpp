@@ -16,7 +16,7 @@ public:
 
     sconce_rect whole() const { return {0, 0, width_, height_}; }
 
-    Position to_frame(const Position& point) const;
+    Vertex to_frame(const Vertex& point) const;
     RotatedRect to_frame(const RotatedRect& rect) const;
 
     /// Where a part of it lies in the frame, and the frame's pixels around that.
@@ -35,7 +35,7 @@ public:
         const sconce_rect bounds = bounds_in_frame(part);
         for (std::uint32_t y = bounds.y; y < bounds.y + bounds.height; ++y) {
             for (std::uint32_t x = bounds.x; x < bounds.x + bounds.width; ++x) {
-                const Position offset{x + 0.5 - origin_.x, y + 0.5 - origin_.y};
+                const Vertex offset{x + 0.5 - origin_.x, y + 0.5 - origin_.y};
                 const double column = offset.x * cos_ + offset.y * sin_ - part.x;
                 const double row = offset.y * cos_ - offset.x * sin_ - part.y;
                 if (column >= 0 && column < part.width && row >= 0 && row < part.height)
@@ -54,7 +54,7 @@ private:
     sconce_rect limit_;
     std::uint32_t width_, height_;
     double angle_, cos_, sin_;
-    Position origin_;  ///< Its top left corner, in the frame.
+    Vertex origin_;  ///< Its top left corner, in the frame.
 };
 
 }  // namespace sconce

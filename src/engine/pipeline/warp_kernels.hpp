@@ -21,8 +21,8 @@ struct Warp {
     static SCONCE_HD Channels<float> levels(const Scaled& scaled, int x, int y) { return scaled.unscaled(x, y); }
 
     SCONCE_HD void operator()(int x, int y) const {
-        const double across = first_x + x * cosine - y * sine;
-        const double down = first_y + x * sine + y * cosine;
+        const double across = clamped(first_x + x * cosine - y * sine, -1.0, static_cast<double>(width));
+        const double down = clamped(first_y + x * sine + y * cosine, -1.0, static_cast<double>(height));
         const auto left = static_cast<int>(floor(across));
         const auto top = static_cast<int>(floor(down));
         const auto right_share = static_cast<float>(across - left);

@@ -8,10 +8,8 @@
 namespace sconce {
 namespace {
 
-constexpr double endless = 1e300;
-
 /// Positive if `point` lies to the right of the line from `from` to `to`, with y pointing down.
-double side(const Position& from, const Position& to, const Position& point) {
+double side(const Vertex& from, const Vertex& to, const Vertex& point) {
     return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
 }
 
@@ -36,9 +34,9 @@ Bounds bounds_of(const sconce_rect& rect) {
 
 Bounds bounds_of(const Item& box) { return {box.x, box.y, box.x + box.width, box.y + box.height}; }
 
-Bounds bounds_of(const Positions& corners, const Bounds& limit) {
-    Bounds all{endless, endless, -endless, -endless};
-    for (const Position& corner : corners) {
+Bounds bounds_of(const Vertices& corners, const Bounds& limit) {
+    Bounds all{limit.right, limit.bottom, limit.left, limit.top};
+    for (const Vertex& corner : corners) {
         const double x = std::clamp(corner.x, limit.left, limit.right);
         const double y = std::clamp(corner.y, limit.top, limit.bottom);
         all = all | Bounds{x, y, x, y};
@@ -47,7 +45,7 @@ Bounds bounds_of(const Positions& corners, const Bounds& limit) {
 }
 
 void set_bounds(Item& box, const Bounds& bounds) {
-    const Position shift{box.x - bounds.left, box.y - bounds.top};
+    const Vertex shift{box.x - bounds.left, box.y - bounds.top};
     for (Keypoint& point : box.keypoints) {
         point.x += shift.x;
         point.y += shift.y;
@@ -74,28 +72,28 @@ void set_rotated(Item& box, const RotatedRect& rect, const Bounds& limit) {
     box.rotated = {rect.center_x - box.x, rect.center_y - box.y, rect.width, rect.height, rect.angle};
 }
 
-Positions corners_of(const Bounds& bounds) {
+Vertices corners_of(const Bounds& bounds) {
     const auto [left, top, right, bottom] = bounds;
     return {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
 }
 
-Positions corners_of(const RotatedRect& rect) {
+Vertices corners_of(const RotatedRect& rect) {
     const double cos = std::cos(radians(rect.angle));
     const double sin = std::sin(radians(rect.angle));
-    Positions corners = corners_of(Bounds{-rect.width / 2, -rect.height / 2, rect.width / 2, rect.height / 2});
-    for (Position& corner : corners)
+    Vertices corners = corners_of(Bounds{-rect.width / 2, -rect.height / 2, rect.width / 2, rect.height / 2});
+    for (Vertex& corner : corners)
         corner = {rect.center_x + corner.x * cos - corner.y * sin, rect.center_y + corner.x * sin + corner.y * cos};
     return corners;
 }
 
 /// Sutherland and Hodgman's clipping.
-Positions intersection(Positions shape, const Positions& other) {
+Vertices intersection(Vertices shape, const Vertices& other) {
     if (area_of(other) <= 0) return {};
     for (std::size_t edge = 0; edge < other.size(); ++edge) {
-        const Positions before = std::exchange(shape, {});
+        const Vertices before = std::exchange(shape, {});
         for (std::size_t i = 0; i < before.size(); ++i) {
-            const Position& a = before[i];
-            const Position& b = before[(i + 1) % before.size()];
+            const Vertex& a = before[i];
+            const Vertex& b = before[(i + 1) % before.size()];
             const double of_a = side(other[edge], other[(edge + 1) % other.size()], a);
             const double of_b = side(other[edge], other[(edge + 1) % other.size()], b);
             if (of_a >= 0) shape.push_back(a);
@@ -107,23 +105,15 @@ Positions intersection(Positions shape, const Positions& other) {
     return shape;
 }
 
-double area_of(const Positions& shape) {
+double area_of(const Vertices& shape) {
     double twice = 0;
     for (std::size_t i = 2; i < shape.size(); ++i) twice += side(shape[0], shape[i - 1], shape[i]);
     return twice / 2;
 }
 
-RotatedRect rect_around(const Positions& points, double angle) {
-    // smallest_box() takes whole numbers, so the points go on a grid that is far finer than the pixels.
-    const Bounds all = bounds_of(points, {-endless, -endless, endless, endless});
-    const double step = std::max({all.right - all.left, all.bottom - all.top, 1.0}) / (1 << 26);
-    std::vector<Corner> corners;
-    corners.reserve(points.size());
-    for (const Position& point : points)
-        corners.push_back({static_cast<std::int32_t>((point.x - all.left) / step),
-                           static_cast<std::int32_t>((point.y - all.top) / step)});
-    const RotatedBox box = smallest_box(corners, step, step);
-    return quarter_turned({all.left + box.center_x, all.top + box.center_y, box.length, box.breadth, box.angle},
+RotatedRect rect_around(const Vertices& points, double angle) {
+    const RotatedBox box = smallest_box(points, 1, 1);
+    return quarter_turned({box.center_x, box.center_y, box.length, box.breadth, box.angle},
                           static_cast<int>(std::lround((angle - box.angle) / 90)));
 }
 

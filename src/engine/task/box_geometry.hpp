@@ -16,19 +16,14 @@ struct Bounds {
     void fields(auto& io) { io(left, top, right, bottom); }
 };
 
-struct Position {
-    double x = 0, y = 0;
-    void fields(auto& io) { io(x, y); }
-};
-
 /// The corners of a convex shape, clockwise.
-using Positions = std::vector<Position>;
+using Vertices = std::vector<Vertex>;
 
 Bounds bounds_of(const sconce_rect& rect);
 Bounds bounds_of(const Item& box);
 
 /// Around the corners, and moved or cut to lie within `limit`.
-Bounds bounds_of(const Positions& corners, const Bounds& limit);
+Bounds bounds_of(const Vertices& corners, const Bounds& limit);
 
 /// Its rotated box and its key points stay where they are in the frame.
 void set_bounds(Item& box, const Bounds& bounds);
@@ -39,15 +34,15 @@ RotatedRect rect_of(const Item& box);
 /// Also sets the box's bounds, within `limit`.
 void set_rotated(Item& box, const RotatedRect& rect, const Bounds& limit);
 
-Positions corners_of(const Bounds& bounds);
-Positions corners_of(const RotatedRect& rect);
-Positions intersection(Positions shape, const Positions& other);
-double area_of(const Positions& shape);
+Vertices corners_of(const Bounds& bounds);
+Vertices corners_of(const RotatedRect& rect);
+Vertices intersection(Vertices shape, const Vertices& other);
+double area_of(const Vertices& shape);
 
 /// The smallest around any points. Of its four angles, it has the nearest to `angle`.
-RotatedRect rect_around(const Positions& points, double angle);
+RotatedRect rect_around(const Vertices& points, double angle);
 
-/// The same rectangle, described by its other side.
+/// The same rectangle, with so many quarter turns added to its angle.
 RotatedRect quarter_turned(const RotatedRect& rect, int quarters);
 
 double radians(double degrees);

@@ -19,7 +19,7 @@ Bounds with_neighbours(const BoxMerger::Tile& tile) {
 }
 
 /// The part of a rotated box that its tile keeps. The stub of an object in a tile's margin may point anywhere.
-Positions kept_part(const Positions& corners, const BoxMerger::Tile& tile) {
+Vertices kept_part(const Vertices& corners, const BoxMerger::Tile& tile) {
     const auto& [seen, kept] = tile;
     const auto beyond = [far = seen.right - seen.left + seen.bottom - seen.top](double a, double b) {
         return a == b ? far : 0;
@@ -101,7 +101,7 @@ Item BoxMerger::Group::with_rotation(Item item) const {
     if (!joined || !item.rotated || outline.empty()) return item;
     RotatedRect rect = rect_around(outline, item.rotated->angle);
     if (reported) {
-        const Positions part = intersection(corners_of(rect), corners_of(bounds_of(item)));
+        const Vertices part = intersection(corners_of(rect), corners_of(bounds_of(item)));
         if (!part.empty()) rect = rect_around(part, rect.angle);
     }
     set_rotated(item, rect, bounds_of(item));
@@ -135,8 +135,8 @@ void BoxMerger::add(const Tile& tile, std::vector<FoundObject> objects, bool cla
     for (FoundObject& object : objects) {
         const Bounds box = bounds_of(object.box);
         const auto group = static_cast<std::uint32_t>(groups_.size());
-        const Positions corners = object.box.rotated ? corners_of(rect_of(object.box)) : Positions();
-        const Positions outline = corners.empty() ? corners : kept_part(corners, tile);
+        const Vertices corners = object.box.rotated ? corners_of(rect_of(object.box)) : Vertices();
+        const Vertices outline = corners.empty() ? corners : kept_part(corners, tile);
         std::vector<double> trust = trust_in_keypoints(object.box, tile.kept);
         view.boxes.push_back({box, object.masks.empty() ? BoxMask{} : object.masks[0], object.box.id, group, corners});
         groups_.push_back({.best = std::move(object),

@@ -49,7 +49,7 @@ private:
         std::uint64_t area_above = 0;  ///< Of the rows of its masks that a web has let go.
         std::optional<Item> reported;  ///< All its parts so far.
         bool joined = false;           ///< Its box is made of several tiles' boxes.
-        Positions outline;             ///< Of a rotated one: points around what each tile keeps of it.
+        Vertices outline;              ///< Of a rotated one: points around what each tile keeps of it.
         std::vector<double> trust;     ///< In each of its key points.
 
         /// Takes another group's box into its own.

@@ -39,7 +39,7 @@ double mask_overlap(const BoxMask& a, const BoxMask& b, const Bounds& shared) {
 std::array<double, 3> areas_within(const Bounds& shared, const TileBox& first, const TileBox& second) {
     if (first.corners.empty() || second.corners.empty())
         return {(first.box & shared).area(), (second.box & shared).area(), (first.box & second.box & shared).area()};
-    const Positions a = intersection(first.corners, corners_of(shared));
+    const Vertices a = intersection(first.corners, corners_of(shared));
     return {area_of(a), area_of(intersection(second.corners, corners_of(shared))),
             area_of(intersection(a, second.corners))};
 }

@@ -24,7 +24,7 @@ struct TileBox {
     BoxMask mask;
     std::int32_t id = 0;
     std::uint32_t group = 0;  ///< The merger's.
-    Positions corners;        ///< Empty unless it is rotated.
+    Vertices corners;         ///< Empty unless it is rotated.
     void fields(auto& io) { io(box, mask, id, group, corners); }
 };
 
