@@ -56,8 +56,9 @@ constexpr TaskInfo task_info(std::int32_t id) {
 std::string task_names(const auto& suits) {
     std::string names;
     for (const TaskInfo& task : task_table) {
-        if (suits(task)) names.append(names.empty() ? "the task \"" : " or \"").append(task.name).append("\"");
+        if (suits(task)) names.append(names.empty() ? "the task \"" : ", \"").append(task.name).append("\"");
     }
+    if (const std::size_t last = names.rfind(','); last != std::string::npos) names.replace(last, 1, " or");
     return names;
 }
 

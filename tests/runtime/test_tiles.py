@@ -177,7 +177,7 @@ def test_nan_in_one_tile_fails_the_frame_and_not_the_next(open_model):
 @pytest.mark.parametrize(
     ("recipe", "message"),
     [
-        (tiled("classify"), "is for the tasks segment, detect and anomaly, not classify"),
+        (tiled("classify"), '"detect", "obb", "pose" or "anomaly", not classify'),
         (tiled("segment", overlap=48), "input.overlap is 48, but must be a whole number from 0 to 47"),
         (tiled("detect", overlap=0), "input.overlap is 0, but must be a whole number from 8"),
         (tiled("segment", stride=64), "input.stride is 64, but must be at most 32"),
