@@ -21,6 +21,7 @@ def finished(tmp_path_factory, bright):
     return folder, areas
 
 
+@pytest.mark.linux
 def test_interrupts_and_kills_at_any_moment_lose_nothing(tmp_path, bright):
     areas, out = archive.fill(tmp_path / "in", 1500), tmp_path / "out"
     command = ["run", bright, tmp_path / "in", "--out", out, "--resume", "--options", "threads=1"]
@@ -55,6 +56,7 @@ def test_what_a_power_cut_leaves_is_mended_from_any_working_folder(finished, tmp
     assert all((folder / row["file"]).is_file() for row in rows_in(out))
 
 
+@pytest.mark.linux
 def test_a_results_file_that_cannot_grow_ends_on_a_whole_row(tmp_path, bright):
     areas, out = archive.fill(tmp_path / "in", 300), tmp_path / "out"
     command = ["run", bright, tmp_path / "in", "--out", out]
@@ -65,6 +67,7 @@ def test_a_results_file_that_cannot_grow_ends_on_a_whole_row(tmp_path, bright):
     check_whole(out, areas)
 
 
+@pytest.mark.linux
 def test_a_full_disk_stops_the_run_and_blames_no_input(tmp_path, bright):
     areas = archive.fill(tmp_path / "in", 100)
     (tmp_path / "disk").mkdir()
