@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(sconce SHARED ${sources})
 add_library(Sconce::sconce ALIAS sconce)
-target_link_libraries(sconce PUBLIC sconce_header PRIVATE sconce_session sconce_doctor dependency::json)
+target_link_libraries(sconce PUBLIC sconce_header PRIVATE sconce_session sconce_doctor sconce_learning dependency::json)
 set_source_files_properties(export_library.cpp PROPERTIES COMPILE_DEFINITIONS
     "SCONCE_VERSION=\"${PROJECT_VERSION}\";SCONCE_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 sconce_export_only(sconce sconce_*)

@@ -2,7 +2,7 @@ sconce_add_folders()
 
 list(JOIN CMAKE_CUDA_ARCHITECTURES "," built_architectures)
 add_library(sconce_entry_point OBJECT entry_point.cpp)
-target_link_libraries(sconce_entry_point PUBLIC sconce_serve PRIVATE dependency::json)
+target_link_libraries(sconce_entry_point PUBLIC sconce_learn sconce_serve PRIVATE dependency::json)
 target_compile_definitions(sconce_entry_point PRIVATE SCONCE_BUILDING SCONCE_ARCHITECTURES="${built_architectures}")
 
 # sconce_engine_library(TARGET BACKEND...) links an engine with those back ends, and those that every engine has.

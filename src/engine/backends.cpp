@@ -1,6 +1,7 @@
 // The back ends of this engine, in the order in which they are offered a file.
 #include "backend/backend.hpp"
 #include "onnx/onnx.hpp"
+#include "patchcore/file.hpp"
 
 #ifdef SCONCE_WITH_LIBTORCH
 #include "aotinductor/package.hpp"
@@ -12,6 +13,7 @@ namespace sconce {
 
 std::vector<Backend> backend_table() {
     return {
+        {open_patchcore},
 #ifdef SCONCE_WITH_LIBTORCH
         {open_package},
         {open_torchscript, about_libtorch, start_libtorch},

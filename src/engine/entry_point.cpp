@@ -7,6 +7,7 @@
 #include "execute/host_link.hpp"
 #include "image/image.hpp"
 #include "image/service.hpp"
+#include "learn/learn.hpp"
 #include "load/description.hpp"
 #include "os/process.hpp"
 #include "serve/served_model.hpp"
@@ -90,6 +91,8 @@ struct EngineHandler {
 
     static std::string handle(const message::Inspect& inspect) { return ServedModel::inspect(inspect.open); }
 
+    static message::Learned handle(const message::Learn& learn) { return learn_model(learn); }
+
     static Nothing handle(const message::Close& close) {
         immortal<ModelTable>().find(close.model, true)->stop();
         return {};
@@ -119,7 +122,8 @@ std::string serve(std::string_view bytes) {
     if (is_for_images(kind_of(bytes))) return serve_images(bytes);
     using namespace message;
     EngineHandler handler;
-    return dispatch<About, Attach, Pin, Detach, Open, Inspect, Close, Run, Withdraw, Usage, Trim>(handler, bytes);
+    return dispatch<About, Attach, Pin, Detach, Open, Inspect, Learn, Close, Run, Withdraw, Usage, Trim>(handler,
+                                                                                                         bytes);
 }
 
 }  // namespace

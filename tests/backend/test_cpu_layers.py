@@ -78,6 +78,17 @@ def test_convolutions_of_any_geometry_serve_any_size_and_batch(opened, rng):
             assert error_of(model, module, noise(rng, *shape)) < 5e-6, (module, shape)
 
 
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "size", "stride", "groups"),
+    [(128, 128, 3, 1, 32), (48, 96, 3, 2, 2), (21, 35, 1, 1, 7), (6, 18, 5, 1, 6)],
+)
+def test_grouped_convolutions(opened, rng, inputs, outputs, size, stride, groups):
+    module = nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups), nn.ReLU())
+    model = opened(module, (1, inputs, 9, 9))
+    assert model.description["rewrites"] == {"convolution": 1}
+    assert error_of(model, module, noise(rng, 2, inputs, 13, 22)) < 5e-6
+
+
 @pytest.mark.parametrize(("inputs", "outputs", "padding"), [(16, 4, 1), (21, 70, 0), (150, 33, (2, 1)), (512, 64, 1)])
 def test_winograds_method_is_about_as_exact_as_a_plain_sum(opened, rng, inputs, outputs, padding):
     module = nn.Conv2d(inputs, outputs, 3, padding=padding)

@@ -127,7 +127,7 @@ def read_twice(net, x):
     lopsided=(lambda net, x: functional.conv2d(x, net.first.weight[..., :2], padding="same"), {}),
     unpadded=(lambda net, x: functional.conv2d(x, net.first.weight, padding="valid"), {"convolution": 1}),
     computed_weights=(lambda net, x: functional.conv2d(x, x[:, :, :3, :3]), {}),
-    two_groups=(lambda net, x: functional.conv2d(net.first(x), net.second.weight[:, :4], groups=2), {"convolution": 1}),
+    two_groups=(lambda net, x: functional.conv2d(net.first(x), net.second.weight[:, :4], groups=2), {"convolution": 2}),
     transposed=(lambda net, x: functional.conv_transpose2d(net.first(x), net.second.weight), {"convolution": 1}),
     linear=(lambda net, x: x + functional.gelu(net.dense(x)), {"linear": 1}),
     linear_of_a_vector=(lambda net, x: net.dense(x[0, 0, 0]).relu(), {"linear": 1}),

@@ -85,6 +85,28 @@ def test_convolutions_are_fused_only_where_that_keeps_the_answer(open_model, rng
     assert error_of(model, module, reference.scene(rng, 50, 40)) < 5e-3
 
 
+class Overflowing(nn.Module):
+    """An input of 100 takes the first layer beyond FP16, and the second then takes infinity from infinity."""
+
+    def __init__(self, residual):
+        super().__init__()
+        self.residual = residual
+        self.first, self.second = nn.Conv2d(3, 8, 1), nn.Conv2d(8, 8, 3, padding=1)
+        nn.init.constant_(self.first.weight, 300)
+        nn.init.uniform_(self.second.weight, -1e-3, 1e-3)
+
+    def forward(self, x):
+        summed = self.second(self.first(x).relu())
+        return (summed + x[:, :1].repeat(1, 8, 1, 1) if self.residual else summed).relu()
+
+
+@pytest.mark.parametrize("residual", [False, True])
+def test_a_fused_relu_passes_on_the_nan_of_an_overflow(open_model, residual):
+    model = open_model(Overflowing(residual), RECIPE, "precision=fp16")
+    assert model.description["fused_convolutions"] == 2
+    assert np.isnan(model.run_tensors(np.full((1, 3, 32, 32), 100, np.float32))["output"]).all()
+
+
 def test_fp32_has_no_tf32_even_beside_an_fp16_model(open_model, rng):
     module = torchvision.models.resnet18().eval()
     half = open_model(module, RECIPE, "precision=fp16")

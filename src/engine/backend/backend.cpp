@@ -40,8 +40,6 @@ std::string what_it_is(const ModelSource& source) {
         return cat("is a pickle or an old torch.save checkpoint, not TorchScript. ", how_to_export);
     if (bytes.size() > 10 && bytes.substr(4, 6) == "\0\0\0\0{\""sv)
         return cat("is a safetensors file, which holds weights but no network. ", how_to_export);
-    if (bytes.size() > 2 && bytes[0] == '\x08' && (bytes[2] == '\x12' || bytes[2] == '\x3A'))
-        return "looks like an ONNX model, which no back end of this engine takes";
     if (!bytes.starts_with("PK\x03\x04"))
         return "is not a TorchScript model or an ONNX model: it starts as neither does";
     const ZipArchive archive(bytes, source.name);

@@ -37,7 +37,7 @@ public:
     ImageAdapter(std::unique_ptr<Network> network, const ImageForm& form) : network_(std::move(network)), form_(form) {}
 
     /// It takes tensors as its own code does.
-    const Network& unadapted() const { return *network_; }
+    Network& unadapted() const { return *network_; }
 
     std::string engine() const override { return network_->engine(); }
     Type image_type() const override { return network_->image_type(); }

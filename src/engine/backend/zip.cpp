@@ -3,21 +3,25 @@
 #include <zip.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
 
 namespace sconce {
+namespace {
+
+using Source = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
+
+}  // namespace
 
 ZipArchive::ZipArchive(std::string_view bytes, std::string name) : name_(std::move(name)) {
     if (!bytes.starts_with("PK\x03\x04")) return;
-    zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+    Source source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), zip_source_free);
     if (source == nullptr) throw std::bad_alloc();
-    zip_t* opened = zip_open_from_source(source, ZIP_RDONLY, nullptr);
-    if (opened == nullptr) {
-        zip_source_free(source);
-        return;
-    }
+    zip_t* opened = zip_open_from_source(source.get(), ZIP_RDONLY, nullptr);
+    if (opened == nullptr) return;
+    std::ignore = source.release();
     zip_.reset(opened, zip_discard);
     zip_stat_t entry;
     while (zip_stat_index(opened, records_.size(), ZIP_FL_ENC_RAW, &entry) == 0)
@@ -67,6 +71,37 @@ std::string ZipArchive::read(const Record& record, std::uint64_t limit) const {
 std::optional<std::string> ZipArchive::read(std::string_view path, std::uint64_t limit) const {
     const Record* record = find(path);
     return record != nullptr && record->size > 0 ? std::optional(read(*record, limit)) : std::nullopt;
+}
+
+std::string pack_zip(const std::string& folder, const std::map<std::string, std::string_view>& files) {
+    // In memory, only memory can be lacking.
+    const auto need = [](bool done) {
+        if (!done) throw std::bad_alloc();
+    };
+    const Source target(zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+    need(target != nullptr);
+    std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open_from_source(target.get(), ZIP_TRUNCATE, nullptr),
+                                                           zip_discard);
+    need(archive != nullptr);
+    zip_source_keep(target.get());
+    for (const auto& [path, content] : files) {
+        Source source(zip_source_buffer_create(content.data(), content.size(), 0, nullptr), zip_source_free);
+        const zip_int64_t index =
+            zip_file_add(archive.get(), cat(folder, '/', path).c_str(), source.get(), ZIP_FL_ENC_UTF_8);
+        need(index >= 0);
+        std::ignore = source.release();
+        constexpr zip_uint16_t first_day = 1 << 5 | 1;  // of January 1980
+        zip_set_file_compression(archive.get(), static_cast<zip_uint64_t>(index), ZIP_CM_STORE, 0);
+        zip_file_set_dostime(archive.get(), static_cast<zip_uint64_t>(index), 0, first_day, 0);
+    }
+    need(zip_close(archive.get()) == 0);
+    std::ignore = archive.release();
+
+    zip_stat_t written;
+    need(zip_source_stat(target.get(), &written) == 0 && zip_source_open(target.get()) == 0);
+    std::string bytes(written.size, '\0');
+    need(zip_source_read(target.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
+    return bytes;
 }
 
 }  // namespace sconce

@@ -1,8 +1,9 @@
-// Reads a ZIP archive in memory, and checks its checksums, which LibTorch does not.
+// ZIP archives in memory. Reading checks their checksums, which LibTorch does not.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,5 +51,8 @@ private:
     std::shared_ptr<zip> zip_;
     std::vector<Record> records_;
 };
+
+/// An archive with those files in one folder, not compressed and with no time of day.
+std::string pack_zip(const std::string& folder, const std::map<std::string, std::string_view>& files);
 
 }  // namespace sconce

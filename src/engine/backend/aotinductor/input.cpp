@@ -24,8 +24,8 @@ bool has_shape(const CompiledInput& wanted, const Shape& given, bool filled) {
 
 std::string CompiledInput::text() const {
     std::vector<std::string> sizes;
-    for (const Axis& axis : axes) {
-        if (axis.most == Axis().most) {
+    for (const InputAxis& axis : axes) {
+        if (axis.most == InputAxis().most) {
             sizes.push_back(cat(axis.least, " or more"));
         } else {
             sizes.push_back(axis.is_fixed() ? cat(axis.least) : cat(axis.least, " to ", axis.most));
@@ -37,7 +37,7 @@ std::string CompiledInput::text() const {
 Shape CompiledInput::strides_for(const Shape& shape) const {
     Shape usual = dense_strides(shape);
     if (is_channels_last()) usual = {shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]};
-    const bool all_known = std::all_of(axes.begin(), axes.end(), [](const Axis& axis) { return axis.stride; });
+    const bool all_known = std::all_of(axes.begin(), axes.end(), [](const InputAxis& axis) { return axis.stride; });
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         const std::int64_t stride = axes[axis].stride.value_or(usual[axis]);
         if (stride != usual[axis] && shape[axis] > 1 && !all_known) {
@@ -51,7 +51,7 @@ Shape CompiledInput::strides_for(const Shape& shape) const {
 
 std::int64_t batch_to_fill(const std::vector<CompiledInput>& wanted, const Tensors& given) {
     if (wanted.size() != 1 || given.size() != 1 || wanted[0].axes.size() != 4 || given[0].shape.size() != 4) return 0;
-    const CompiledInput::Axis& batch = wanted[0].axes[0];
+    const CompiledInput::InputAxis& batch = wanted[0].axes[0];
     return batch.is_fixed() && given[0].shape[0] > 0 && given[0].shape[0] < batch.least ? batch.least : 0;
 }
 
@@ -68,7 +68,7 @@ void check_inputs(const std::vector<CompiledInput>& wanted, const Tensors& given
     }
     for (std::size_t i = 0; i < given.size(); ++i) {
         for (std::size_t axis = 0; axis < wanted[i].axes.size(); ++axis) {
-            for (const CompiledInput::Place& other : wanted[i].axes[axis].equals) {
+            for (const CompiledInput::AxisPlace& other : wanted[i].axes[axis].equals) {
                 const std::int64_t size = given[other.input].shape[other.axis];
                 if (given[i].shape[axis] == size) continue;
                 fail(SCONCE_ERROR_ARGUMENT, "the package needs axis ", axis, " of input ", i, " to equal axis ",

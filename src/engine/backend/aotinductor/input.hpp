@@ -9,20 +9,20 @@
 namespace sconce {
 
 struct CompiledInput {
-    struct Place {
+    struct AxisPlace {
         std::size_t input, axis;
     };
 
-    struct Axis {
+    struct InputAxis {
         std::int64_t least = 0, most = std::numeric_limits<std::int64_t>::max();
         std::optional<std::int64_t> stride;  ///< Unknown where it follows from a size that varies.
-        std::vector<Place> equals;           ///< Axes whose size the code may take for this one's.
+        std::vector<AxisPlace> equals;       ///< Axes whose size the code may take for this one's.
 
         bool is_fixed() const { return least == most; }
     };
 
     std::string type;  ///< As PyTorch names it: "float32".
-    std::vector<Axis> axes;
+    std::vector<InputAxis> axes;
 
     bool is_half() const { return type == "float16" || type == "bfloat16"; }
     bool is_float() const { return is_half() || type == "float32"; }

@@ -15,9 +15,9 @@ void note_example(const CompiledInput& input, NetworkFacts& facts) {
     for (const Type type : {Type::float64, Type::uint8, Type::int16, Type::int32, Type::int64}) {
         if (input.type == type_name(type)) facts.example_type = type;
     }
-    const auto is_fixed = [](const CompiledInput::Axis& axis) { return axis.is_fixed(); };
+    const auto is_fixed = [](const CompiledInput::InputAxis& axis) { return axis.is_fixed(); };
     if (input.axes.empty() || !std::all_of(input.axes.begin() + 1, input.axes.end(), is_fixed)) return;
-    for (const CompiledInput::Axis& axis : input.axes) facts.example.push_back(axis.least);
+    for (const CompiledInput::InputAxis& axis : input.axes) facts.example.push_back(axis.least);
 }
 
 class PackageBuilder final : public NetworkBuilder {

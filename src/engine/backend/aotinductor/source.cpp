@@ -8,13 +8,13 @@
 namespace sconce {
 namespace {
 
-using Axis = CompiledInput::Axis;
-using Place = CompiledInput::Place;
+using InputAxis = CompiledInput::InputAxis;
+using AxisPlace = CompiledInput::AxisPlace;
 
 /// One line of the source, to be matched against patterns in which each % stands for any text.
-class Line {
+class SourceLine {
 public:
-    explicit Line(std::string_view text) : text_(trim(text)) {}
+    explicit SourceLine(std::string_view text) : text_(trim(text)) {}
 
     bool is(std::string_view pattern) {
         parts_.clear();
@@ -35,7 +35,7 @@ public:
     std::string_view word(std::size_t part) const { return parts_.at(part); }
 
     /// Throws std::out_of_range unless it is one from 0 to `most`.
-    std::int64_t number(std::size_t part, std::int64_t most = Axis().most) const {
+    std::int64_t number(std::size_t part, std::int64_t most = InputAxis().most) const {
         const std::string_view digits = word(part);
         std::int64_t value = -1;
         const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), value).ptr;
@@ -48,15 +48,15 @@ private:
     std::vector<std::string_view> parts_;
 };
 
-class Reader {
+class SourceReader {
 public:
     CompiledFacts facts;
     std::int64_t declared_inputs = -1;
-    std::vector<Place> symbols;  ///< The axes from which the code reads a size that varies.
+    std::vector<AxisPlace> symbols;  ///< The axes from which the code reads a size that varies.
     std::vector<std::string_view> weights;
 
     /// Throws std::out_of_range for a line that is not as expected.
-    void read(Line line) {
+    void read(SourceLine line) {
         if (line.is(": AOTInductorModelBase(%,")) {
             declared_inputs = line.number(0);
         } else if (line.is("constants_info_[%].data_size = %;")) {
@@ -74,14 +74,14 @@ public:
     }
 
 private:
-    void read_check(Line& line) {
+    void read_check(SourceLine& line) {
         if (line.is("ConstantHandle % = ConstantHandle(input_handles[")) {
             names_.push_back(line.word(0));
             facts.inputs.emplace_back();
         } else if (line.is("int32_t %_expected_dtype = aoti_torch_dtype_%();")) {
             facts.inputs.at(input(line.word(0))).type = line.word(1);
         } else if (line.is("if (% != %_size[%]) {")) {
-            Axis& fixed = axis(line, 1);
+            InputAxis& fixed = axis(line, 1);
             fixed.least = fixed.most = line.number(0);
         } else if (line.is("if (% != %_stride[%]) {")) {
             axis(line, 1).stride = line.number(0);
@@ -97,13 +97,13 @@ private:
     }
 
     /// From the part that names the input, and the next.
-    Place place(const Line& line, std::size_t part) const {
+    AxisPlace place(const SourceLine& line, std::size_t part) const {
         return {input(line.word(part)), static_cast<std::size_t>(line.number(part + 1, 63))};
     }
 
-    Axis& axis(const Line& line, std::size_t part) {
-        const Place at = place(line, part);
-        std::vector<Axis>& axes = facts.inputs.at(at.input).axes;
+    InputAxis& axis(const SourceLine& line, std::size_t part) {
+        const AxisPlace at = place(line, part);
+        std::vector<InputAxis>& axes = facts.inputs.at(at.input).axes;
         axes.resize(std::max(axes.size(), at.axis + 1));
         return axes[at.axis];
     }
@@ -114,14 +114,14 @@ private:
 
 /// A size that varies, and that the code does not read, is another axis's or a formula of it. The source does not say
 /// whose, so it must equal every one with the same range. Returns false if there is none.
-bool tie_axes(std::vector<CompiledInput>& inputs, const std::vector<Place>& symbols) {
+bool tie_axes(std::vector<CompiledInput>& inputs, const std::vector<AxisPlace>& symbols) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         for (std::size_t a = 0; a < inputs[i].axes.size(); ++a) {
-            Axis& axis = inputs[i].axes[a];
-            const auto is_this = [&](const Place& place) { return place.input == i && place.axis == a; };
+            InputAxis& axis = inputs[i].axes[a];
+            const auto is_this = [&](const AxisPlace& place) { return place.input == i && place.axis == a; };
             if (axis.is_fixed() || std::any_of(symbols.begin(), symbols.end(), is_this)) continue;
-            for (const Place& symbol : symbols) {
-                const Axis& other = inputs[symbol.input].axes[symbol.axis];
+            for (const AxisPlace& symbol : symbols) {
+                const InputAxis& other = inputs[symbol.input].axes[symbol.axis];
                 if (other.least == axis.least && other.most == axis.most) axis.equals.push_back(symbol);
             }
             if (axis.equals.empty()) return false;
@@ -147,11 +147,11 @@ bool writes_to_any(std::string_view source, const std::vector<std::string_view>&
 CompiledFacts read_source(std::string_view source, const std::string& name) {
     const auto refuse = [&](const auto&... reason) { fail(SCONCE_ERROR_MODEL, name, ' ', reason...); };
     const auto says = [&](std::string_view text) { return source.find(text) != std::string_view::npos; };
-    Reader reader;
+    SourceReader reader;
     try {
         for (std::size_t at = 0, end = 0; at < source.size(); at = end + 1) {
             end = std::min(source.find('\n', at), source.size());
-            reader.read(Line(source.substr(at, end - at)));
+            reader.read(SourceLine(source.substr(at, end - at)));
         }
     } catch (const std::out_of_range&) {
         reader.declared_inputs = -1;
@@ -174,7 +174,7 @@ CompiledFacts read_source(std::string_view source, const std::string& name) {
     }
 
     const std::size_t last_argument = source.find("std::move(cubin_dir),");
-    if (last_argument != std::string_view::npos && Line(source.substr(last_argument, 80)).is("std%,%false)"))
+    if (last_argument != std::string_view::npos && SourceLine(source.substr(last_argument, 80)).is("std%,%false)"))
         refuse("keeps its weights apart from its code. Compile it with package_constants_in_so, as is the default");
     if (says("native_dropout") || says("_native_batch_norm_legit_functional")) {
         refuse(

@@ -134,12 +134,12 @@ std::optional<void*> stream_for([[maybe_unused]] const at::Tensor& tensor) {
 }
 
 std::shared_ptr<void> claim_quantized_engine(const std::string& name) {
-    struct Claims {
+    struct EngineClaims {
         std::mutex mutex;
         c10::QEngine usual = at::globalContext().qEngine();
         std::weak_ptr<c10::QEngine> held;
     };
-    auto& claims = immortal<Claims>();
+    auto& claims = immortal<EngineClaims>();
     const std::lock_guard lock(claims.mutex);
     const auto name_of = [](c10::QEngine engine) { return lower_case(c10::toString(engine)); };
     const std::string wanted = name.empty() ? name_of(claims.usual) : name;

@@ -31,7 +31,7 @@ template <class T>
 struct RoiAlign {
     static constexpr int group = 16;
 
-    struct Taps {
+    struct RoiTaps {
         int low, high;
         float fraction;
         bool inside;
@@ -43,7 +43,7 @@ struct RoiAlign {
         int samples, limit;
 
         /// A sample up to a cell outside the map reads its edge, and one further out counts as zero.
-        SCONCE_HD Taps taps(int sample) const {
+        SCONCE_HD RoiTaps taps(int sample) const {
             const float place = start + (static_cast<float>(sample) + 0.5F) * size / static_cast<float>(samples);
             if (!(place >= -1 && place <= static_cast<float>(limit))) return {0, 0, 0, false};
             const float at = clamped(place, 0.0F, static_cast<float>(limit - 1));
@@ -71,7 +71,8 @@ struct RoiAlign {
         return {start + static_cast<float>(index) * size, size, samples, limit};
     }
 
-    SCONCE_HD void add_sample(const T* first, const Taps& x, const Taps& y, int count, float (&sums)[group]) const {
+    SCONCE_HD void add_sample(const T* first, const RoiTaps& x, const RoiTaps& y, int count,
+                              float (&sums)[group]) const {
         const T* upper = first + y.low * row_stride;
         const T* lower = first + y.high * row_stride;
         for (int c = 0; c < group; ++c) {
@@ -98,9 +99,9 @@ struct RoiAlign {
         float sums[group] = {};
         for (int j = 0; has_image && j < down.samples; ++j) {
             const T* first = input + static_cast<int>(region[0]) * image_stride + channel * channel_stride;
-            const Taps y = down.taps(j);
+            const RoiTaps y = down.taps(j);
             for (int i = 0; y.inside && i < across.samples; ++i) {
-                const Taps x = across.taps(i);
+                const RoiTaps x = across.taps(i);
                 if (x.inside) add_sample(first, x, y, count, sums);
             }
         }

@@ -15,7 +15,7 @@ struct alignas(16) Bytes16 {
 /// A row of the grid is a row of the result, counted through all images.
 template <class Unit>
 struct UpsampleConcat {
-    struct Piece {
+    struct ConcatSource {
         const Unit* data;
         std::int64_t image_stride, row_stride, column_stride;
         int first, count;  ///< Where it lies in a pixel of the result.
@@ -27,13 +27,13 @@ struct UpsampleConcat {
         }
     };
 
-    Piece pieces[most_pieces];
+    ConcatSource pieces[most_pieces];
     int piece_count, height, width, depth;
     Unit* target;
 
     SCONCE_HD void operator()(int x, int y) const {
         const int place = x % depth;
-        Piece piece = pieces[0];
+        ConcatSource piece = pieces[0];
         for (int i = 1; i < most_pieces; ++i) {
             if (i < piece_count && place >= pieces[i].first) piece = pieces[i];
         }

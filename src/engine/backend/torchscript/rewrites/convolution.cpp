@@ -4,7 +4,7 @@
 
 namespace sconce::rewrites {
 
-Matches match_convolution(const Step& step, const Target& target) {
+Matches match_convolution(const Step& step, const RewriteTarget& target) {
     if (!step.is({"aten::conv2d", "aten::convolution", "aten::_convolution_mode"}) ||
         (!target.half && target.routines == nullptr))
         return {};
@@ -17,14 +17,20 @@ Matches match_convolution(const Step& step, const Target& target) {
     const auto windows = windows_of(step, static_cast<double>(shape[2]), static_cast<double>(shape[3]));
     const std::optional<double> groups = step["groups"].number();
     const bool depthwise = groups != 1.0 && groups == static_cast<double>(shape[0]) && shape[1] == 1;
-    if (!windows || (groups != 1.0 && !depthwise)) return {};
+    const bool divides =
+        groups >= 1.0 && *groups <= static_cast<double>(shape[0]) && shape[0] % static_cast<std::int64_t>(*groups) == 0;
+    if (!windows || !divides) return {};
 
-    LayerPlan plan{
-        .weight = &weight, .bias = &bias, .depthwise = depthwise, .down = windows->first, .across = windows->second};
+    LayerPlan plan{.weight = &weight,
+                   .bias = &bias,
+                   .depthwise = depthwise,
+                   .groups = depthwise ? 1 : static_cast<int>(*groups),
+                   .down = windows->first,
+                   .across = windows->second};
     if (!target.half) {
-        if (!cpu::Layer::can_hold(shape[0], shape[1])) return {};
-        plan.winograd =
-            target.winograd && cpu::Layer::suits_winograd(static_cast<int>(shape[1]), plan.down, plan.across);
+        if (!cpu::Layer::can_hold(shape[0], shape[1] * plan.groups)) return {};
+        plan.winograd = target.winograd && plan.groups == 1 &&
+                        cpu::Layer::suits_winograd(static_cast<int>(shape[1]), plan.down, plan.across);
         return with_epilogues(step, plan);
     }
 
@@ -32,7 +38,7 @@ Matches match_convolution(const Step& step, const Target& target) {
     Matches matches = with_epilogues(step, plan);
     std::erase_if(matches, [&](const Match& match) {
         const cpu::Epilogue& epilogue = std::get<LayerPlan>(match.plan).epilogue;
-        return depthwise || epilogue.function.kind != Nonlinearity::relu || epilogue.residual_last;
+        return groups != 1.0 || epilogue.function.kind != Nonlinearity::relu || epilogue.residual_last;
     });
     return matches;
 }

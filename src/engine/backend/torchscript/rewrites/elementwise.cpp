@@ -51,7 +51,7 @@ std::optional<Walk> walk_of(const at::Tensor& source, const at::Tensor& result) 
 
 /// Undefined unless the first input has the result's shape. A chain that starts small is quicker step by step.
 template <class T>
-at::Tensor run_chain(const PointwisePlan& plan, const Target& target, std::span<const c10::IValue> inputs) {
+at::Tensor run_chain(const PointwisePlan& plan, const RewriteTarget& target, std::span<const c10::IValue> inputs) {
     const at::Tensor& first = inputs[0].toTensor();
     if (!is_like(first, first) || first.numel() > most_elements) return {};
     at::Tensor result = at::empty_like(first);
@@ -70,7 +70,7 @@ at::Tensor run_chain(const PointwisePlan& plan, const Target& target, std::span<
     return result;
 }
 
-struct Piece {
+struct ConcatInput {
     at::Tensor images;
     std::array<int, 2> shifts{};  ///< It grows by two to these powers, down and across.
 
@@ -78,7 +78,7 @@ struct Piece {
 };
 
 /// Fails for any other growth, where the pixel that LibTorch picks depends on its rounding.
-bool read_shifts(Piece& piece, const c10::IValue& growth, bool by_factors) {
+bool read_shifts(ConcatInput& piece, const c10::IValue& growth, bool by_factors) {
     if (!growth.isList() || growth.toListRef().size() != 2) return false;
     for (std::size_t axis = 0; axis < 2; ++axis) {
         const c10::IValue& given = growth.toListRef()[axis];
@@ -92,13 +92,13 @@ bool read_shifts(Piece& piece, const c10::IValue& growth, bool by_factors) {
 }
 
 /// Empty unless all are channels-last images of one type, which grow to one size.
-std::vector<Piece> pieces_of(const ConcatPlan& plan, std::span<const c10::IValue> inputs) {
-    std::vector<Piece> pieces;
+std::vector<ConcatInput> pieces_of(const ConcatPlan& plan, std::span<const c10::IValue> inputs) {
+    std::vector<ConcatInput> pieces;
     const c10::IValue* input = inputs.data();
     for (const ConcatPlan::Growth growth : plan.pieces) {
-        Piece& piece = pieces.emplace_back(Piece{(input++)->toTensor()});
+        ConcatInput& piece = pieces.emplace_back(ConcatInput{(input++)->toTensor()});
         const at::Tensor& images = piece.images;
-        const Piece& first = pieces[0];
+        const ConcatInput& first = pieces[0];
         if (!is_like(images, first.images) || !images.is_floating_point() || images.element_size() < 2 ||
             images.dim() != 4 || (images.stride(1) != 1 && images.size(1) != 1)) {
             return {};
@@ -115,7 +115,7 @@ std::vector<Piece> pieces_of(const ConcatPlan& plan, std::span<const c10::IValue
 
 /// False, with nothing done, unless every pixel starts and ends on a whole Unit.
 template <class Unit>
-bool join(const std::vector<Piece>& pieces, const at::Tensor& result) {
+bool join(const std::vector<ConcatInput>& pieces, const at::Tensor& result) {
     constexpr auto unit = static_cast<std::int64_t>(sizeof(Unit));
     bool whole = true;
     const auto units = [&](std::int64_t elements) {
@@ -146,7 +146,7 @@ bool join(const std::vector<Piece>& pieces, const at::Tensor& result) {
 
 }  // namespace
 
-Operator make_operator(const PointwisePlan& plan, const Target& target, const Operator& plain) {
+Operator make_operator(const PointwisePlan& plan, const RewriteTarget& target, const Operator& plain) {
     return [plan, target, plain](std::span<c10::IValue> inputs) {
         const at::Tensor& first = inputs[0].toTensor();
         at::Tensor result;
@@ -157,13 +157,13 @@ Operator make_operator(const PointwisePlan& plan, const Target& target, const Op
     };
 }
 
-Operator make_operator(const ConcatPlan& plan, const Target& /*target*/, const Operator& plain) {
+Operator make_operator(const ConcatPlan& plan, const RewriteTarget& /*target*/, const Operator& plain) {
     return [plan, plain](std::span<c10::IValue> inputs) {
-        const std::vector<Piece> pieces = pieces_of(plan, inputs);
+        const std::vector<ConcatInput> pieces = pieces_of(plan, inputs);
         if (pieces.empty()) return plain(inputs);
-        const Piece& first = pieces[0];
+        const ConcatInput& first = pieces[0];
         std::int64_t channels = 0;
-        for (const Piece& piece : pieces) channels += piece.images.size(1);
+        for (const ConcatInput& piece : pieces) channels += piece.images.size(1);
         if (std::max(first.images.size(0) * first.grown(0), channels * first.grown(1) * 4) > most_elements)
             return plain(inputs);
         at::Tensor result = at::empty({first.images.size(0), channels, first.grown(0), first.grown(1)},

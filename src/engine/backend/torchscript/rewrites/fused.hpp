@@ -19,22 +19,19 @@ using Operator = std::function<at::Tensor(std::span<c10::IValue> inputs)>;
 /// Makes the layers of one network. Those with the same weights share them.
 class Layers {
 public:
-    Layers(c10::Device device, const Target& target) : device_(device), target_(target) {}
+    Layers(c10::Device device, const RewriteTarget& target) : device_(device), target_(target) {}
 
     /// `plain` is only the ending, and takes the layer's output in place of its input.
     Operator make(const LayerPlan& plan, const at::Tensor& weight, const at::Tensor& bias, const Operator& plain);
 
 private:
     c10::Device device_;
-    Target target_;
+    RewriteTarget target_;
     std::map<std::vector<std::intptr_t>, std::shared_ptr<const void>> made_;
 };
 
-Operator make_operator(const PointwisePlan& plan, const Target& target, const Operator& plain);
-Operator make_operator(const ConcatPlan& plan, const Target& target, const Operator& plain);
-Operator make_operator(const PoolPlan& plan, const Target& target, const Operator& plain);
-
-/// The best that this processor runs, by LibTorch's own choice. Null if it has not even AVX2.
-const cpu::Routines* best_routines();
+Operator make_operator(const PointwisePlan& plan, const RewriteTarget& target, const Operator& plain);
+Operator make_operator(const ConcatPlan& plan, const RewriteTarget& target, const Operator& plain);
+Operator make_operator(const PoolPlan& plan, const RewriteTarget& target, const Operator& plain);
 
 }  // namespace sconce::rewrites

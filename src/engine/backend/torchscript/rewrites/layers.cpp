@@ -1,6 +1,4 @@
 // The operators that slide a window: convolution, a linear layer as its smallest case, and pooling.
-#include <ATen/Parallel.h>
-#include <ATen/Version.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/cudnn_convolution_add_relu.h>
 #include <ATen/ops/cudnn_convolution_relu.h>
@@ -118,28 +116,28 @@ struct CpuLayer {
         at::Tensor target = images(output);
         if (residual.defined()) residual = images(residual);
         layer->run(pixels_of(source), residual.defined() ? pixels_of(residual) : cpu::Pixels{}, pixels_of(target), end,
-                   winograd, at::get_num_threads(), allocate);
+                   winograd, cpu_threads(), allocate);
         return output;
     }
 };
 
 /// Convolution, bias, perhaps a residual, and ReLU, in FP16.
 struct CudnnLayer {
-    struct Weights {
+    struct DeviceWeights {
         at::Tensor weight;
         std::optional<at::Tensor> bias;
     };
 
     /// For each shape and layout of input that the layer has met, whether cuDNN's plan for it passes NaN on.
-    struct Trials {
+    struct NanTrials {
         std::mutex mutex;
         std::map<std::pair<Shape, Shape>, bool> keeps_nan;
     };
 
-    std::shared_ptr<const Weights> weights;
+    std::shared_ptr<const DeviceWeights> weights;
     cpu::Window down, across;
     Operator plain;
-    std::shared_ptr<Trials> trials = std::make_shared<Trials>();
+    std::shared_ptr<NanTrials> trials = std::make_shared<NanTrials>();
 
     at::Tensor operator()(std::span<c10::IValue> inputs) const {
         const at::Tensor& weight = weights->weight;
@@ -188,7 +186,8 @@ std::shared_ptr<const cpu::Layer> pack(const cpu::Routines& routines, const Laye
         {weight.stride(0), weight.stride(1), plan.linear ? 0 : weight.stride(2), plan.linear ? 0 : weight.stride(3)},
         static_cast<int>(weight.size(0)),
         static_cast<int>(weight.size(1)),
-        bias.defined() ? dense_bias.const_data_ptr<float>() : nullptr};
+        bias.defined() ? dense_bias.const_data_ptr<float>() : nullptr,
+        plan.groups};
     return std::make_shared<cpu::Layer>(routines, weights, plan.down, plan.across, plan.depthwise, allocate);
 }
 
@@ -199,7 +198,7 @@ Operator Layers::make(const LayerPlan& plan, const at::Tensor& weight, const at:
         return reinterpret_cast<std::intptr_t>(tensor.unsafeGetTensorImpl());
     };
     std::shared_ptr<const void>& made =
-        made_[{identity(weight), identity(bias), plan.depthwise, plan.down.stride, plan.down.padding,
+        made_[{identity(weight), identity(bias), plan.depthwise, plan.groups, plan.down.stride, plan.down.padding,
                plan.down.dilation, plan.across.stride, plan.across.padding, plan.across.dilation}];
     if (!target_.half) {
         if (!made) made = pack(*target_.routines, plan, weight, bias);
@@ -208,13 +207,13 @@ Operator Layers::make(const LayerPlan& plan, const at::Tensor& weight, const at:
     }
     if (!made) {
         const auto place = [&](const at::Tensor& tensor) { return tensor.detach().to(device_, c10::kHalf); };
-        made = std::make_shared<CudnnLayer::Weights>(CudnnLayer::Weights{
+        made = std::make_shared<CudnnLayer::DeviceWeights>(CudnnLayer::DeviceWeights{
             place(weight.contiguous(channels_last)), bias.defined() ? std::optional(place(bias)) : std::nullopt});
     }
-    return CudnnLayer{std::static_pointer_cast<const CudnnLayer::Weights>(made), plan.down, plan.across, plain};
+    return CudnnLayer{std::static_pointer_cast<const CudnnLayer::DeviceWeights>(made), plan.down, plan.across, plain};
 }
 
-Operator make_operator(const PoolPlan& plan, const Target& target, const Operator& plain) {
+Operator make_operator(const PoolPlan& plan, const RewriteTarget& target, const Operator& plain) {
     return [plan, plain, routines = target.routines](std::span<c10::IValue> inputs) {
         at::Tensor input = inputs[0].toTensor();
         if (!is_plain_float(input) || input.dim() != 4 || input.numel() == 0 || input.stride(1) != 1)
@@ -230,7 +229,5 @@ Operator make_operator(const PoolPlan& plan, const Target& target, const Operato
         return output;
     };
 }
-
-const cpu::Routines* best_routines() { return cpu::routines_for(at::get_cpu_capability()); }
 
 }  // namespace sconce::rewrites

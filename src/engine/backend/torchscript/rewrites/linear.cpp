@@ -4,7 +4,7 @@
 
 namespace sconce::rewrites {
 
-Matches match_linear(const Step& step, const Target& target) {
+Matches match_linear(const Step& step, const RewriteTarget& target) {
     if (!step.is({"aten::linear"}) || target.routines == nullptr) return {};
     const Operand& weight = step["weight"];
     const Operand& bias = step["bias"];

@@ -3,7 +3,7 @@
 
 namespace sconce::rewrites {
 
-Matches match_max_pool(const Step& step, const Target& target) {
+Matches match_max_pool(const Step& step, const RewriteTarget& target) {
     if (!step.is({"aten::max_pool2d"}) || target.routines == nullptr || step["ceil_mode"].number() != 0.0) return {};
     const std::vector<double>& size = step["kernel_size"].numbers;
     if (size.empty() || size.size() > 2) return {};

@@ -33,7 +33,7 @@ std::optional<Link> link_of(const Step& step, const Operand* value, std::vector<
 
 }  // namespace
 
-Matches match_pointwise(const Step& step, const Target& target) {
+Matches match_pointwise(const Step& step, const RewriteTarget& target) {
     // In FP32 on the CPU, one value at a time would be slower than LibTorch's vector code.
     if ((!target.half && target.routines == nullptr) || step.inputs.empty()) return {};
     const Operand* value = step.input(step.input(0)->is_constant && step.inputs.size() > 1 ? 1 : 0);

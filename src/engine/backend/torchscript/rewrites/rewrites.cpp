@@ -8,7 +8,7 @@ namespace {
 
 struct Rewrite {
     const char* name;
-    Matches (*match)(const Step&, const Target&);
+    Matches (*match)(const Step&, const RewriteTarget&);
 };
 
 /// An earlier one has the first choice of steps.
@@ -20,7 +20,7 @@ constexpr Rewrite table[] = {{"convolution", match_convolution},
 
 }  // namespace
 
-Found find_rewrites(const GraphIR& graph_ir, Target target, std::span<const std::string> left_out) {
+Found find_rewrites(const GraphIR& graph_ir, RewriteTarget target, std::span<const std::string> left_out) {
     const auto is_wanted = [&](const char* name) { return std::ranges::find(left_out, name) == left_out.end(); };
     target.winograd = is_wanted("winograd");
     std::set<const Step*> taken;

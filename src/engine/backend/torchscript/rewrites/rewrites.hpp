@@ -15,6 +15,7 @@ struct LayerPlan {
     const Operand* weight;
     const Operand* bias;
     bool linear = false, depthwise = false, winograd = false;
+    int groups = 1;  ///< Of a layer that is not depthwise.
     cpu::Window down, across;
     cpu::Epilogue epilogue;
 };
@@ -42,7 +43,7 @@ struct Match {
     Plan plan;
 };
 
-struct Target {
+struct RewriteTarget {
     bool half;
     const cpu::Routines* routines;  ///< Null on a GPU, in FP16, and where the processor has none.
     bool winograd;
@@ -51,18 +52,18 @@ struct Target {
 /// Matches from the best to the most modest. The first whose steps are free, and can be joined, is taken.
 using Matches = std::vector<Match>;
 
-Matches match_convolution(const Step& step, const Target& target);
-Matches match_linear(const Step& step, const Target& target);
-Matches match_max_pool(const Step& step, const Target& target);
-Matches match_upsample_concat(const Step& step, const Target& target);
-Matches match_pointwise(const Step& step, const Target& target);
+Matches match_convolution(const Step& step, const RewriteTarget& target);
+Matches match_linear(const Step& step, const RewriteTarget& target);
+Matches match_max_pool(const Step& step, const RewriteTarget& target);
+Matches match_upsample_concat(const Step& step, const RewriteTarget& target);
+Matches match_pointwise(const Step& step, const RewriteTarget& target);
 
 struct Found {
     std::vector<std::pair<const char*, Match>> matches;  ///< With their rewrites' names. They share no step.
     std::vector<std::pair<std::string, int>> counts;
 };
 
-Found find_rewrites(const GraphIR& graph_ir, Target target, std::span<const std::string> left_out);
+Found find_rewrites(const GraphIR& graph_ir, RewriteTarget target, std::span<const std::string> left_out);
 
 // What several rewrites read.
 

@@ -1,8 +1,9 @@
-// Outlines a TorchScript graph for the rewrites, and puts their operators in place of the steps that they match.
+// Describes a TorchScript graph for the rewrites, and puts their operators in place of the steps that they match.
 #include <ATen/record_function.h>
 #include <torch/csrc/jit/runtime/custom_operator.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
 
+#include "cpu/layer.hpp"
 #include "torchscript/graph.hpp"
 #include "torchscript/rewrites/fused.hpp"
 
@@ -30,9 +31,9 @@ void describe_constant(const c10::IValue& constant, Operand& operand) {
     if (tensor.scalar_type() == c10::kFloat) operand.weights = tensor.sizes().vec();
 }
 
-class Outliner {
+class GraphIRBuilder {
 public:
-    explicit Outliner(JitGraph& graph) { add_block(graph.block()); }
+    explicit GraphIRBuilder(JitGraph& graph) { add_block(graph.block()); }
     const GraphIR& graph_ir() const { return graph_ir_; }
 
 private:
@@ -120,7 +121,7 @@ torch::jit::Operation operation_of(const Node* node) {
     };
 }
 
-Operator operator_for(const Match& match, const Target& target, Layers& layers) {
+Operator operator_for(const Match& match, const RewriteTarget& target, Layers& layers) {
     const auto make = [&]<class Kind>(const Kind& plan) {
         if constexpr (std::is_same_v<Kind, LayerPlan>) {
             const auto tensor = [](const Operand* one) {
@@ -140,15 +141,14 @@ Operator operator_for(const Match& match, const Target& target, Layers& layers) 
 }  // namespace
 }  // namespace rewrites
 
-std::vector<std::pair<std::string, int>> rewrite(JitGraph& graph, c10::Device device, bool half,
-                                                 std::span<const std::string> left_out) {
+Counts rewrite(JitGraph& graph, c10::Device device, bool half, std::span<const std::string> left_out) {
     using namespace rewrites;
     static const torch::jit::RegisterOperators registration({
         torch::jit::Operator("sconce::fused(...) -> Tensor", operation_of, c10::AliasAnalysisKind::PURE_FUNCTION),
     });
-    const Target target{half, device.is_cpu() && !half ? best_routines() : nullptr};
-    const Outliner outliner(graph);
-    const Found found = find_rewrites(outliner.graph_ir(), target, left_out);
+    const RewriteTarget target{half, device.is_cpu() && !half ? cpu::best_routines() : nullptr};
+    const GraphIRBuilder builder(graph);
+    const Found found = find_rewrites(builder.graph_ir(), target, left_out);
 
     // One match's input may be another's result, so no step goes until all the new nodes stand.
     Layers layers(device, target);

@@ -6,7 +6,7 @@
 
 namespace sconce::rewrites {
 
-Matches match_upsample_concat(const Step& step, const Target& /*target*/) {
+Matches match_upsample_concat(const Step& step, const RewriteTarget& /*target*/) {
     const Step* list = step.is({"aten::upsample_nearest2d"}) ? step.only_user() : nullptr;
     const Step* cat = list != nullptr && list->is({"prim::ListConstruct"}) ? list->only_user() : nullptr;
     if (cat == nullptr || !cat->is({"aten::cat"}) || (*cat)["dim"].number() != 1.0) return {};

@@ -1,0 +1,1 @@
+sconce_unit(USES backend cpu PRIVATE dependency::json)

@@ -1,0 +1,1 @@
+sconce_unit(USES image serve patchcore PRIVATE dependency::json dependency::opencv)

@@ -1,0 +1,1 @@
+sconce_unit(USES session PRIVATE dependency::json)
