@@ -16,6 +16,8 @@ from driver import BUILD
 from faulty import Hoarding, Noisy
 from sconce_export import export
 
+pytestmark = pytest.mark.linux  # tests/windows has the doctor on Windows
+
 TRIALS = ["convolution", "self_check", "memory_flat", "threads_agree", "bad_input", "memory_returned"]
 RECIPE = reference.recipe("classify", {"activation": "none"}, width=64, height=64)
 FRONT = ["bin/sconce", "lib/libsconce.so"]

@@ -57,6 +57,7 @@ def check_order(calls, out):
 
 
 @pytest.mark.linux
+@pytest.mark.linux
 def test_a_row_reaches_the_disk_after_its_files_and_rows_share_a_flush(tmp_path):
     recipe = reference.recipe("anomaly", {"threshold": 0.5}, color="gray")
     model = reference.save(torch.nn.Identity(), tmp_path / "bright.pt", recipe)

@@ -41,6 +41,7 @@ def test_lists_from_a_file_and_stdin_keep_their_order_and_their_tree(tmp_path, b
 
 
 @pytest.mark.linux
+@pytest.mark.linux
 def test_awkward_names_each_get_their_own_outputs_and_stay_text_in_the_table(tmp_path):
     rules = {"fail_if": [{"name": "too long", "label": "=bright", "area": {"above": 2}}]}
     model = archive.save_model(tmp_path / "part.pt", labels=["dark", "=bright"], rules=rules)

@@ -44,6 +44,7 @@ def test_a_worker_is_the_default(variable, flags, isolated):
 @pytest.mark.parametrize(
     ("network", "white", "words"), [(Crashing(), {2, 5, 6}, "SIGSEGV"), (Looping(), {0}, "watchdog")]
 )
+@pytest.mark.linux
 def test_a_batch_finishes_and_only_the_inputs_that_end_the_worker_fail(tmp_path, network, white, words):
     (tmp_path / "in").mkdir()
     for index in range(9):
@@ -63,6 +64,7 @@ def test_a_batch_finishes_and_only_the_inputs_that_end_the_worker_fail(tmp_path,
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-isolate"]])
+@pytest.mark.linux
 def test_a_short_soak_passes(tmp_path, flags):
     other = reference.save(torch.nn.AdaptiveAvgPool2d(1), tmp_path / "other.pt", RECIPE)
     sanitised = b"libasan" in (BUILD / "lib" / "libsconce.so").read_bytes()  # which keeps freed memory back

@@ -22,6 +22,7 @@ def finished(tmp_path_factory, bright):
 
 
 @pytest.mark.linux
+@pytest.mark.linux
 def test_interrupts_and_kills_at_any_moment_lose_nothing(tmp_path, bright):
     areas, out = archive.fill(tmp_path / "in", 1500), tmp_path / "out"
     command = ["run", bright, tmp_path / "in", "--out", out, "--resume", "--options", "threads=1"]
@@ -53,9 +54,10 @@ def test_what_a_power_cut_leaves_is_mended_from_any_working_folder(finished, tmp
     assert "of which 3 now" in sconce("run", bright, ".", "--out", out, "--resume", cwd=folder / "in").stderr
     check_whole(out, areas)
     assert rows_in(out)[:3] == found[::2]
-    assert all((folder / row["file"]).is_file() for row in rows_in(out))
+    assert all((folder / row["file"].removeprefix("Z:")).is_file() for row in rows_in(out))
 
 
+@pytest.mark.linux
 @pytest.mark.linux
 def test_a_results_file_that_cannot_grow_ends_on_a_whole_row(tmp_path, bright):
     areas, out = archive.fill(tmp_path / "in", 300), tmp_path / "out"
@@ -67,6 +69,7 @@ def test_a_results_file_that_cannot_grow_ends_on_a_whole_row(tmp_path, bright):
     check_whole(out, areas)
 
 
+@pytest.mark.linux
 @pytest.mark.linux
 def test_a_full_disk_stops_the_run_and_blames_no_input(tmp_path, bright):
     areas = archive.fill(tmp_path / "in", 100)

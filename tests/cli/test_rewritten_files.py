@@ -56,6 +56,7 @@ def test_rows_without_a_version_go_by_the_files_times(tmp_path, bright):
 
 
 @pytest.mark.linux
+@pytest.mark.linux
 def test_a_watched_file_keeps_a_row_for_each_part_and_the_last_is_judged(tmp_path, bright):
     slot, out = tmp_path / "images/slot.bmp", tmp_path / "out"
     command = ["run", bright, slot.parent, "--out", out, "--resume", "--shard", "0/1"]

@@ -72,7 +72,11 @@ def test_merged_shards_are_as_one_run_would_be(sharded, shards, tmp_path):
     check_whole(out, areas)
     assert [row["name"] for row in rows_in(out)] == list(areas)
     record = json.loads((out / "run.json").read_text())
-    assert (record["working_directory"], record["shard"], record["finished"]) == (str(folder), None, True)
+    assert (record["working_directory"].removeprefix("Z:"), record["shard"], record["finished"]) == (
+        str(folder),
+        None,
+        True,
+    )
     assert all((folder / row["file"]).is_file() for row in rows_in(out))
 
 

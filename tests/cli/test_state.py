@@ -60,7 +60,9 @@ class Fragile(Previous):
 def test_the_run_stops_when_the_state_is_lost_with_the_worker(film, tmp_path):
     Image.new("L", (8, 8), 255).save(tmp_path / "in/02.png")
     model = reference.save(Fragile(), tmp_path / "fragile.pt", RECIPE)
-    run = sconce("run", model, film[1], "--options", f"operators={BUILD}/tests/libacme_operators.so", status=2)
+    run = sconce(
+        "run", model, film[1], "--options", f"operators={next(BUILD.glob('tests/*acme_operators.[sd]*'))}", status=2
+    )
     assert (len(rows(run.stdout)), "the state that the network keeps is lost" in run.stderr) == (2, True)
 
 

@@ -14,6 +14,7 @@ TEXT = "a\x1b[2J\r\x07\x7f\x9b\u2028\u202e\nforged"
 
 
 @pytest.mark.linux
+@pytest.mark.linux
 def test_no_command_passes_on_a_control_character(tmp_path):
     model = archive.save_model(tmp_path / f"{TEXT}.pt", labels=["dark", TEXT])
     archive.draw(tmp_path / f"in/good/{TEXT}.png", 1)

@@ -9,6 +9,7 @@ from archive import draw, rows_in, started, wait_for_rows
 
 
 @pytest.mark.linux
+@pytest.mark.linux
 def test_each_file_runs_once_and_only_when_it_is_complete(tmp_path, bright):
     camera, out = tmp_path / "camera", tmp_path / "camera/out"
     draw(camera / "before.png", 1)
