@@ -33,7 +33,7 @@ bool is_plausible(PixelSize size) { return size.x >= 1e-9 && size.x <= 1e9 && si
 
 std::optional<PixelSize> parse_pixel_size(std::string_view text) {
     std::string lower = lower_case(text);
-    if (const std::size_t sign = lower.find("\xC3\x97"); sign != std::string::npos) lower.replace(sign, 2, "x");
+    if (const std::size_t sign = lower.find("\xC3\x97"); sign != std::string::npos) lower.erase(sign, 1)[sign] = 'x';
     const std::string_view both = lower;
     const std::size_t cross = both.find('x');
     const auto [width, own_unit] = split_number(both.substr(0, cross));
