@@ -14,6 +14,7 @@ import archive
 import reference
 from archive import rows_in, table_in
 from command import rows, sconce
+from fixed import Fixed
 
 
 def strips(lengths):
@@ -92,6 +93,24 @@ def test_a_camera_chooses_its_rules_and_probabilities_are_written(tmp_path):
     expected = torch.sigmoid((torch.tensor(strips([9])) / 255 - 0.5) * 20)
     np.testing.assert_allclose(np.load(tmp_path / "out" / row["probabilities"]), expected, atol=1e-6)
     assert 'camera is null, not "top"' in sconce(*command, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("task", "output", "tail", "label", "column", "text"),
+    [
+        ("obb", {}, [np.pi / 2], "0 .625 .25 .625 .75 .375 .75 .375 .25", "angle", "90"),
+        ("pose", {"keypoints": 1}, [20, 30, 0.5], "0 .5 .5 .5 .25 .3125 .46875 2", "keypoints", "(20 30 0.5)"),
+    ],
+)
+def test_rotated_boxes_and_key_points_reach_the_table_and_eval(tmp_path, task, output, tail, label, column, text):
+    table = np.float32([[[32, 32, 32, 16, 0.75, 0, *tail], [0] * (6 + len(tail))]])
+    recipe = reference.recipe(task, output | {"layout": "end-to-end"}, ["bolt", "nut"], width=64, height=64)
+    model = reference.save(Fixed(table), tmp_path / "fixed.pt", recipe)
+    archive.draw(tmp_path / "images/a.png", 1, (64, 64))
+    (tmp_path / "images/a.txt").write_text(label)
+    found = json.loads(sconce("eval", model, tmp_path / "images", "--out", tmp_path / "out", "--json").stdout)
+    assert found["rotated_boxes" if task == "obb" else "keypoints"]["recall"] == 1
+    assert table_in(tmp_path / "out")[0][column] == text
 
 
 class Brighter(torch.nn.Module):

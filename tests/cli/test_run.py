@@ -122,7 +122,6 @@ def test_exit_2_when_nothing_could_run(tmp_path, arguments, message):
     assert message in sconce("run", *arguments, status=2, cwd=tmp_path).stderr
 
 
-@pytest.mark.linux
 def test_folders_are_searched_in_order_and_outputs_never_collide(tmp_path, echo):
     names = ["a/1.jpg", "a/1.png", "b/1.png", "零件/=1.PNG"]
     for width, name in enumerate(names, 1):
@@ -139,7 +138,6 @@ def test_folders_are_searched_in_order_and_outputs_never_collide(tmp_path, echo)
     assert "passed over" in run.stderr
 
 
-@pytest.mark.linux
 def test_a_name_that_is_not_utf8_still_runs(tmp_path):
     shutil.copy(SAMPLES / "good.png", tmp_path / os.fsdecode(b"\xbb\xae.png"))
     sconce("run", DEMO, tmp_path, "--out", tmp_path / "out")

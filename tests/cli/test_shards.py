@@ -125,7 +125,6 @@ def test_a_shard_with_no_inputs_succeeds(tmp_path, bright):
 
 
 @pytest.mark.parametrize(("model", "status"), [("model.pt", 0), ("misplaced.pt", 2)])
-@pytest.mark.linux
 def test_a_kubernetes_pod_succeeds_despite_a_bad_file_but_not_without_its_model(tmp_path, bright, model, status):
     shutil.copy(bright, tmp_path / model)
     names = [*archive.fill(tmp_path / "images", 20), "bad.png"]

@@ -114,7 +114,12 @@ void leave_out_ignored(std::vector<Instance>& instances, const ClassMask& truth)
 void prepare_keypoints(ImageInstances& image, bool as_coco, const std::vector<NamedPoint>& model) {
     constexpr double share_of_box = 0.53;  // what Ultralytics takes an object to fill
     for (Instance& truth : image.truth) {
-        truth.keypoints = in_order(truth.keypoints, model);
+        // Each class may have names of its own. Where none of it was found, the order does not matter.
+        const auto alike = std::ranges::find(image.found, truth.id, &Instance::id);
+        const bool is_named = !truth.keypoints.empty() && !truth.keypoints[0].name.empty();
+        if (alike != image.found.end() || truth.keypoints.empty())
+            truth.keypoints = in_order(truth.keypoints, alike != image.found.end() ? alike->keypoints : model);
+        if (alike == image.found.end() && is_named) truth.keypoints.resize(model.size());
         if (truth.keypoints.size() != model.size()) {
             throw std::runtime_error(cat("an object has ", counted(truth.keypoints.size(), "key point"),
                                          ", but the model gives ", model.size(),
