@@ -86,6 +86,14 @@ def test_a_file_that_is_no_model_is_called_what_it_is(open_model, tmp_path, mess
     assert open_model(nn.Identity()).run_tensors(np.float32([3]))["output"] == 3
 
 
+@pytest.mark.parametrize("name", ["划痕".encode("gbk"), b"a\x1bb"])
+def test_a_model_opens_whatever_name_it_was_saved_under(open_model, tmp_path, name):
+    first = tmp_path / ("x" * len(name) + ".pt")
+    reference.save(nn.Identity(), first)
+    (tmp_path / "part.pt").write_bytes(first.read_bytes().replace(b"x" * len(name) + b"/", name + b"/"))
+    assert open_model(tmp_path / "part.pt").run_tensors(np.float32([3]))["output"] == 3
+
+
 def test_a_file_above_the_limit_is_refused_unread(open_model, tmp_path):
     with (tmp_path / "part.pt").open("wb") as file:
         file.truncate(9 * 10**9)

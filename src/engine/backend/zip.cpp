@@ -3,6 +3,7 @@
 #include <zip.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "base/error.hpp"
@@ -13,16 +14,48 @@ namespace {
 
 using Source = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
 
+std::uint64_t number_at(std::string_view bytes, std::size_t at, std::size_t size) {
+    std::uint64_t number = 0;
+    bytes.copy(reinterpret_cast<char*>(&number), size, std::min(at, bytes.size()));
+    return number;
+}
+
+/// A copy of the archive from its directory on, in which no name claims to be UTF-8. PyTorch claims that of any name
+/// that the file was saved under, and libzip refuses a whole archive for one that is not.
+std::string directory_with_raw_names(std::string_view bytes) {
+    constexpr std::string_view entry = "PK\x01\x02";
+    constexpr std::size_t entry_size = 46;
+    const std::string_view tail = bytes.substr(bytes.size() - std::min<std::size_t>(bytes.size(), 1 << 17));
+    const std::size_t end = tail.rfind("PK\x05\x06");
+    if (end == std::string_view::npos) return "";
+    std::uint64_t start = number_at(tail, end + 16, 4);
+    if (start == UINT32_MAX) start = number_at(tail, end - 28, 8);  // the last field of ZIP64's own end record
+    if (start > bytes.size() || !bytes.substr(start).starts_with(entry)) return "";
+    std::string directory(bytes.substr(start));
+    for (std::size_t at = 0; at + entry_size <= directory.size() && directory.compare(at, entry.size(), entry) == 0;) {
+        directory[at + 9] = static_cast<char>(directory[at + 9] & ~8);
+        at += entry_size + number_at(directory, at + 28, 2) + number_at(directory, at + 30, 2) +
+              number_at(directory, at + 32, 2);
+    }
+    return directory;
+}
+
 }  // namespace
 
 ZipArchive::ZipArchive(std::string_view bytes, std::string name) : name_(std::move(name)) {
     if (!bytes.starts_with("PK\x03\x04")) return;
-    Source source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), zip_source_free);
+    const auto directory = std::make_shared<std::string>(directory_with_raw_names(bytes));
+    if (directory->empty()) return;
+    const auto fragment = [](std::string_view part) {
+        return zip_buffer_fragment_t{reinterpret_cast<zip_uint8_t*>(const_cast<char*>(part.data())), part.size()};
+    };
+    const std::array fragments{fragment(bytes.substr(0, bytes.size() - directory->size())), fragment(*directory)};
+    Source source(zip_source_buffer_fragment_create(fragments.data(), fragments.size(), 0, nullptr), zip_source_free);
     if (source == nullptr) throw std::bad_alloc();
     zip_t* opened = zip_open_from_source(source.get(), ZIP_RDONLY, nullptr);
     if (opened == nullptr) return;
     std::ignore = source.release();
-    zip_.reset(opened, zip_discard);
+    zip_.reset(opened, [directory](zip_t* archive) { zip_discard(archive); });
     zip_stat_t entry;
     while (zip_stat_index(opened, records_.size(), ZIP_FL_ENC_RAW, &entry) == 0)
         records_.push_back({entry.name, entry.size, entry.index});
