@@ -63,11 +63,12 @@ OverlayPainter::Caption OverlayPainter::summary_of(const OverlayContent& content
         summary.lines.push_back(*content.passed ? CaptionLine{"PASS", Palette::pass, is_small ? 1 : 2}
                                                 : CaptionLine{"FAIL", Palette::fail, is_small ? 1 : 2});
     }
+    // Only their names, since whole reasons would hide the defects.
     for (const sconce_reason& reason : content.reasons) {
         if (is_small || summary.lines.size() > most_reasons) break;
-        const std::string name = can_write(reason.name) ? reason.name : cat("rule ", reason.rule);
-        const std::string text = can_write(reason.text) ? cat(name, ": ", reason.text) : name;
-        summary.lines.push_back({shortened(text, 4 * most_letters), Palette::fail});
+        const std::string name =
+            can_write(reason.name) ? shortened(reason.name, 4 * most_letters) : cat("rule ", reason.rule);
+        if (summary.lines.empty() || summary.lines.back().text != name) summary.lines.push_back({name, Palette::fail});
     }
     if (content.anomaly_score)
         summary.lines.push_back({"anomaly score " + fixed(*content.anomaly_score, 2), Palette::neutral});

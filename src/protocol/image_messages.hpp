@@ -48,8 +48,8 @@ struct DrawBoxMask : Message<Kind::draw_box_mask, Span> {
 
 struct BrokenRule {
     std::uint32_t rule = 0;
-    std::string name, text;
-    void fields(auto& io) { io(rule, name, text); }
+    std::string name;
+    void fields(auto& io) { io(rule, name); }
 };
 
 /// Replies with a PNG file, or with BGR8 rows without padding.

@@ -15,6 +15,7 @@ from PIL import Image
 
 import reference
 from driver import BUILD, SconceError
+from fixed import Fixed
 
 GREEN, RED, ORANGE = (90, 220, 110), (255, 100, 100), (255, 110, 20)
 
@@ -161,3 +162,29 @@ def test_a_label_has_the_length_in_millimetres_where_that_is_known(judge):
     assert (four_mm[0] == ORANGE).all(1).sum() > (plain[0] == ORANGE).all(1).sum() + 40
     np.testing.assert_array_equal(label(0.25, 0.2), four_mm)
     assert not np.array_equal(label(0.1, 0.3), four_mm)
+
+
+def overlay_with(folder, task, row, **output):
+    recipe = reference.recipe(task, output, ["bolt"], color="gray", width=640, height=480)
+    with pictures.handle(
+        "open", bytes(reference.save(Fixed([[row]]), folder / "m.pt", recipe)), b"device=cpu"
+    ) as model:
+        return overlay_of(model, frame_of(spotted(side=0)))
+
+
+def test_a_rotated_box_is_drawn_turned_with_its_label_at_a_corner(tmp_path):
+    drawn = overlay_with(tmp_path, "obb", [300.0, 260, 240, 60, 0.9, 0, np.radians(30)], layout="end-to-end")
+    corners = cv2.boxPoints(((299.5, 259.5), (240, 60), 30))
+    is_orange = (drawn == ORANGE).all(2)
+    assert all(is_orange[round(y), round(x)] for x, y in (corners + np.roll(corners, 1, 0)) / 2)
+    below_the_label = np.argwhere((drawn != 40).any(2))
+    below_the_label = below_the_label[below_the_label[:, 0] > corners[:, 1].min() + 2]
+    assert max(abs(cv2.pointPolygonTest(corners, (float(x), float(y)), True)) for y, x in below_the_label) < 2.5
+    assert cv2.connectedComponents((drawn != 40).any(2).astype(np.uint8))[1] == 2, "the label touches the outline"
+    assert is_orange[: int(corners[:, 1].min()) - 3].sum() > 500
+
+
+def test_only_the_key_points_that_were_seen_are_drawn(tmp_path):
+    row = [100.0, 100, 400, 400, 0.9, 0, 200.5, 220.5, 0.8, 300.5, 320.5, 0.2]
+    drawn = overlay_with(tmp_path, "pose", row, layout="end-to-end", keypoints=2)
+    assert (tuple(drawn[220, 200]), tuple(drawn[320, 300])) == (ORANGE, (40, 40, 40))

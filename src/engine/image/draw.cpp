@@ -176,7 +176,7 @@ void draw_overlay(const message::DrawOverlay& draw, BgrPixels picture) {
                            .boxes = overlay_items(result.boxes, draw.box_lengths_mm)};
     for (const OverlayItem& found : overlay_items(result.classes, {})) content.classes.push_back(found.item);
     for (const message::BrokenRule& broken : draw.broken_rules)
-        content.reasons.push_back({0, broken.rule, 0, -1, broken.name.c_str(), broken.text.c_str()});
+        content.reasons.push_back({0, broken.rule, 0, -1, broken.name.c_str(), ""});
 
     show_frame(front::frame_of(draw.frame), picture);
     if (result.heat_map) glow(picture, result.heat_map->data);

@@ -66,8 +66,7 @@ message::DrawOverlay overlay_message(const Result& result, sconce_frame frame, O
     draw.box_lengths_mm = lengths_mm(block.boxes, result);
     if (!result.judgement) return draw;
     draw.passed = result.judgement->reasons.empty();
-    for (const Reason& reason : result.judgement->reasons)
-        draw.broken_rules.push_back({reason.rule, reason.name, reason.text});
+    for (const Reason& reason : result.judgement->reasons) draw.broken_rules.push_back({reason.rule, reason.name});
     return draw;
 }
 
