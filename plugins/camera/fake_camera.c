@@ -18,12 +18,13 @@ typedef struct station {
 
 enum { timeout_s = 120 }; /* longer than the watchdog */
 
-static gchar *rules = NULL, *format = NULL;
+static gchar *rules = NULL, *camera_name = NULL, *format = NULL;
 static gint frames = 8;
 static gdouble rate = 4;
 static const GOptionEntry flags[] = {
     {"rules", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&rules, "Rules for pass or fail, in place of the recipe's",
      "JSON"},
+    {"camera", 0, 0, G_OPTION_ARG_STRING, (gpointer)&camera_name, "The camera's name in the rules", "NAME"},
     {"format", 0, 0, G_OPTION_ARG_STRING, (gpointer)&format, "The camera's pixel format. By default Mono8", "NAME"},
     {"frames", 0, 0, G_OPTION_ARG_INT, &frames, "How many frames to take. By default 8", "N"},
     {"rate", 0, 0, G_OPTION_ARG_DOUBLE, &rate, "Frames a second. By default 4", "HZ"},
@@ -152,6 +153,7 @@ int main(int argc, char** argv) {
     if (inspection_open(&self.inspection, argv[1], on_report, &self) != SCONCE_OK ||
         (rules != NULL && sconce_set_rules(self.inspection.model, rules, NULL) != SCONCE_OK))
         problem = sconce_last_error();
+    self.inspection.camera = camera_name;
     if (problem == NULL) problem = load_pictures(&self, argv + 2, buffers);
     if (problem == NULL) acquire(&self, &error);
     if (error != NULL) problem = error->message;

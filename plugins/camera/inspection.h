@@ -17,6 +17,7 @@ typedef struct inspection {
     sconce_model model;
     inspection_report report;
     void* user;
+    const char* camera; /* for rules that have "cameras": set it after opening, and before the camera starts */
 } inspection;
 
 /* Takes seconds, so do it before the camera starts. `self` must stay where it is until it is closed. */
@@ -27,7 +28,8 @@ sconce_status inspection_open(inspection* self, const char* model_path, inspecti
 void inspection_on_frame(inspection* self, const void* pixels, uint64_t bytes, uint32_t width, uint32_t height,
                          int64_t stride, uint32_t pixel_format, uint64_t frame_number);
 
-/* Stop the camera first. Frames that still wait are reported as not inspected, and on return all have been reported. */
+/* Stop the camera first. The frames under way get five seconds to finish, and the rest are reported as not inspected.
+ * On return all have been reported. */
 void inspection_close(inspection* self);
 
 #endif

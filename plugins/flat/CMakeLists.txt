@@ -1,6 +1,6 @@
 add_library(sconce_flat SHARED arguments.cpp export_model.cpp export_result.cpp export_run.cpp session.cpp)
 target_include_directories(sconce_flat INTERFACE .)
-target_link_libraries(sconce_flat PRIVATE sconce_os Threads::Threads)
+target_link_libraries(sconce_flat PRIVATE sconce_os dependency::json Threads::Threads)
 sconce_export_only(sconce_flat sconce_flat_*)
 sconce_version_resource(sconce_flat sconce_flat.dll "Sconce flat C functions")
 if(WIN32)

@@ -1,6 +1,7 @@
 #include "arguments.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 #include "system.hpp"
@@ -17,6 +18,23 @@ void check_room(const void* array, std::int32_t capacity, std::uint64_t needed, 
         fail(SCONCE_ERROR_BUFFER_TOO_SMALL, name, " has a capacity of ", capacity, ", but needs ", needed);
     }
     if (needed > 0) required(array, name);
+}
+
+sconce_frame frame_of(const void* pixels, std::int32_t bytes, std::int32_t width, std::int32_t height,
+                      std::int32_t stride, std::uint32_t format, std::uint64_t tag) {
+    sconce_frame frame{sizeof frame, format, not_negative(width, "width"), not_negative(height, "height")};
+    frame.planes[0] = {required(pixels, "pixels"), not_negative(bytes, "bytes"), stride};
+    frame.tag = tag;
+    if (format == SCONCE_PIXEL_RGB8_PLANAR || format == SCONCE_PIXEL_RGB16_PLANAR) {
+        const std::uint64_t row = std::uint64_t{frame.width} * (format == SCONCE_PIXEL_RGB8_PLANAR ? 1 : 2);
+        const std::uint64_t plane = (stride == 0 ? row : static_cast<std::uint64_t>(std::llabs(stride))) * frame.height;
+        for (int i = 1; i < 3; ++i) {
+            const sconce_plane& last = frame.planes[i - 1];
+            const std::uint64_t step = std::min(plane, last.size);
+            frame.planes[i] = {static_cast<const char*>(last.data) + step, last.size - step, stride};
+        }
+    }
+    return frame;
 }
 
 std::string read_text(const char* text) { return text == nullptr ? "" : from_host(text); }

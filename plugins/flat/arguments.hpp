@@ -25,6 +25,10 @@ std::uint32_t not_negative(std::int32_t value, const char* name);
 /// Throws unless the array has room for `needed` elements.
 void check_room(const void* array, std::int32_t capacity, std::uint64_t needed, const char* name);
 
+/// The planes of a planar format follow each other.
+sconce_frame frame_of(const void* pixels, std::int32_t bytes, std::int32_t width, std::int32_t height,
+                      std::int32_t stride, std::uint32_t format, std::uint64_t tag);
+
 /// Null reads as "".
 std::string read_text(const char* text);
 

@@ -1,5 +1,6 @@
 // The exports that open, change and close a model.
 #include "arguments.hpp"
+#include "base/pixel_size.hpp"
 #include "sconce_flat.h"
 #include "session.hpp"
 #include "system.hpp"
@@ -25,7 +26,7 @@ int32_t sconce_flat_share(int32_t handle, int32_t* other) {
     give(other, 0);
     return with_session(handle, [&](Session& session) {
         required(other, "other");
-        *other = sessions::add(session.model, session.significant_bits);
+        *other = sessions::add(session.model, session.facts.get());
     });
 }
 
@@ -80,7 +81,26 @@ int32_t sconce_flat_get_rules(int32_t handle, char* json, int32_t capacity, int3
 int32_t sconce_flat_set_significant_bits(int32_t handle, int32_t bits) {
     return with_session(handle, [&](Session& session) {
         if (bits < 0 || bits > 16) fail(SCONCE_ERROR_ARGUMENT, "bits is ", bits, ", but must be from 0 to 16");
-        session.significant_bits = static_cast<std::uint32_t>(bits);
+        session.facts.change([&](FrameFacts& facts) { facts.significant_bits = static_cast<std::uint32_t>(bits); });
+    });
+}
+
+int32_t sconce_flat_set_pixel_size(int32_t handle, double width_mm, double height_mm) {
+    return with_session(handle, [&](Session& session) {
+        if ((width_mm != 0 || height_mm != 0) && !is_plausible(PixelSize{width_mm, height_mm})) {
+            fail(SCONCE_ERROR_ARGUMENT, "a pixel cannot be ", width_mm, " x ", height_mm,
+                 " mm. Give a width and a height above 0, or 0 for both");
+        }
+        session.facts.change([&](FrameFacts& facts) {
+            facts.pixel_width_mm = width_mm;
+            facts.pixel_height_mm = height_mm;
+        });
+    });
+}
+
+int32_t sconce_flat_set_camera(int32_t handle, const char* name) {
+    return with_session(handle, [&](Session& session) {
+        session.facts.change([&](FrameFacts& facts) { facts.camera = read_text(name); });
     });
 }
 

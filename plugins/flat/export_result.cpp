@@ -54,6 +54,25 @@ std::array<double, SCONCE_FLAT_COLUMNS> columns_of(sconce_result result, std::in
     // clang-format on
 }
 
+/// `row_of` gives an array of doubles for each item of the list.
+template <class RowOf>
+std::int32_t fill_table(std::int32_t handle, std::int32_t list, double* table, std::int32_t capacity,
+                        std::int32_t* count, const RowOf& row_of) {
+    give(count, 0);
+    return with_result(handle, [&](sconce_result result) {
+        const std::uint32_t length = length_of(result, list);
+        give(count, length);
+        check_room(table, capacity, std::uint64_t{length} * std::tuple_size_v<decltype(row_of(result, 0))>,
+                   "the table");
+        for (std::uint32_t i = 0; i < length; ++i) table = std::ranges::copy(row_of(result, i), table).out;
+    });
+}
+
+void copy_floats(const sconce_tensor& map, float* target, std::int32_t capacity, const char* name) {
+    check_room(target, capacity, map.size / sizeof(float), name);
+    std::memcpy(target, map.data, static_cast<std::size_t>(map.size));
+}
+
 }  // namespace
 
 int32_t sconce_flat_verdict(int32_t handle, int32_t* passed) {
@@ -97,12 +116,38 @@ int32_t sconce_flat_count(int32_t handle, int32_t list, int32_t* count) {
 }
 
 int32_t sconce_flat_items(int32_t handle, int32_t list, double* table, int32_t capacity, int32_t* count) {
+    return fill_table(handle, list, table, capacity, count,
+                      [&](sconce_result result, std::uint32_t i) { return columns_of(result, list, i); });
+}
+
+int32_t sconce_flat_measures(int32_t handle, int32_t list, int32_t unit, double* table, int32_t capacity,
+                             int32_t* count) {
+    return fill_table(handle, list, table, capacity, count, [&](sconce_result result, std::uint32_t i) {
+        const auto m = fetch<sconce_measures>(front().result_measures, result, list, i, unit);
+        return std::array{m.x,          m.y,          m.width,  m.height,  m.area, m.perimeter,
+                          m.centroid_x, m.centroid_y, m.length, m.breadth, m.angle};
+    });
+}
+
+int32_t sconce_flat_rotated_box(int32_t handle, int32_t index, double* box, int32_t capacity) {
+    return with_result(handle, [&](sconce_result result) {
+        const auto found = fetch<sconce_rotated_box>(front().result_rotated_box, result, not_negative(index, "index"));
+        const std::array numbers{found.center_x, found.center_y, found.width, found.height, found.angle};
+        check_room(box, capacity, numbers.size(), "the box");
+        std::ranges::copy(numbers, box);
+    });
+}
+
+int32_t sconce_flat_keypoints(int32_t handle, int32_t index, double* points, int32_t capacity, int32_t* count) {
     give(count, 0);
     return with_result(handle, [&](sconce_result result) {
-        const std::uint32_t length = length_of(result, list);
+        const std::uint32_t box = not_negative(index, "index");
+        std::uint32_t length = 0;
+        const sconce_status counted = front().result_copy_keypoints(result, box, nullptr, 0, &length);
+        if (counted != SCONCE_ERROR_BUFFER_TOO_SMALL) check(counted);
         give(count, length);
-        check_room(table, capacity, std::uint64_t{length} * SCONCE_FLAT_COLUMNS, "the table");
-        for (std::uint32_t i = 0; i < length; ++i) table = std::ranges::copy(columns_of(result, list, i), table).out;
+        check_room(points, capacity, std::uint64_t{3} * length, "the array of points");
+        check(front().result_copy_keypoints(result, box, points, length, &length));
     });
 }
 
@@ -166,9 +211,25 @@ int32_t sconce_flat_anomaly_score(int32_t handle, double* score) {
 
 int32_t sconce_flat_heat_map(int32_t handle, float* heat, int32_t capacity) {
     return with_result(handle, [&](sconce_result result) {
-        const auto map = fetch<sconce_tensor>(front().result_heat_map, result);
-        check_room(heat, capacity, map.size / sizeof(float), "the heat map");
-        std::memcpy(heat, map.data, static_cast<std::size_t>(map.size));
+        copy_floats(fetch<sconce_tensor>(front().result_heat_map, result), heat, capacity, "the heat map");
+    });
+}
+
+int32_t sconce_flat_probabilities(int32_t handle, float* probabilities, int32_t capacity) {
+    return with_result(handle, [&](sconce_result result) {
+        copy_floats(fetch<sconce_tensor>(front().result_probabilities, result), probabilities, capacity, "the map");
+    });
+}
+
+int32_t sconce_flat_overlay(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
+                            int32_t stride, uint32_t format, uint8_t* bgr, int32_t capacity) {
+    return with_result(handle, [&](sconce_result result) {
+        const sconce_frame frame = frame_of(pixels, bytes, width, height, stride, format, 0);
+        check_room(bgr, capacity, std::uint64_t{3} * frame.width * frame.height, "the overlay");
+        sconce_buffer buffer = nullptr;
+        const auto overlay = fetch<sconce_frame>(front().result_overlay, result, &frame, &buffer);
+        const Shared<sconce_buffer> owner(buffer, front().release);
+        std::memcpy(bgr, overlay.planes[0].data, std::size_t{3} * frame.width * frame.height);
     });
 }
 

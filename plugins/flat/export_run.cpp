@@ -1,8 +1,6 @@
 // The exports that replace a handle's result.
-#include <algorithm>
-#include <cstdlib>
-
 #include "arguments.hpp"
+#include "base/json.hpp"
 #include "base/limits.hpp"
 #include "os/file.hpp"
 #include "os/path.hpp"
@@ -14,22 +12,29 @@ using namespace sconce::flat;
 
 namespace {
 
-sconce_frame frame_of(const Session& session, const void* pixels, std::int32_t bytes, std::int32_t width,
-                      std::int32_t height, std::int32_t stride, std::uint32_t format, std::uint64_t tag) {
-    sconce_frame frame{sizeof frame, format, not_negative(width, "width"), not_negative(height, "height")};
-    frame.planes[0] = {required(pixels, "pixels"), not_negative(bytes, "bytes"), stride};
-    frame.tag = tag;
-    frame.significant_bits = session.significant_bits;
-    if (format == SCONCE_PIXEL_RGB8_PLANAR || format == SCONCE_PIXEL_RGB16_PLANAR) {
-        const std::uint64_t row = std::uint64_t{frame.width} * (format == SCONCE_PIXEL_RGB8_PLANAR ? 1 : 2);
-        const std::uint64_t plane = (stride == 0 ? row : static_cast<std::uint64_t>(std::llabs(stride))) * frame.height;
-        for (int i = 1; i < 3; ++i) {
-            const sconce_plane& last = frame.planes[i - 1];
-            const std::uint64_t step = std::min(plane, last.size);
-            frame.planes[i] = {static_cast<const char*>(last.data) + step, last.size - step, stride};
-        }
+/// Calls sconce_run or sconce_web_push.
+template <class Function, class Handle>
+Shared<sconce_result> run_frame(Function function, Handle target, sconce_frame frame, const FrameFacts& facts) {
+    if (frame.significant_bits == 0) frame.significant_bits = facts.significant_bits;
+    if (frame.pixel_width_mm == 0) {
+        frame.pixel_width_mm = facts.pixel_width_mm;
+        frame.pixel_height_mm = facts.pixel_height_mm;
     }
-    return frame;
+    if (!facts.camera.empty()) frame.camera = facts.camera.c_str();
+    return make<sconce_result>(function, target, &frame);
+}
+
+/// sconce_run_encoded takes no camera and no pixel size.
+Shared<sconce_result> decode_and_run(sconce_model model, const std::string& path, std::uint64_t tag, FrameFacts facts) {
+    const nlohmann::json description = read_json(fetch_text(front().describe, model));
+    const std::uint32_t flags = (description.value("decode_gray", false) ? SCONCE_DECODE_GRAY : 0) |
+                                (description.value("decode_window", false) ? SCONCE_DECODE_WINDOW : 0);
+    sconce_buffer handle = nullptr;
+    auto frame = fetch<sconce_frame>(front().decode_file, path.c_str(), flags, &handle);
+    const Shared<sconce_buffer> pixels(handle, front().release);
+    frame.tag = tag;
+    facts.significant_bits = 0;
+    return run_frame(front().run, model, frame, facts);
 }
 
 template <class Run>
@@ -50,9 +55,9 @@ Shared<sconce_web> web_of(const Session& session) {
 int32_t sconce_flat_segment(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
                             int32_t stride, uint32_t format, uint8_t* mask, int32_t capacity) {
     return replace_result(handle, [&](Session& session) {
-        const sconce_frame frame = frame_of(session, pixels, bytes, width, height, stride, format, 0);
+        const sconce_frame frame = frame_of(pixels, bytes, width, height, stride, format, 0);
         check_room(mask, capacity, std::uint64_t{frame.width} * frame.height, "the mask");
-        Shared<sconce_result> result = make<sconce_result>(front().run, session.model.get(), &frame);
+        Shared<sconce_result> result = run_frame(front().run, session.model.get(), frame, session.facts.get());
         write_mask(result.get(), -1, mask, capacity);
         return result;
     });
@@ -61,14 +66,16 @@ int32_t sconce_flat_segment(int32_t handle, const void* pixels, int32_t bytes, i
 int32_t sconce_flat_run(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
                         int32_t stride, uint32_t format, uint64_t tag) {
     return replace_result(handle, [&](Session& session) {
-        const sconce_frame frame = frame_of(session, pixels, bytes, width, height, stride, format, tag);
-        return make<sconce_result>(front().run, session.model.get(), &frame);
+        const sconce_frame frame = frame_of(pixels, bytes, width, height, stride, format, tag);
+        return run_frame(front().run, session.model.get(), frame, session.facts.get());
     });
 }
 
 int32_t sconce_flat_run_file(int32_t handle, const char* path, uint64_t tag) {
     return replace_result(handle, [&](Session& session) {
         const std::string file = read_text(required(path, "path"));
+        if (const FrameFacts facts = session.facts.get(); facts.pixel_width_mm != 0 || !facts.camera.empty())
+            return decode_and_run(session.model.get(), file, tag, facts);
         const std::string bytes = os::read_text(os::to_path(file), max_image_bytes);
         try {
             // One call decodes and runs, so the model in force says how to decode, and no swap comes between.
@@ -90,8 +97,8 @@ int32_t sconce_flat_web_start(int32_t handle, uint64_t first_row) {
 int32_t sconce_flat_web_push(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
                              int32_t stride, uint32_t format, uint64_t tag) {
     return replace_result(handle, [&](Session& session) {
-        const sconce_frame strip = frame_of(session, pixels, bytes, width, height, stride, format, tag);
-        return make<sconce_result>(front().web_push, web_of(session).get(), &strip);
+        const sconce_frame strip = frame_of(pixels, bytes, width, height, stride, format, tag);
+        return run_frame(front().web_push, web_of(session).get(), strip, session.facts.get());
     });
 }
 

@@ -14,7 +14,9 @@ namespace sconce::flat {
     EACH(run) EACH(run_encoded) EACH(web_open) EACH(web_push) EACH(web_flush) EACH(result_get_info)                 \
     EACH(result_count) EACH(result_item) EACH(result_shape) EACH(result_copy_contour) EACH(result_verdict)          \
     EACH(result_reason) EACH(result_json) EACH(result_mask) EACH(result_stage_mask) EACH(result_box_mask)           \
-    EACH(result_anomaly_score) EACH(result_heat_map) EACH(result_tensor)
+    EACH(result_anomaly_score) EACH(result_heat_map) EACH(result_tensor) EACH(result_measures)                  \
+    EACH(result_rotated_box) EACH(result_copy_keypoints) EACH(result_probabilities) EACH(result_overlay)            \
+    EACH(decode_file)
 // clang-format on
 
 struct Front {

@@ -40,10 +40,10 @@ extern "C" {
 SCONCE_FLAT sconce_flat_open(const char* path, const char* options, int32_t* handle);
 
 /* Gives another handle to the same model and rules, with a result, a web and a message of its own.
- * It starts with this handle's significant bits. */
+ * It starts with this handle's significant bits, pixel size and camera. */
 SCONCE_FLAT sconce_flat_share(int32_t handle, int32_t* other);
 
-/* The model is unloaded with its last handle. */
+/* The model is unloaded with its last handle. A frame that another thread is running ends as usual. */
 SCONCE_FLAT sconce_flat_close(int32_t handle);
 
 /* Closes every handle in the process, as after a program that was aborted in its editor. */
@@ -72,6 +72,13 @@ SCONCE_FLAT sconce_flat_get_rules(int32_t handle, char* json, int32_t capacity, 
 /* How many low bits hold the signal in this handle's pixels of a 16-bit format, such as 12 for a 12-bit camera that
  * sends Mono16. 0, the default: as the recipe says. A file always takes the recipe's. */
 SCONCE_FLAT sconce_flat_set_significant_bits(int32_t handle, int32_t bits);
+
+/* The size of a pixel on the part, for this handle's frames and for files that state none. 0 and 0, the default: as the
+ * option pixel_size or the recipe says. */
+SCONCE_FLAT sconce_flat_set_pixel_size(int32_t handle, double width_mm, double height_mm);
+
+/* The name that chooses among the rules' "cameras" for this handle's frames and files. "", the default: none. */
+SCONCE_FLAT sconce_flat_set_camera(int32_t handle, const char* name);
 
 SCONCE_FLAT sconce_flat_describe(int32_t handle, char* json, int32_t capacity, int32_t* needed);
 
@@ -144,6 +151,17 @@ SCONCE_FLAT sconce_flat_count(int32_t handle, int32_t list, int32_t* count);
 /* Fills a table of `capacity` doubles with SCONCE_FLAT_COLUMNS for each item. `count` gets the number of items. */
 SCONCE_FLAT sconce_flat_items(int32_t handle, int32_t list, double* table, int32_t capacity, int32_t* count);
 
+/* The same with 11 doubles for each region or box, which are the fields of sconce_measures: x, y, width, height, area,
+ * perimeter, centroid x, centroid y, length, breadth and angle. `unit` is 1 for pixels and 2 for millimetres. */
+SCONCE_FLAT sconce_flat_measures(int32_t handle, int32_t list, int32_t unit, double* table, int32_t capacity,
+                                 int32_t* count);
+
+/* Five doubles: x and y of the centre, the width, the height, and the angle in degrees. */
+SCONCE_FLAT sconce_flat_rotated_box(int32_t handle, int32_t index, double* box, int32_t capacity);
+
+/* Fills `capacity` doubles with x, y and score of each key point of a box. `count` gets the number of points. */
+SCONCE_FLAT sconce_flat_keypoints(int32_t handle, int32_t index, double* points, int32_t capacity, int32_t* count);
+
 /* Each item's top row, which in a web is exact where a double is not. */
 SCONCE_FLAT sconce_flat_rows(int32_t handle, int32_t list, uint64_t* rows, int32_t capacity, int32_t* count);
 
@@ -162,6 +180,14 @@ SCONCE_FLAT sconce_flat_box_mask(int32_t handle, int32_t index, uint8_t* mask, i
 
 SCONCE_FLAT sconce_flat_anomaly_score(int32_t handle, double* score);
 SCONCE_FLAT sconce_flat_heat_map(int32_t handle, float* heat, int32_t capacity);
+
+/* Channels x height x width, of a segmenter that was opened with "probabilities=on". */
+SCONCE_FLAT sconce_flat_probabilities(int32_t handle, float* probabilities, int32_t capacity);
+
+/* Draws the result and its verdict on the frame that was run, and refuses any other. `bgr` gets width x height x 3
+ * bytes: blue, green and red, top row first and without padding. */
+SCONCE_FLAT sconce_flat_overlay(int32_t handle, const void* pixels, int32_t bytes, int32_t width, int32_t height,
+                                int32_t stride, uint32_t format, uint8_t* bgr, int32_t capacity);
 
 /* The bytes of one output of a raw model. The JSON has its name and shape. */
 SCONCE_FLAT sconce_flat_tensor(int32_t handle, int32_t index, void* bytes, int32_t capacity, int32_t* needed);

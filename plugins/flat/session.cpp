@@ -29,9 +29,9 @@ std::shared_ptr<Session> find(std::int32_t handle) {
 
 }  // namespace
 
-std::int32_t add(Shared<sconce_model> model, std::uint32_t significant_bits) {
+std::int32_t add(Shared<sconce_model> model, FrameFacts facts) {
     const auto session = std::make_shared<Session>(std::move(model));
-    session->significant_bits = significant_bits;
+    session->facts.set(std::move(facts));
     const std::lock_guard lock(table().mutex);
     if (table().last == INT32_MAX) fail(SCONCE_ERROR_HANDLE, "every handle has been used. Restart the host");
     table().open.emplace(++table().last, session);

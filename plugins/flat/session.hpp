@@ -1,7 +1,6 @@
 // What a flat handle stands for, and the one place where a failure becomes a status.
 #pragma once
 
-#include <atomic>
 #include <mutex>
 
 #include "front.hpp"
@@ -20,12 +19,25 @@ public:
     /// The old value is destroyed after the lock is given up.
     void set(T value) {
         const std::lock_guard lock(mutex_);
-        value_.swap(value);
+        std::swap(value_, value);
+    }
+
+    template <class Change>
+    void change(const Change& apply) {
+        const std::lock_guard lock(mutex_);
+        apply(value_);
     }
 
 private:
     mutable std::mutex mutex_;
     T value_;
+};
+
+/// What a handle says of each of its frames.
+struct FrameFacts {
+    std::uint32_t significant_bits = 0;
+    double pixel_width_mm = 0, pixel_height_mm = 0;
+    std::string camera;
 };
 
 struct Session {
@@ -35,13 +47,13 @@ struct Session {
     Slot<Shared<sconce_web>> web;
     Slot<Shared<sconce_result>> result;
     Slot<std::string> message;
-    std::atomic<std::uint32_t> significant_bits{0};
+    Slot<FrameFacts> facts;
 };
 
 namespace sessions {
 
 /// Numbers start at 1, and a closed one is not given out again.
-std::int32_t add(Shared<sconce_model> model, std::uint32_t significant_bits = 0);
+std::int32_t add(Shared<sconce_model> model, FrameFacts facts = {});
 std::shared_ptr<Session> get(std::int32_t handle);
 void remove(std::int32_t handle);
 void clear();

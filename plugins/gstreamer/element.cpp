@@ -26,7 +26,8 @@ enum class Property : guint {
     inspected,
     errors,
     dropped,
-    unposted
+    unposted,
+    camera
 };
 
 enum WhenBehind : gint { block, drop };
@@ -73,7 +74,7 @@ gboolean change_product(GstElement* element, const gchar* model, const gchar* re
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) try {
     ModelChoice& choice = parts_of(object).choice;
-    ElementStream::Settings& settings = parts_of(object).stream.settings;
+    ElementStream::Properties& settings = parts_of(object).stream.settings;
     switch (static_cast<Property>(id)) {
         case Property::model:
             return choice.set_product(text_of(value));
@@ -81,6 +82,10 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* sp
             return choice.set_options(text_of(value));
         case Property::rules:
             return choice.set_rules(text_of(value));
+        case Property::camera:
+            require_ready(object);
+            settings.camera = text_of(value);
+            return;
         case Property::overlay:
             require_ready(object);
             return settings.overlay.store(g_value_get_boolean(value));
@@ -109,6 +114,8 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) tr
             return g_value_set_string(value, choice.options().c_str());
         case Property::rules:
             return g_value_set_string(value, choice.rules().c_str());
+        case Property::camera:
+            return g_value_set_string(value, stream.settings.camera.c_str());
         case Property::overlay:
             return g_value_set_boolean(value, stream.settings.overlay);
         case Property::when_behind:
@@ -161,7 +168,7 @@ void install_properties(GObjectClass* type) {
     const auto count = [&](const char* name, const char* title, const char* meaning) {
         return g_param_spec_uint64(name, title, meaning, 0, G_MAXUINT64, 0, flags(0));
     };
-    const ElementStream::Settings defaults;
+    const ElementStream::Properties defaults;
     constexpr guint sconces_default_queue = 16;  // so that submitting a frame never waits
 
     add(Property::model, g_param_spec_string("model", "Model", "The path of a model or a pipeline", "", live));
@@ -169,6 +176,8 @@ void install_properties(GObjectClass* type) {
         g_param_spec_string("options", "Options", "Sconce's options, such as device=cuda:0;lanes=2", "", when_null));
     add(Property::rules,
         g_param_spec_string("rules", "Rules", "Rules for pass or fail as JSON. Empty: the recipe's", "", live));
+    add(Property::camera,
+        g_param_spec_string("camera", "Camera", "The name that chooses among the rules' cameras", "", when_ready));
     add(Property::overlay, g_param_spec_boolean("overlay", "Overlay", "Give BGRx with the result drawn on it",
                                                 defaults.overlay, when_ready));
     add(Property::when_behind,

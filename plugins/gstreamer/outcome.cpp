@@ -29,15 +29,41 @@ GstStructure* fields_of(const char* name, const sconce_item& item) {
     // clang-format on
 }
 
-void add_shape(GstStructure* fields, const sconce_shape& shape) {
-    for (const auto& [name, value] : {std::pair{"centroid-x", shape.centroid_x},
-                                      {"centroid-y", shape.centroid_y},
-                                      {"center-x", shape.center_x},
-                                      {"center-y", shape.center_y},
-                                      {"length", shape.length},
-                                      {"breadth", shape.breadth},
-                                      {"angle", shape.angle}})
-        gst_structure_set(fields, name, G_TYPE_DOUBLE, value, nullptr);
+void add_numbers(GstStructure* fields, std::initializer_list<std::pair<const char*, double>> numbers) {
+    for (const auto& [name, value] : numbers) gst_structure_set(fields, name, G_TYPE_DOUBLE, value, nullptr);
+}
+
+void add_shape(GstStructure* fields, const Result& result, std::int32_t list, std::uint32_t index,
+               const OverlayItem& found) {
+    if (list == SCONCE_LIST_REGIONS) {
+        const sconce_shape shape = result.shape(index);
+        add_numbers(fields, {{"centroid-x", shape.centroid_x},
+                             {"centroid-y", shape.centroid_y},
+                             {"center-x", shape.center_x},
+                             {"center-y", shape.center_y},
+                             {"length", shape.length},
+                             {"breadth", shape.breadth},
+                             {"angle", shape.angle}});
+    }
+    if (const auto& box = found.rotated) {
+        add_numbers(fields, {{"center-x", box->center_x},
+                             {"center-y", box->center_y},
+                             {"width", box->width},
+                             {"height", box->height},
+                             {"angle", box->angle}});
+    }
+    if (found.length_mm > 0) {
+        const sconce_measures mm = result.measures(list, index, SCONCE_UNIT_MILLIMETERS);
+        add_numbers(fields, {{"length-mm", mm.length}, {"breadth-mm", mm.breadth}, {"area-mm2", mm.area}});
+    }
+}
+
+void add_keypoints(GstVideoRegionOfInterestMeta* meta, const std::vector<double>& points) {
+    for (std::size_t i = 0; i + 2 < points.size(); i += 3) {
+        GstStructure* fields = gst_structure_new_empty("sconce-keypoint");
+        gst_video_region_of_interest_meta_add_param(meta, fields);
+        add_numbers(fields, {{"x", points[i]}, {"y", points[i + 1]}, {"score", points[i + 2]}});
+    }
 }
 
 /// The smallest rectangle of whole pixels around the item.
@@ -58,14 +84,16 @@ void add_items(GstBuffer* buffer, const FrameOutcome& outcome) {
     std::vector<GstVideoRegionOfInterestMeta*> added;
     for (const std::int32_t list : {SCONCE_LIST_BOXES, SCONCE_LIST_REGIONS}) {
         std::uint32_t index = 0;
-        for (const sconce_item& item : outcome.items(list)) {
+        for (const OverlayItem& found : outcome.shapes(list)) {
+            const sconce_item& item = found.item;
             GstVideoRegionOfInterestMeta* meta = add_rectangle(buffer, item);
             meta->id = first_id + static_cast<gint>(added.size());
             meta->parent_id = item.parent < 0 ? -1 : first_id + static_cast<gint>(place_of_parent(item));
             GstStructure* fields = fields_of(list == SCONCE_LIST_BOXES ? "sconce-box" : "sconce-region", item);
             gst_video_region_of_interest_meta_add_param(meta, fields);
             gst_structure_set(fields, "index", G_TYPE_UINT, index, "area", G_TYPE_UINT64, guint64{item.area}, nullptr);
-            if (list == SCONCE_LIST_REGIONS) add_shape(fields, outcome.result.shape(index));
+            add_shape(fields, outcome.result, list, index, found);
+            add_keypoints(meta, found.keypoints);
             added.push_back(meta);
             ++index;
         }
@@ -96,6 +124,28 @@ std::vector<sconce_item> FrameOutcome::items(std::int32_t list) const {
     return list == SCONCE_LIST_BOXES     ? result.boxes()
            : list == SCONCE_LIST_REGIONS ? result.regions()
                                          : result.classes();
+}
+
+std::vector<OverlayItem> FrameOutcome::shapes(std::int32_t list) const {
+    std::vector<OverlayItem> all;
+    const std::vector<sconce_item> found = items(list);
+    if (found.empty()) return all;
+    const bool has_millimetres = result.info().pixel_width_mm > 0;
+    // A box has what its stage's first one has, and to ask for anything else costs an exception.
+    bool is_rotated = false, has_keypoints = false;
+    for (std::uint32_t i = 0, points = 0; i < found.size(); ++i) {
+        if (list == SCONCE_LIST_BOXES && (i == 0 || found[i].stage != found[i - 1].stage)) {
+            auto box = sized<sconce_rotated_box>();
+            is_rotated = sconce_result_rotated_box(result.handle(), i, &box) == SCONCE_OK;
+            sconce_result_copy_keypoints(result.handle(), i, nullptr, 0, &points);
+            has_keypoints = points > 0;
+        }
+        OverlayItem& shape = all.emplace_back(OverlayItem{found[i]});
+        if (is_rotated) shape.rotated = result.rotated_box(i);
+        if (has_keypoints) shape.keypoints = result.keypoints(i);
+        if (has_millimetres) shape.length_mm = result.measures(list, i, SCONCE_UNIT_MILLIMETERS).length;
+    }
+    return all;
 }
 
 void register_result_meta() {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <sconce/sconce.hpp>
 
+#include "base/overlay.hpp"
 #include "owned.hpp"
 
 namespace sconce::gst {
@@ -24,6 +25,9 @@ struct FrameOutcome {
 
     /// Empty where the list was not computed.
     std::vector<sconce_item> items(std::int32_t list) const;
+
+    /// The boxes or the regions, with all that is known of their shape.
+    std::vector<OverlayItem> shapes(std::int32_t list) const;
 };
 
 void register_result_meta();

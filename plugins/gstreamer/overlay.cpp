@@ -3,112 +3,79 @@
 #include <algorithm>
 #include <limits>
 
-#include "canvas.hpp"
+#include "painter.hpp"
 
 namespace sconce::gst {
 namespace {
 
-constexpr std::size_t most_captions = 50, most_reasons = 3;
-
-Rgb colour_of(int id) { return Palette().of_region(0, id); }
-
-std::string scored(const char* label, double score) {
-    std::array<char, G_ASCII_DTOSTR_BUF_SIZE> digits{};
-    return std::string(label) + ' ' + g_ascii_formatd(digits.data(), digits.size(), "%.2f", score);
-}
-
-/// The best class of each stage that looked at that item, or at the frame.
-std::vector<std::string> grades_of(const std::vector<sconce_item>& classes, std::int32_t list, std::int32_t index) {
-    std::vector<std::string> grades;
-    std::optional<std::uint32_t> last_stage;
-    for (const sconce_item& item : classes) {
-        if (item.parent_list != list || item.parent != index || item.stage == last_stage) continue;
-        last_stage = item.stage;
-        grades.push_back(scored(item.label, item.score));
+/// How many stages the result has, and the last of them that has a mask.
+std::pair<std::uint32_t, std::uint32_t> stages_of(const Result& result) {
+    if (result.info().task != SCONCE_TASK_PIPELINE) return {1, 0};
+    auto mask = sized<sconce_mask>();
+    for (std::uint32_t stage = 0, with_mask = 0;; ++stage) {
+        const sconce_status status = sconce_result_stage_mask(result.handle(), stage, &mask);
+        if (status == SCONCE_OK) with_mask = stage;
+        if (status != SCONCE_OK && status != SCONCE_ERROR_NOT_COMPUTED) return {stage, with_mask};
     }
-    return grades;
 }
 
 /// A result does not name its background, but that class has no regions.
-void tint_mask(CairoCanvas& canvas, const FrameOutcome& outcome) {
+void tint_mask(CairoPainter& painter, const FrameOutcome& outcome, const Palette& palette, std::uint32_t stage) {
     std::vector<char> shown(std::numeric_limits<std::uint16_t>::max() + 1, !outcome.result.has(SCONCE_LIST_REGIONS));
     shown[0] = false;
-    for (const sconce_item& region : outcome.items(SCONCE_LIST_REGIONS)) shown.at(region.id) = true;
+    for (const sconce_item& region : outcome.items(SCONCE_LIST_REGIONS)) {
+        if (region.stage == stage) shown.at(region.id) = true;
+    }
     const sconce_mask mask = outcome.result.mask();
     for (std::size_t y = 0, at = 0; y < mask.height; ++y) {
         for (std::size_t x = 0; x < mask.width; ++x, ++at) {
             const int id = mask.bytes_per_pixel == 1 ? static_cast<const std::uint8_t*>(mask.data)[at]
                                                      : static_cast<const std::uint16_t*>(mask.data)[at];
-            if (shown[id]) canvas.tint(x, y, colour_of(id));
+            if (shown[id]) painter.tint(x, y, palette.of_region(stage, id));
         }
     }
 }
 
-void tint_objects(CairoCanvas& canvas, const FrameOutcome& outcome) {
+void tint_objects(CairoPainter& painter, const FrameOutcome& outcome, const Palette& palette) {
     const std::vector<sconce_item> boxes = outcome.items(SCONCE_LIST_BOXES);
     for (std::uint32_t i = 0; i < boxes.size(); ++i) {
         auto object = sized<sconce_box_mask>();
         if (sconce_result_box_mask(outcome.result.handle(), i, &object) != SCONCE_OK) continue;
+        const Rgb colour = palette.of_box(boxes[i].stage, boxes[i].id);
         for (std::size_t y = 0, at = 0; y < object.bounds.height; ++y) {
             for (std::size_t x = 0; x < object.bounds.width; ++x, ++at) {
-                if (object.data[at] != 0)
-                    canvas.tint(object.bounds.x + x, object.bounds.y + y, colour_of(boxes[i].id + 1));
+                if (object.data[at] != 0) painter.tint(object.bounds.x + x, object.bounds.y + y, colour);
             }
         }
     }
 }
 
-void draw_areas(CairoCanvas& canvas, const FrameOutcome& outcome) {
-    if (outcome.status != SCONCE_OK) return;
-    tint_objects(canvas, outcome);
-    if (outcome.result.has_mask()) return tint_mask(canvas, outcome);
-    std::uint32_t index = 0;
-    for (const sconce_item& region : outcome.items(SCONCE_LIST_REGIONS))
-        canvas.fill(outcome.result.contour(index++), colour_of(region.id));
-}
+void draw(CairoPainter& painter, const FrameOutcome& outcome) {
+    OverlayContent content{.passed = outcome.passed(), .classes_of_the_frame = 1};
+    if (outcome.status != SCONCE_OK) {
+        content.reasons = {{0, 0, 0, -1, outcome.error.c_str(), ""}};
+        return painter.paint(content);
+    }
+    const Result& result = outcome.result;
+    const auto [stages, stage_of_mask] = stages_of(result);
+    content.palette = Palette(stages);
+    if (content.passed) content.reasons = result.reasons();
+    if (double score = 0; sconce_result_anomaly_score(result.handle(), &score) == SCONCE_OK)
+        content.anomaly_score = score;
+    content.regions = outcome.shapes(SCONCE_LIST_REGIONS);
+    content.boxes = outcome.shapes(SCONCE_LIST_BOXES);
+    content.classes = outcome.items(SCONCE_LIST_CLASSES);
 
-void draw_summary(CairoCanvas& canvas, const FrameOutcome& outcome) {
-    const std::optional<bool> passed = outcome.passed();
-    if (passed) canvas.caption(*passed ? "PASS" : "FAIL", {}, *passed ? Palette::pass : Palette::fail);
-    if (outcome.status != SCONCE_OK) return canvas.caption(outcome.error, {}, Palette::fail);
-    const std::vector<sconce_reason> reasons = passed ? outcome.result.reasons() : std::vector<sconce_reason>();
-    for (std::size_t i = 0; i < std::min(reasons.size(), most_reasons); ++i)
-        canvas.caption(std::string(reasons[i].name) + ": " + reasons[i].text, {}, Palette::fail);
-    if (double score = 0; sconce_result_anomaly_score(outcome.result.handle(), &score) == SCONCE_OK)
-        canvas.caption(scored("anomaly score", score), {}, Palette::neutral);
-    for (const std::string& grade : grades_of(outcome.items(SCONCE_LIST_CLASSES), 0, -1))
-        canvas.caption(grade, {}, Palette::neutral);
-}
-
-/// Calls `draw` with the list, index, item, outline and colour of each box and region.
-template <class Draw>
-void for_each_item(const CairoCanvas& canvas, const FrameOutcome& outcome, const Draw& draw) {
-    for (const std::int32_t list : {SCONCE_LIST_BOXES, SCONCE_LIST_REGIONS}) {
-        // A detector has no background, so its class 0 takes the first bright colour.
-        const bool is_box = list == SCONCE_LIST_BOXES;
-        const double gap = is_box ? 0 : 2 * canvas.weight();
-        std::int32_t index = 0;
-        for (const sconce_item& item : outcome.items(list)) {
-            const Rectangle around{item.x - gap, item.y - gap, item.width + 2 * gap, item.height + 2 * gap};
-            draw(list, index++, item, around, colour_of(item.id + (is_box ? 1 : 0)));
+    tint_objects(painter, outcome, content.palette);
+    if (result.has_mask()) {
+        tint_mask(painter, outcome, content.palette, stage_of_mask);
+    } else {
+        for (std::uint32_t i = 0; i < content.regions.size(); ++i) {
+            const sconce_item& region = content.regions[i].item;
+            painter.fill(result.contour(i), content.palette.of_region(region.stage, region.id));
         }
     }
-}
-
-void draw(CairoCanvas& canvas, const FrameOutcome& outcome) {
-    draw_areas(canvas, outcome);
-    for_each_item(canvas, outcome, [&](auto list, auto, const auto&, const Rectangle& around, const Rgb& colour) {
-        canvas.frame(around, canvas.weight() * (list == SCONCE_LIST_BOXES ? 2 : 1), colour);
-    });
-    draw_summary(canvas, outcome);
-    const std::vector<sconce_item> classes = outcome.items(SCONCE_LIST_CLASSES);
-    for_each_item(canvas, outcome,
-                  [&](auto list, auto index, const auto& item, const auto& around, const auto& colour) {
-                      if (static_cast<std::size_t>(index) >= most_captions) return;
-                      std::string text = scored(item.label, item.score);
-                      for (const std::string& grade : grades_of(classes, list, index)) text += ", " + grade;
-                      canvas.caption(text, around, colour);
-                  });
+    painter.paint(content);
 }
 
 gboolean copy_meta_unless_of_the_pixels(GstBuffer* input, GstMeta** meta, gpointer output) {
@@ -138,8 +105,8 @@ BufferRef draw_overlay(const VideoFormat& format, GstBuffer* input, const FrameO
     } catch (const Exception&) {
         // The outcome has this error already, and it is drawn on black.
     }
-    CairoCanvas canvas(pixels, format.info.width, format.info.height);
-    draw(canvas, outcome);
+    CairoPainter painter(pixels, format.info.width, format.info.height);
+    draw(painter, outcome);
     return output;
 }
 

@@ -92,6 +92,7 @@ void ElementStream::submit(BacklogEntry& frame) try {
     const MappedFrame pixels(*format_, frame.buffer.get());
     sconce_frame view = pixels.frame(converted_);
     view.tag = frame.outcome.frame;
+    if (!settings.camera.empty()) view.camera = settings.camera.c_str();
     frame.request = model_->submit(view, {}, {}, SCONCE_SUBMIT_BACKLOG);
 } catch (const Exception& error) {
     frame.outcome.fail(error.status(), error.what());

@@ -17,9 +17,10 @@ public:
     void start(std::shared_ptr<const Model> model);
     void stop();
 
-    struct Settings {
+    struct Properties {
         std::atomic<bool> overlay{false}, drop{false};
         std::atomic<guint> max_frames{4}, max_messages{10000}, significant_bits{0};
+        std::string camera;  // changed only while no frame flows
     } settings;
 
     /// Each frame that has ended is in one of the first three.

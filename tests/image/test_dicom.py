@@ -9,6 +9,7 @@ import struct
 import subprocess
 import time
 import warnings
+import zipfile
 from pathlib import Path
 
 import data_store
@@ -366,6 +367,10 @@ def test_no_text_from_a_header_reaches_any_output(tmp_path, rng):
     assert [Path(row["file"]).stem for row in rows if row.get("verdict") == "fail" and "mask" in row] == ["whole"]
     assert len(rows) == 6
     assert run("report", out).returncode == 0
+    (scans / "sconce.log").write_bytes(done.stderr)
+    (scans / "scan.log").write_bytes(whole)
+    run("doctor", "--logs", scans, "--bundle", tmp_path / "bundle.zip")
+    zipfile.ZipFile(tmp_path / "bundle.zip").extractall(out / "bundle")
     written = [file for file in out.rglob("*") if file.is_file()]
-    assert {".html", ".tif", ".png"} <= {file.suffix for file in written}
+    assert {".html", ".tif", ".png", ".log"} <= {file.suffix for file in written}
     assert not [file for file in written if secret.encode() in file.read_bytes()]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import grey_detector
 import stations
@@ -35,7 +36,7 @@ def library():
     for name, listed in re.findall(r"\nSCONCE_FLAT (\w+)\((.*?)\);", HEADER, re.DOTALL):
         types = [argument.split()[-2] for argument in listed.split(",") if argument != "void"]
         getattr(loaded, name).argtypes = [
-            ctypes.c_void_p if kind.endswith("*") else getattr(ctypes, f"c_{kind[:-2]}") for kind in types
+            ctypes.c_void_p if kind.endswith("*") else getattr(ctypes, f"c_{kind.removesuffix('_t')}") for kind in types
         ]
     return loaded
 
@@ -280,3 +281,44 @@ def test_nulls_and_wrong_numbers_are_errors_in_every_function(opened):
             handle.run(stations.two_trays())
             assert status_of(name, handle.number, *arguments) != 0 or takes_that, (name, number)
             assert status_of(name, -1, *arguments) == 2 or name == "message"
+
+
+def test_each_handle_has_its_camera_and_pixel_size_for_frames_and_files(opened, tmp_path):
+    grey = np.zeros((120, 160), np.uint8)
+    grey[60:70, 100:140] = 255
+    Image.fromarray(grey).save(tmp_path / "bar.png")
+    left = opened("levels.pt")
+    long, wide = ({"fail_if": [{"label": "white", key: {"above": 3}}]} for key in ("length_mm", "breadth_mm"))
+    left.call("set_rules", json.dumps({"cameras": {"left": long, "right": wide}}).encode(), None)
+    left.call("set_pixel_size", 0.1, -1.0, status=1)
+    left.call("set_pixel_size", 0.1, 0.2)
+    right = Handle("share", left.number)
+    for handle, name, passed in [(left, b"left", 0), (right, b"right", 1)]:
+        handle.call("set_camera", name)
+        handle.call("run_file", bytes(tmp_path / "bar.png"), 0)
+        assert handle.value("verdict") == passed
+        handle.run(grey)
+        assert handle.value("verdict") == passed
+        table = np.empty(11)
+        assert handle.value("measures", REGIONS, 2, table, table.size) == 1
+        assert [*table[:5], *table[8:10]] == pytest.approx([10, 12, 4, 2, 8, 4, 2])
+        frame = (grey.size, 160, 120, 0, MONO8)
+        drawn = handle.array("overlay", grey, *frame, shape=(120, 160, 3))
+        assert "bgr"[drawn[0, 0].argmax()] == "rg"[passed]
+        handle.call("overlay", np.zeros_like(grey), *frame, drawn, drawn.size, status=4)
+
+
+def test_rotated_boxes_and_key_points(opened, shapes):
+    turned, posed = (opened(path) for path in shapes)
+    for handle in (turned, posed):
+        handle.run(np.zeros((64, 64), np.uint8))
+    assert turned.array("rotated_box", 0, shape=5, kind=float) == pytest.approx([30, 32, 20, 6, 30])
+    points = np.empty(6)
+    assert posed.value("keypoints", 0, points, 5, status=14) == posed.value("keypoints", 0, points, 6) == 2
+    assert points == pytest.approx([10, 22, 0.5, 30, 9, 0.25])
+    assert turned.value("keypoints", 0, points, 6, status=13) == 0
+
+
+def test_an_onnx_model_gives_the_same_mask(opened):
+    name = stations.PARTS[-1]
+    assert (opened(DEMO.with_suffix(".onnx")).segment(stations.part(name)) != stations.demo_mask(name)).sum() <= 2

@@ -376,3 +376,36 @@ def test_a_pipeline_does_not_start_with_a_wrong_model_option_or_rule(host, model
 def test_a_downstream_error_ends_the_pipeline_even_after_the_last_frame(host, folder):
     host.launch(folder / "means.pt", "videotestsrc num-buffers=1", after="identity error-after=1 !")
     assert host.wait("error", 2)[1] == "Internal data stream error."
+
+
+@pytest.mark.parametrize(("camera", "verdict"), [("left", "fail"), ("right", "pass")])
+def test_the_camera_chooses_the_rules_and_a_region_has_its_millimetres(host, folder, camera, verdict):
+    grey = np.zeros((32, 64), np.uint8)
+    grey[10:20, 10:50] = 255
+    long, wide = ({"fail_if": [{"label": "white", key: {"above": 3}}]} for key in ("length_mm", "breadth_mm"))
+    rules = json.dumps({"cameras": {"left": long, "right": wide}})
+    host.launch(folder / "levels.pt", camera=camera, rules=rules, options="pixel_size=0.1x0.2mm")
+    host.push_pixels(grey)
+    assert [result["verdict"] for result in host.finish()] == [verdict]
+    ((fields,),) = (roi["params"] for roi in host.seen["buffer"][0]["rois"])
+    assert [fields[name] for name in ("length-mm", "breadth-mm", "area-mm2")] == pytest.approx([4, 2, 8])
+
+
+def test_the_overlay_gives_each_stage_of_a_pipeline_its_own_colour(host, folder):
+    host.launch(folder / "nested.json", overlay=True)
+    host.push_pixels(np.pad(stations.two_trays(), [(0, 200), (0, 200)]))
+    host.finish()
+    colours = {tuple(pixel) for pixel in np.frombuffer(host.pictures()[0], np.uint8).reshape(-1, 4)[:, :3].tolist()}
+    # The tray's box, the class 3 of the second stage, and the class 1 of the third.
+    assert {ORANGE, (230, 255, 150), (255, 130, 140)} <= colours
+
+
+def test_rotated_boxes_and_key_points_are_parameters_of_their_boxes(host, shapes):
+    posed = f'sconceinfer model={quoted(shapes[1])} options="device=cpu;threads=1" !'
+    host.launch(shapes[0], after=posed, overlay=True)
+    host.push_pixels(np.zeros((64, 64), np.uint8))
+    host.finish()
+    (turned,), (_, *points) = (roi["params"] for roi in host.seen["buffer"][0]["rois"])
+    names = ["center-x", "center-y", "width", "height", "angle"]
+    assert [turned[name] for name in names] == pytest.approx([30, 32, 20, 6, 30])
+    assert [(point["x"], point["y"], point["score"]) for point in points] == [(10, 22, 0.5), (30, 9, 0.25)]
