@@ -7,12 +7,13 @@ from collections import namedtuple
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch import nn
 from torch.ao import quantization
 from torch.nn import functional
 
 import reference
-from exported import CLASSIFY, STRETCH, assert_passes_self_check, classifier, golden_pixels, recipe_in
+from exported import CLASSIFY, STRETCH, assert_passes_self_check, classifier, golden_pixels, recipe_in, run
 from sconce_export import ExportError, export
 
 
@@ -148,6 +149,9 @@ def test_the_recipe_may_hold_arrays_capitals_and_a_file_of_labels(tmp_path):
         (CLASSIFY | {"input": STRETCH | {"window": [0, 9], "scale": "z-score"}}, "Keep one"),
         (CLASSIFY | {"input": STRETCH | {"color": "gray"}}, r"fails on an input of shape \[1, 1, 32, 48\]"),
         (CLASSIFY | {"task": "detect"}, "needs output.layout"),
+        (CLASSIFY | {"task": "pose", "output": {"layout": "yolov8"}}, "needs output.keypoints"),
+        (CLASSIFY | {"pixel_size": "0,05mm"}, "a size with its unit"),
+        (CLASSIFY | {"pixel_size": 0.05}, "a size with its unit"),
     ],
 )
 def test_a_bad_recipe_is_refused(tmp_path, recipe, message):
@@ -174,6 +178,32 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_other(tmp_path, monkeypatch)
 def test_a_recipe_beside_the_file_is_pointed_out(tmp_path):
     (tmp_path / "model.sconce.json").write_text("{}")
     assert "model.sconce.json overrides" in export(classifier(), tmp_path / "model.pt", CLASSIFY).notes[-1]
+
+
+def run_on_grey(tmp_path, function, recipe):
+    Image.new("RGB", (48, 32), (128, 128, 128)).save(tmp_path / "grey.png")
+    model = Unscriptable(lambda batch: function(batch) + 0 * batch.mean())
+    return run(export(model, tmp_path / "model.pt", recipe | {"input": STRETCH}).path, tmp_path / "grey.png")
+
+
+def test_rotated_boxes_and_key_points_pass_through_the_recipe(tmp_path):
+    def one_box(*more):
+        return lambda _: functional.pad(torch.tensor([20, 15, 12, 6, 0.9, *more])[None, :, None], (0, 30))
+
+    obb = {"task": "obb", "labels": ["pin"], "output": {"layout": "yolov8"}}
+    assert run_on_grey(tmp_path, one_box(np.pi / 6), obb)["boxes"][0]["rotated"]["angle"] == pytest.approx(30)
+    (pose := tmp_path / "pose").mkdir()
+    recipe = obb | {"task": "pose", "output": {"layout": "yolov8", "keypoints": ["tip"]}}
+    (point,) = run_on_grey(pose, one_box(22, 14, 0.75), recipe)["boxes"][0]["keypoints"]
+    assert point == {"x": 22, "y": 14, "score": 0.75, "name": "tip"}
+
+
+def test_a_pixel_size_and_a_second_threshold_pass_through_the_recipe(tmp_path):
+    heat = torch.zeros(1, 1, 32, 48)
+    heat[..., 10:14, 10:30], heat[..., 11, 12] = 0.4, 0.9
+    recipe = {"task": "anomaly", "pixel_size": "50x100um", "output": {"threshold": 0.5, "grow_threshold": 0.3}}
+    (region,) = run_on_grey(tmp_path, lambda _: heat, recipe)["regions"]
+    assert (region["area"], region["mm"]["area"]) == (80, pytest.approx(0.4))
 
 
 TILED = {"task": "segment", "input": {"color": "rgb", "fit": "tile", "width": 48, "height": 32, "stride": 8}}
