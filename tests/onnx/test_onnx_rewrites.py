@@ -39,7 +39,7 @@ def depthwise(channels):
 
 
 def grouped():
-    kinds = (48, 12, 1), (48, 2, 2), (96, 48, 1), (20, 4, 1), (144, 3, 1)
+    kinds = (48, 12, 1), (48, 12, 2), (48, 6, 1), (48, 2, 2), (96, 48, 1), (20, 4, 1), (144, 3, 1)
     layers = [convolution(48, outputs, 3, stride, groups=groups) for outputs, groups, stride in kinds]
     return Steps(lambda x, first, *rest: [layer(first(x)) for layer in rest], convolution(3, 48), *layers)
 
@@ -77,7 +77,7 @@ def pyramid(images, first, second, last):
 
 NETWORKS = {
     "depthwise": (lambda: depthwise(72), {"convolution": 7}),
-    "grouped": (grouped, {"convolution": 6}),
+    "grouped": (grouped, {"convolution": 8}),
     "activations": (activations, {"activation": 6}),
     "sums": (lambda: Steps(sums, convolution(3, 20), *(convolution(20, 20) for _ in range(3))), {"residual": 3}),
     "pyramid": (

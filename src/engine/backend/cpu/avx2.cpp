@@ -43,6 +43,13 @@ V if_negative(V test, V yes, V no) {
 
 V nan_if_nan(V test, V other) { return _mm256_or_ps(other.all, _mm256_cmp_ps(test.all, test.all, _CMP_UNORD_Q)); }
 
+/// Each lane gets the `place`th value of its own group of `width` lanes.
+V spread(V x, int width, int place) {
+    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_permutevar8x32_ps(
+        x.all, _mm256_add_epi32(_mm256_and_si256(lanes, _mm256_set1_epi32(-width)), _mm256_set1_epi32(place)));
+}
+
 V two_to_the(V whole) {
     const __m256i biased = _mm256_add_epi32(_mm256_cvtps_epi32(whole.all), _mm256_set1_epi32(127));
     return _mm256_castsi256_ps(_mm256_slli_epi32(biased, 23));

@@ -50,6 +50,13 @@ V nan_if_nan(V test, V other) {
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(test.all, test.all, _CMP_UNORD_Q), other.all, test.all);
 }
 
+/// Each lane gets the `place`th value of its own group of `width` lanes.
+V spread(V x, int width, int place) {
+    const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    return _mm512_permutexvar_ps(
+        _mm512_add_epi32(_mm512_and_si512(lanes, _mm512_set1_epi32(-width)), _mm512_set1_epi32(place)), x.all);
+}
+
 V two_to_the(V whole) {
     const __m512i biased = _mm512_add_epi32(_mm512_cvtps_epi32(whole.all), _mm512_set1_epi32(127));
     return _mm512_castsi512_ps(_mm512_slli_epi32(biased, 23));

@@ -51,57 +51,74 @@ template <class V, int size, int stride>
 struct SlidingWindow {
     static constexpr int run = 7, span = (run - 1) * stride + size;  // usual maps are multiples of 7 pixels wide
 
-    template <bool whole>
-    static SCONCE_HD void sum_vector(const float* const (*sources)[span], int rows, int c, int left,
-                                     const float* weights, int pitch, float* target) {
-        V sums[run];
+    /// `source` gives a kernel row's input pixel. With an `ending` the sums go through that, and otherwise to `target`.
+    template <bool whole, class Source>
+    SCONCE_FLATTEN static void sum_vector(const Source& source, int rows, int c, int left, const float* weights,
+                                          int pitch, float* target, const Ending* ending) {
+        V sums[run][1];
         SCONCE_UNROLL
-        for (int p = 0; p < run; ++p) sums[p] = V(0);
+        for (int p = 0; p < run; ++p) sums[p][0] = V(0);
         for (int j = 0; j < rows; ++j, weights += size * pitch) {
             V weight[size];
             SCONCE_UNROLL
             for (int i = 0; i < size; ++i) weight[i] = V::load(weights + i * pitch);
             SCONCE_UNROLL
             for (int x = 0; x < span; ++x) {
-                const V value = V::load(sources[j][x] + c, whole ? V::lanes : left);
+                const V value = V::load(source(j, x) + c, whole ? V::lanes : left);
                 SCONCE_UNROLL
                 for (int p = 0; p < run; ++p) {
                     const int i = x - p * stride;
-                    if (i >= 0 && i < size) sums[p] = multiply_add(value, weight[i], sums[p]);
+                    if (i >= 0 && i < size) sums[p][0] = multiply_add(value, weight[i], sums[p][0]);
                 }
             }
         }
+        if (ending != nullptr) return end_in_registers(sums, *ending);
         SCONCE_UNROLL
-        for (int p = 0; p < run; ++p) sums[p].store(target + p * part_channels);
+        for (int p = 0; p < run; ++p) sums[p][0].store(target + p * part_channels);
+    }
+
+    template <class Source>
+    static void convolve_run(const Convolution& job, const Place<V>& place, int above, int rows, const Source& source) {
+        const int channels = job.input.channels;
+        const int count = at_most<V>(job.output.width - place.x, run);
+        const bool ends_in_registers = count == run && job.residual.data == nullptr && can_end_in_registers<V>(job);
+        float* target = pixel_at<V>(job.output, place.image, place.y, place.x);
+        alignas(64) float sums[run * part_channels];
+        for (int part = 0; part < channels; part += part_channels) {
+            for (int c = part; c < at_most<V>(part + part_channels, channels); c += V::lanes) {
+                const Panel<V> panel(job, c / V::panel * V::panel);
+                const float* weights =
+                    job.weights + (std::int64_t{panel.first} * size + above * panel.width) * size + c % V::panel;
+                const int left = at_most<V>(channels - c, V::lanes);
+                const Ending ending{job.bias + c, nullptr, target + c, job.output.column_stride, left, job.epilogue};
+                (left == V::lanes ? sum_vector<true, Source>
+                                  : sum_vector<false, Source>)(source, rows, c, left, weights, panel.width,
+                                                               sums + c - part, ends_in_registers ? &ending : nullptr);
+            }
+            if (!ends_in_registers) finish<V>(job, place, count, part, sums);
+        }
     }
 
     static void convolve_row(const Convolution& job, Place<V> place) {
         const Pixels& input = job.input;
-        const int channels = input.channels;
         const int top = place.y * stride - job.down.padding;
         const int above = top < 0 ? -top : 0;
         const int rows = at_most<V>(input.height - top, size) - above;
         for (; place.x < job.output.width; place.x += run) {
+            const int left = place.x * stride - job.across.padding;
+            if (rows > 0 && left >= 0 && left + span <= input.width) {
+                convolve_run(job, place, above, rows,
+                             [corner = pixel_at<V>(input, place.image, top + above, left), down = input.row_stride,
+                              across = input.column_stride](int j, int x) { return corner + j * down + x * across; });
+                continue;
+            }
             const float* sources[size][span];
             for (int j = 0; j < rows; ++j) {
-                for (int i = 0, x = place.x * stride - job.across.padding; i < span; ++i, ++x)
+                for (int i = 0, x = left; i < span; ++i, ++x)
                     sources[j][i] =
                         x >= 0 && x < input.width ? pixel_at<V>(input, place.image, top + above + j, x) : job.zeros;
             }
-            alignas(64) float sums[run * part_channels];
-            for (int part = 0; part < channels; part += part_channels) {
-                for (int c = part; c < at_most<V>(part + part_channels, channels); c += V::lanes) {
-                    const Panel<V> panel(job, c / V::panel * V::panel);
-                    const float* weights =
-                        job.weights + (std::int64_t{panel.first} * size + above * panel.width) * size + c % V::panel;
-                    if (channels - c >= V::lanes) {
-                        sum_vector<true>(sources, rows, c, V::lanes, weights, panel.width, sums + c - part);
-                    } else {
-                        sum_vector<false>(sources, rows, c, channels - c, weights, panel.width, sums + c - part);
-                    }
-                }
-                finish<V>(job, place, at_most<V>(job.output.width - place.x, run), part, sums);
-            }
+            convolve_run(job, place, above, rows, [&sources](int j, int x) { return sources[j][x]; });
         }
     }
 };

@@ -12,8 +12,24 @@ int point_at_taps(const Convolution& job, Place<V>& place, int rows, int first, 
     const Pixels& input = job.input;
     const Window down = job.down;
     const Window across = job.across;
-    int image[register_rows], top[register_rows], left[register_rows];
     bool joined = across.dilation == 1 && input.column_stride == input.channels && input.channels <= job.slice;
+    const int upper = place.y * down.stride - down.padding;
+    const int leftmost = place.x * across.stride - across.padding;
+    // Most pixels lie in one row, away from its ends.
+    if (place.x + rows < job.output.width && upper >= 0 && upper + (down.size - 1) * down.dilation < input.height &&
+        leftmost >= 0 && leftmost + (rows - 1) * across.stride + (across.size - 1) * across.dilation < input.width) {
+        const std::int64_t step = across.stride * input.column_stride;
+        for (int j = 0; j < down.size; ++j) {
+            for (int i = 0; i < (joined ? 1 : across.size); ++i, table += register_rows) {
+                const float* pixel =
+                    pixel_at<V>(input, place.image, upper + j * down.dilation, leftmost + i * across.dilation) + first;
+                for (int r = 0; r < rows; ++r) table[r] = pixel + r * step;
+            }
+        }
+        place.x += rows;
+        return joined ? across.size : 1;
+    }
+    int image[register_rows], top[register_rows], left[register_rows];
     for (int r = 0; r < rows; ++r, place.advance(job.output.height, job.output.width)) {
         image[r] = place.image;
         top[r] = place.y * down.stride - down.padding;
@@ -43,6 +59,13 @@ void convolve_directly(const Convolution& job, const Share& share, float* scratc
     const int taps = job.down.size * job.across.size;
     const int inputs = job.input.channels;
     const float* table[most_taps * register_rows];
+    const Pixels& input = job.input;
+    const bool ends_in_registers = can_end_in_registers<V>(job);
+    // Each output pixel then reads the input pixel of its own number.
+    const bool is_pointwise =
+        taps == 1 && job.down.stride * job.across.stride == 1 && job.down.padding + job.across.padding == 0 &&
+        input.height == job.output.height && input.width == job.output.width &&
+        input.row_stride == input.width * input.column_stride && input.image_stride == input.height * input.row_stride;
     for (int first = 0; first < inputs; first += job.slice) {
         const int depth = at_most<V>(inputs - first, job.slice);
         const bool is_last = first + depth == inputs;
@@ -50,7 +73,15 @@ void convolve_directly(const Convolution& job, const Share& share, float* scratc
         for (int done = 0, fetched = 0; done < share.count; fetched += line_floats) {
             const int rows = next_rows<V>(share.count - done);
             const Place<V> from = place;
-            const int served = point_at_taps<V>(job, place, rows, first, table);
+            int served = 1;
+            if (is_pointwise) {
+                for (int r = 0; r < rows; ++r)
+                    table[r] = input.data + (share.first + done + r) * input.column_stride + first;
+                for (int r = 0; r < rows && !ends_in_registers; ++r) place.advance(job.output.height, job.output.width);
+            } else {
+                served = point_at_taps<V>(job, place, rows, first, table);
+            }
+            const int runs = served == 1 ? taps : job.down.size;
             float* sums = depth == inputs ? scratch : scratch + done * part_channels;
             for (int c = 0; c < channels; c += V::panel) {
                 const Panel<V> panel(job, part + c);
@@ -59,10 +90,16 @@ void convolve_directly(const Convolution& job, const Share& share, float* scratc
                 const float* next = is_last ? panel.weights(job, 0) + std::int64_t{part_channels} * inputs * taps
                                             : panel.weights(job, first + depth);
                 const float* ahead = fetched < panel.width ? next + fetched * depth * taps : weights;
-                multiply<V>({table, taps / served, depth * served, weights, ahead, sums + c, first > 0}, rows,
-                            panel.vectors);
+                const std::int64_t at = (share.first + done) * job.output.column_stride + panel.first;
+                const Ending ending{
+                    job.bias + panel.first, job.residual.data != nullptr ? job.residual.data + at : nullptr,
+                    job.output.data + at,   job.output.column_stride,
+                    panel.channels,         job.epilogue};
+                multiply<V>({table, runs, depth * served, weights, ahead, sums + c, first > 0,
+                             is_last && ends_in_registers ? &ending : nullptr},
+                            rows, panel.vectors);
             }
-            if (is_last) finish<V>(job, from, rows, part, sums);
+            if (is_last && !ends_in_registers) finish<V>(job, from, rows, part, sums);
             done += rows;
         }
     }

@@ -52,12 +52,14 @@ Layer::Layer(const Routines& routines, const Weights& weights, Window down, Wind
       depthwise_(depthwise),
       groups_(weights.groups),
       inputs_(depthwise ? weights.outputs : weights.inputs * groups_),
-      outputs_(weights.outputs) {
+      outputs_(weights.outputs),
+      narrow_groups_(groups_ > 1 && inputs_ == outputs_ && outputs_ % routines.lanes == 0 &&
+                     weights.inputs < routines.lanes && routines.lanes % weights.inputs == 0) {
     // A slice has about as many weights as Winograd's, and for a 3 x 3 kernel is the same.
     const int taps = down.size * across.size;
     slice_ = std::max(9 * winograd_slice / taps / line_floats, 1) * line_floats;
-    if (groups_ > 1) slice_ = 0;
-    for (int first = 0; groups_ > 1 && first < outputs_; first += routines.lanes) {
+    if (groups_ > 1) slice_ = weights.inputs;
+    for (int first = 0; groups_ > 1 && !narrow_groups_ && first < outputs_; first += routines.lanes) {
         const auto [begin, end] = inputs_of(weights, first, routines.lanes);
         slice_ = std::max(slice_, end - begin);
     }
@@ -79,7 +81,7 @@ void Layer::pack_groups(const Weights& weights, float* target) const {
     const int taps = down_.size * across_.size;
     for (int output = 0; output < outputs_; ++output) {
         const int first = output / lanes * lanes;
-        const auto [begin, end] = inputs_of(weights, first, lanes);
+        const auto [begin, end] = narrow_groups_ ? inputs_of(weights, output, 1) : inputs_of(weights, first, lanes);
         const int skipped = inputs_of(weights, output, 1).first - begin;
         for (int tap = 0; tap < taps; ++tap) {
             const float* source = weights.data + output * output_stride + tap / across_.size * row_stride +
@@ -124,7 +126,7 @@ bool Layer::suits_winograd(int inputs, const Window& down, const Window& across)
 void Layer::run(const Pixels& input, const Pixels& residual, const Pixels& output, const Epilogue& epilogue,
                 bool winograd, const Workers& workers, const Allocate& allocate) const {
     const Convolution job{input, output, residual, down_,    across_, packed_.get(),
-                          bias_, zeros_, slice_,   epilogue, groups_};
+                          bias_, zeros_, slice_,   epilogue, groups_, narrow_groups_};
     const std::int64_t taps = std::int64_t{down_.size} * across_.size;
     if (depthwise_) {
         return workers.share_rows(std::int64_t{output.images} * output.height, output.width * taps * outputs_,

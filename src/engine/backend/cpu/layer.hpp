@@ -57,6 +57,7 @@ private:
     Window down_, across_;
     bool depthwise_;
     int groups_, inputs_, outputs_, slice_;
+    bool narrow_groups_;
     std::shared_ptr<float> packed_;
     const float* bias_;
     const float* zeros_;

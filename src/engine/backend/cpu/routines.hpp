@@ -43,6 +43,7 @@ struct Convolution {
     /// In a grouped convolution each vector of outputs has weights of its own, as [y][x][input][output], for the
     /// inputs of the groups that it touches. There is room for `slice` inputs.
     int groups = 1;
+    bool narrow_groups = false;  ///< Several whole groups fill a vector, so its weights are for one group's inputs.
 };
 
 /// Four pixels, and a place between them as shares of the right and the lower ones.

@@ -6,8 +6,10 @@
 // Only a loop that is wholly unrolled keeps an array in registers.
 #ifdef _MSC_VER
 #define SCONCE_UNROLL
+#define SCONCE_FLATTEN
 #else
 #define SCONCE_UNROLL _Pragma("GCC unroll 24")
+#define SCONCE_FLATTEN __attribute__((flatten))
 #endif
 
 namespace sconce::cpu {
@@ -106,18 +108,74 @@ void finish(const Convolution& job, Place<V> place, int count, int first, const 
     });
 }
 
+/// What finish() does, for sums that are still in registers. It serves the functions that take a few instructions.
+struct Ending {
+    const float* bias;
+    const float* residual;  ///< Null, or laid out as the target.
+    float* target;
+    std::int64_t pitch;
+    int channels;
+    Epilogue epilogue;
+};
+
+template <class V>
+bool can_end_in_registers(const Convolution& job) {
+    const Nonlinearity::Kind kind = job.epilogue.function.kind;
+    const Pixels& residual = job.residual;
+    const Pixels& output = job.output;
+    return (kind == Nonlinearity::none || kind == Nonlinearity::relu || kind == Nonlinearity::clamp ||
+            kind == Nonlinearity::hardswish) &&
+           (residual.data == nullptr ||
+            (residual.column_stride == output.column_stride && residual.row_stride == output.row_stride &&
+             residual.image_stride == output.image_stride));
+}
+
+/// Sets each of the sums to what `change` makes of it and its row and vector.
+template <class V, int rows, int vectors, class Change>
+SCONCE_HD void change_each(V (&sums)[rows][vectors], const Change& change) {
+    SCONCE_UNROLL
+    for (int r = 0; r < rows; ++r) {
+        SCONCE_UNROLL
+        for (int v = 0; v < vectors; ++v) sums[r][v] = change(sums[r][v], r, v);
+    }
+}
+
+template <class V, int rows, int vectors>
+SCONCE_HD void end_in_registers(V (&sums)[rows][vectors], const Ending ending) {
+    const int last = ending.channels - (vectors - 1) * V::lanes;
+    const auto add_residual = [&](V sum, int r, int v) {
+        return sum + V::load(ending.residual + r * ending.pitch + v * V::lanes, v + 1 < vectors ? V::lanes : last);
+    };
+    const Nonlinearity function = ending.epilogue.function;
+    change_each(sums, [&](V sum, int /*r*/, int v) { return sum + V::load(ending.bias + v * V::lanes); });
+    if (ending.residual != nullptr && !ending.epilogue.residual_last) change_each(sums, add_residual);
+    const auto each = [&](const auto& apply) {
+        change_each(sums, [&](V sum, int /*r*/, int /*v*/) { return apply(sum); });
+    };
+    if (function.kind == Nonlinearity::relu) with_function<V>({Nonlinearity::relu}, each);
+    if (function.kind == Nonlinearity::clamp)
+        with_function<V>({Nonlinearity::clamp, function.low, function.high}, each);
+    if (function.kind == Nonlinearity::hardswish) with_function<V>({Nonlinearity::hardswish}, each);
+    if (ending.residual != nullptr && ending.epilogue.residual_last) change_each(sums, add_residual);
+    change_each(sums, [&](V sum, int r, int v) {
+        sum.store(ending.target + r * ending.pitch + v * V::lanes, v + 1 < vectors ? V::lanes : last);
+        return sum;
+    });
+}
+
 /// A few rows of a matrix product. Each row is `runs` runs of `depth` floats.
 struct Product {
     const float* const* rows;  ///< register_rows pointers for each run.
     int runs, depth;
     const float* weights;
-    const float* ahead;  ///< A cache line from here on is fetched with each step.
-    float* sums;         ///< Its rows are part_channels apart.
-    bool adds;           ///< To what `sums` holds.
+    const float* ahead;              ///< A cache line from here on is fetched with each step.
+    float* sums;                     ///< Its rows are part_channels apart.
+    bool adds;                       ///< To what `sums` holds.
+    const Ending* ending = nullptr;  ///< If there is one, the sums go through it in place of to `sums`.
 };
 
 template <class V, int rows, int vectors>
-void multiply_in_registers(const Product& product) {
+SCONCE_FLATTEN void multiply_in_registers(const Product& product) {
     V sums[rows][vectors];
     SCONCE_UNROLL
     for (int r = 0; r < rows; ++r) {
@@ -148,15 +206,13 @@ void multiply_in_registers(const Product& product) {
     } while (++run < product.runs);
 
     float* start = product.sums;
-    const bool adds = product.adds;
-    SCONCE_UNROLL
-    for (int r = 0; r < rows; ++r) {
-        SCONCE_UNROLL
-        for (int v = 0; v < vectors; ++v) {
-            float* target = start + r * part_channels + v * V::lanes;
-            (adds ? sums[r][v] + V::load(target) : sums[r][v]).store(target);
-        }
-    }
+    const auto place = [start](int r, int v) { return start + r * part_channels + v * V::lanes; };
+    if (product.adds) change_each(sums, [&](V sum, int r, int v) { return sum + V::load(place(r, v)); });
+    if (product.ending != nullptr) return end_in_registers(sums, *product.ending);
+    change_each(sums, [&](V sum, int r, int v) {
+        sum.store(place(r, v));
+        return sum;
+    });
 }
 
 template <class V, int most_rows = register_rows, int most_vectors = V::panel / V::lanes>

@@ -73,6 +73,10 @@ struct Winograd {
                 const int x = tile.x * tile_side - job.across.padding + i;
                 const bool inside = y >= 0 && y < input.height && x >= 0 && x < input.width;
                 pixels[j][i] = inside ? pixel_at<V>(input, tile.image, y, x) + first : job.zeros;
+                // The tile after the next reads these.
+                if (!inside || i < 2 || x + 2 * tile_side >= input.width) continue;
+                for (int c = 0; c < depth; c += line_floats)
+                    V::prefetch(pixels[j][i] + 2 * tile_side * input.column_stride + c);
             }
         }
         for (int c = 0; c < depth; c += V::lanes) {
