@@ -1,8 +1,10 @@
 #include "tune/answer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "results/box_index.hpp"
 

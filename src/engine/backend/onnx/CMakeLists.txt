@@ -2,7 +2,7 @@
 set(SCONCE_ONNXRUNTIME "$ENV{SCONCE_ONNXRUNTIME}" CACHE PATH "ONNX Runtime 1.26 or later, with include/ and lib/")
 if(NOT EXISTS ${SCONCE_ONNXRUNTIME}/include/onnxruntime_cxx_api.h)
     message(NOTICE "Sconce: this build runs no ONNX models, because SCONCE_ONNXRUNTIME names no folder with its headers.")
-    sconce_unit(USES backend os EXCLUDE "network|onnx|rewrites|runtime|session|steps|epilogues" PRIVATE dependency::json)
+    sconce_unit(USES backend os EXCLUDE "network|^onnx|rewrites|runtime|session|steps|epilogues" PRIVATE dependency::json)
     return()
 endif()
 

@@ -53,7 +53,7 @@ public:
 
 private:
     Tensors run_session(const Tensors& inputs) const override {
-        if (!channels_last_ || inputs.empty() || inputs[0].shape.size() != 4) return session_->run(inputs);
+        if (!channels_last_) return session_->run(inputs);
         Tensors moved = inputs;
         for (Shape* axes : {&moved[0].shape, &moved[0].strides})
             std::rotate(axes->begin() + 1, axes->begin() + 2, axes->end());

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "backend/tensors.hpp"
 #include "base/error.hpp"
 #include "base/sha256.hpp"
 #include "onnx/engine_cache.hpp"
@@ -34,12 +35,14 @@ void refuse_foreign_providers() {
     }
 }
 
-void add_cuda(Ort::SessionOptions& options, Stream& stream) {
+void add_cuda(Ort::SessionOptions& options, Stream& stream, bool saves_memory) {
     call_runtime(SCONCE_ERROR_DEVICE, install_cuda, [&] {
         Ort::CUDAProviderOptions cuda;
         // Timing cuDNN's algorithms would choose anew at each open, and stall the first frame of each size.
-        cuda.Update(
-            {{"device_id", cat(stream.device().index())}, {"use_tf32", "0"}, {"cudnn_conv_algo_search", "HEURISTIC"}});
+        cuda.Update({{"device_id", cat(stream.device().index())},
+                     {"use_tf32", "0"},
+                     {"cudnn_conv_use_max_workspace", saves_memory ? "0" : "1"},
+                     {"cudnn_conv_algo_search", "HEURISTIC"}});
         cuda.UpdateWithValue("user_compute_stream", stream.native());
         options.AppendExecutionProvider_CUDA_V2(*cuda);
     });
@@ -163,7 +166,7 @@ private:
             tensorrt["trt_engine_cache_path"] = os::to_utf8(engine_folder);
             add_tensorrt(options, stream, tensorrt);
         }
-        add_cuda(options, stream);
+        add_cuda(options, stream, settings_.memory_limit > 0);
         return std::make_unique<Session>(contents_->source, contents_->source.bytes, options, stream.device());
     }
 

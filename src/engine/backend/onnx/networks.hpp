@@ -1,6 +1,5 @@
 #pragma once
 
-#include "backend/tensors.hpp"
 #include "onnx/session.hpp"
 
 namespace sconce::onnx {
@@ -18,15 +17,10 @@ struct Contents {
 /// What is the same on every device.
 class OnnxNetwork : public Network {
 public:
-    explicit OnnxNetwork(const Model& model) : takes_halves_(model.graph.inputs[0].type == Type::float16) {}
+    explicit OnnxNetwork(const Model& model);
 
-    Type image_type() const override { return takes_halves_ ? Type::float16 : Type::float32; }
-
-    Tensors run(const Tensors& inputs, OutputForm form) const override {
-        Tensors outputs = run_session(inputs);
-        for (Tensor& output : outputs) output = in_form(output, form);
-        return outputs;
-    }
+    Type image_type() const override { return inputs_[0].type == Type::float16 ? Type::float16 : Type::float32; }
+    Tensors run(const Tensors& inputs, OutputForm form) const override;
 
     std::vector<OperatorTime> profile(Stream& /*stream*/, const std::function<void()>& work) const override {
         return Session::profile(work);
@@ -35,7 +29,15 @@ public:
 private:
     virtual Tensors run_session(const Tensors& inputs) const = 0;
 
-    bool takes_halves_;
+    /// Against the file's own inputs, whatever a rewrite has made of them.
+    void check(const Tensors& inputs) const;
+
+    struct Declared {
+        std::string name;
+        Type type;
+        Shape shape;  ///< Empty if the file gives none.
+    };
+    std::vector<Declared> inputs_;
 };
 
 std::unique_ptr<Network> build_for_cpu(const Contents& contents, const BuildOptions& options);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/tensors.hpp"
 #include "base/error.hpp"
 #include "onnx/facts.hpp"
 #include "onnx/metadata.hpp"
@@ -117,6 +118,38 @@ Ort::SessionOptions Contents::options(const Settings& settings, Device& device) 
                      library + " does not load: ", [&] { made.RegisterCustomOpsLibrary(path.c_str()); });
     }
     return made;
+}
+
+OnnxNetwork::OnnxNetwork(const Model& model) {
+    for (const Port& input : model.graph.inputs)
+        inputs_.push_back({std::string(input.name), input.type.value(), input.shape.value_or(Shape())});
+}
+
+void OnnxNetwork::check(const Tensors& inputs) const {
+    if (inputs.size() != inputs_.size()) {
+        fail(SCONCE_ERROR_INFERENCE, "the network takes ", inputs_.size(), inputs_.size() == 1 ? " input" : " inputs",
+             ", but was given ", inputs.size());
+    }
+    const auto fits = [](std::int64_t declared, std::int64_t given) { return declared < 0 || declared == given; };
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        const Type type = inputs[i].type;
+        if (type != inputs_[i].type && type != Type::float32 && type != Type::float16) {
+            fail(SCONCE_ERROR_INFERENCE, "the network failed: its \"", inputs_[i].name, "\" takes ",
+                 type_name(inputs_[i].type), ", and not ", type_name(type));
+        }
+        if (inputs_[i].shape.empty() || std::ranges::equal(inputs_[i].shape, inputs[i].shape, fits)) continue;
+        std::vector<std::string> sizes;
+        for (const std::int64_t size : inputs_[i].shape) sizes.push_back(size < 0 ? "any" : cat(size));
+        fail(SCONCE_ERROR_INFERENCE, "the network failed: its \"", inputs_[i].name, "\" takes the shape [", join(sizes),
+             "], and not ", shape_text(inputs[i].shape));
+    }
+}
+
+Tensors OnnxNetwork::run(const Tensors& inputs, OutputForm form) const {
+    check(inputs);
+    Tensors outputs = run_session(inputs);
+    for (Tensor& output : outputs) output = in_form(output, form);
+    return outputs;
 }
 
 }  // namespace sconce::onnx

@@ -79,21 +79,18 @@ struct Runtime {
     std::map<int, PoolAllocator> allocators;
 };
 
-/// Leaves out where in its source a check stands: "FILE:LINE SIGNATURE CONDITION was false. ", or just "FILE:LINE NAME
-/// ".
+/// Leaves out where in its source an error arose: "FILE:LINE", and a signature or a condition if one follows.
 std::string without_source_places(std::string text) {
     for (const std::string_view mark : {".cc:", ".h:"}) {
         for (std::size_t at = 0; (at = text.find(mark)) != std::string::npos;) {
-            const std::size_t start = text.rfind(' ', at) + 1;  // npos + 1 is the start
-            const std::string_view checked = "was false. ";
-            std::size_t end = text.find(checked, at);
-            if (end != std::string::npos) {
-                end += checked.size();
-            } else if (end = text.find(") ", at); end != std::string::npos && text.find("onnxruntime::", at) < end) {
-                end += 2;
-            } else {
-                end = std::min(text.find(' ', at), text.size() - 1) + 1;
+            std::size_t end = std::min(text.find(' ', at), text.size() - 1) + 1;
+            for (const std::string_view last : {"was false. ", "= void] ", " : FAIL : ", ") "}) {
+                const std::size_t found = text.find(last, at);
+                if (found == std::string::npos || text.find("onnxruntime::", at) > found) continue;
+                end = found + last.size();
+                break;
             }
+            const std::size_t start = text.rfind(' ', at) + 1;  // npos + 1 is the start
             text.erase(start, end - start);
         }
     }

@@ -101,7 +101,7 @@ Session::Session(const ModelSource& source, std::string_view model, const Ort::S
             for (const std::string& name : session_.GetInputNames()) {
                 const Ort::TypeInfo declared = session_.GetInputTypeInfo(inputs_.size());
                 const auto tensor = declared.GetTensorTypeAndShapeInfo();
-                inputs_.push_back({name, element_type(tensor.GetElementType()).value(), tensor.GetShape()});
+                inputs_.push_back({name, element_type(tensor.GetElementType()).value()});
             }
         });
     } catch (const Error& error) {
@@ -110,34 +110,13 @@ Session::Session(const ModelSource& source, std::string_view model, const Ort::S
     }
 }
 
-void Session::check(const Tensors& inputs) const {
-    if (inputs.size() != inputs_.size()) {
-        fail(SCONCE_ERROR_INFERENCE, "the network takes ", inputs_.size(), inputs_.size() == 1 ? " input" : " inputs",
-             ", but was given ", inputs.size());
-    }
-    const auto fits = [](std::int64_t declared, std::int64_t given) { return declared < 0 || declared == given; };
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-        const Type type = inputs[i].type;
-        if (type != inputs_[i].type && type != Type::float32 && type != Type::float16) {
-            fail(SCONCE_ERROR_INFERENCE, "the network failed: its \"", inputs_[i].name, "\" takes ",
-                 type_name(inputs_[i].type), ", and not ", type_name(type));
-        }
-        if (inputs_[i].shape.empty() || std::ranges::equal(inputs_[i].shape, inputs[i].shape, fits)) continue;
-        std::vector<std::string> sizes;
-        for (const std::int64_t size : inputs_[i].shape) sizes.push_back(size < 0 ? "any" : cat(size));
-        fail(SCONCE_ERROR_INFERENCE, "the network failed: its \"", inputs_[i].name, "\" takes the shape [", join(sizes),
-             "], and not ", shape_text(inputs[i].shape));
-    }
-}
-
 Tensors Session::run(const Tensors& inputs) const {
-    check(inputs);
     Tensors outputs;
     call_runtime(SCONCE_ERROR_INFERENCE, "the network failed: ", [&] {
         Ort::IoBinding binding(session_);
         Tensors bound;
         for (const Input& declared : inputs_) {
-            const Tensor& input = bound.emplace_back(to_dense(inputs[bound.size()], declared.type));
+            const Tensor& input = bound.emplace_back(to_dense(inputs.at(bound.size()), declared.type));
             binding.BindInput(
                 declared.name.c_str(),
                 Ort::Value::CreateTensor(memory_, input.data.get(), dense_bytes(input.type, input.shape),

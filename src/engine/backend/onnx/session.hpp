@@ -35,10 +35,7 @@ private:
     struct Input {
         std::string name;
         Type type;
-        Shape shape;  ///< Empty if it is not declared.
     };
-
-    void check(const Tensors& inputs) const;
 
     mutable Ort::Session session_{nullptr};  ///< Its Run() changes nothing, but is not const.
     Ort::RunOptions run_options_;
