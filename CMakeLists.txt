@@ -6,7 +6,6 @@ set(SCONCE_SANITIZE "" CACHE STRING "A value for -fsanitize")
 option(SCONCE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SCONCE_PLUGINS "Build the plugins for vision hosts" ${PROJECT_IS_TOP_LEVEL})
 option(SCONCE_FRONT_ONLY "Build only the front library, as for a 32-bit host. It needs no LibTorch" OFF)
-set(SCONCE_LINK_ENGINE ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Compiler)

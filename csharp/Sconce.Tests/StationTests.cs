@@ -40,7 +40,7 @@ internal static class StationTests
     {
         using Model model = Lab.Open("difference", options => options.ReferencePath = Lab.PathOf("图案.png"));
         CameraFrame pattern = CameraFrame.FromFile(Lab.PathOf("图案.png"));
-        var black = CameraFrame.FromArray(new byte[Echo.Width * Echo.Height], Echo.Width, Echo.Height, FrameFormat.Mono8);
+        var black = CameraFrame.FromArray(new byte[13 * 7], Echo.Width, Echo.Height, FrameFormat.Mono8);
         Echo.Shows((_, _, _) => (byte)0, model.Run(pattern));
         Echo.Shows(Echo.Level, Check.Gives(model.RunAsync(pattern.WithReference(black))));
     }
@@ -62,6 +62,30 @@ internal static class StationTests
         using var file = new ImageFile(Lab.PathOf("pages.tif"));
         Check.Same<byte>([10, 20, 30], Enumerable.Range(0, file.Count).Select(page => file.Decode(page).ToArray()[0]));
         Check.Throws<ArgumentOutOfRangeException>(() => file.Decode(3).ThrowIfFaulted());
+    }
+
+    public static void AModelGetsADicomFileThroughItsWindow()
+    {
+        string path = Lab.PathOf("scan.dcm");
+        var frame = CameraFrame.FromFile(path);
+        using Model model = Lab.Open("viewer");
+        Result result = model.Run(frame);
+        Check.Same([0f, 1f], result.Tensors[0].ToArray<float>());
+        Check.Equal(new PixelSize(0.25, 0.5), result.PixelSize);
+        using ImageFile plain = new(path), windowed = new(path, model.Description.DecodeOptions);
+        Check.Mentions("Window", Check.Throws<InvalidFrameException>(() => model.Run(plain.Decode(0))).Message);
+        Check.Same([0f, 1f], model.Run(windowed.Decode(0)).Tensors[0].ToArray<float>());
+    }
+
+    public static void BoxesAreRotatedOrHaveKeypointsAsTheirTaskSays()
+    {
+        using Model turned = Lab.Open("turned"), posed = Lab.Open("posed");
+        Detection chip = turned.Run(Square.Frame().WithPixelSize(new PixelSize(0.5))).Boxes.Single();
+        Check.Equal("16 x 6 at 28.6 degrees, around (30, 20)", chip.Rotated.ToString());
+        Check.Near(8, chip.Millimeters.Length);
+        Detection plug = posed.Run(Square.Frame()).Boxes.Single();
+        Check.Same([new Keypoint(10, 12, 0.5), new Keypoint(20, 14, 0.25)], plug.Keypoints!);
+        Check.That(chip.Keypoints is null && plug.Rotated is null, "each has only its own task's parts");
     }
 
     public static void ASegmenterGivesItsProbabilitiesIfAsked()

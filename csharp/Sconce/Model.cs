@@ -137,7 +137,7 @@ public sealed partial class Model
     internal CameraFrame AsItReads(in CameraFrame frame) => DescriptionFor(frame)?.AsItReads(frame) ?? frame;
 
     /// <summary>Null for a frame that every model reads alike.</summary>
-    private ModelDescription? DescriptionFor(in CameraFrame frame) => frame.IsColorFile ? Description : null;
+    private ModelDescription? DescriptionFor(in CameraFrame frame) => frame.IsFromFile ? Description : null;
 
     /// <summary>Reads the arguments now, for work that may be done later.</summary>
     private static Func<Model> Opening(string path, ModelOptions? options)
@@ -151,7 +151,7 @@ public sealed partial class Model
     {
         var description = new ModelDescription(Utf8.Fetch((byte* json, ulong capacity, out ulong needed) =>
             Imports.sconce_describe(Handle, json, capacity, out needed)));
-        if (description.DecodesGray) ColorFile.ExpectGrayModels();
+        SourceFile.Expect(description.DecodeOptions);
         return description;
     }
 }

@@ -7,13 +7,9 @@ target_compile_definitions(sconce_entry_point PRIVATE SCONCE_BUILDING SCONCE_ARC
 
 # sconce_engine_library(TARGET BACKEND...) links an engine with those back ends, and those that every engine has.
 function(sconce_engine_library target)
-    if(SCONCE_LINK_ENGINE)
-        add_library(${target} SHARED backends.cpp)
-        set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SCONCE_ENGINE_FOLDER})
-        sconce_version_resource(${target} ${target}.dll "Sconce engine")
-    else()
-        add_library(${target} OBJECT backends.cpp)
-    endif()
+    add_library(${target} SHARED backends.cpp)
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SCONCE_ENGINE_FOLDER})
+    sconce_version_resource(${target} ${target}.dll "Sconce engine")
     target_link_libraries(${target} PRIVATE sconce_entry_point sconce_onnx ${ARGN})
     sconce_export_only(${target} sconce_engine_connect)
     # The older kind of run path comes before LD_LIBRARY_PATH, which a host may have pointed at a LibTorch of its own.

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pydicom
 import torch
 from PIL import Image
 from torch import nn
@@ -77,6 +78,15 @@ def write_models(folder):
         "echo": (nn.Identity(), reference.recipe("raw")),
         "window": (nn.Identity(), reference.recipe("raw", window=[0, 100])),
         "counting": (Counting(), reference.recipe("raw")),
+        "turned": (
+            Fixed([[[30, 20, 16, 6, 0.9, 0, 0.5]]]),
+            reference.recipe("obb", {"layout": "end-to-end"}, color="gray"),
+        ),
+        "posed": (
+            Fixed([[[4, 4, 40, 30, 0.9, 0, 10, 12, 0.5, 20, 14, 0.25]]]),
+            reference.recipe("pose", {"layout": "end-to-end", "keypoints": 2}, color="gray"),
+        ),
+        "viewer": (nn.Identity(), reference.recipe("raw", color="gray", decode_window=True)),
         "difference": (Difference(), reference.recipe("raw", reference={"as": "input"})),
         "pair": (Pair(), reference.recipe("raw")),
         "fine": (Fine(), reference.recipe("segment", width=13, height=7, color="gray")),
@@ -119,6 +129,15 @@ def write_pictures(folder):
         (folder / f"{name}.rgb").write_bytes(Image.open(folder / f"{name}.bmp").convert("RGB").tobytes())
 
 
+def write_scan(path):
+    """Its window shows the levels 1000 and 3000 as black and white."""
+    scan = pydicom.Dataset()
+    scan.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
+    scan.set_pixel_data(np.array([[1000, 3000]], np.uint16), "MONOCHROME2", 12)
+    scan.WindowCenter, scan.WindowWidth, scan.PixelSpacing = 2000, 100, [0.5, 0.25]
+    scan.save_as(path, enforce_file_format=True)
+
+
 def write_packed_bmp(path, picture, bits):
     """Pillow reads a palette of fewer than 8 bits, but does not write one."""
     stride = (picture.width * bits + 31) // 32 * 4
@@ -134,6 +153,7 @@ def write(folder):
     write_models(folder)
     write_pipeline(folder)
     write_pictures(folder)
+    write_scan(folder / "scan.dcm")
     (folder / "speckled.grey").write_bytes(grey_detector.write(folder).tobytes())
     return folder
 

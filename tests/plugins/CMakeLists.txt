@@ -13,7 +13,7 @@ if(TARGET gstsconce)
 endif()
 
 # Those in dotnet/ run with the C# tests, and those of the Windows library under Wine.
-if(SCONCE_LINK_ENGINE AND NOT SCONCE_FRONT_ONLY AND NOT WIN32)
+if(NOT SCONCE_FRONT_ONLY AND NOT WIN32)
     add_test(NAME python_plugins COMMAND ${SCONCE_PYTHON} -m pytest -q tests/plugins --ignore=tests/plugins/dotnet
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(python_plugins PROPERTIES ENVIRONMENT SCONCE_TEST_BUILD=${PROJECT_BINARY_DIR})

@@ -32,6 +32,3 @@ target_link_libraries(sconce_cli PRIVATE ${commands} Sconce::sconce dependency::
 set_target_properties(sconce_cli PROPERTIES OUTPUT_NAME sconce PDB_NAME sconce_cli)
 add_dependencies(sconce_cli sconce_engine sconce_worker)
 sconce_version_resource(sconce_cli sconce.exe "Sconce command line")
-if(MINGW)
-    target_link_options(sconce_cli PRIVATE -municode)
-endif()

@@ -120,16 +120,15 @@ public readonly partial struct CameraFrame
     /// </summary>
     /// <remarks>
     /// The frame carries a <see cref="SconceFileException"/> if the file cannot be read, and an
-    /// <see cref="InvalidImageException"/> if it cannot be decoded. A model with
-    /// <see cref="ModelDescription.DecodesGray"/> gets the file's own grey, as in Python.
+    /// <see cref="InvalidImageException"/> if it cannot be decoded. A model gets the file as its
+    /// <see cref="ModelDescription.DecodeOptions"/> read it.
     /// </remarks>
     public static CameraFrame FromFile(string path, DecodeOptions options = DecodeOptions.None)
     {
         try
         {
             CameraFrame frame = Decode(path, options);
-            bool isColor = (int)frame.Format >> 24 != 1 && (options & DecodeOptions.Gray) == 0;
-            return isColor ? new(frame, new ColorFile(path, options, frame)) : frame;
+            return new(frame, new SourceFile(path, options, frame));
         }
         catch (Exception fault)
         {

@@ -36,7 +36,7 @@ public readonly partial struct CameraFrame
     private readonly RowLayout _layout;
     private readonly FrameSettings _settings;
     private readonly ExceptionDispatchInfo? _fault;
-    private readonly ColorFile? _file;
+    private readonly SourceFile? _file;
 
     internal CameraFrame(Exception? fault) => _fault = fault is null ? null : ExceptionDispatchInfo.Capture(fault);
 
@@ -67,7 +67,7 @@ public readonly partial struct CameraFrame
         Third = all.Part(2 * step, all.Size - First.Size - Second.Size);
     }
 
-    private CameraFrame(in CameraFrame frame, ColorFile file)
+    internal CameraFrame(in CameraFrame frame, SourceFile file)
     {
         this = frame;
         _file = file;
@@ -123,7 +123,7 @@ public readonly partial struct CameraFrame
 
     internal Plane Third { get; }
 
-    internal bool IsColorFile => _file is not null || Reference?._file is not null;
+    internal bool IsFromFile => _file is not null || Reference?._file is not null;
 
     private RowLayout Layout => _fault is null ? _layout : ThrowIfFaulted()._layout;
 
@@ -200,12 +200,14 @@ public readonly partial struct CameraFrame
         ? FormattableString.Invariant($"{Width} x {Height} {Format}")
         : $"no frame: {_fault.SourceException.Message}";
 
-    /// <summary>With each colour file read again as grey. Any other frame stays as it is.</summary>
-    internal CameraFrame DecodedAsGray()
+    /// <summary>With its file, and its reference's, read with those options too.</summary>
+    internal CameraFrame DecodedWith(DecodeOptions options)
     {
         FrameSettings settings = ThrowIfFaulted()._settings;
-        if (Reference is { IsColorFile: true } reference) settings.Reference = reference.DecodedAsGray();
-        return new(_file?.Gray ?? this, settings);
+        if (Reference is { IsFromFile: true } reference) settings.Reference = reference.DecodedWith(options);
+        if (_file?.DecodedWith(options) is not { } form) return new(this, settings);
+        if (form.Format == FrameFormat.Mono8 && Format != FrameFormat.Mono8) settings.Bits = 0;
+        return new(form, settings);
     }
 
     internal void RequirePixels()

@@ -7,6 +7,7 @@ namespace Sconce;
 public sealed class ImageFile : IDisposable
 {
     private readonly ImageHandle _handle;
+    private readonly DecodeOptions _options;
 
     /// <summary>Opens the file, and decodes no frame yet.</summary>
     /// <exception cref="SconceFileException">It cannot be read.</exception>
@@ -14,6 +15,7 @@ public sealed class ImageFile : IDisposable
     public ImageFile(string path, DecodeOptions options = DecodeOptions.None)
     {
         _handle = FrontLibrary.Instance.OpenImage(Utf8.Encode(path, nameof(path)), options, out uint count);
+        _options = options;
         Count = (int)count;
     }
 
@@ -29,7 +31,9 @@ public sealed class ImageFile : IDisposable
             Require.Index(index, Count, nameof(index));
             var found = new sconce_frame { struct_size = (uint)sizeof(sconce_frame) };
             Imports.sconce_image_decode(_handle, (uint)index, out BufferHandle buffer, &found).Check();
-            using (buffer) return CameraFrame.CopyOf(found);
+            using BufferHandle held = buffer;
+            var frame = CameraFrame.CopyOf(found);
+            return new CameraFrame(frame, new SourceFile(null, _options, frame));
         }
 #pragma warning disable CA1031 // The frame carries the exception to the call that uses it.
         catch (Exception fault)

@@ -22,6 +22,8 @@ public sealed class ModelDescription
         IsIsolated = all["isolation"]["isolated"].IsTrue;
         IsolationReason = all["isolation"]["reason"].Text ?? "";
         DecodesGray = all["decode_gray"].IsTrue;
+        DecodeOptions = (DecodesGray ? DecodeOptions.Gray : 0)
+            | (all["decode_window"].IsTrue ? DecodeOptions.Window : 0);
         KeepsState = all["keeps_state"].IsTrue;
         Inputs = all["inputs"].Select(input => new TensorDescription(input));
         Outputs = all["outputs"].Select(output => new TensorDescription(output));
@@ -77,6 +79,9 @@ public sealed class ModelDescription
     /// <summary>Whether it gets a colour file as <see cref="DecodeOptions.Gray"/> reads it.</summary>
     public bool DecodesGray { get; }
 
+    /// <summary>How it needs image files to be read. Give this to an <see cref="ImageFile"/>.</summary>
+    public DecodeOptions DecodeOptions { get; }
+
     /// <summary>Whether the network's answer depends on earlier frames, so that their order matters.</summary>
     public bool KeepsState { get; }
 
@@ -108,7 +113,8 @@ public sealed class ModelDescription
     public override string ToString() => Problem is null ? $"{Name}: {Task} on {Device}" : $"{Name}: {Problem}";
 
     /// <summary>A file's frame, as this model's training read it.</summary>
-    internal CameraFrame AsItReads(in CameraFrame frame) => DecodesGray ? frame.DecodedAsGray() : frame;
+    internal CameraFrame AsItReads(in CameraFrame frame) =>
+        DecodeOptions == DecodeOptions.None ? frame : frame.DecodedWith(DecodeOptions);
 }
 
 /// <summary>One of a network's inputs or outputs.</summary>
