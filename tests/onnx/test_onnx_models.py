@@ -264,7 +264,7 @@ def test_a_profile_names_its_operators(tmp_path):
 
 
 def test_tune_recommends_no_twin_that_changes_an_answer(tmp_path, rng):
-    recipe, layers = CLASSIFY | {"rules": {"fail_if": [{"label": "2"}]}}, classifier()
+    recipe, layers = CLASSIFY | {"labels": list("abcd"), "rules": {"fail_if": [{"label": "c"}]}}, classifier()
     path = export(layers, tmp_path / "part.onnx", (1, 3, 24, 32), recipe)
     reference.save(layers, tmp_path / "part.pt", recipe)
     small = quantised(path, rng)
