@@ -9,7 +9,7 @@ struct LearnSettings {
     std::uint32_t width = 0, height = 0;  ///< Of the network's input. Zero: as the backbone's recipe says.
     bool tiles = false;
     std::uint32_t patches = 0;    ///< In the memory bank. Zero: by the number of images.
-    double false_rejects = 0.01;  ///< The share of good parts that may lie above the threshold.
+    double false_rejects = 0.05;  ///< The share of good parts that may lie above the threshold.
     bool keep_all = false;        ///< No image is refused or left out for being unlike the others.
     PixelSize pixel_size;
     std::string rules;  ///< JSON for the recipe. Empty: any anomaly fails.

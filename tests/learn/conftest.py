@@ -16,7 +16,7 @@ def learned(backbone, tmp_path_factory):
     """The folder of good parts, the model, and what the command printed."""
     folder = fabric.write_good(tmp_path_factory.mktemp("learned") / "良品", 16)
     model = folder.parent / "布.sconce"
-    flags = ["--pixel-size", "0.5x0.25mm", "--patches", 100, "--device", "cpu", "--json"]
+    flags = ["--pixel-size", "0.5x0.25mm", "--patches", 100, "--false-rejects", 1, "--device", "cpu", "--json"]
     return folder, model, json.loads(sconce("learn", folder, "--backbone", backbone, "--out", model, *flags).stdout)
 
 

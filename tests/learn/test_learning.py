@@ -35,7 +35,9 @@ def test_every_part_is_held_out_once_and_the_report_shows_it(learned):
 
 def test_each_device_learns_the_same_threshold(learn, learned, device, monkeypatch):
     monkeypatch.setenv("SCONCE_CHECK_MEMORY", str(int(device != "cpu")))
-    again = learn("--patches", 100, "--device", device.split("-")[0], "--no-isolate", folder=learned[0]).summary
+    again = learn(
+        "--patches", 100, "--false-rejects", 1, "--device", device.split("-")[0], "--no-isolate", folder=learned[0]
+    ).summary
     scores = [[image["score"] for image in summary["images"]] for summary in (again, learned[2])]
     np.testing.assert_allclose(*scores, atol=0 if device == "cpu" else 0.15)
 
@@ -83,7 +85,7 @@ def test_unrelated_images_are_refused(learn, good):
 
 def test_a_wrong_folder_backbone_or_name_says_what_to_do(learn, good, backbone, tmp_path):
     scores = reference.save(nn.Flatten(), tmp_path / "scores.pt", fabric.RECIPE)
-    (tmp_path / "rules.json").write_text(json.dumps({"fail_if": [{"length_mm": {"above": 2}}]}))
+    (tmp_path / "rules.json").write_text(json.dumps({"fail_if": [{"label": "dent"}]}))
     for message, flags, changes in [
         ("is not a folder", [], {"folder": tmp_path / "absent"}),
         ("holds the folders good", [], {"folder": tmp_path}),
@@ -93,7 +95,7 @@ def test_a_wrong_folder_backbone_or_name_says_what_to_do(learn, good, backbone, 
         ("is a folder", [], {"out": good}),
         ('size is "12x", but must be', ["--size", "12x"], {}),
         ('false_rejects is "0,5"', ["--false-rejects", "0,5"], {}),
-        ("pixel.size", ["--rules", tmp_path / "rules.json"], {}),
+        ("dent", ["--rules", tmp_path / "rules.json"], {}),
     ]:
         assert re.search(message, learn(*flags, status=2, **changes).stderr)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["good", "rules.json", "scores.pt"]
@@ -118,6 +120,6 @@ def test_tiles_find_a_small_defect_in_a_large_image(learn, tmp_path):
 def test_an_onnx_backbone_learns_the_same(learn, learned, tmp_path):
     torch.onnx.export(fabric.Backbone().eval(), torch.zeros(1, 3, 64, 64), tmp_path / "b.onnx", dynamo=False)
     (tmp_path / "b.sconce.json").write_text(json.dumps(fabric.RECIPE))
-    again = learn("--patches", 100, folder=learned[0], backbone=tmp_path / "b.onnx").summary
+    again = learn("--patches", 100, "--false-rejects", 1, folder=learned[0], backbone=tmp_path / "b.onnx").summary
     scores = [[image["score"] for image in summary["images"]] for summary in (again, learned[2])]
     np.testing.assert_allclose(*scores, atol=0.15)

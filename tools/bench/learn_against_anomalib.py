@@ -122,6 +122,8 @@ def run_sconce(options: argparse.Namespace, learned: list[Path], tested: list[Pa
     for kind, is_long in (("cracks", True), ("blowholes", False)):
         own = [error for length, error in errors if (length > 40) == is_long]
         figures[f"{kind} outlined"] = len(own)
+        if not own:
+            continue
         figures[f"{kind}: median error of length, px"] = statistics.median(own)
         figures[f"{kind}: mean size of that error, px"] = statistics.mean(map(abs, own))
         figures[f"{kind}: largest size of that error, px"] = max(map(abs, own))

@@ -68,7 +68,7 @@ Action declare_learn(CLI::App& command) {
                        "The network's input, such as 384x256. By default the backbone's");
     command.add_flag("--tiles", flags->tiles, "Inspect at full resolution, in tiles of that size");
     command.add_option("--false-rejects", flags->options["false_rejects"],
-                       "The percentage of good parts that may fail. By default 1");
+                       "The percentage of good parts that may fail. By default 5");
     command.add_option("--patches", flags->options["patches"], "The size of the memory bank. More are slower");
     command.add_flag("--keep-all", flags->keep_all, "Learn even the images that are unlike the others");
     command.add_option("--recipe", flags->backbone.recipe, "The backbone's recipe, in place of its own");
