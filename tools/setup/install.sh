@@ -31,10 +31,10 @@ need_packages() {
     "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# once FOLDER STEP: runs `STEP FOLDER`, unless that step, as it is written, has finished there before.
+# once FOLDER STEP [PIN]: runs `STEP FOLDER`, unless it has finished there before, written alike and with that pin.
 once() {
     local wanted
-    wanted=$(declare -f "$2" | sha256sum)
+    wanted=$({ declare -f "$2" && printf %s "${3:-}"; } | sha256sum)
     mkdir -p "$1"
     (
         flock 9
@@ -116,7 +116,7 @@ need_onnxruntime() {
     [[ -z ${SCONCE_ONNXRUNTIME:-} ]] || return 0
     if can_fetch "$cache/onnxruntime-headers"; then
         need_python runtime
-        once "$onnxruntime" "fetch_onnxruntime_$1"
+        once "$onnxruntime" "fetch_onnxruntime_$1" "$(grep ^onnxruntime== tools/setup/test.txt)"
     else
         say "this build opens no ONNX files. Install micromamba, which fetches ONNX Runtime's headers, or set SCONCE_ONNXRUNTIME"
     fi

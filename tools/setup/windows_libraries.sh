@@ -149,7 +149,7 @@ need_windows_libraries() {
     need_python test
     can_fetch "$msvc/libraries" || die "fetching the libraries for Windows needs micromamba"
     once "$msvc/torch" fetch_windows_torch
-    once "$msvc/onnxruntime" fetch_windows_onnxruntime
+    once "$msvc/onnxruntime" fetch_windows_onnxruntime "$(grep ^onnxruntime== tools/setup/test.txt)"
     once "$msvc/libraries" fetch_windows_libraries
     once "$msvc/gtest" build_gtest
     for name in opencv dcmtk charls giflib libyaml libzip; do
