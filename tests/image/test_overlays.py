@@ -180,8 +180,8 @@ def test_a_rotated_box_is_drawn_turned_with_its_label_at_a_corner(tmp_path):
     below_the_label = np.argwhere((drawn != 40).any(2))
     below_the_label = below_the_label[below_the_label[:, 0] > corners[:, 1].min() + 2]
     assert max(abs(cv2.pointPolygonTest(corners, (float(x), float(y)), True)) for y, x in below_the_label) < 2.5
-    assert cv2.connectedComponents((drawn != 40).any(2).astype(np.uint8))[1] == 2, "the label touches the outline"
-    assert is_orange[: int(corners[:, 1].min()) - 3].sum() > 500
+    assert cv2.connectedComponents((drawn != 40).any(2).astype(np.uint8))[0] == 2, "the label touches the outline"
+    assert is_orange[: int(corners[:, 1].min()) - 3].sum(1).max() > 40, "the label lies above the top corner"
 
 
 def test_only_the_key_points_that_were_seen_are_drawn(tmp_path):
