@@ -5,6 +5,10 @@
 #include <type_traits>
 #include <vector>
 
+#if defined(__x86_64__) || defined(_M_X64)
+#include <emmintrin.h>
+#endif
+
 #include "preprocess/kernels.hpp"
 
 namespace sconce {
@@ -90,6 +94,41 @@ void sample_row(const Sampler& sampler, int y, std::vector<Pixel>& row) {
     int x = 0;
     for (Pixel& pixel : row) pixel = own(x++, y);
 }
+
+#if defined(__x86_64__) || defined(_M_X64)
+/// The same sums as Linear's, for a pixel's channels at once. A pixel is read as four bytes, which the last has not.
+inline void sample_row(const Linear<Bytes>& linear, int y, std::vector<Pixel>& row) {
+    const Bytes source = linear.source;
+    const Table columns = linear.columns;
+    if (source.to_grey || source.pixel_bytes < 3 || source.pixel_bytes > 4 || row.empty())
+        return sample_row<Linear<Bytes>>(linear, y, row);
+    const Table::Entry down = linear.rows[y];
+    const std::uint8_t* upper = source.top + (down.first - source.first_y) * source.stride;
+    const std::uint8_t* lower = upper + (down.count - 1) * source.stride;
+    const int width = static_cast<int>(row.size());
+    const int last = columns[width - 1].first;
+    const __m128i down_weights = _mm_packs_epi32(_mm_set1_epi32(down.weights[0]), _mm_set1_epi32(down.weights[1]));
+    int x = 0;
+    for (; x < width && columns[x].first + 1 < last; ++x) {
+        const Table::Entry across = columns[x];
+        const std::int64_t left = std::int64_t{across.first - source.first_x} * source.pixel_bytes;
+        const __m128i weights = _mm_set1_epi32(across.weights[0] | (across.count > 1 ? across.weights[1] << 16 : 0));
+        const auto blend = [&](const std::uint8_t* line) {
+            int pair[2];
+            memcpy(&pair[0], line + left, sizeof(int));
+            memcpy(&pair[1], line + left + source.pixel_bytes, sizeof(int));
+            const __m128i bytes = _mm_unpacklo_epi8(_mm_cvtsi32_si128(pair[0]), _mm_cvtsi32_si128(pair[1]));
+            return _mm_srai_epi32(_mm_madd_epi16(_mm_unpacklo_epi8(bytes, _mm_setzero_si128()), weights), 4);
+        };
+        const __m128i both = _mm_mulhi_epi16(_mm_packs_epi32(blend(upper), blend(lower)), down_weights);
+        const __m128i sums = _mm_add_epi16(_mm_add_epi16(both, _mm_srli_si128(both, 8)), _mm_set1_epi16(2));
+        const auto levels = static_cast<std::uint64_t>(_mm_cvtsi128_si64(_mm_srai_epi16(sums, 2)));
+        for (int c = 0; c < 3; ++c)
+            row[static_cast<std::size_t>(x)].c[c] = static_cast<int>(levels >> (16 * source.offsets[c]) & 0xFF);
+    }
+    for (; x < width; ++x) row[static_cast<std::size_t>(x)] = linear(x, y);
+}
+#endif
 
 /// Pillow's second pass reads what the first left, three bytes to a pixel. Going down, it treats all bytes alike.
 inline void sample_row(const PillowPass<Bytes>& pass, int y, std::vector<Pixel>& row) {
