@@ -7,6 +7,9 @@
 #include <mutex>
 #include <sconce/sconce.hpp>
 #include <thread>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/text.hpp"
 #include "console/console.hpp"
@@ -55,6 +58,10 @@ public:
     }
 
     Json run() {
+#ifdef __GLIBC__
+        // By default each thread's heap keeps a varying number of free megabytes at its end, which no trim returns.
+        mallopt(M_TRIM_THRESHOLD, 128 * 1024);
+#endif
         Progress progress(100);
         const auto share_done = [&] {
             return flags_.frames > 0 ? static_cast<double>(sent_) / static_cast<double>(flags_.frames)
