@@ -84,11 +84,24 @@ TEST(Layout, Results) {
     }
     {
         using Struct = sconce_result_info;
-        EXPECT_EQ((Numbers{AT(struct_size), AT(task), AT(width), AT(height), AT(tag), AT(queue_ms), AT(upload_ms),
-                           AT(preprocess_ms), AT(network_ms), AT(postprocess_ms), AT(total_ms), AT(model_name),
-                           AT(model_sha256), AT(recipe_sha256), AT(rules_sha256), AT(device), AT(precision),
-                           AT(rules_revision), sizeof(Struct)}),
-                  (Numbers{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128}));
+        EXPECT_EQ(
+            (Numbers{AT(struct_size),     AT(task),       AT(width),          AT(height),        AT(tag),
+                     AT(queue_ms),        AT(upload_ms),  AT(preprocess_ms),  AT(network_ms),    AT(postprocess_ms),
+                     AT(total_ms),        AT(model_name), AT(model_sha256),   AT(recipe_sha256), AT(rules_sha256),
+                     AT(device),          AT(precision),  AT(rules_revision), AT(engine),        AT(pixel_width_mm),
+                     AT(pixel_height_mm), sizeof(Struct)}),
+            (Numbers{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152}));
+    }
+    {
+        using Struct = sconce_measures;
+        EXPECT_EQ((Numbers{AT(x), AT(y), AT(width), AT(height), AT(area), AT(perimeter), AT(centroid_x), AT(centroid_y),
+                           AT(length), AT(breadth), AT(angle), sizeof(Struct)}),
+                  (Numbers{8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96}));
+    }
+    {
+        using Struct = sconce_rotated_box;
+        EXPECT_EQ((Numbers{AT(center_x), AT(center_y), AT(width), AT(height), AT(angle), sizeof(Struct)}),
+                  (Numbers{8, 16, 24, 32, 40, 48}));
     }
     {
         using Struct = sconce_item;

@@ -2,6 +2,7 @@
 #include "onnx/graph_writer.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/text.hpp"
 #include "onnx/protobuf.hpp"
