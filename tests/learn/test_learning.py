@@ -26,7 +26,7 @@ def test_every_part_is_held_out_once_and_the_report_shows_it(learned):
     scores = [image["score"] for image in summary["images"]]
     assert (summary["learned"], summary["folds"], summary["held_out_rejected"]) == (16, 5, 0)
     assert 0.5 < min(scores) < max(scores) < summary["threshold"] == 1
-    assert 0.5 < summary["grow_threshold"] < 1
+    assert 0.3 < summary["grow_threshold"] < 1
     page = model.with_suffix(".html").read_text()
     shown = re.findall(r'base64,([^"]+)".*?</b> ([^<]+)', page)
     assert [name for _, name in shown] == [one["file"] for one in sorted(summary["images"], key=lambda i: -i["score"])]

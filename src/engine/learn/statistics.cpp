@@ -65,9 +65,10 @@ Thresholds choose_thresholds(std::span<GoodImage* const> samples, double false_r
         fail(SCONCE_ERROR_ARGUMENT,
              "the backbone sees no difference between the images. Check that they show the parts");
 
-    // About half way up a defect's slope, but above nearly all of a good part, so that a region does not flood it.
+    // Low enough that a scratch measures too long rather than too short, but above most of a good part, so that a
+    // region does not flood it.
     const auto part_way = [&](float share) { return floor + share * (find - floor); };
-    return {floor, std::clamp(quantile(heat, 0.95), part_way(0.55F), part_way(0.8F)), find};
+    return {floor, std::clamp(quantile(heat, 0.9), part_way(0.33F), part_way(0.8F)), find};
 }
 
 }  // namespace sconce::learn
