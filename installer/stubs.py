@@ -16,7 +16,7 @@ def exported_functions(library: Path) -> dict[str, list[str]]:
     for line in subprocess.check_output(["nm", "--dynamic", "--defined-only", library], text=True).splitlines():
         _, kind, symbol = line.split()
         name, _, version = symbol.partition("@@")
-        if kind == "T" and name.isidentifier() and name not in ("_init", "_fini"):
+        if kind in ("T", "W") and name.isidentifier() and name not in ("_init", "_fini"):
             versions.setdefault(version, []).append(name)
     return versions
 

@@ -92,7 +92,7 @@ def test_a_build_for_the_cpu_with_onnx_runtime_also_gives_a_package_without_libt
 
 @pytest.mark.parametrize("script", ["{ global: *; };", "V1 { global: *; };"])
 def test_a_program_that_needs_an_unused_library_loads_with_its_stub_and_is_told_of_a_failure(tmp_path, script):
-    write(tmp_path / "real.c", "char bulk[1 << 20] = {1}; int ncclSend(void) { return 0; }")
+    write(tmp_path / "real.c", "char bulk[1 << 20] = {1}; __attribute__((weak)) int ncclSend(void) { return 0; }")
     write(tmp_path / "host.c", "int ncclSend(void); int main(void) { return ncclSend(); }")
     write(tmp_path / "versions", script)
     build = "cc -shared -fPIC real.c -Wl,--version-script=versions -o libnccl.so.2"
