@@ -126,6 +126,7 @@ internal static class AsyncTests
         Task[] waiting = [
             .. Enumerable.Range(0, 6).Select(_ => model.RunAsync(Lab.Grey(1))),
             Task.Run(() => model.Run(Lab.Grey(2)))];
+        Check.Eventually(() => model.GetStatistics().Submitted == 8, "every frame waits or runs");
         Task disposing = Task.Run(model.Dispose);
         foreach (Task frame in waiting) Check.Fails<FrameCancelledException>(frame);
         Check.That(!disposing.IsCompleted, "Dispose waits for the frame that runs");

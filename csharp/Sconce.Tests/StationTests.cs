@@ -33,7 +33,7 @@ internal static class StationTests
             """);
         Check.Equal(Verdict.Fail, model.Run(Square.Frame().WithCamera("左")).Verdict);
         Check.Equal(Verdict.Pass, Check.Gives(model.RunAsync(Square.Frame().WithCamera("right"))).Verdict);
-        Check.Throws<InvalidFrameException>(() => model.Run(Square.Frame().WithCamera("top")));
+        Check.Equal("wrong camera", model.Run(Square.Frame().WithCamera("top")).Reasons.Single().Name);
     }
 
     public static void AFrameBringsItsReferenceOrMeetsTheFixedOne()

@@ -42,7 +42,7 @@ class Header:
             yield name.replace("_", ""), "%llu", f"SCONCE_{name}"
         for struct, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", self.code, re.DOTALL):
             yield struct, "%llu bytes", f"sizeof({struct})"
-            for declaration in body.split(";")[:-1]:
+            for declaration in body.replace("const struct ", "const ").split(";")[:-1]:
                 c_type, fields = re.fullmatch(r"\s*((?:const )?\S+) (.*)", declaration, re.DOTALL).groups()
                 for field in fields.split(","):
                     yield from self.field_questions(struct, self.spelled(c_type), *re.findall(r"\w+", field))

@@ -65,7 +65,8 @@ internal static class Rows
         Field("width", r.Width),
         Field("height", r.Height),
         Field("area", r.Area),
-        Field("centroid", Point(r.Shape!.Centroid)),
+        Field("perimeter", Thousandths(r.Shape!.Perimeter)),
+        Field("centroid", Point(r.Shape.Centroid)),
         Field("rotated_box", Members([
             Field("center", Point(r.Shape.Center)),
             Field("length", Thousandths(r.Shape.Length)),

@@ -33,7 +33,7 @@ public:
         if (given.contains("engine") || given.contains("precision"))
             throw std::runtime_error("tune tries each engine and precision itself. Leave those options out");
         may_rewrite_ = !given.contains("rewrites");
-        for (InputList found = find_inputs(flags.inputs); found.paths.size() > 0;)
+        for (InputList found = find_inputs(flags.inputs); !found.paths.empty();)
             images_.push_back({found.paths.pop(), {}});
     }
 
@@ -175,7 +175,7 @@ std::string text_of(const Json& report) {
         return printable(path_text(to_path(row["model"].get<std::string>()).filename()));
     };
     const auto title = [&](const Json& row) {
-        return file(row) + (row["options"] == "" ? "" : ' ' + printable(row["options"]));
+        return file(row) + (row["options"].get<std::string>().empty() ? "" : ' ' + printable(row["options"]));
     };
     std::vector<std::vector<std::string>> lines{{"Model and options", "Engine", "Precision", "ms", "Speed",
                                                  "Answers changed", "Verdicts changed", "Score change"}};
@@ -196,7 +196,8 @@ std::string text_of(const Json& report) {
     return cat(counted(report["images"], "image"), " on ", report["device"].get<std::string>(),
                ", against the first row:\n\n", table(lines), '\n', notes, notes.empty() ? "" : "\n",
                "The fastest that changes no answer: ", printable(best["model"]),
-               best["options"] == "" ? ", with no more options" : ", with the options " + printable(best["options"]),
+               best["options"].get<std::string>().empty() ? ", with no more options"
+                                                          : ", with the options " + printable(best["options"]),
                '\n');
 }
 

@@ -156,6 +156,7 @@ std::vector<OperatorTime> Session::profile(const std::function<void()>& work) {
         }
     });
     std::vector<OperatorTime> times;
+    times.reserve(by_name.size());
     for (const auto& [name, time] : by_name) times.push_back(time);
     std::ranges::stable_sort(times, std::greater(), &OperatorTime::total_ms);
     return times;
