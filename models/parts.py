@@ -75,10 +75,12 @@ def _defect(rng: np.random.Generator, kind: int, free: Bytes) -> Bytes:
             return cover
 
 
-def draw(rng: np.random.Generator, width: int, height: int, scratches: int, pits: int) -> Part:
-    """One part on a dark belt. Its defects touch neither each other nor an edge."""
+def draw(
+    rng: np.random.Generator, width: int, height: int, scratches: int, pits: int, body: Bytes | None = None
+) -> Part:
+    """One part on a dark belt, with that `body` or a new one. Its defects touch neither each other nor an edge."""
     shape = (height, width)
-    solid = _outline(rng, shape)
+    solid = _outline(rng, shape) if body is None else body
     metal = _metal(rng, shape)
     truth = np.zeros(shape, np.uint8)
     gap = np.ones((11, 11), np.uint8)

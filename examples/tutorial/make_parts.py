@@ -12,7 +12,7 @@ import parts
 
 WIDTH, HEIGHT = 320, 256
 PIXEL_MM = 0.1
-GOOD_PARTS = 30
+GOOD_PARTS = 20
 
 # The numbers of scratches and pits.
 NEW_PARTS = {"1-good": (0, 0), "2-good": (0, 0), "3-pit": (0, 1), "4-scratch": (1, 0), "5-scratch": (1, 0)}
@@ -34,10 +34,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     rng = np.random.default_rng(1)
+    product = parts.draw(rng, WIDTH, HEIGHT, 0, 0).body
+
+    def draw(scratches: int, pits: int) -> parts.Part:
+        """Each part lies a few pixels from the middle."""
+        body = np.roll(product, rng.integers(-5, 6, 2).tolist(), axis=(0, 1))
+        return parts.draw(rng, WIDTH, HEIGHT, scratches, pits, body)
+
     for number in range(GOOD_PARTS):
-        save(parts.draw(rng, WIDTH, HEIGHT, 0, 0), folder / "good" / f"{number:02}.png")
+        save(draw(0, 0), folder / "good" / f"{number:02}.png")
     for name, (scratches, pits) in NEW_PARTS.items():
-        part = parts.draw(rng, WIDTH, HEIGHT, scratches, pits)
+        part = draw(scratches, pits)
         save(part, folder / "new" / f"{name}.png")
         if part.truth.any():
             print(f"{name}.png has a defect of {length_mm(part.truth):.1f} mm")
