@@ -19,7 +19,7 @@ def test_it_exports_what_its_header_declares_and_nothing_else():
 
 
 def test_every_argument_is_a_number_a_string_or_an_array_of_numbers():
-    plain = re.compile(r"void|u?int(32|64)_t \w+|(const )?(void|char|float|double|u?int\d+_t)\* \w+")
+    plain = re.compile(r"void|(u?int(32|64)_t|double) \w+|(const )?(void|char|float|double|u?int\d+_t)\* \w+")
     arguments = [argument.strip() for listed in DECLARED.values() for argument in listed.split(",")]
     assert len(arguments) > 100
     assert [argument for argument in arguments if not plain.fullmatch(argument)] == []
