@@ -119,7 +119,8 @@ sconce_status sconce_result_copy_contour(sconce_result result, uint32_t index, d
         const Item& region = entry(found->items(SCONCE_LIST_REGIONS), index);
         length = static_cast<std::uint32_t>(region.contour.size());
         check_capacity(capacity, length, "points");
-        double* next = length > 0 ? not_null(points, "points") : nullptr;
+        if (length == 0) return;
+        double* next = not_null(points, "points");
         for (const Corner& corner : region.contour) {
             *next++ = region.x + corner.x;
             *next++ = region.y + corner.y;

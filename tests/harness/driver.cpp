@@ -86,9 +86,8 @@ private:
             }
         }
         // Each frame is followed by its reference.
-        const std::vector<sconce_frame> pairs =
-            call.value("paired", false) ? std::move(frames) : std::vector<sconce_frame>();
-        if (!pairs.empty()) frames = {};
+        std::vector<sconce_frame> pairs;
+        if (call.value("paired", false)) pairs.swap(frames);
         for (std::size_t i = 0; i < pairs.size(); i += 2) frames.emplace_back(pairs[i]).reference = &pairs.at(i + 1);
         if (call["verb"] == "push") return json::array({to_json(webs_.at(call["model"]).push(frames.at(0)))});
         if (call["verb"] == "submit") return submit_each(model, frames);

@@ -84,7 +84,7 @@ std::optional<std::string> NamePattern::name_for(const std::string& image) const
 }
 
 std::string stem_of(const std::string& path) {
-    const std::string name = path.substr(path.rfind('/') + 1);
+    std::string name = path.substr(path.rfind('/') + 1);
     const std::size_t dot = name.rfind('.');
     if (dot == std::string::npos || dot == 0) return name;
     const std::string ending = lower_case(name.substr(dot + 1));

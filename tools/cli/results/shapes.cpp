@@ -8,6 +8,9 @@
 namespace sconce::cli {
 namespace {
 
+/// Below zero this is not the nearest whole number.
+std::int64_t round_as_coco(double value) { return static_cast<std::int64_t>(std::trunc(value + 0.5)); }
+
 /// COCO draws a polygon's edges on a grid that is five times finer than the pixels. This adds the places, in column
 /// order, at which one edge passes the middle of a column.
 void add_crossings(std::array<std::int64_t, 2> from, std::array<std::int64_t, 2> to, int width, int height,
@@ -21,9 +24,7 @@ void add_crossings(std::array<std::int64_t, 2> from, std::array<std::int64_t, 2>
     const auto point = [&](std::int64_t step) {
         std::array<std::int64_t, 2> place{};
         place[along] = from[along] + step;
-        // NOLINTNEXTLINE(bugprone-incorrect-roundings): as COCO rounds, also below zero
-        place[1 - along] =
-            static_cast<std::int64_t>(static_cast<double>(from[1 - along]) + slope * static_cast<double>(step) + 0.5);
+        place[1 - along] = round_as_coco(static_cast<double>(from[1 - along]) + slope * static_cast<double>(step));
         return place;
     };
     for (std::int64_t step = 0; step < steps; ++step) {
@@ -147,8 +148,7 @@ PixelRuns fill_polygons(const std::vector<Polygon>& polygons, int width, int hei
             // A corner that lies far outside must not make the walk endless.
             const auto fine = [&](double value) {
                 const double reach = 4.0 * std::max(width, height);
-                return static_cast<std::int64_t>(5 * std::clamp(value, -reach, reach) +
-                                                 0.5);  // NOLINT(bugprone-incorrect-roundings)
+                return round_as_coco(5 * std::clamp(value, -reach, reach));
             };
             return std::array{fine(polygon[i % polygon.size()]), fine(polygon[(i + 1) % polygon.size()])};
         };

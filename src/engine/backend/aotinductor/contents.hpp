@@ -34,7 +34,7 @@ public:
     bool holds(std::string_view end) const { return find(end) != nullptr; }
 
     /// Fails if it is larger than `limit`.
-    std::optional<std::string> extra_file(const std::string& name, std::uint64_t limit) const;
+    std::optional<std::string> extra_file(const std::string& file, std::uint64_t limit) const;
 
     /// Writes the files that running it needs, and returns the library's path.
     std::filesystem::path unpack_into(const std::filesystem::path& folder) const;

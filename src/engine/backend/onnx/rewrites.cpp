@@ -153,6 +153,7 @@ private:
     /// Writes the node with other inputs, and with outputs that have their channels last.
     void move(const Node& node, const std::vector<Name>& inputs, std::string attributes = "") {
         std::vector<Name> outputs;
+        outputs.reserve(node.outputs.size());
         for (const Name output : node.outputs) outputs.push_back(writer_.make_last(output));
         for (const auto& [key, attribute] : node.attributes) attributes += key == "axis" ? "" : attribute.whole;
         writer_.add(node.op, inputs, outputs, attributes);

@@ -55,7 +55,7 @@ public:
         if (recipe_.labels.size() > 2) check_labels(recipe_, 2);
 
         // A score is its own peak.
-        Tensor source = score ? *score : *map;
+        Tensor source = score ? *score : map.value();
         while (source.shape.size() > 3) source = source.without_axis(1);
         while (source.shape.size() < 3) source = source.with_axis(source.shape.size());
         Tensors reduced{{"", Type::float32, {batch}, {1}, stream_.allocate(dense_bytes(Type::float32, {batch}))}};
