@@ -43,6 +43,8 @@ class CFrame(ctypes.Structure):
 def library():
     if "SCONCE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
         pytest.skip("Python cannot load a sanitized library")
+    if (BUILD / "bin" / "sconce.dll").exists():
+        pytest.skip("these tests load Linux's library into Python")
     loaded = ctypes.CDLL(str(BUILD.resolve() / "lib" / "libsconce.so"))
     loaded.sconce_last_error.restype = loaded.sconce_status_name.restype = c_char_p
     return loaded
