@@ -41,8 +41,8 @@ def find_units(builds: list[Path]) -> list[Unit]:
         included = included_files(build)
         for entry in json.loads((build / "compile_commands.json").read_text()):
             source = Path(entry["file"]).resolve()
-            if source.suffix in (".c", ".cpp"):
-                units.setdefault(source, Unit(source, build, entry["command"], included[source]))
+            if source.suffix in (".c", ".cpp") and source not in units:
+                units[source] = Unit(source, build, entry["command"], included[source])
     return list(units.values())
 
 
