@@ -77,7 +77,8 @@ SCONCE_FLAT sconce_flat_set_significant_bits(int32_t handle, int32_t bits);
  * option pixel_size or the recipe says. */
 SCONCE_FLAT sconce_flat_set_pixel_size(int32_t handle, double width_mm, double height_mm);
 
-/* The name that chooses among the rules' "cameras" for this handle's frames and files. "", the default: none. */
+/* The name that chooses among the rules' "cameras" for this handle's frames and files. NULL or "", the default: none.
+ */
 SCONCE_FLAT sconce_flat_set_camera(int32_t handle, const char* name);
 
 SCONCE_FLAT sconce_flat_describe(int32_t handle, char* json, int32_t capacity, int32_t* needed);

@@ -277,7 +277,9 @@ def test_nulls_and_wrong_numbers_are_errors_in_every_function(opened):
     for name, listed in re.findall(r"SCONCE_FLAT sconce_flat_(\w+)\(int32_t handle,(.*?)\);", HEADER, re.DOTALL):
         for number in (-2, 0, 2**31 - 1):
             arguments = [None if "*" in argument else number for argument in listed.split(",")]
-            takes_that = name == "set_rules" or (name in ("set_significant_bits", "set_pixel_size") and number == 0)
+            takes_that = name in ("set_rules", "set_camera") or (
+                name in ("set_significant_bits", "set_pixel_size") and number == 0
+            )
             handle.run(stations.two_trays())
             assert status_of(name, handle.number, *arguments) != 0 or takes_that, (name, number)
             assert status_of(name, -1, *arguments) == 2 or name == "message"
