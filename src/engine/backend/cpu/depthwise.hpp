@@ -51,10 +51,11 @@ template <class V, int size, int stride>
 struct SlidingWindow {
     static constexpr int run = 7, span = (run - 1) * stride + size;  // usual maps are multiples of 7 pixels wide
 
-    /// `source` gives a kernel row's input pixel. With an `ending` the sums go through that, and otherwise to `target`.
+    /// `source` gives a kernel row's input pixel. With an `writeback` the sums go through that, and otherwise to
+    /// `target`.
     template <bool whole, class Source>
     SCONCE_FLATTEN static void sum_vector(const Source& source, int rows, int c, int left, const float* weights,
-                                          int pitch, float* target, const Ending* ending) {
+                                          int pitch, float* target, const Writeback* writeback) {
         V sums[run][1];
         SCONCE_UNROLL
         for (int p = 0; p < run; ++p) sums[p][0] = V(0);
@@ -72,7 +73,7 @@ struct SlidingWindow {
                 }
             }
         }
-        if (ending != nullptr) return end_in_registers(sums, *ending);
+        if (writeback != nullptr) return end_in_registers(sums, *writeback);
         SCONCE_UNROLL
         for (int p = 0; p < run; ++p) sums[p][0].store(target + p * part_channels);
     }
@@ -90,10 +91,12 @@ struct SlidingWindow {
                 const float* weights =
                     job.weights + (std::int64_t{panel.first} * size + above * panel.width) * size + c % V::panel;
                 const int left = at_most<V>(channels - c, V::lanes);
-                const Ending ending{job.bias + c, nullptr, target + c, job.output.column_stride, left, job.epilogue};
+                const Writeback writeback{job.bias + c, nullptr,     target + c, job.output.column_stride,
+                                          left,         job.epilogue};
                 (left == V::lanes ? sum_vector<true, Source>
                                   : sum_vector<false, Source>)(source, rows, c, left, weights, panel.width,
-                                                               sums + c - part, ends_in_registers ? &ending : nullptr);
+                                                               sums + c - part,
+                                                               ends_in_registers ? &writeback : nullptr);
             }
             if (!ends_in_registers) finish<V>(job, place, count, part, sums);
         }

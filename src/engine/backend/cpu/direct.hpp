@@ -91,12 +91,12 @@ void convolve_directly(const Convolution& job, const Share& share, float* scratc
                                             : panel.weights(job, first + depth);
                 const float* ahead = fetched < panel.width ? next + fetched * depth * taps : weights;
                 const std::int64_t at = (share.first + done) * job.output.column_stride + panel.first;
-                const Ending ending{
+                const Writeback writeback{
                     job.bias + panel.first, job.residual.data != nullptr ? job.residual.data + at : nullptr,
                     job.output.data + at,   job.output.column_stride,
                     panel.channels,         job.epilogue};
                 multiply<V>({table, runs, depth * served, weights, ahead, sums + c, first > 0,
-                             is_last && ends_in_registers ? &ending : nullptr},
+                             is_last && ends_in_registers ? &writeback : nullptr},
                             rows, panel.vectors);
             }
             if (is_last && !ends_in_registers) finish<V>(job, from, rows, part, sums);

@@ -109,7 +109,7 @@ void finish(const Convolution& job, Place<V> place, int count, int first, const 
 }
 
 /// What finish() does, for sums that are still in registers. It serves the functions that take a few instructions.
-struct Ending {
+struct Writeback {
     const float* bias;
     const float* residual;  ///< Null, or laid out as the target.
     float* target;
@@ -141,14 +141,15 @@ SCONCE_HD void change_each(V (&sums)[rows][vectors], const Change& change) {
 }
 
 template <class V, int rows, int vectors>
-SCONCE_HD void end_in_registers(V (&sums)[rows][vectors], const Ending ending) {
-    const int last = ending.channels - (vectors - 1) * V::lanes;
+SCONCE_HD void end_in_registers(V (&sums)[rows][vectors], const Writeback writeback) {
+    const int last = writeback.channels - (vectors - 1) * V::lanes;
     const auto add_residual = [&](V sum, int r, int v) {
-        return sum + V::load(ending.residual + r * ending.pitch + v * V::lanes, v + 1 < vectors ? V::lanes : last);
+        return sum +
+               V::load(writeback.residual + r * writeback.pitch + v * V::lanes, v + 1 < vectors ? V::lanes : last);
     };
-    const Nonlinearity function = ending.epilogue.function;
-    change_each(sums, [&](V sum, int /*r*/, int v) { return sum + V::load(ending.bias + v * V::lanes); });
-    if (ending.residual != nullptr && !ending.epilogue.residual_last) change_each(sums, add_residual);
+    const Nonlinearity function = writeback.epilogue.function;
+    change_each(sums, [&](V sum, int /*r*/, int v) { return sum + V::load(writeback.bias + v * V::lanes); });
+    if (writeback.residual != nullptr && !writeback.epilogue.residual_last) change_each(sums, add_residual);
     const auto each = [&](const auto& apply) {
         change_each(sums, [&](V sum, int /*r*/, int /*v*/) { return apply(sum); });
     };
@@ -156,9 +157,9 @@ SCONCE_HD void end_in_registers(V (&sums)[rows][vectors], const Ending ending) {
     if (function.kind == Nonlinearity::clamp)
         with_function<V>({Nonlinearity::clamp, function.low, function.high}, each);
     if (function.kind == Nonlinearity::hardswish) with_function<V>({Nonlinearity::hardswish}, each);
-    if (ending.residual != nullptr && ending.epilogue.residual_last) change_each(sums, add_residual);
+    if (writeback.residual != nullptr && writeback.epilogue.residual_last) change_each(sums, add_residual);
     change_each(sums, [&](V sum, int r, int v) {
-        sum.store(ending.target + r * ending.pitch + v * V::lanes, v + 1 < vectors ? V::lanes : last);
+        sum.store(writeback.target + r * writeback.pitch + v * V::lanes, v + 1 < vectors ? V::lanes : last);
         return sum;
     });
 }
@@ -168,10 +169,10 @@ struct Product {
     const float* const* rows;  ///< register_rows pointers for each run.
     int runs, depth;
     const float* weights;
-    const float* ahead;              ///< A cache line from here on is fetched with each step.
-    float* sums;                     ///< Its rows are part_channels apart.
-    bool adds;                       ///< To what `sums` holds.
-    const Ending* ending = nullptr;  ///< If there is one, the sums go through it in place of to `sums`.
+    const float* ahead;                    ///< A cache line from here on is fetched with each step.
+    float* sums;                           ///< Its rows are part_channels apart.
+    bool adds;                             ///< To what `sums` holds.
+    const Writeback* writeback = nullptr;  ///< If there is one, the sums go through it in place of to `sums`.
 };
 
 template <class V, int rows, int vectors>
@@ -208,7 +209,7 @@ SCONCE_FLATTEN void multiply_in_registers(const Product& product) {
     float* start = product.sums;
     const auto place = [start](int r, int v) { return start + r * part_channels + v * V::lanes; };
     if (product.adds) change_each(sums, [&](V sum, int r, int v) { return sum + V::load(place(r, v)); });
-    if (product.ending != nullptr) return end_in_registers(sums, *product.ending);
+    if (product.writeback != nullptr) return end_in_registers(sums, *product.writeback);
     change_each(sums, [&](V sum, int r, int v) {
         sum.store(place(r, v));
         return sum;
