@@ -51,7 +51,7 @@ template <class V, int size, int stride>
 struct SlidingWindow {
     static constexpr int run = 7, span = (run - 1) * stride + size;  // usual maps are multiples of 7 pixels wide
 
-    /// `source` gives a kernel row's input pixel. With an `writeback` the sums go through that, and otherwise to
+    /// `source` gives a kernel row's input pixel. With a `writeback` the sums go through that, and otherwise to
     /// `target`.
     template <bool whole, class Source>
     SCONCE_FLATTEN static void sum_vector(const Source& source, int rows, int c, int left, const float* weights,
