@@ -77,7 +77,7 @@ def test_merged_shards_are_as_one_run_would_be(sharded, shards, tmp_path):
         None,
         True,
     )
-    assert all((folder / row["file"]).is_file() for row in rows_in(out))
+    assert all((folder / row["file"].removeprefix("Z:")).is_file() for row in rows_in(out))
 
 
 def test_missing_shards_are_named_and_one_machine_can_make_up_for_them(sharded, shards, tmp_path, bright):

@@ -166,7 +166,7 @@ def test_anyone_may_read_and_only_the_owner_may_write(installed):
 @pytest.mark.parametrize("installed", ["deb"], indirect=True)
 def test_the_deb_depends_on_the_distributions_libraries_and_leaves_nothing_when_removed(installed):
     depends = installed.run("dpkg-query --show --showformat='${Depends}' sconce")
-    assert all(name in depends for name in ("libopencv-imgcodecs", "libgomp1", "libstdc++6", "zlib1g"))
+    assert all(name in depends for name in ("libopencv-imgcodecs", "libgomp1", "libstdc++6", "libzip4"))
     assert "gstreamer" not in depends
     assert "libgstreamer1.0-0" in installed.run("dpkg-query --show --showformat='${Suggests}' sconce")
     installed.run(f"{DPKG} --purge sconce")
