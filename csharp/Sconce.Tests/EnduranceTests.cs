@@ -28,7 +28,12 @@ internal static class EnduranceTests
             // find an abandoned one. Not one byte, thread or descriptor may stay for good.
             var waiting = Stopwatch.StartNew();
             var after = new Footprint(model);
-            while (after.HoldsMoreThan(before) && waiting.Elapsed.TotalSeconds < 90) after = new Footprint(model);
+            while (after.HoldsMoreThan(before) && waiting.Elapsed.TotalSeconds < 90)
+            {
+                WipeIdleStacks();
+                after = new Footprint(model);
+            }
+
             Console.Write($"{storm}; {lines} log lines; before: {before}; after: {after}; ");
 
             Check.That(storm.Raced > 0 && storm.Collections > 10 && lines >= 10_000, "every hazard took place");
@@ -43,6 +48,18 @@ internal static class EnduranceTests
             SconceLog.Logged -= Throw;
             ThreadPool.SetMinThreads(workers, ports);
         }
+    }
+
+    /// <summary>Mono takes any word on an idle thread's stack for a reference, even one that old work left.</summary>
+    private static void WipeIdleStacks()
+    {
+        static long Descend(long depth, long zero) => depth == 0 ? zero : Descend(depth - 1, zero) + zero;
+
+        Task.WaitAll([.. Enumerable.Range(0, 2 * Tasks).Select(_ => Task.Run(() =>
+        {
+            Thread.Sleep(50);
+            return Descend(1000, 0);
+        }))]);
     }
 
     /// <summary>
