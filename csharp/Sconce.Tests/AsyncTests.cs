@@ -71,6 +71,8 @@ internal static class AsyncTests
             Check.Equal(source.Token, Check.Fails<TaskCanceledException>(frame).CancellationToken);
         Check.That(model.RunAsync(Lab.Grey(1), source.Token).IsCanceled, "a late frame is cancelled at once");
 
+        // A frame ends at once, but leaves a worker's queue a moment later. The spared one then takes its place.
+        Check.Eventually(() => model.GetHealth().Waiting == 0, "the engine has given the cancelled frames back");
         gate.Open();
         Check.Near(0.2, Check.Gives(spared).Classes[0].Score);
         Check.Equal(2, gate.Calls());

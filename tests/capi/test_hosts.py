@@ -61,7 +61,9 @@ def test_a_host_with_another_version_of_libtorch_gets_right_answers(host):
 
 def worker_of(host):
     children = (entry for entry in Path("/proc").glob("[0-9]*") if f"PPid:\t{host}\n" in (entry / "status").read_text())
-    return next((child for child in children if "memfd:sconce" in (child / "maps").read_text()), None)
+    # Until a child has begun its own program, it shows the host's memory and descriptors.
+    workers = (child for child in children if (child / "exe").readlink().name == "sconce-worker")
+    return next((worker for worker in workers if "memfd:sconce" in (worker / "maps").read_text()), None)
 
 
 @pytest.mark.parametrize("stopped", [False, True])
