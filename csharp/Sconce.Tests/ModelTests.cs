@@ -131,7 +131,7 @@ internal static class ModelTests
             TimeSpan.Zero < health.LatencyP50 && health.LatencyP50 <= health.LatencyMax, "the latencies are in order");
 
         model.Lend(20_000_000).Dispose();
-        Check.That(model.GetStatistics().PinnedBytes >= 20_000_000, "the buffer is kept for the next loan");
+        Check.That(model.GetStatistics().PinnedBytes >= 20_000_000, "the buffer is kept to be lent again");
         model.Trim();
         Check.That(model.GetStatistics().PinnedBytes < 20_000_000, "it was returned");
     }

@@ -33,7 +33,7 @@ std::vector<Vertex> convex_hull(std::span<const Vertex> corners) {
     return hull;
 }
 
-struct Extent {
+struct Interval {
     double low = std::numeric_limits<double>::infinity(), high = -low;
 
     void add(double value) { std::tie(low, high) = std::pair(std::min(low, value), std::max(high, value)); }
@@ -64,8 +64,8 @@ RotatedBox smallest_box(std::span<const Vertex> corners, double pixel_width, dou
         if (edge == 0) continue;
         dx /= edge;
         dy /= edge;
-        Extent along;
-        Extent across;
+        Interval along;
+        Interval across;
         for (const Vertex& corner : hull) {
             along.add(corner.x * pixel_width * dx + corner.y * pixel_height * dy);
             across.add(corner.y * pixel_height * dx - corner.x * pixel_width * dy);

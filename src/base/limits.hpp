@@ -1,4 +1,4 @@
-// What Sconce refuses before it allocates. docs/recipes.md lists the same figures.
+// What Sconce refuses before it allocates. docs/models.md lists the same figures.
 #pragma once
 
 #include <cstdint>

@@ -21,13 +21,13 @@ struct Attached {
     std::shared_ptr<void> pin;
 };
 
-struct Buffers {
+struct AttachedBuffers {
     std::mutex mutex;
     std::unordered_map<std::uint64_t, std::shared_ptr<Attached>> by_id;
 };
 
 std::shared_ptr<Attached> find(std::uint64_t id) {
-    auto& buffers = immortal<Buffers>();
+    auto& buffers = immortal<AttachedBuffers>();
     const std::lock_guard lock(buffers.mutex);
     const auto entry = buffers.by_id.find(id);
     return entry == buffers.by_id.end() ? nullptr : entry->second;
@@ -73,14 +73,14 @@ void note_building() { send(front_port.load(), message::Progress{{}, 0}); }
 void attach(const message::Attach& buffer) {
     const auto attached = std::make_shared<Attached>();
     attached->memory = {reinterpret_cast<std::byte*>(buffer.address), static_cast<std::size_t>(buffer.size)};
-    auto& buffers = immortal<Buffers>();
+    auto& buffers = immortal<AttachedBuffers>();
     const std::lock_guard lock(buffers.mutex);
     buffers.by_id.emplace(buffer.buffer, attached);
 }
 
 void detach(std::uint64_t buffer) {
     const auto unpinned_after_the_lock = find(buffer);
-    auto& buffers = immortal<Buffers>();
+    auto& buffers = immortal<AttachedBuffers>();
     const std::lock_guard lock(buffers.mutex);
     buffers.by_id.erase(buffer);
 }

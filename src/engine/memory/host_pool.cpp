@@ -35,14 +35,14 @@ void* HostPool::allocate(std::uint64_t bytes, User user) {
         fit = idle_.lower_bound({user, size, nullptr});
     }
     std::byte* start = std::get<std::byte*>(*fit);
-    Piece& piece = pieces_.at(start);
+    Block& block = blocks_.at(start);
     idle_.erase(fit);
-    if (piece.size > size) {
-        pieces_.emplace(start + size, Piece{piece.size - size, piece.segment, false, user});
-        idle_.emplace(user, piece.size - size, start + size);
+    if (block.size > size) {
+        blocks_.emplace(start + size, Block{block.size - size, block.segment, false, user});
+        idle_.emplace(user, block.size - size, start + size);
     }
-    piece.size = size;
-    piece.used = true;
+    block.size = size;
+    block.used = true;
     usage_.in_use += size;
     ASAN_UNPOISON_MEMORY_REGION(start, bytes);
     return start;
@@ -50,18 +50,18 @@ void* HostPool::allocate(std::uint64_t bytes, User user) {
 
 bool HostPool::release(void* pointer) {
     const std::lock_guard lock(mutex_);
-    auto piece = pieces_.find(static_cast<std::byte*>(pointer));
-    if (piece == pieces_.end()) return false;
-    ASAN_POISON_MEMORY_REGION(pointer, piece->second.size);
-    usage_.in_use -= piece->second.size;
-    piece->second.used = false;
-    absorb_next(piece);
-    if (piece->first != piece->second.segment && !std::prev(piece)->second.used) {
-        --piece;
-        idle_.erase({piece->second.user, piece->second.size, piece->first});
-        absorb_next(piece);
+    auto block = blocks_.find(static_cast<std::byte*>(pointer));
+    if (block == blocks_.end()) return false;
+    ASAN_POISON_MEMORY_REGION(pointer, block->second.size);
+    usage_.in_use -= block->second.size;
+    block->second.used = false;
+    absorb_next(block);
+    if (block->first != block->second.segment && !std::prev(block)->second.used) {
+        --block;
+        idle_.erase({block->second.user, block->second.size, block->first});
+        absorb_next(block);
     }
-    idle_.emplace(piece->second.user, piece->second.size, piece->first);
+    idle_.emplace(block->second.user, block->second.size, block->first);
     return true;
 }
 
@@ -89,7 +89,7 @@ bool HostPool::add_segment(std::uint64_t bytes, User user) {
     std::byte* segment = os::take_pages(bytes);
     if (segment == nullptr) return false;
     ASAN_POISON_MEMORY_REGION(segment, bytes);
-    pieces_.emplace(segment, Piece{bytes, segment, false, user});
+    blocks_.emplace(segment, Block{bytes, segment, false, user});
     idle_.emplace(user, bytes, segment);
     usage_.bytes += bytes;
     usage_.peak = std::max(usage_.peak, usage_.bytes);
@@ -98,28 +98,28 @@ bool HostPool::add_segment(std::uint64_t bytes, User user) {
 }
 
 void HostPool::free_idle_segments() {
-    for (auto piece = pieces_.begin(); piece != pieces_.end();) {
-        const auto next = std::next(piece);
-        const Piece found = piece->second;
+    for (auto block = blocks_.begin(); block != blocks_.end();) {
+        const auto next = std::next(block);
+        const Block found = block->second;
         const bool whole =
-            piece->first == found.segment && (next == pieces_.end() || next->second.segment != found.segment);
+            block->first == found.segment && (next == blocks_.end() || next->second.segment != found.segment);
         if (whole && !found.used) {
             idle_.erase({found.user, found.size, found.segment});
-            pieces_.erase(piece);
+            blocks_.erase(block);
             usage_.bytes -= found.size;
             ASAN_UNPOISON_MEMORY_REGION(found.segment, found.size);
             os::return_pages(found.segment, found.size);
         }
-        piece = next;
+        block = next;
     }
 }
 
-void HostPool::absorb_next(Pieces::iterator piece) {
-    const auto next = std::next(piece);
-    if (next == pieces_.end() || next->second.used || next->second.segment != piece->second.segment) return;
+void HostPool::absorb_next(Blocks::iterator block) {
+    const auto next = std::next(block);
+    if (next == blocks_.end() || next->second.used || next->second.segment != block->second.segment) return;
     idle_.erase({next->second.user, next->second.size, next->first});
-    piece->second.size += next->second.size;
-    pieces_.erase(next);
+    block->second.size += next->second.size;
+    blocks_.erase(next);
 }
 
 }  // namespace sconce

@@ -35,20 +35,20 @@ public:
     PoolUsage usage();
 
 private:
-    struct Piece {
+    struct Block {
         std::uint64_t size;
         std::byte* segment;
         bool used;
         User user;
     };
-    using Pieces = std::map<std::byte*, Piece>;
+    using Blocks = std::map<std::byte*, Block>;
 
     bool add_segment(std::uint64_t bytes, User user);
     void free_idle_segments();
-    void absorb_next(Pieces::iterator piece);
+    void absorb_next(Blocks::iterator block);
 
     std::mutex mutex_;
-    Pieces pieces_;
+    Blocks blocks_;
     std::set<std::tuple<User, std::uint64_t, std::byte*>> idle_;
     PoolUsage usage_;
 };

@@ -9,7 +9,7 @@
 namespace sconce {
 namespace {
 
-struct Entry {
+struct FloatTaps {
     int first = 0;
     std::vector<double> weights;
     bool folded = false;  ///< At an edge, where both of two taps read the first pixel.
@@ -18,8 +18,8 @@ struct Entry {
 };
 
 /// An axis in floating point. OpenCV divides the other way and inverts, which can differ in the last bit.
-struct Axis {
-    explicit Axis(const AxisPlacement& axis)
+struct FloatAxis {
+    explicit FloatAxis(const AxisPlacement& axis)
         : size(static_cast<int>(axis.source)),
           growth(static_cast<double>(axis.resized) / static_cast<double>(axis.source)),
           opencv_step(1 / growth),
@@ -31,30 +31,30 @@ struct Axis {
 
 int floor_int(double value) { return static_cast<int>(std::floor(value)); }
 
-Entry nearest_tap(const Axis& axis, double at) {
+FloatTaps nearest_tap(const FloatAxis& axis, double at) {
     return {std::min(floor_int(at * axis.opencv_step), axis.size - 1), {1}};
 }
 
-Entry two_taps(const Axis& axis, int first, float fraction) {
+FloatTaps two_taps(const FloatAxis& axis, int first, float fraction) {
     return {std::clamp(first, 0, axis.size - 1), {1 - fraction, fraction}, first < 0 || first >= axis.size - 1};
 }
 
-Entry linear_taps(const Axis& axis, double at) {
+FloatTaps linear_taps(const FloatAxis& axis, double at) {
     const auto centre = static_cast<float>((at + 0.5) * axis.opencv_step - 0.5);
     return two_taps(axis, floor_int(centre), centre - std::floor(centre));
 }
 
 /// OpenCV's area resize when either axis grows.
-Entry growing_area_taps(const Axis& axis, double at) {
+FloatTaps growing_area_taps(const FloatAxis& axis, double at) {
     const int first = floor_int(at * axis.opencv_step);
     const auto overhang = static_cast<float>(at + 1 - (first + 1) * axis.growth);
     return two_taps(axis, first, overhang <= 0 ? 0 : overhang - std::floor(overhang));
 }
 
-Entry box_taps(const Axis& axis, double at) {
+FloatTaps box_taps(const FloatAxis& axis, double at) {
     const double from = at * axis.opencv_step;
     const double to = std::min<double>(from + axis.opencv_step, axis.size);
-    Entry entry{floor_int(from), {}};
+    FloatTaps entry{floor_int(from), {}};
     for (int pixel = entry.first; pixel < to; ++pixel) {
         const double covered = std::min(to, pixel + 1.0) - std::max<double>(from, pixel);
         entry.weights.push_back(covered / (to - from));
@@ -72,10 +72,10 @@ double cubic(double distance) {
 
 /// Pillow widens the filter as the image shrinks, which is what antialiases it.
 template <double (*shape)(double), int radius>
-Entry pillow_taps(const Axis& axis, double at) {
+FloatTaps pillow_taps(const FloatAxis& axis, double at) {
     const double widening = std::max(axis.pillow_step, 1.0);
     const double centre = (at + 0.5) * axis.pillow_step;
-    Entry entry{std::max(floor_int(centre - radius * widening + 0.5), 0), {}};
+    FloatTaps entry{std::max(floor_int(centre - radius * widening + 0.5), 0), {}};
     const int end = std::min(floor_int(centre + radius * widening + 0.5), axis.size);
     std::vector<double> weights;
     for (int pixel = entry.first; pixel < end; ++pixel) {
@@ -86,7 +86,7 @@ Entry pillow_taps(const Axis& axis, double at) {
     return entry;
 }
 
-using Taps = Entry (*)(const Axis&, double);
+using TapRule = FloatTaps (*)(const FloatAxis&, double);
 
 std::int32_t to_word(double weight, Arithmetic arithmetic) {
     if (arithmetic == Arithmetic::linear) return static_cast<std::int32_t>(std::lrint(weight * (1 << linear_bits)));
@@ -96,18 +96,18 @@ std::int32_t to_word(double weight, Arithmetic arithmetic) {
 }
 
 /// With `keep_folded`, an entry of one tap still has its two weights.
-Filter tabulate(const AxisPlacement& placement, Taps taps, Arithmetic weights_for, bool keep_folded) {
-    const Axis axis(placement);
+Filter tabulate(const AxisPlacement& placement, TapRule taps, Arithmetic weights_for, bool keep_folded) {
+    const FloatAxis axis(placement);
     Filter filter{0, {}, axis.size, 0};
-    std::vector<Entry> entries;
+    std::vector<FloatTaps> entries;
     for (int at = placement.begin(); at < placement.end(); ++at) {
-        Entry& entry = entries.emplace_back(taps(axis, static_cast<double>(at - placement.offset)));
+        FloatTaps& entry = entries.emplace_back(taps(axis, static_cast<double>(at - placement.offset)));
         if (entry.folded && !keep_folded) entry.weights = {1};
         filter.entry_words = std::max(filter.entry_words, 2 + static_cast<int>(entry.weights.size()));
         filter.first = std::min(filter.first, entry.first);
         filter.last = std::max(filter.last, entry.first + entry.count());
     }
-    for (const Entry& entry : entries) {
+    for (const FloatTaps& entry : entries) {
         const std::size_t start = filter.words.size();
         filter.words.insert(filter.words.end(), {entry.first, entry.count()});
         for (const double weight : entry.weights) filter.words.push_back(to_word(weight, weights_for));
@@ -125,7 +125,7 @@ bool pillow_goes_vertical_first(const AxisPlacement& x, const AxisPlacement& y, 
 }  // namespace
 
 Filters make_filters(const AxisPlacement& x, const AxisPlacement& y, const InputRecipe& input, bool floats) {
-    const auto make = [&](Arithmetic arithmetic, Taps taps) {
+    const auto make = [&](Arithmetic arithmetic, TapRule taps) {
         const Arithmetic weights_for = floats ? Arithmetic::area : arithmetic;
         return Filters{arithmetic, tabulate(x, taps, weights_for, false), tabulate(y, taps, weights_for, !floats),
                        pillow_goes_vertical_first(x, y, input.pillow_version)};

@@ -12,7 +12,7 @@ constexpr int pillow_bits = 22;
 
 /// A Filter, on the device.
 struct Table {
-    struct Entry {
+    struct FixedTaps {
         int first, count;
         const std::int32_t* weights;
     };
@@ -20,7 +20,7 @@ struct Table {
     const std::int32_t* words;
     int entry_words;
 
-    SCONCE_HD Entry operator[](int index) const {
+    SCONCE_HD FixedTaps operator[](int index) const {
         const std::int32_t* entry = words + std::int64_t{index} * entry_words;
         return {entry[0], entry[1], entry + 2};
     }
@@ -43,8 +43,8 @@ struct Linear {
     Table columns, rows;
 
     SCONCE_HD Pixel operator()(int x, int y) const {
-        const Table::Entry across = columns[x];
-        const Table::Entry down = rows[y];
+        const Table::FixedTaps across = columns[x];
+        const Table::FixedTaps down = rows[y];
         const int right_weight = across.count > 1 ? across.weights[1] : 0;
         Pixel sum{{2, 2, 2}};
         for (int j = 0; j < 2; ++j) {
@@ -66,8 +66,8 @@ struct Weighted {
     Table columns, rows;
 
     SCONCE_HD Channels<float> operator()(int x, int y) const {
-        const Table::Entry across = columns[x];
-        const Table::Entry down = rows[y];
+        const Table::FixedTaps across = columns[x];
+        const Table::FixedTaps down = rows[y];
         Channels<float> sum{};
         for (int j = 0; j < down.count; ++j) {
             float row[3] = {};
@@ -102,7 +102,7 @@ struct PillowPass {
     bool vertical;
 
     SCONCE_HD Pixel operator()(int x, int y) const {
-        const Table::Entry taps = table[vertical ? y : x];
+        const Table::FixedTaps taps = table[vertical ? y : x];
         constexpr int half = 1 << (pillow_bits - 1);
         Pixel sum{{half, half, half}};
         for (int i = 0; i < taps.count; ++i) {
@@ -137,7 +137,7 @@ struct FloatPass {
     Table table;
 
     SCONCE_HD Channels<float> operator()(int x, int y) const {
-        const Table::Entry taps = table[vertical ? y : x];
+        const Table::FixedTaps taps = table[vertical ? y : x];
         Channels<float> sum{};
         for (int i = 0; i < taps.count; ++i) {
             const Channels<float> pixel = vertical ? source.at(x, taps.first + i) : source.at(taps.first + i, y);

@@ -21,7 +21,7 @@ public:
     SplitTaps(const Table& table, int first, int count)
         : length_((table.entry_words - 2 + group - 1) / group * group), halves_(std::size_t{2} * length_ * count) {
         for (int x = 0; x < count; ++x) {
-            const Table::Entry taps = table[first + x];
+            const Table::FixedTaps taps = table[first + x];
             std::int16_t* high = halves_.data() + std::int64_t{2} * length_ * x;
             for (int i = 0; i < taps.count; ++i) {
                 high[i] = static_cast<std::int16_t>(taps.weights[i] >> low_bits);
@@ -102,7 +102,7 @@ inline void sample_row(const Linear<Bytes>& linear, int y, std::vector<Pixel>& r
     const Table columns = linear.columns;
     if (source.to_grey || source.pixel_bytes < 3 || source.pixel_bytes > 4 || row.empty())
         return sample_row<Linear<Bytes>>(linear, y, row);
-    const Table::Entry down = linear.rows[y];
+    const Table::FixedTaps down = linear.rows[y];
     const std::uint8_t* upper = source.top + (down.first - source.first_y) * source.stride;
     const std::uint8_t* lower = upper + (down.count - 1) * source.stride;
     const int width = static_cast<int>(row.size());
@@ -110,7 +110,7 @@ inline void sample_row(const Linear<Bytes>& linear, int y, std::vector<Pixel>& r
     const __m128i down_weights = _mm_packs_epi32(_mm_set1_epi32(down.weights[0]), _mm_set1_epi32(down.weights[1]));
     int x = 0;
     for (; x < width && columns[x].first + 1 < last; ++x) {
-        const Table::Entry across = columns[x];
+        const Table::FixedTaps across = columns[x];
         const std::int64_t left = std::int64_t{across.first - source.first_x} * source.pixel_bytes;
         const __m128i weights = _mm_set1_epi32(across.weights[0] | (across.count > 1 ? across.weights[1] << 16 : 0));
         const auto blend = [&](const std::uint8_t* line) {
@@ -134,7 +134,7 @@ inline void sample_row(const Linear<Bytes>& linear, int y, std::vector<Pixel>& r
 inline void sample_row(const PillowPass<Bytes>& pass, int y, std::vector<Pixel>& row) {
     if (!pass.vertical) return sample_row<PillowPass<Bytes>>(pass, y, row);
     constexpr int block = 64;
-    const Table::Entry taps = pass.table[y];
+    const Table::FixedTaps taps = pass.table[y];
     const std::uint8_t* top = pass.source.top + (taps.first - pass.source.first_y) * pass.source.stride;
     for (int left = 0; left < std::ssize(row); left += block) {
         const int count = std::min(block, static_cast<int>(row.size()) - left);

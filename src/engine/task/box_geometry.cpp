@@ -15,36 +15,36 @@ double side(const Vertex& from, const Vertex& to, const Vertex& point) {
 
 }  // namespace
 
-double Bounds::area() const { return std::max(right - left, 0.0) * std::max(bottom - top, 0.0); }
+double BoxBounds::area() const { return std::max(right - left, 0.0) * std::max(bottom - top, 0.0); }
 
-Bounds Bounds::operator&(const Bounds& other) const {
+BoxBounds BoxBounds::operator&(const BoxBounds& other) const {
     return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
             std::min(bottom, other.bottom)};
 }
 
-Bounds Bounds::operator|(const Bounds& other) const {
+BoxBounds BoxBounds::operator|(const BoxBounds& other) const {
     return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
             std::max(bottom, other.bottom)};
 }
 
-Bounds bounds_of(const sconce_rect& rect) {
+BoxBounds bounds_of(const sconce_rect& rect) {
     const auto real = [](std::uint32_t value) { return static_cast<double>(value); };
     return {real(rect.x), real(rect.y), real(rect.x) + rect.width, real(rect.y) + rect.height};
 }
 
-Bounds bounds_of(const Item& box) { return {box.x, box.y, box.x + box.width, box.y + box.height}; }
+BoxBounds bounds_of(const Item& box) { return {box.x, box.y, box.x + box.width, box.y + box.height}; }
 
-Bounds bounds_of(const Vertices& corners, const Bounds& limit) {
-    Bounds all{limit.right, limit.bottom, limit.left, limit.top};
+BoxBounds bounds_of(const Vertices& corners, const BoxBounds& limit) {
+    BoxBounds all{limit.right, limit.bottom, limit.left, limit.top};
     for (const Vertex& corner : corners) {
         const double x = std::clamp(corner.x, limit.left, limit.right);
         const double y = std::clamp(corner.y, limit.top, limit.bottom);
-        all = all | Bounds{x, y, x, y};
+        all = all | BoxBounds{x, y, x, y};
     }
     return all;
 }
 
-void set_bounds(Item& box, const Bounds& bounds) {
+void set_bounds(Item& box, const BoxBounds& bounds) {
     const Vertex shift{box.x - bounds.left, box.y - bounds.top};
     for (Keypoint& point : box.keypoints) {
         point.x += shift.x;
@@ -67,12 +67,12 @@ RotatedRect rect_of(const Item& box) {
     return rect;
 }
 
-void set_rotated(Item& box, const RotatedRect& rect, const Bounds& limit) {
+void set_rotated(Item& box, const RotatedRect& rect, const BoxBounds& limit) {
     set_bounds(box, bounds_of(corners_of(rect), limit));
     box.rotated = {rect.center_x - box.x, rect.center_y - box.y, rect.width, rect.height, rect.angle};
 }
 
-Vertices corners_of(const Bounds& bounds) {
+Vertices corners_of(const BoxBounds& bounds) {
     const auto [left, top, right, bottom] = bounds;
     return {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
 }
@@ -80,7 +80,7 @@ Vertices corners_of(const Bounds& bounds) {
 Vertices corners_of(const RotatedRect& rect) {
     const double cos = std::cos(radians(rect.angle));
     const double sin = std::sin(radians(rect.angle));
-    Vertices corners = corners_of(Bounds{-rect.width / 2, -rect.height / 2, rect.width / 2, rect.height / 2});
+    Vertices corners = corners_of(BoxBounds{-rect.width / 2, -rect.height / 2, rect.width / 2, rect.height / 2});
     for (Vertex& corner : corners)
         corner = {rect.center_x + corner.x * cos - corner.y * sin, rect.center_y + corner.x * sin + corner.y * cos};
     return corners;

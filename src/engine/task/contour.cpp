@@ -8,9 +8,9 @@ namespace sconce {
 namespace {
 
 /// A region's pixels, counted from the top left of its bounds.
-class Pixels {
+class RegionBitmap {
 public:
-    Pixels(const std::vector<PixelRun>& sorted, std::uint32_t left) : runs_(sorted), left_(left) {
+    RegionBitmap(const std::vector<PixelRun>& sorted, std::uint32_t left) : runs_(sorted), left_(left) {
         for (std::size_t i = 0; i < sorted.size(); ++i) {
             if (i == 0 || sorted[i].y != sorted[i - 1].y) row_starts_.push_back(static_cast<std::ptrdiff_t>(i));
         }
@@ -34,7 +34,7 @@ private:
 };
 
 /// Walks between the pixels with the region on its right. Turning left first keeps to diagonal neighbours.
-std::vector<Corner> walk_around(const Pixels& pixels, Corner start) {
+std::vector<Corner> walk_around(const RegionBitmap& pixels, Corner start) {
     // East, south, west, north; and from a corner, the pixel that lies ahead on the right.
     constexpr std::array<Corner, 4> steps{{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
     constexpr std::array<Corner, 4> ahead{{{0, 0}, {-1, 0}, {-1, -1}, {0, -1}}};

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t most_outline_points = 256;
 
 /// The tile, and a pixel more on each side where the image goes on.
-Bounds with_neighbours(const BoxMerger::Tile& tile) {
+BoxBounds with_neighbours(const BoxMerger::Tile& tile) {
     const auto& [seen, kept] = tile;
     const auto more = [](double a, double b) { return a != b ? 1 : 0; };
     return {seen.left - more(seen.left, kept.left), seen.top - more(seen.top, kept.top),
@@ -25,24 +25,24 @@ Vertices kept_part(const Vertices& corners, const BoxMerger::Tile& tile) {
         return a == b ? far : 0;
     };
     return intersection(
-        corners, corners_of(Bounds{kept.left - beyond(kept.left, seen.left), kept.top - beyond(kept.top, seen.top),
-                                   kept.right + beyond(kept.right, seen.right),
-                                   kept.bottom + beyond(kept.bottom, seen.bottom)}));
+        corners, corners_of(BoxBounds{kept.left - beyond(kept.left, seen.left), kept.top - beyond(kept.top, seen.top),
+                                      kept.right + beyond(kept.right, seen.right),
+                                      kept.bottom + beyond(kept.bottom, seen.bottom)}));
 }
 
 /// A box may have no area, so its centre counts too.
-bool touches(const Bounds& box, const Bounds& part) {
+bool touches(const BoxBounds& box, const BoxBounds& part) {
     const double x = (box.left + box.right) / 2;
     const double y = (box.top + box.bottom) / 2;
     return (box & part).area() > 0 || (x >= part.left && x <= part.right && y >= part.top && y <= part.bottom);
 }
 
 /// A tile guesses at the points that it cannot see, and may put them on its edge.
-std::vector<double> trust_in_keypoints(const Item& box, const Bounds& kept) {
+std::vector<double> trust_in_keypoints(const Item& box, const BoxBounds& kept) {
     std::vector<double> trust;
     trust.reserve(box.keypoints.size());
     for (const Keypoint& point : box.keypoints) {
-        const Bounds place{box.x + point.x, box.y + point.y, box.x + point.x, box.y + point.y};
+        const BoxBounds place{box.x + point.x, box.y + point.y, box.x + point.x, box.y + point.y};
         trust.push_back(touches(place, kept) ? point.score : point.score / 2);
     }
     return trust;
@@ -84,7 +84,7 @@ void join_masks(FoundObject& object, double row, std::uint64_t& area_above) {
 }  // namespace
 
 void BoxMerger::Group::join(Group& other) {
-    const Bounds both = bounds_of(best.box) | bounds_of(other.best.box);
+    const BoxBounds both = bounds_of(best.box) | bounds_of(other.best.box);
     set_bounds(best.box, both);
     set_bounds(other.best.box, both);
     joined = true;
@@ -111,7 +111,7 @@ Item BoxMerger::Group::with_rotation(Item item) const {
 Item BoxMerger::Group::all() const {
     Item item = best.box;
     if (!reported) return item;
-    Bounds bounds = bounds_of(item) | bounds_of(*reported);
+    BoxBounds bounds = bounds_of(item) | bounds_of(*reported);
     bounds.top = std::max(bounds.top, bounds.bottom - tallest_item);
     set_bounds(item, bounds);
     item.area += reported->area;
@@ -119,7 +119,7 @@ Item BoxMerger::Group::all() const {
 }
 
 Item BoxMerger::Group::cut_at(double row) {
-    const Bounds box = bounds_of(best.box);
+    const BoxBounds box = bounds_of(best.box);
     Item rest = best.box;
     set_bounds(rest, {box.left, row, box.right, std::max(box.bottom, row)});
     rest.area -= area_above;
@@ -133,7 +133,7 @@ Item BoxMerger::Group::cut_at(double row) {
 void BoxMerger::add(const Tile& tile, std::vector<FoundObject> objects, bool class_aware) {
     TileView view{tile.seen, {}};
     for (FoundObject& object : objects) {
-        const Bounds box = bounds_of(object.box);
+        const BoxBounds box = bounds_of(object.box);
         const auto group = static_cast<std::uint32_t>(groups_.size());
         const Vertices corners = object.box.rotated ? corners_of(rect_of(object.box)) : Vertices();
         const Vertices outline = corners.empty() ? corners : kept_part(corners, tile);

@@ -15,8 +15,8 @@ struct FoundObject {
 class BoxMerger {
 public:
     struct Tile {
-        Bounds seen;
-        Bounds kept;  ///< Where no other tile sees better. It reaches the edge of `seen` only where the image ends.
+        BoxBounds seen;
+        BoxBounds kept;  ///< Where no other tile sees better. It reaches the edge of `seen` only where the image ends.
     };
 
     struct Ended {
@@ -44,7 +44,7 @@ private:
         bool whole = false;     ///< One tile saw all of it,
         bool disputed = false;  ///< but another saw more.
         bool kept = false;      ///< One saw it outside its margins.
-        Bounds reach;           ///< Of all its boxes.
+        BoxBounds reach;        ///< Of all its boxes.
         std::uint32_t parent = 0;
         std::uint64_t area_above = 0;  ///< Of the rows of its masks that a web has let go.
         std::optional<Item> reported;  ///< All its parts so far.

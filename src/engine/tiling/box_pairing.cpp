@@ -8,7 +8,7 @@
 namespace sconce {
 namespace {
 
-struct Candidate {
+struct PossiblePair {
     std::size_t a, b;
     bool a_cut, b_cut, disputed;
     double rank;      ///< The higher, the surer.
@@ -19,9 +19,9 @@ struct Candidate {
 };
 
 /// The intersection over the union, within `shared`.
-double mask_overlap(const BoxMask& a, const BoxMask& b, const Bounds& shared) {
+double mask_overlap(const BoxMask& a, const BoxMask& b, const BoxBounds& shared) {
     if (a.pixels.empty() || b.pixels.empty()) return 0;
-    const auto count = [](const BoxMask& first, const BoxMask& second, const Bounds& within) {
+    const auto count = [](const BoxMask& first, const BoxMask& second, const BoxBounds& within) {
         double pixels = 0;
         const auto width = static_cast<std::size_t>(std::max(within.right - within.left, 0.0));
         for (std::int64_t row = 0; width > 0 && static_cast<double>(row) < within.bottom - within.top; ++row) {
@@ -36,7 +36,7 @@ double mask_overlap(const BoxMask& a, const BoxMask& b, const Bounds& shared) {
 }
 
 /// Those of each box, and of what they share.
-std::array<double, 3> areas_within(const Bounds& shared, const TileBox& first, const TileBox& second) {
+std::array<double, 3> areas_within(const BoxBounds& shared, const TileBox& first, const TileBox& second) {
     if (first.corners.empty() || second.corners.empty())
         return {(first.box & shared).area(), (second.box & shared).area(), (first.box & second.box & shared).area()};
     const Vertices a = intersection(first.corners, corners_of(shared));
@@ -44,18 +44,18 @@ std::array<double, 3> areas_within(const Bounds& shared, const TileBox& first, c
             area_of(intersection(a, second.corners))};
 }
 
-bool leaves(const Bounds& box, const Bounds& tile) { return (box & tile).area() < box.area(); }
+bool leaves(const BoxBounds& box, const BoxBounds& tile) { return (box & tile).area() < box.area(); }
 
-std::vector<Candidate> list_candidates(const TileView& earlier, const TileView& later, bool class_aware) {
-    const Bounds shared = earlier.seen & later.seen;
+std::vector<PossiblePair> list_candidates(const TileView& earlier, const TileView& later, bool class_aware) {
+    const BoxBounds shared = earlier.seen & later.seen;
     const bool by_a_corner = earlier.seen.left != later.seen.left && earlier.seen.top != later.seen.top;
-    std::vector<Candidate> candidates;
+    std::vector<PossiblePair> candidates;
     for (std::size_t i = 0; i < earlier.boxes.size(); ++i) {
         const TileBox& first = earlier.boxes[i];
-        const Bounds a = first.box & shared;
+        const BoxBounds a = first.box & shared;
         for (std::size_t j = 0; a.area() > 0 && j < later.boxes.size(); ++j) {
             const TileBox& second = later.boxes[j];
-            const Bounds b = second.box & shared;
+            const BoxBounds b = second.box & shared;
             if ((a & b).area() == 0 || (class_aware && first.id != second.id)) continue;
             const auto [of_a, of_b, both] = areas_within(shared, first, second);
             if (both <= 0) continue;
@@ -85,9 +85,9 @@ std::vector<Candidate> list_candidates(const TileView& earlier, const TileView& 
 /// not enough: all that cross the overlap must go on, and in the order in which they lie.
 class Matching {
 public:
-    Matching(const std::vector<Candidate>& candidates, std::size_t earlier, std::size_t later)
+    Matching(const std::vector<PossiblePair>& candidates, std::size_t earlier, std::size_t later)
         : of_a_(earlier), of_b_(later) {
-        for (const Candidate& pair : candidates) {
+        for (const PossiblePair& pair : candidates) {
             if (of_a_[pair.a] == nullptr && of_b_[pair.b] == nullptr) choose(pair);
             if (pair.is_loose()) loose_[{pair.a, pair.b}] = &pair;
         }
@@ -98,7 +98,7 @@ public:
     }
 
     /// A bent object may also cross the seam in several stubs, which all join its one box on the other side.
-    bool joins(const Candidate& pair) {
+    bool joins(const PossiblePair& pair) {
         if (of_a_[pair.a] == &pair) return true;
         const bool is_stub = (of_a_[pair.a] == nullptr && pair.a_cut) || (of_b_[pair.b] == nullptr && pair.b_cut);
         if (!is_stub || pair.disputed) return false;
@@ -107,24 +107,24 @@ public:
     }
 
 private:
-    void choose(const Candidate& pair) { of_a_[pair.a] = of_b_[pair.b] = &pair; }
+    void choose(const PossiblePair& pair) { of_a_[pair.a] = of_b_[pair.b] = &pair; }
 
     /// Searches for a chain of loose pairs that can each move on by one, so that `start` gets a partner too.
     void make_room(std::size_t start) {
-        std::vector<const Candidate*> reached_by(of_b_.size());
+        std::vector<const PossiblePair*> reached_by(of_b_.size());
         std::vector<std::size_t> queue{start};
         for (std::size_t next = 0; next < queue.size(); ++next) {
             const std::size_t a = queue[next];
             for (auto entry = loose_.lower_bound({a, 0}); entry != loose_.end() && entry->first.first == a; ++entry) {
-                const Candidate* pair = entry->second;
+                const PossiblePair* pair = entry->second;
                 if (reached_by[pair->b] != nullptr) continue;
                 reached_by[pair->b] = pair;
-                if (const Candidate* taken = of_b_[pair->b]) {
+                if (const PossiblePair* taken = of_b_[pair->b]) {
                     if (taken->is_loose()) queue.push_back(taken->a);
                     continue;
                 }
                 while (pair != nullptr) {
-                    const Candidate* given_up = of_a_[pair->a];
+                    const PossiblePair* given_up = of_a_[pair->a];
                     choose(*pair);
                     pair = given_up == nullptr ? nullptr : reached_by[given_up->b];
                 }
@@ -137,8 +137,8 @@ private:
     bool untangle() {
         bool changed = false;
         for (const auto& [places, pair] : loose_) {
-            const Candidate* first = of_a_[pair->a];
-            const Candidate* second = of_b_[pair->b];
+            const PossiblePair* first = of_a_[pair->a];
+            const PossiblePair* second = of_b_[pair->b];
             if (first == nullptr || second == nullptr || first == pair || !first->is_loose() || !second->is_loose())
                 continue;
             const auto other = loose_.find({second->a, first->b});
@@ -151,8 +151,8 @@ private:
         return changed;
     }
 
-    std::vector<const Candidate*> of_a_, of_b_;
-    std::map<std::pair<std::size_t, std::size_t>, const Candidate*> loose_;
+    std::vector<const PossiblePair*> of_a_, of_b_;
+    std::map<std::pair<std::size_t, std::size_t>, const PossiblePair*> loose_;
 };
 
 }  // namespace
@@ -161,7 +161,7 @@ std::size_t BoxMask::index(double x, double y) const {
     return static_cast<std::size_t>((y - bounds.top) * (bounds.right - bounds.left) + (x - bounds.left));
 }
 
-bool is_cut(const Bounds& box, const Bounds& tile, const Bounds& wider) {
+bool is_cut(const BoxBounds& box, const BoxBounds& tile, const BoxBounds& wider) {
     // A detector's box stops a little short.
     const double near = std::max(2.0, (tile.right - tile.left) / 64);
     return (wider.left < tile.left && box.left < tile.left + near) ||
@@ -172,10 +172,10 @@ bool is_cut(const Bounds& box, const Bounds& tile, const Bounds& wider) {
 
 std::vector<BoxPair> pair_boxes(const TileView& earlier, const TileView& later, bool class_aware) {
     if ((earlier.seen & later.seen).area() == 0) return {};
-    const std::vector<Candidate> candidates = list_candidates(earlier, later, class_aware);
+    const std::vector<PossiblePair> candidates = list_candidates(earlier, later, class_aware);
     Matching matching(candidates, earlier.boxes.size(), later.boxes.size());
     std::vector<BoxPair> pairs;
-    for (const Candidate& pair : candidates) {
+    for (const PossiblePair& pair : candidates) {
         if (matching.joins(pair)) pairs.push_back({pair.a, pair.b, pair.disputed});
     }
     return pairs;

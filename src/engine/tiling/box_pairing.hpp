@@ -10,7 +10,7 @@ namespace sconce {
 
 /// A byte for each pixel of `bounds`, or none.
 struct BoxMask {
-    Bounds bounds;
+    BoxBounds bounds;
     std::string pixels;
 
     /// Where that pixel is in `pixels`.
@@ -20,7 +20,7 @@ struct BoxMask {
 
 /// One tile's box of an object.
 struct TileBox {
-    Bounds box;
+    BoxBounds box;
     BoxMask mask;
     std::int32_t id = 0;
     std::uint32_t group = 0;  ///< The merger's.
@@ -29,13 +29,13 @@ struct TileBox {
 };
 
 struct TileView {
-    Bounds seen;
+    BoxBounds seen;
     std::vector<TileBox> boxes;
     void fields(auto& io) { io(seen, boxes); }
 };
 
 /// Whether the box touches an edge of its tile that `wider` reaches beyond.
-bool is_cut(const Bounds& box, const Bounds& tile, const Bounds& wider);
+bool is_cut(const BoxBounds& box, const BoxBounds& tile, const BoxBounds& wider);
 
 struct BoxPair {
     std::size_t earlier, later;  ///< Places among the tiles' boxes.

@@ -51,7 +51,7 @@ private:
     /// A map that is mostly flat needs more cells to show a difference.
     int window_of(int cells) const { return std::max(cells / (tile_.is_varied ? 8 : 4), 2); }
 
-    double in_the_middle(const Window& window) const {
+    double in_the_middle(const ProbeWindow& window) const {
         const std::vector<double> found =
             differences(tile_, sample_window(model_, stream_, window), seams_.cell, 0, window_of(tile_.cells[1]));
         return largest_inside(found, (static_cast<int>(found.size()) - window_of(tile_.cells[0])) / 2);
@@ -84,7 +84,7 @@ private:
 
     /// The shift is an odd multiple of the stride, so that it is no multiple of a longer one.
     SeamProfile profile_of(const MapSample& first, std::size_t axis, int stride) const {
-        Window window = first.window;
+        ProbeWindow window = first.window;
         window.start[axis] = (std::max(window.size[axis] / 4 / stride - 1, 0) | 1) * stride;
         const auto [before, after] = border_of(model_.recipe, axis);
         const int cell = seams_.cell[axis];
@@ -116,7 +116,7 @@ private:
     bool measure_on_long_strips() {
         std::array<SeamProfile, 2> profiles;
         for (std::size_t axis = 0; axis < 2; ++axis) {
-            Window window{tile_.window.size};
+            ProbeWindow window{tile_.window.size};
             window.size[axis] *= 4;
             const auto [before, after] = border_of(model_.recipe, 1 - axis);
             window.size[1 - axis] -= (window.size[1 - axis] - before - after) * 3 / 4 / 32 * 32;

@@ -46,7 +46,7 @@ void Stitcher::continue_web(const WebBlock& web, std::string_view history) {
     history_ = RunHistory(history);
 }
 
-Bounds Stitcher::in_web(const sconce_rect& rect) const {
+BoxBounds Stitcher::in_web(const sconce_rect& rect) const {
     const auto [left, top, right, bottom] = bounds_of(rect);
     return {left, top + static_cast<double>(top_), right, bottom + static_cast<double>(top_)};
 }

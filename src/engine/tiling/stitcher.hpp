@@ -42,7 +42,7 @@ private:
     void lease_canvas(const MaskView& like);
     void trace_bands(bool last);
     void omit(const Omission& omission);
-    Bounds in_web(const sconce_rect& rect) const;
+    BoxBounds in_web(const sconce_rect& rect) const;
     void give_boxes(TaskResult& whole, bool with_masks);
     std::uint64_t open_runs() const;
     std::uint64_t min_area() const {

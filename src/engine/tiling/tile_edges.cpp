@@ -33,7 +33,7 @@ public:
 
     /// Empty unless the network takes that length, and its map's size follows it.
     std::optional<MapSample> sample(int length, int start = 0) const {
-        Window window = tile_.window;
+        ProbeWindow window = tile_.window;
         window.size[axis_] = length;
         window.start[axis_] = start;
         std::optional<MapSample> map = try_window(model_, stream_, window);

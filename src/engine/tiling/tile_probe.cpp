@@ -115,7 +115,7 @@ std::optional<std::size_t> peak_output(const Tensors& outputs, const Tensors& re
 
 }  // namespace
 
-MapSample sample_window(const LoadedModel& model, Stream& stream, const Window& window) {
+MapSample sample_window(const LoadedModel& model, Stream& stream, const ProbeWindow& window) {
     // A network's classes share all but its last layers, so a few of them show what all do.
     constexpr std::int64_t most_channels = 16;
     const Clouds& clouds = immortal<Clouds>();
@@ -139,7 +139,7 @@ MapSample sample_window(const LoadedModel& model, Stream& stream, const Window& 
     return map;
 }
 
-std::optional<MapSample> try_window(const LoadedModel& model, Stream& stream, const Window& window) {
+std::optional<MapSample> try_window(const LoadedModel& model, Stream& stream, const ProbeWindow& window) {
     std::optional<MapSample> map;
     attempt(stream.device(), [&] {
         map = sample_window(model, stream, window);

@@ -7,14 +7,14 @@
 
 namespace sconce {
 
-struct Window {
+struct ProbeWindow {
     PerAxis size, start{};
     int frame = 0;  ///< So many pixels along each edge show something else.
 };
 
 /// The map of one window. The sizes below are in the map's own units, and are taken away from its edges.
 struct MapSample {
-    Window window;
+    ProbeWindow window;
     PerAxis cells{};
     int channels = 0;
     std::vector<float> values;
@@ -29,10 +29,10 @@ struct MapSample {
 };
 
 /// Has no cells if the task has no map. Fails if the network does not take that size.
-MapSample sample_window(const LoadedModel& model, Stream& stream, const Window& window);
+MapSample sample_window(const LoadedModel& model, Stream& stream, const ProbeWindow& window);
 
 /// The same, but empty if it does not.
-std::optional<MapSample> try_window(const LoadedModel& model, Stream& stream, const Window& window);
+std::optional<MapSample> try_window(const LoadedModel& model, Stream& stream, const ProbeWindow& window);
 
 /// The difference between two maps at each cell along `axis` that both have. Across that axis it is taken over the
 /// middle `breadth` cells. The window of `later` starts at or after that of `earlier`, by whole cells.

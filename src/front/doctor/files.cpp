@@ -101,7 +101,7 @@ void Installation::read_entries() {
 Finding Installation::access() const {
     if (entries_.empty()) return skipped("no installation was found");
     std::vector<std::string> problems;
-    for (const Entry& entry : entries_) {
+    for (const ListedFile& entry : entries_) {
         if (!entry.unreadable.empty()) problems.push_back(entry.unreadable);
     }
     if (problems.empty()) return passed(cat("none of ", entries_.size(), " files is missing or locked"));
@@ -115,7 +115,7 @@ Finding Installation::hashes() const {
     if (!manifest_problem_.empty()) return {Grade::fail, manifest_problem_, reinstall};
     std::vector<std::string> changed;
     std::size_t read = 0;
-    for (const Entry& entry : entries_) {
+    for (const ListedFile& entry : entries_) {
         if (entry.found.empty()) continue;
         ++read;
         if (entry.found != entry.listed) changed.push_back(os::to_utf8(entry.path));
@@ -127,7 +127,7 @@ Finding Installation::hashes() const {
 }
 
 std::string Installation::listed_hash(const fs::path& file) const {
-    for (const Entry& entry : entries_) {
+    for (const ListedFile& entry : entries_) {
         std::error_code ignored;
         if (entry.path.filename() == file.filename() && fs::equivalent(entry.path, file, ignored)) return entry.listed;
     }

@@ -20,7 +20,7 @@ public:
     std::string listed_hash(const std::filesystem::path& file) const;
 
 private:
-    struct Entry {
+    struct ListedFile {
         std::filesystem::path path;
         std::string listed, found, unreadable;
     };
@@ -28,7 +28,7 @@ private:
     void read_manifests(const std::filesystem::path& engine_folder);
     void read_entries();
 
-    std::vector<Entry> entries_;
+    std::vector<ListedFile> entries_;
     bool has_manifests_ = false;
     std::string manifest_problem_;
 };

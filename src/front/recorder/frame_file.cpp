@@ -52,13 +52,13 @@ std::uint64_t own_size(const Frame& whole) {
 /// Baseline TIFF 6.0, with one strip.
 std::string directory_for(const Frame& frame) {
     enum Kind : std::uint16_t { of_16_bits = 3, of_32_bits = 4, fraction = 5 };
-    struct Field {
+    struct TiffField {
         std::uint16_t tag;
         Kind kind;
         std::uint32_t count, value;
     };
     const std::uint32_t channels = eight_bit_channels(*frame.format);
-    const std::initializer_list<Field> fields{
+    const std::initializer_list<TiffField> fields{
         {256, of_32_bits, 1, frame.width},
         {257, of_32_bits, 1, frame.height},
         {258, of_16_bits, channels, channels == 1 ? 8 : numbers_at + 8},  // bits of a sample
@@ -72,7 +72,7 @@ std::string directory_for(const Frame& frame) {
         {283, fraction, 1, numbers_at},
         {296, of_16_bits, 1, 1}};  // in no unit
     std::string bytes = wire::pack(static_cast<std::uint16_t>(fields.size()));
-    for (const Field& field : fields) bytes += wire::pack(field.tag, field.kind, field.count, field.value);
+    for (const TiffField& field : fields) bytes += wire::pack(field.tag, field.kind, field.count, field.value);
     return bytes;
 }
 

@@ -118,7 +118,7 @@ public:
     }
 };
 
-class Workers {
+class WorkerRegistry {
 public:
     /// The shared one, which has no name, stays as the engine in the host's process would. A named one ends with
     /// its last model.
@@ -182,11 +182,11 @@ TransportChoice choose_transport(const Options& options) {
     if (options.isolate == Isolate::off) return {std::make_shared<DirectTransport>(), "the options ask for it"};
     const std::string reason = why_a_worker(options);
     if (reason.empty()) return {std::make_shared<DirectTransport>(), "SCONCE_ISOLATE is off"};
-    return {immortal<Workers>().named(options.worker), reason};
+    return {immortal<WorkerRegistry>().named(options.worker), reason};
 }
 
 std::shared_ptr<Connection> any_connection() {
-    std::shared_ptr<Transport> transport = immortal<Workers>().any();
+    std::shared_ptr<Transport> transport = immortal<WorkerRegistry>().any();
     if (!transport && DirectConnection::instance()->is_loaded()) return DirectConnection::instance();
     if (!transport) transport = choose_transport({}).transport;
     // A named worker must not end under the caller.

@@ -42,7 +42,7 @@ Json measure(const Model& model, const sconce_frame& frame, const BenchFlags& fl
     for (int i = 0; i < 3 || Clock::now() < warm_until; ++i) model.run(frame);
 
     constexpr std::size_t steps = 100;
-    Progress progress(flags.frames > 0 ? static_cast<std::size_t>(flags.frames) : steps);
+    ProgressBar progress(flags.frames > 0 ? static_cast<std::size_t>(flags.frames) : steps);
     std::vector<double> latencies;
     std::array<std::vector<double>, stages.size()> by_stage;
     for (double shown = 0; flags.frames > 0 ? std::ssize(latencies) < flags.frames

@@ -56,14 +56,14 @@ void show_log(std::int32_t level) { sconce_log_to_callback(show_log_line, nullpt
 
 void hide_log() { sconce_log_to_callback(nullptr, nullptr, 0); }
 
-Progress::~Progress() { hide(); }
+ProgressBar::~ProgressBar() { hide(); }
 
-void Progress::hide() {
+void ProgressBar::hide() {
     const std::lock_guard lock(screen);
     replace_bar("", "");
 }
 
-std::string Progress::figures(std::size_t done) const {
+std::string ProgressBar::figures(std::size_t done) const {
     std::string text = std::to_string(done) + (total_ == 0 ? " so far" : '/' + std::to_string(total_));
     if (done == 0) return text;
     const double rate = static_cast<double>(done) / seconds();
@@ -71,7 +71,7 @@ std::string Progress::figures(std::size_t done) const {
     return done >= total_ ? text : text + "  " + duration_text(static_cast<double>(total_ - done) / rate) + " left";
 }
 
-void Progress::show(std::size_t done) {
+void ProgressBar::show(std::size_t done) {
     static const bool is_terminal = isatty(2) != 0;
     const double since = seconds() - shown_at_;
     if (!is_terminal) {

@@ -12,7 +12,7 @@ namespace sconce::cli {
 
 void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work) {
     constexpr unsigned most_threads = 8;  // each holds whole images
-    Progress progress(count);
+    ProgressBar progress(count);
     std::atomic<std::size_t> next = 0;
     std::mutex mutex;
     std::size_t failed_at = count;

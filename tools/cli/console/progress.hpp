@@ -6,13 +6,13 @@
 namespace sconce::cli {
 
 /// A bar on stderr, if that is a terminal.
-class Progress {
+class ProgressBar {
 public:
     /// A total of zero is unknown. With `logged`, a stderr that is no terminal gets a line twice a minute.
-    explicit Progress(std::size_t total, bool logged = false) : total_(total), logged_(logged) {}
-    ~Progress();
-    Progress(const Progress&) = delete;
-    Progress& operator=(const Progress&) = delete;
+    explicit ProgressBar(std::size_t total, bool logged = false) : total_(total), logged_(logged) {}
+    ~ProgressBar();
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
 
     void add_to_total(std::size_t more) { total_ += total_ > 0 ? more : 0; }
     void show(std::size_t done);

@@ -189,7 +189,7 @@ Exit merge(const MergeFlags& flags) {
     const fs::path out = to_path(flags.out);
     RowReader reader;
     Tally tally;
-    Progress progress(places.size(), true);
+    ProgressBar progress(places.size(), true);
     for (const RowPosition& place : places) {
         progress.show(tally.rows());
         Json row = reader.read(place);
@@ -198,7 +198,7 @@ Exit merge(const MergeFlags& flags) {
         folder.append(row);
         tally.add(row);
     }
-    Progress::hide();
+    ProgressBar::hide();
     record.finished = gaps.empty();
     folder.end(record);
     tell("Joined " + std::to_string(parts.size()) + " of " + std::to_string(parts.begin()->second.record.shard->count) +

@@ -78,7 +78,7 @@ public:
         if (keeps_state_ && flags_.jobs > 1) tell("warning: the network keeps state, so --jobs is taken as 1");
         if (flags_.watch) tell("Watching for images. Ctrl-C ends the run");
 
-        Progress progress(total, !flags_.watch);
+        ProgressBar progress(total, !flags_.watch);
         const std::size_t jobs = keeps_state_ ? 1 : (flags_.jobs > 0 ? flags_.jobs : inspector.useful_jobs());
         const auto tick = [&] {
             progress.show(new_rows());
@@ -93,7 +93,7 @@ public:
         };
         keeping_rows([&] {
             run_in_parallel(*feed_, inspector, jobs, take_row, tick);
-            Progress::hide();
+            ProgressBar::hide();
             record_.finished = new_rows() == total || flags_.watch;
             if (folder_) folder_->end(record_);
         });
@@ -221,7 +221,7 @@ private:
         if (folder_) {
             folder_->append(row);
         } else {
-            Progress::hide();
+            ProgressBar::hide();
             print(to_text(row) + '\n');
         }
         tally_.add(row);

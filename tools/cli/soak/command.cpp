@@ -62,7 +62,7 @@ public:
         // By default each thread's heap keeps a varying number of free megabytes at its end, which no trim returns.
         mallopt(M_TRIM_THRESHOLD, 128 * 1024);
 #endif
-        Progress progress(100);
+        ProgressBar progress(100);
         const auto share_done = [&] {
             return flags_.frames > 0 ? static_cast<double>(sent_) / static_cast<double>(flags_.frames)
                                      : progress.seconds() / flags_.seconds;

@@ -11,7 +11,7 @@
 namespace sconce::cli {
 namespace {
 
-using Findings = std::vector<Answer::Finding>;
+using Findings = std::vector<Answer::LabelledItem>;
 
 Findings findings_of(const std::vector<sconce_item>& items) {
     Findings all;
@@ -43,13 +43,14 @@ void add_sample(const sconce_tensor& tensor, std::vector<float>& values) {
 void note(double& worst, double change) { worst = std::isnan(change) ? INFINITY : std::max(worst, change); }
 
 /// A pipeline classifies each crop, so its classes come in several rankings.
-std::vector<std::span<const Answer::Finding>> rankings(const Findings& classes) {
-    const auto crop = [](const Answer::Finding& one) {
+std::vector<std::span<const Answer::LabelledItem>> rankings(const Findings& classes) {
+    const auto crop = [](const Answer::LabelledItem& one) {
         return std::tuple(one.item.stage, one.item.parent_list, one.item.parent);
     };
-    std::vector<std::span<const Answer::Finding>> all;
+    std::vector<std::span<const Answer::LabelledItem>> all;
     for (auto first = classes.begin(), end = first; first != classes.end(); first = end) {
-        end = std::find_if(first, classes.end(), [&](const Answer::Finding& one) { return crop(one) != crop(*first); });
+        end = std::find_if(first, classes.end(),
+                           [&](const Answer::LabelledItem& one) { return crop(one) != crop(*first); });
         all.emplace_back(first, end);
     }
     return all;
@@ -60,10 +61,10 @@ void compare_classes(const Findings& expected, const Findings& found, double tol
     const auto after = rankings(found);
     deviation.findings |= before.size() != after.size();
     for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
-        const auto winner = std::ranges::find(before[i], after[i][0].label, &Answer::Finding::label);
+        const auto winner = std::ranges::find(before[i], after[i][0].label, &Answer::LabelledItem::label);
         deviation.findings |= winner == before[i].end() || before[i][0].item.score - winner->item.score > tolerance;
-        for (const Answer::Finding& one : before[i]) {
-            const auto same = std::ranges::find(after[i], one.label, &Answer::Finding::label);
+        for (const Answer::LabelledItem& one : before[i]) {
+            const auto same = std::ranges::find(after[i], one.label, &Answer::LabelledItem::label);
             if (same != after[i].end()) note(deviation.score, std::abs(one.item.score - same->item.score));
         }
     }
@@ -92,7 +93,7 @@ void compare_places(const Findings& expected, const Findings& found, Deviation& 
 }
 
 /// As a share of the pixels that either mask has in another class than its most frequent one.
-double mask_change(const std::vector<Answer::Run>& expected, const std::vector<Answer::Run>& found) {
+double mask_change(const std::vector<Answer::ClassRun>& expected, const std::vector<Answer::ClassRun>& found) {
     if (expected.empty() || found.empty() || expected.back().end != found.back().end)
         return expected.empty() && found.empty() ? 0 : 1;
     std::map<std::uint16_t, std::uint64_t> unchanged{{0, 0}};

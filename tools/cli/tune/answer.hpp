@@ -12,20 +12,20 @@ struct Answer {
     explicit Answer(const Result& result);
 
     /// Consecutive pixels of one class.
-    struct Run {
+    struct ClassRun {
         std::uint64_t end;
         std::uint16_t id;
     };
 
-    struct Finding {
+    struct LabelledItem {
         sconce_item item;  ///< Its pointers are not valid.
         std::string label;
     };
 
     std::optional<bool> passed;
-    std::vector<Finding> classes, boxes, regions;
+    std::vector<LabelledItem> classes, boxes, regions;
     std::optional<double> anomaly_score;
-    std::vector<Run> mask;
+    std::vector<ClassRun> mask;
     std::vector<float> tensors;  ///< A sample of each, one after the other.
 };
 

@@ -102,7 +102,7 @@ private:
         Deviation worst;
         std::vector<std::string> changed;
         std::size_t verdicts = 0;
-        Progress progress(images_.size());
+        ProgressBar progress(images_.size());
         for (const Image& image : images_) {
             if (!reference_ms_) break;
             const Deviation deviation = compare(
@@ -129,7 +129,7 @@ private:
 
     /// An image that FP32 cannot run is left out for all.
     void find_expected(const Model& model, std::uint32_t decoding) {
-        Progress progress(images_.size());
+        ProgressBar progress(images_.size());
         for (Image& image : images_) {
             try {
                 image.expected.emplace(model.run(Picture(image.path, decoding).frame()));

@@ -52,7 +52,7 @@ int point_at_taps(const Convolution& job, Place<V>& place, int rows, int first, 
 }
 
 template <class V>
-void convolve_directly(const Convolution& job, const Share& share, float* scratch) {
+void convolve_directly(const Convolution& job, const WorkItem& share, float* scratch) {
     const Place<V> start(share.first, job.output.height, job.output.width);
     const int part = share.part * part_channels;
     const int channels = at_most<V>(job.output.channels - part, part_channels);

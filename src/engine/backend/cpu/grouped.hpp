@@ -55,7 +55,7 @@ void multiply_group(const float* const* table, int taps, const GroupInputs<V, na
 
 /// For a 3 x 3 kernel with a stride of 1. Neighbouring outputs share most of their inputs, so each is loaded once.
 template <class V, bool narrow>
-void slide_over_groups(const Convolution& job, const Share& share, float* scratch) {
+void slide_over_groups(const Convolution& job, const WorkItem& share, float* scratch) {
     constexpr int size = 3, run = 7, span = run + size - 1;
     const Pixels& input = job.input;
     const int part = share.part * part_channels;
@@ -100,7 +100,7 @@ void slide_over_groups(const Convolution& job, const Share& share, float* scratc
 }
 
 template <class V, bool narrow>
-void convolve_groups_of(const Convolution& job, const Share& share, float* scratch) {
+void convolve_groups_of(const Convolution& job, const WorkItem& share, float* scratch) {
     const auto is_usual = [](const Window& axis) { return axis.size == 3 && axis.stride == 1 && axis.dilation == 1; };
     if (is_usual(job.down) && is_usual(job.across)) return slide_over_groups<V, narrow>(job, share, scratch);
     const Pixels& input = job.input;
@@ -132,7 +132,7 @@ void convolve_groups_of(const Convolution& job, const Share& share, float* scrat
 }
 
 template <class V>
-void convolve_groups(const Convolution& job, const Share& share, float* scratch) {
+void convolve_groups(const Convolution& job, const WorkItem& share, float* scratch) {
     (job.narrow_groups ? convolve_groups_of<V, true> : convolve_groups_of<V, false>)(job, share, scratch);
 }
 

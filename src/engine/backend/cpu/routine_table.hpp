@@ -27,7 +27,7 @@ void scale_pixels(const float* pixels, const float* factors, float* target, std:
 }
 
 template <class V>
-void blend_pixels(const Corners& corners, float* target, int channels) {
+void blend_pixels(const BilinearTaps& corners, float* target, int channels) {
     const float left = 1 - corners.right;
     const float upper = 1 - corners.lower;
     const V shares[4] = {V(left * upper), V(corners.right * upper), V(left * corners.lower),

@@ -47,7 +47,7 @@ struct Convolution {
 };
 
 /// Four pixels, and a place between them as shares of the right and the lower ones.
-struct Corners {
+struct BilinearTaps {
     const float *upper_left, *upper_right, *lower_left, *lower_right;
     float right, lower;
 };
@@ -59,7 +59,7 @@ struct Pooling {
 
 /// Some consecutive places, counted through all images, and one part of their channels. A place is an output pixel, or
 /// one of Winograd's tiles.
-struct Share {
+struct WorkItem {
     std::int64_t first;
     int count, part;
 };
@@ -77,9 +77,9 @@ constexpr int winograd_scratch = 2 * tile_points * point_stride + 6 * weight_str
 
 struct Routines {
     int lanes, panel;  ///< Floats in a vector, and in a whole panel.
-    void (*direct)(const Convolution&, const Share&, float* scratch);
-    void (*winograd)(const Convolution&, const Share&, float* scratch);
-    void (*grouped)(const Convolution&, const Share&, float* scratch);
+    void (*direct)(const Convolution&, const WorkItem&, float* scratch);
+    void (*winograd)(const Convolution&, const WorkItem&, float* scratch);
+    void (*grouped)(const Convolution&, const WorkItem&, float* scratch);
     void (*depthwise)(const Convolution&, std::int64_t row);
     void (*max_pool)(const Pooling&, std::int64_t row);
     void (*activate)(const Nonlinearity&, float* values, int count);
@@ -88,7 +88,7 @@ struct Routines {
     void (*sum)(const float* pixels, float* sums, std::int64_t count, int channels);
     void (*scale)(const float* pixels, const float* factors, float* target, std::int64_t count, int channels);
 
-    void (*blend)(const Corners&, float* target, int channels);
+    void (*blend)(const BilinearTaps&, float* target, int channels);
 };
 
 extern const Routines avx2, avx512;

@@ -165,7 +165,7 @@ SCONCE_HD void end_in_registers(V (&sums)[rows][vectors], const Writeback writeb
 }
 
 /// A few rows of a matrix product. Each row is `runs` runs of `depth` floats.
-struct Product {
+struct MatrixProduct {
     const float* const* rows;  ///< register_rows pointers for each run.
     int runs, depth;
     const float* weights;
@@ -176,7 +176,7 @@ struct Product {
 };
 
 template <class V, int rows, int vectors>
-SCONCE_FLATTEN void multiply_in_registers(const Product& product) {
+SCONCE_FLATTEN void multiply_in_registers(const MatrixProduct& product) {
     V sums[rows][vectors];
     SCONCE_UNROLL
     for (int r = 0; r < rows; ++r) {
@@ -217,7 +217,7 @@ SCONCE_FLATTEN void multiply_in_registers(const Product& product) {
 }
 
 template <class V, int most_rows = register_rows, int most_vectors = V::panel / V::lanes>
-SCONCE_HD void multiply(const Product& product, int rows, int vectors) {
+SCONCE_HD void multiply(const MatrixProduct& product, int rows, int vectors) {
     if constexpr (most_rows > 1) {
         if (rows < most_rows) return multiply<V, most_rows - 1, most_vectors>(product, rows, vectors);
     }

@@ -144,7 +144,7 @@ struct Winograd {
         }
     }
 
-    static void convolve(const Convolution& job, const Share& share, float* scratch) {
+    static void convolve(const Convolution& job, const WorkItem& share, float* scratch) {
         const int down = (job.output.height + tile_side - 1) / tile_side;
         const int across = (job.output.width + tile_side - 1) / tile_side;
         const Place<V> start(share.first, down, across);

@@ -23,11 +23,11 @@ void Workers::share(std::int64_t shares, int threads, const std::function<void(s
         for (std::int64_t share = 0; share < shares; ++share) work(share, 0);
         return;
     }
-    struct Run {
+    struct Cursor {
         std::atomic<std::int64_t> taken = 0;
         std::array<char, 120> own_cache_lines{};
     };
-    std::vector<Run> all(static_cast<std::size_t>(runs));
+    std::vector<Cursor> all(static_cast<std::size_t>(runs));
     start(static_cast<int>(runs), [&](int worker) {
         for (std::int64_t turn = 0; turn < runs; ++turn) {
             const std::int64_t run = (worker + turn) % runs;

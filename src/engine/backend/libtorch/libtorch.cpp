@@ -26,7 +26,7 @@ namespace {
 thread_local Log thread_log = nullptr;
 thread_local std::int64_t refused_on_cpu = 0;
 
-class PoolAllocator final : public c10::Allocator {
+class TorchAllocator final : public c10::Allocator {
 public:
     c10::DataPtr allocate(std::size_t bytes) override try {
         const bool pooled = bytes > 0 && Stream::exists() && Stream::current().device().is_cpu();
@@ -73,7 +73,7 @@ void print_to_log(const std::string& text) {
 }
 
 void set_switches() {
-    c10::SetCPUAllocator(&immortal<PoolAllocator>(), 1);
+    c10::SetCPUAllocator(&immortal<TorchAllocator>(), 1);
     at::Context& context = at::globalContext();
     context.setAllowTF32CuDNN(false);
     context.setAllowTF32CuBLAS(false);

@@ -61,7 +61,7 @@ private:
     }
 
     std::shared_ptr<void> operators_;  ///< They outlive the session.
-    std::optional<Session> session_;
+    std::optional<OnnxSession> session_;
     Counts rewrites_;
     bool channels_last_ = false;
 };

@@ -90,7 +90,7 @@ public:
         : OnnxNetwork(contents.model), contents_(&contents), settings_(build.settings) {
         refuse_foreign_providers();
         if (settings_.engine == EngineKind::tensorrt && !build.input_ranges.empty()) plan_engine(build);
-        const Session& first = own_session();
+        const OnnxSession& first = own_session();
         for (const auto& [op, places] : cache_ ? first.operators_on("CUDA") : std::map<std::string, int>())
             fallbacks_.emplace_back(op + " on cuda", places);
         for (const auto& [op, places] : first.operators_on("CPU")) fallbacks_.emplace_back(op + " on cpu", places);
@@ -113,7 +113,7 @@ public:
 private:
     struct LaneSession {
         std::shared_ptr<void> charge;
-        std::unique_ptr<Session> session;
+        std::unique_ptr<OnnxSession> session;
     };
 
     void plan_engine(const BuildOptions& build) {
@@ -157,7 +157,7 @@ private:
         cache_.emplace(caches.empty() ? os::to_path(settings_.engine_cache) : caches / "engines", key, source.progress);
     }
 
-    std::unique_ptr<Session> make_session(Stream& stream, const fs::path& engine_folder) const {
+    std::unique_ptr<OnnxSession> make_session(Stream& stream, const fs::path& engine_folder) const {
         Ort::SessionOptions options = contents_->options(settings_, stream.device());
         options.AddConfigEntry("session.record_ep_graph_assignment_info", "1");
         for (const auto& [symbol, size] : fixed_sizes_) options.AddFreeDimensionOverrideByName(symbol.c_str(), size);
@@ -167,11 +167,11 @@ private:
             add_tensorrt(options, stream, tensorrt);
         }
         add_cuda(options, stream, settings_.memory_limit > 0);
-        return std::make_unique<Session>(contents_->source, contents_->source.bytes, options, stream.device());
+        return std::make_unique<OnnxSession>(contents_->source, contents_->source.bytes, options, stream.device());
     }
 
     /// Parts of a divided graph are built at their first run, so that run belongs to the build.
-    void start_engine(Session& session, Stream& stream) const {
+    void start_engine(OnnxSession& session, Stream& stream) const {
         if (session.operators_on("Tensorrt").empty()) {
             fail(SCONCE_ERROR_MODEL, "TensorRT can run no part of ", contents_->source.name,
                  ". Its reasons are in the log, at the level debug. Use engine=onnxruntime");
@@ -186,7 +186,7 @@ private:
         if (session.operators_on("CUDA").empty() && session.operators_on("CPU").empty()) session.stop_waiting();
     }
 
-    const Session& own_session() const {
+    const OnnxSession& own_session() const {
         Stream& stream = Stream::current();
         std::unique_lock lock(mutex_);
         LaneSession& lane = lanes_[&stream];
@@ -194,7 +194,7 @@ private:
         if (lane.session) return *lane.session;
         if (contents_ == nullptr) fail(SCONCE_ERROR_INTERNAL, "a network for one lane was called from another");
         if (!cache_) return *(lane.session = make_session(stream, {}));
-        std::unique_ptr<Session> session;
+        std::unique_ptr<OnnxSession> session;
         cache_->use([&](const fs::path& folder) {
             session.reset();
             session = make_session(stream, folder);

@@ -23,7 +23,7 @@ public:
     Tensors run(const Tensors& inputs, OutputForm form) const override;
 
     std::vector<OperatorTime> profile(Stream& /*stream*/, const std::function<void()>& work) const override {
-        return Session::profile(work);
+        return OnnxSession::profile(work);
     }
 
 private:

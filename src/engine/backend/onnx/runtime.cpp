@@ -35,17 +35,17 @@ void ORT_API_CALL log_line(void* log, OrtLoggingLevel /*severity*/, const char* 
 }
 
 /// A device's pool, as ONNX Runtime asks for memory. It throws when the pool refuses, as ONNX Runtime's own arena does.
-class PoolAllocator : public OrtAllocator {
+class OnnxAllocator : public OrtAllocator {
 public:
-    explicit PoolAllocator(int gpu)
+    explicit OnnxAllocator(int gpu)
         : OrtAllocator{},
           is_cpu_(gpu == cpu_index),
           memory_(is_cpu_ ? "Cpu" : "Cuda", OrtDeviceAllocator, std::max(gpu, 0), OrtMemTypeDefault) {
         version = ORT_API_VERSION;
-        Alloc = [](OrtAllocator* self, std::size_t bytes) { return static_cast<PoolAllocator*>(self)->take(bytes); };
-        Free = [](OrtAllocator* self, void* block) { static_cast<PoolAllocator*>(self)->give_back(block); };
+        Alloc = [](OrtAllocator* self, std::size_t bytes) { return static_cast<OnnxAllocator*>(self)->take(bytes); };
+        Free = [](OrtAllocator* self, void* block) { static_cast<OnnxAllocator*>(self)->give_back(block); };
         Info = [](const OrtAllocator* self) -> const OrtMemoryInfo* {
-            return static_cast<const PoolAllocator*>(self)->memory_;
+            return static_cast<const OnnxAllocator*>(self)->memory_;
         };
     }
 
@@ -76,7 +76,7 @@ private:
 struct Runtime {
     std::mutex mutex;
     Ort::Env environment{nullptr};
-    std::map<int, PoolAllocator> allocators;
+    std::map<int, OnnxAllocator> allocators;
 };
 
 /// Leaves out where in its source an error arose: "FILE:LINE", and a signature or a condition if one follows.
@@ -139,7 +139,7 @@ const OrtMemoryInfo* lend_pool(Device& device) {
     auto& runtime = immortal<Runtime>();
     const std::lock_guard lock(runtime.mutex);
     const auto [entry, is_new] = runtime.allocators.try_emplace(device.index(), device.index());
-    PoolAllocator& allocator = entry->second;
+    OnnxAllocator& allocator = entry->second;
     if (is_new) runtime.environment.RegisterAllocator(&allocator);
     return allocator.Info(&allocator);
 }

@@ -92,7 +92,8 @@ Ort::SessionOptions session_options(const Settings& settings, Device& device, co
     return options;
 }
 
-Session::Session(const ModelSource& source, std::string_view model, const Ort::SessionOptions& options, Device& device)
+OnnxSession::OnnxSession(const ModelSource& source, std::string_view model, const Ort::SessionOptions& options,
+                         Device& device)
     : memory_(lend_pool(device)) {
     try {
         call_runtime(SCONCE_ERROR_MODEL, "", [&] {
@@ -110,12 +111,12 @@ Session::Session(const ModelSource& source, std::string_view model, const Ort::S
     }
 }
 
-Tensors Session::run(const Tensors& inputs) const {
+Tensors OnnxSession::run(const Tensors& inputs) const {
     Tensors outputs;
     call_runtime(SCONCE_ERROR_INFERENCE, "the network failed: ", [&] {
         Ort::IoBinding binding(session_);
         Tensors bound;
-        for (const Input& declared : inputs_) {
+        for (const GraphInput& declared : inputs_) {
             const Tensor& input = bound.emplace_back(to_dense(inputs.at(bound.size()), declared.type));
             binding.BindInput(
                 declared.name.c_str(),
@@ -136,7 +137,7 @@ Tensors Session::run(const Tensors& inputs) const {
     return outputs;
 }
 
-std::vector<OperatorTime> Session::profile(const std::function<void()>& work) {
+std::vector<OperatorTime> OnnxSession::profile(const std::function<void()>& work) {
     const os::PrivateFolder folder;
     Ort::RunOptions options;
     options.EnableProfiling((folder.path() / "profile").c_str());
@@ -162,7 +163,7 @@ std::vector<OperatorTime> Session::profile(const std::function<void()>& work) {
     return times;
 }
 
-std::map<std::string, int> Session::operators_on(const std::string& provider) const {
+std::map<std::string, int> OnnxSession::operators_on(const std::string& provider) const {
     std::map<std::string, int> counts;
     for (const auto& part : session_.GetEpGraphAssignmentInfo()) {
         if (part.GetEpName() != provider + "ExecutionProvider") continue;
@@ -171,6 +172,6 @@ std::map<std::string, int> Session::operators_on(const std::string& provider) co
     return counts;
 }
 
-void Session::stop_waiting() { run_options_.AddConfigEntry("disable_synchronize_execution_providers", "1"); }
+void OnnxSession::stop_waiting() { run_options_.AddConfigEntry("disable_synchronize_execution_providers", "1"); }
 
 }  // namespace sconce::onnx

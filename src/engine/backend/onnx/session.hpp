@@ -13,10 +13,10 @@ namespace sconce::onnx {
 Ort::SessionOptions session_options(const Settings& settings, Device& device, const ExternalData& data,
                                     const std::string& folder);
 
-class Session {
+class OnnxSession {
 public:
     /// Fails with the cause in the model's own terms, where it is a known one.
-    Session(const ModelSource& source, std::string_view model, const Ort::SessionOptions& options, Device& device);
+    OnnxSession(const ModelSource& source, std::string_view model, const Ort::SessionOptions& options, Device& device);
 
     /// Converts the inputs to the types that the model declares, and binds them and the outputs in the device's memory.
     /// It may be called from several threads at once.
@@ -32,7 +32,7 @@ public:
     void stop_waiting();
 
 private:
-    struct Input {
+    struct GraphInput {
         std::string name;
         Type type;
     };
@@ -40,7 +40,7 @@ private:
     mutable Ort::Session session_{nullptr};  ///< Its Run() changes nothing, but is not const.
     Ort::RunOptions run_options_;
     const OrtMemoryInfo* memory_;
-    std::vector<Input> inputs_;
+    std::vector<GraphInput> inputs_;
     std::vector<std::string> outputs_;
 };
 

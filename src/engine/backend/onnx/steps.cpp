@@ -58,18 +58,18 @@ struct Operator : Ort::CustomOpBase<Operator, Kernel, true> {
 // NOLINTEND(readability-identifier-naming)
 
 /// A dense input or output of a step.
-struct Floats {
+struct DenseFloats {
     float* data = nullptr;
     Shape shape;
 };
 
-Floats input_of(const Context& context, std::size_t place) {
+DenseFloats input_of(const Context& context, std::size_t place) {
     if (place >= context.GetInputCount()) return {};
     const Ort::ConstValue value = context.GetInput(place);
     return {const_cast<float*>(value.GetTensorData<float>()), value.GetTensorTypeAndShapeInfo().GetShape()};
 }
 
-Floats output_of(const Context& context, const Shape& shape) {
+DenseFloats output_of(const Context& context, const Shape& shape) {
     return {context.GetOutput(0, shape).GetTensorMutableData<float>(), shape};
 }
 
@@ -83,7 +83,7 @@ cpu::Pixels pixels_of(float* data, const Shape& shape) {
 }
 
 cpu::Pixels image_input(const Context& context) {
-    const Floats input = input_of(context, 0);
+    const DenseFloats input = input_of(context, 0);
     return pixels_of(input.data, input.shape);
 }
 
@@ -116,9 +116,9 @@ Shape shape_after(const cpu::Pixels& input, const Windows& windows, int channels
 
 /// The output is `join` of the two, which are broadcast against each other. This is the slow way, for rare shapes.
 template <class Join>
-Floats join_broadcast(const Context& context, Floats first, Floats second, const Join& join) {
+DenseFloats join_broadcast(const Context& context, DenseFloats first, DenseFloats second, const Join& join) {
     Shape shape(std::max(first.shape.size(), second.shape.size()), 1);
-    for (Floats* one : {&first, &second}) {
+    for (DenseFloats* one : {&first, &second}) {
         one->shape.insert(one->shape.begin(), shape.size() - one->shape.size(), 1);
         for (std::size_t axis = 0; axis < shape.size(); ++axis) {
             if (shape[axis] == 1) shape[axis] = one->shape[axis];
@@ -127,12 +127,12 @@ Floats join_broadcast(const Context& context, Floats first, Floats second, const
                      " and ", shape_text(second.shape));
         }
     }
-    const auto spread = [&](const Floats& one) {
+    const auto spread = [&](const DenseFloats& one) {
         Tensor view{"", Type::float32, shape, dense_strides(one.shape), {std::shared_ptr<void>(), one.data}};
         for (std::size_t axis = 0; axis < shape.size(); ++axis) view.strides[axis] *= one.shape[axis] == 1 ? 0 : 1;
         return to_dense(view, Type::float32);
     };
-    const Floats output = output_of(context, shape);
+    const DenseFloats output = output_of(context, shape);
     const Tensor left = spread(first);
     const Tensor right = spread(second);
     std::transform(left.as<float>(), left.as<float>() + count_of(shape), right.as<float>(), output.data, join);
@@ -150,13 +150,13 @@ void run_layer(const Context& context, const cpu::Layer& layer, const cpu::Pixel
         layer.run(input, pixels_of(residual, as_images), pixels_of(output, as_images), ending, winograd,
                   workers_of(context), allocate);
     };
-    const Floats residual = input_of(context, 1);
+    const DenseFloats residual = input_of(context, 1);
     if (context.GetInputCount() == 1 || residual.shape == shape)
         return run(residual.data, output_of(context, shape).data, epilogue);
 
     const std::shared_ptr<float> own = allocate(count_of(shape));
     run(nullptr, own.get(), epilogue.residual_last ? epilogue : cpu::Epilogue());
-    const Floats sum = join_broadcast(context, {own.get(), shape}, residual, std::plus());
+    const DenseFloats sum = join_broadcast(context, {own.get(), shape}, residual, std::plus());
     if (epilogue.residual_last) return;
     with_function<float>(epilogue.function, [&](const auto& apply) {
         std::transform(sum.data, sum.data + count_of(sum.shape), sum.data, apply);
@@ -214,7 +214,7 @@ Step convolution_step(cpu::Weights weights, const Windows& windows, cpu::Epilogu
 
 Step linear_step(const cpu::Weights& weights, cpu::Epilogue epilogue) {
     return [=, layer = cpu::Layer(*cpu::best_routines(), weights, {}, {}, false, allocate)](Context& context) {
-        Floats input = input_of(context, 0);
+        DenseFloats input = input_of(context, 0);
         const std::int64_t depth = std::exchange(input.shape.at(input.shape.size() - 1), layer.outputs());
         const std::int64_t rows = count_of(input.shape) / layer.outputs();
         run_layer(context, layer, pixels_of(input.data, {1, 1, rows, depth}), input.shape,
@@ -245,8 +245,8 @@ Step mean_step(bool keeps_axes) {
 
 Step scale_step() {
     return [](Context& context) {
-        const Floats image = input_of(context, 0);
-        const Floats factors = input_of(context, 1);
+        const DenseFloats image = input_of(context, 0);
+        const DenseFloats factors = input_of(context, 1);
         const cpu::Pixels input = pixels_of(image.data, image.shape);
         if (factors.shape != Shape{input.images, 1, 1, input.channels})
             return static_cast<void>(join_broadcast(context, image, factors, std::multiplies()));
