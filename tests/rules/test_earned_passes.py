@@ -34,6 +34,24 @@ def open_stages(open_line, tmp_path):
     return lambda **stages: open_line(write_pipeline(tmp_path, stages))
 
 
+def test_the_tip_of_an_anomalys_heat_does_not_pass_for_its_size(host, open_line, save):
+    """A crack of 60 pixels, of which 3 are above the threshold."""
+    crack = np.zeros((64, 96), np.uint8)
+    crack[30, 10:70], crack[30, 40:43] = 100, 200
+
+    def why(frame, **output):
+        recipe = reference.recipe("anomaly", {"threshold": 0.5} | output, color="gray")
+        model = open_line(save(torch.nn.ReLU(), recipe))
+        model.fail_if({"length": {"above": 20}})
+        return model.why(frame)
+
+    (doubt,) = why(crack)
+    assert "its size is not known" in doubt
+    assert "fails small ones too" in host.warnings()[0]
+    assert why(np.zeros_like(crack)) == why(crack, grow_threshold=0.5) == []
+    assert "length 60 px is above 20 px" in why(crack, grow_threshold=0.3)[0]
+
+
 def test_rules_can_state_their_frame(open_line, save):
     model = open_line(save(Drawn(), drawn()))
     model.fail_if(NO_PITS, frame={"width": 96, "height": 64, "pixel_format": ["rgb8", "BGR8"]})

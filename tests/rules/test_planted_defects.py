@@ -34,7 +34,10 @@ def write_model(folder, kind, is_tiled, rule):
     folder.mkdir()
     module, recipe = {
         "detect": (Spots(), spots(output={"max_boxes": 8})),
-        "anomaly": (torch.nn.Identity(), reference.recipe("anomaly", {"threshold": 0.5}, color="gray")),
+        "anomaly": (
+            torch.nn.Identity(),
+            reference.recipe("anomaly", {"threshold": 0.5, "grow_threshold": 0.5}, color="gray"),
+        ),
     }.get(kind, (Drawn(), drawn()))
     recipe["input"] |= TILES if is_tiled else {"width": 48, "height": 32}
     if kind != "pipeline":

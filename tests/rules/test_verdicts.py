@@ -172,7 +172,9 @@ def test_a_classifier_is_judged_by_its_best_class(open_line, save):
 
 
 def test_anomalies_are_judged_by_their_score_and_their_regions(open_line, save):
-    model = open_line(save(torch.nn.Identity(), reference.recipe("anomaly", color="gray")))
+    model = open_line(
+        save(torch.nn.Identity(), reference.recipe("anomaly", {"threshold": 0.5, "grow_threshold": 0.5}, color="gray"))
+    )
     model.fail_if({"anomaly_score": {"above": 0.7}}, {"label": "anomaly", "area": {"above": 20}})
     assert model.why(part((153, 0, 0, 5, 4))) == []
     assert model.why(part((204, 0, 0, 1, 1))) == ["the frame: anomaly score 0.8 is above 0.7"]

@@ -112,10 +112,11 @@ std::vector<std::string> warnings_about(const Rules& rules) {
         for (const Rule& rule : set.fail_if) {
             if (!set.stages[rule.stage].is_tip_only || std::ranges::none_of(rule.conditions, &Condition::is_size))
                 continue;
-            warnings.insert(cat("the rule \"", rule.name,
-                                "\" measures anomaly regions, which cover only the heat above ",
-                                "output.threshold and may be much smaller than the defect. Set output.grow_threshold ",
-                                "lower in the recipe, or equal to the threshold to measure only that heat"));
+            warnings.insert(
+                cat("the rule \"", rule.name,
+                    "\" measures anomaly regions, which cover only the heat above output.threshold. So it fails ",
+                    "small ones too. Set output.grow_threshold lower in the recipe, or equal to the threshold to ",
+                    "measure only that heat"));
         }
     }
     return {warnings.begin(), warnings.end()};

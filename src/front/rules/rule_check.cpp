@@ -130,6 +130,16 @@ private:
                });
     }
 
+    /// An anomaly's region that is only the tip of its heat, and would match if the defect were larger.
+    bool may_be_larger(const Item& item) {
+        if (!stage_.is_tip_only || rule_.list != SCONCE_LIST_REGIONS || rule_.if_absent) return false;
+        return has_label(item) && std::ranges::all_of(rule_.conditions, [&](const Condition& condition) {
+                   const double value = result_.measure(item, condition, rule_);
+                   return condition.is_size() ? condition.range.meets({.low = value}, false)
+                                              : condition.range.holds(value);
+               });
+    }
+
     bool lacks_keypoint(const Item& item) {
         return !rule_.conditions.empty() && rule_.conditions.back().measure >= Measure::keypoint_score &&
                std::isnan(result_.measure(item, rule_.conditions.back(), rule_));
@@ -155,6 +165,12 @@ private:
         const auto blame_it = [&](const auto& rest) { blame(rule_.list, index, [&] { return name(item) + rest(); }); };
         if (!std::isfinite(item.score)) return blame_it([] { return ": its score is NaN or infinite"; });
         const bool is_picked = matches(item);
+        if (!is_picked && may_be_larger(item) && !is_ignored(item, index)) {
+            return blame_it([] {
+                return ": its size is not known, because only the heat above output.threshold outlines it. Add "
+                       "output.grow_threshold to the recipe";
+            });
+        }
         const bool falls_short = !is_picked && rule_.if_absent && is_about_classes();
         if (!(is_picked || falls_short) || is_ignored(item, index)) return;
         if (falls_short) return blame_it([&] { return shortfall(item); });
