@@ -35,7 +35,7 @@ def pack(build: Build, stage: Path) -> list[Path]:
     (tree / "DEBIAN").mkdir()  # by which dpkg-shlibdeps knows the top, and so where $ORIGIN leads
     relations = relations_of(tree / PREFIX, stage)
     archive = stage / f"sconce-{build.version}-linux-x64-{build.kind}.tar.gz"
-    write_archive(tree / PREFIX, archive)
+    write_archive(tree / PREFIX, archive, level=4 if build.cuda else 9)  # the best is too slow for gigabytes
     version = f"{build.version}+{build.kind}"
     deb = stage / f"sconce_{version}_amd64.deb"
     write_deb(tree, version, relations, deb)
@@ -78,10 +78,10 @@ def distributions_packages(binaries: list[Path], scratch: Path) -> list[str]:
     return run.stdout.strip().removeprefix("shlibs:Depends=").split(", ")
 
 
-def write_archive(root: Path, archive: Path) -> None:
+def write_archive(root: Path, archive: Path, level: int) -> None:
     top = archive.name.removesuffix(".tar.gz")
     gzip = "pigz" if shutil.which("pigz") else "gzip"
-    command = ["tar", "--create", f"--file={archive}", f"--use-compress-program={gzip} -n -4", "--sort=name"]
+    command = ["tar", "--create", f"--file={archive}", f"--use-compress-program={gzip} -n -{level}", "--sort=name"]
     owner = ["--owner=0", "--group=0", "--numeric-owner"]
     subprocess.run([*command, *owner, f"--transform=s,^{root.name},{top},S", root.name], cwd=root.parent, check=True)
 

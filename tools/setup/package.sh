@@ -37,5 +37,6 @@ test_linux_packages() {
     need_build_tools
     need_packages git pkg-config gstreamer1.0-tools gstreamer1.0-plugins-good
     need_python test
+    compile release --target acme_operators
     SCONCE_CACHE=$cache "${python:?}" -m pytest -q tests/installer/linux
 }
