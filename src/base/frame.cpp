@@ -83,10 +83,11 @@ std::span<const std::byte> Rows::extent() const {
 
 void Rows::pack_into(std::byte* target) const {
     if (stride == static_cast<std::int64_t>(row_bytes)) {
-        std::memcpy(target, top, packed_bytes());
+        std::memcpy(target, top, static_cast<std::size_t>(packed_bytes()));
         return;
     }
-    for (std::uint32_t y = 0; y < count; ++y) std::memcpy(target + y * row_bytes, row(y), row_bytes);
+    for (std::uint32_t y = 0; y < count; ++y)
+        std::memcpy(target + y * row_bytes, row(y), static_cast<std::size_t>(row_bytes));
 }
 
 Rows rows_in(const sconce_plane& plane, std::uint64_t row_bytes, std::uint32_t count, sconce_status status) {

@@ -1,6 +1,7 @@
 #include "session/source.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "base/pipeline_file.hpp"
 #include "os/file.hpp"
@@ -112,7 +113,7 @@ StagedModel source_in_file(const std::string& path, const char* recipe, const Op
 }
 
 StagedModel source_in_memory(std::span<const std::byte> bytes, const char* recipe, const Options& options) {
-    if (bytes.size() > max_model_bytes) {
+    if (std::cmp_greater(bytes.size(), max_model_bytes)) {
         fail(SCONCE_ERROR_MODEL, "the model holds ", size_text(bytes.size()), ", above the limit of ",
              size_text(max_model_bytes));
     }

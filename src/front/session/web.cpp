@@ -73,7 +73,8 @@ void WebSession::make_room(std::uint64_t rows) {
     const std::uint64_t capacity = rows + rows / 2;
     const Slice larger = model_->lend(planes * capacity * row_bytes);
     for (std::size_t plane = 0; plane < planes && rows_ > 0; ++plane)
-        std::memcpy(larger.bytes().data() + plane * capacity * row_bytes, row(plane, 0), rows_ * row_bytes);
+        std::memcpy(larger.bytes().data() + plane * capacity * row_bytes, row(plane, 0),
+                    static_cast<std::size_t>(rows_ * row_bytes));
     buffer_ = larger;
     capacity_ = capacity;
 }
@@ -185,7 +186,7 @@ void WebSession::move_on(WebBlock& next, std::uint32_t rows, Slice history) noex
     const auto done = next.last ? rows : static_cast<std::uint32_t>(next.top - position_.top);
     rows_ = rows - done;
     for (std::size_t plane = 0; plane < like_.format->planes() && done > 0; ++plane)
-        std::memmove(row(plane, 0), row(plane, done), rows_ * like_.planes[0].row_bytes);
+        std::memmove(row(plane, 0), row(plane, done), static_cast<std::size_t>(rows_ * like_.planes[0].row_bytes));
     history_ = std::move(history);
     const std::string added = std::move(next.history_added);
     if (history_.buffer) std::memcpy(history_.bytes().data() + next.history_kept, added.data(), added.size());
