@@ -84,6 +84,29 @@ add_library(dependency::cudart INTERFACE IMPORTED GLOBAL)
 target_include_directories(dependency::cudart INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(dependency::cudart INTERFACE $<IF:$<BOOL:${wheel_cudart}>,${wheel_cudart},CUDA::cudart>)
 
+# So must cuDNN, cuBLASLt and NVRTC. cuDNN is no part of the toolkit, and Windows' LibTorch has only its DLL.
+find_path(SCONCE_CUDNN_INCLUDE cudnn_graph.h HINTS ${SCONCE_LIBTORCH}/../nvidia/cudnn/include ${CUDAToolkit_INCLUDE_DIRS}
+          ENV CUDNN_PATH PATH_SUFFIXES include DOC "The folder of cuDNN 9's headers")
+if(NOT SCONCE_CUDNN_INCLUDE)
+    message(FATAL_ERROR "cuDNN 9's headers were not found. Run: pip install --target FOLDER --no-deps "
+                        "nvidia-cudnn-cu${CUDAToolkit_VERSION_MAJOR}, and set CUDNN_PATH to FOLDER/nvidia/cudnn.")
+endif()
+add_library(dependency::cuda_libraries INTERFACE IMPORTED GLOBAL)
+target_include_directories(dependency::cuda_libraries INTERFACE ${SCONCE_CUDNN_INCLUDE})
+if(MSVC)
+    sconce_import_library(dependency::cuda_libraries INTERFACE cudnn64_9)
+    target_link_libraries(dependency::cuda_libraries INTERFACE CUDA::cublasLt CUDA::nvrtc)
+else()
+    foreach(name cudnn cublasLt nvrtc)
+        file(GLOB brought ${SCONCE_LIBTORCH}/../nvidia/*/lib/lib${name}.so.* ${SCONCE_LIBTORCH}/lib/lib${name}.so.*)
+        if(NOT brought)
+            unset(brought)
+            find_library(brought ${name} HINTS ${CUDAToolkit_LIBRARY_DIR} NO_CACHE REQUIRED)
+        endif()
+        target_link_libraries(dependency::cuda_libraries INTERFACE ${brought})
+    endforeach()
+endif()
+
 # Nothing names a symbol of torch_cuda's operators, and a linker that drops it leaves no CUDA at all.
 add_library(dependency::torch_cuda INTERFACE IMPORTED GLOBAL)
 target_link_options(dependency::torch_cuda INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--no-as-needed>)
@@ -92,4 +115,4 @@ if(MSVC) # at::cuda::warp_size(), which PyTorch's own extensions name for this p
 endif()
 sconce_torch_library(dependency::torch_cuda torch_cuda)
 sconce_torch_library(dependency::torch_cuda c10_cuda)
-target_link_libraries(dependency::torch_cuda INTERFACE dependency::torch dependency::cudart)
+target_link_libraries(dependency::torch_cuda INTERFACE dependency::torch dependency::cudart dependency::cuda_libraries)

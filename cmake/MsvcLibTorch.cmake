@@ -21,6 +21,17 @@ foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS ${CMAKE_BUILD_TYP
     endif()
 endforeach()
 
+# sconce_import_library(TARGET SCOPE NAME) links NAME.dll by way of NAME.def, which lies beside this file.
+function(sconce_import_library target scope name)
+    set(library ${PROJECT_BINARY_DIR}/${name}.lib)
+    set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${name}.def)
+    add_custom_command(OUTPUT ${library} DEPENDS ${exports} VERBATIM
+                       COMMAND ${CMAKE_AR} /nologo /machine:x64 /def:${exports} /out:${library})
+    add_custom_target(sconce_${name} DEPENDS ${library})
+    add_dependencies(${target} sconce_${name})
+    target_link_libraries(${target} ${scope} ${library})
+endfunction()
+
 # sconce_link_torch_openmp(TARGET): /openmp would bring vcomp140.dll, a second pool of threads that threads= does not
 # limit. LibTorch's libiomp5md.dll has the same functions, but comes without an import library.
 function(sconce_link_torch_openmp target)
@@ -28,13 +39,7 @@ function(sconce_link_torch_openmp target)
         message(FATAL_ERROR "${SCONCE_LIBTORCH}/lib has no libiomp5md.dll. Set SCONCE_LIBTORCH to one of PyTorch's own "
                             "x64 builds, which bring it.")
     endif()
-    set(stem ${CMAKE_CURRENT_BINARY_DIR}/libiomp5md)
-    add_custom_command(OUTPUT ${stem}.lib DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/libiomp5md.def VERBATIM
-                       COMMAND ${CMAKE_AR} /nologo /machine:x64 /def:${CMAKE_CURRENT_FUNCTION_LIST_DIR}/libiomp5md.def
-                               /out:${stem}.lib)
-    add_custom_target(sconce_openmp DEPENDS ${stem}.lib)
-    add_dependencies(${target} sconce_openmp)
-    target_link_libraries(${target} PRIVATE ${stem}.lib)
+    sconce_import_library(${target} PRIVATE libiomp5md)
     target_link_options(${target} INTERFACE /NODEFAULTLIB:vcomp /NODEFAULTLIB:vcompd)
 endfunction()
 

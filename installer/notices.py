@@ -80,6 +80,10 @@ def of_build(build: Build) -> Texts:
     # On Windows, PyTorch's wheel holds NVIDIA's libraries without their licence.
     if build.cuda and (eula := build.nvcc.parent.parent / "EULA.txt").is_file():
         texts["cuda-toolkit"] = [eula]
+    if build.cuda and build.system == "Windows":
+        texts["nvidia_cudnn"] = sorted(build.libtorch.parent.glob("nvidia_cudnn_*.dist-info/licenses/*"))
+        if not texts["nvidia_cudnn"]:
+            raise PackagingError(f"cuDNN's licence is missing. Install its wheel into {build.libtorch.parent}")
     return texts
 
 

@@ -51,6 +51,10 @@ def open_model(device, driver, checking_driver, tmp_path):
     def open_one(source, recipe=None, options=""):
         if isinstance(source, torch.nn.Module):
             source = reference.save(source, tmp_path / f"model-{next(numbers)}.pt", recipe)
+        if device == "cuda":
+            # Most tests hold the answer to FP32's, and open too many models to time the forms of each.
+            options += ";precision=fp32" if "precision=" not in options and Path(source).suffix != ".onnx" else ""
+            options += ";autotune=off" if "autotune=" not in options else ""
         options = f"device={device.split('-')[0]};{options};{os.environ.get('SCONCE_TEST_OPTIONS', '')}"
         opened.append(Model(driver if device == "cpu" else checking_driver, source, options))
         return opened[-1]

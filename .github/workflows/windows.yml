@@ -54,7 +54,7 @@ jobs:
         run: |
           $setup = "$env:RUNNER_TEMP\cuda.exe"
           Invoke-WebRequest https://developer.download.nvidia.com/compute/cuda/13.0.2/network_installers/cuda_13.0.2_windows_network.exe -OutFile $setup
-          $parts = 'nvcc', 'crt', 'nvvm', 'cudart', 'thrust', 'nvtx', 'cublas_dev', 'cusparse_dev', 'cusolver_dev'
+          $parts = 'nvcc', 'crt', 'nvvm', 'cudart', 'thrust', 'nvtx', 'nvrtc_dev', 'cublas_dev', 'cusparse_dev', 'cusolver_dev'
           $run = Start-Process $setup -ArgumentList (@('-s') + ($parts -replace '$', '_13.0')) -Wait -PassThru
           if ($run.ExitCode -ne 0) { throw "NVIDIA's installer ended with status $($run.ExitCode)" }
           "CUDA_PATH=$env:ProgramFiles\NVIDIA GPU Computing Toolkit\CUDA\v13.0", 'SCONCE_CUDA=ON' >> $env:GITHUB_ENV

@@ -17,7 +17,7 @@ internal static class ModelTests
             options.Worker = Lab.Isolated ? "第二" : null;
             options.RecipePath = recipe;
             options.SelfCheck = options.Graphs = options.Deterministic = options.Regions = false;
-            options.Mask = options.Rewrites = false;
+            options.Mask = options.Rewrites = options.Autotune = false;
             options.BatchDelay = TimeSpan.FromTicks(2500);
             options.KeepWarm = TimeSpan.Zero;
             options.Lanes = 2;
@@ -42,6 +42,22 @@ internal static class ModelTests
             () => Lab.Open("means", options => options.OperatorLibraries.Add(Lab.PathOf("no-operators.so"))));
         Check.Mentions("no-operators.so", missing.Message);
     }
+
+    public static void AnOnnxFileGivesWhatItsTorchScriptTwinGives()
+    {
+        if (!File.Exists(Lab.PathOf("demo.onnx"))) return; // this build has no ONNX Runtime
+        using Model script = Lab.Open("demo"), onnx = Model.Open(Lab.PathOf("demo.onnx"), Lab.Options());
+        byte[] part = File.ReadAllBytes(Lab.PathOf("demo.png"));
+        Result expected = script.RunEncoded(part), found = onnx.RunEncoded(part);
+        Check.Equal("OnnxRuntime Fp32", $"{found.Engine} {found.Precision}");
+        Check.That(expected.Regions.Count > 0, "the part has a defect");
+        Check.Same(expected.Regions.Select(region => region.Label), found.Regions.Select(region => region.Label));
+    }
+
+    public static void APipelineOfSeveralPrecisionsNamesTheOneThatRoundsMost() =>
+        Check.Same(
+            [ModelPrecision.Fp32, ModelPrecision.Tf32, ModelPrecision.Fp16],
+            ((string[])["fp32", "fp32+tf32", "tf32+fp16"]).Select(Precisions.Parse));
 
     public static void AModelOpensFromMemoryOrInTheBackground()
     {

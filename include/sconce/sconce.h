@@ -536,7 +536,7 @@ typedef struct sconce_result_info {
     const char* recipe_sha256;
     const char* rules_sha256;
     const char* device;      /* "cpu" or "cuda:0" */
-    const char* precision;   /* "fp32", "fp16" or "int8" */
+    const char* precision;   /* "fp32", "tf32", "fp16" or "int8" */
     uint64_t rules_revision; /* 0 without rules. It starts at 1, and rises with every change on this model handle */
     const char* engine;      /* what ran the network, as the option engine names it */
 

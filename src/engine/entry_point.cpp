@@ -49,7 +49,7 @@ private:
 };
 
 struct EngineHandler {
-    static std::string handle(const message::About& /*about*/) {
+    static std::string handle(const message::About& asked) {
         using Json = nlohmann::ordered_json;
         const CudaSupport& cuda = cuda_support();
         Json gpus = Json::array();
@@ -63,6 +63,7 @@ struct EngineHandler {
                    {"cards", gpus},
                    {"cards_problem", cuda.gpus.empty() ? Json(cuda.problem) : Json()}};
         for (const auto& [key, text] : about_backends()) about[key] = text.empty() ? Json() : Json(text);
+        if (asked.tries_nvrtc && cuda.built) about["nvrtc_problem"] = try_nvrtc();
         return about.dump();
     }
 

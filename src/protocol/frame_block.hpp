@@ -24,6 +24,21 @@ struct PlaneBlock {
     void fields(auto& io) { io(pixels, stride); }
 };
 
+/// How far the front library has copied the plane of a frame, where that is not simply all of it.
+struct StagingBlock {
+    /// The rows are copied in this many chunks.
+    static constexpr std::uint32_t chunks = 16;
+    static std::uint32_t first_row(std::uint32_t chunk, std::uint32_t rows) {
+        return static_cast<std::uint32_t>(std::uint64_t{rows} * chunk / chunks);
+    }
+
+    std::uint32_t rows =
+        0;       ///< Unless zero, it copies only the rows that Finished::rows_read named, which are so many.
+    Span flags;  ///< Unless empty, it is still copying. Each chunk has a 32-bit word here, which is set when it is
+                 ///< whole.
+    void fields(auto& io) { io(rows, flags); }
+};
+
 /// A Frame on the wire.
 struct FrameBlock {
     std::uint32_t format = 0, width = 0, height = 0;
@@ -34,9 +49,10 @@ struct FrameBlock {
     std::uint64_t tag = 0;
     double pixel_width_mm = 0, pixel_height_mm = 0;
     std::vector<FrameBlock> reference;  ///< One or none.
+    StagingBlock staging;
     void fields(auto& io) {
         io(format, width, height, roi, unbroken, planes, significant_bits, tag, pixel_width_mm, pixel_height_mm,
-           reference);
+           reference, staging);
     }
 };
 

@@ -19,7 +19,7 @@ using SconceEngineConnect = SconcePort(SCONCE_CALL*)(std::uint32_t version, Scon
 
 namespace sconce {
 
-constexpr std::uint32_t link_version = 6;
+constexpr std::uint32_t link_version = 7;
 constexpr const char* link_entry = "sconce_engine_connect";
 
 /// Sends a message's bytes, and returns those of its reply or throws its error.

@@ -69,7 +69,10 @@ struct Share : Message<Kind::share> {
 };
 
 /// Replies with JSON.
-struct About : Message<Kind::about, std::string> {};
+struct About : Message<Kind::about, std::string> {
+    bool tries_nvrtc = false;  ///< It also compiles one line, which takes a moment.
+    void fields(auto& io) { io(tries_nvrtc); }
+};
 
 /// Makes a buffer known. The address is the one thing here that belongs to a process.
 struct Attach : Message<Kind::attach> {
@@ -135,13 +138,15 @@ struct Opened {
     bool decode_gray = false;         ///< Image files are to be decoded with SCONCE_DECODE_GRAY.
     bool decode_window = false;       ///< The same for SCONCE_DECODE_WINDOW.
     bool assumes_16_bits = false;     ///< A recipe scales a 16-bit frame by its depth, and does not give that depth.
+    bool uploads = false;             ///< Its device works on copies of the frames.
+    bool resizes_once = false;        ///< One resize is all that reads a frame, so it may be staged in part, or late.
 
     // Set by the front library.
     std::optional<PipelineRecipe> pipeline;
     PixelSize pixel_size;  ///< That of its recipe, or of its pipeline.
     void fields(auto& io) {
         io(lanes, sha256, description, why_no_frames, device, threads, stages, recipe_sha256, recipe_origin, rules,
-           rules_origin, why_no_web, decode_gray, decode_window, assumes_16_bits);
+           rules_origin, why_no_web, decode_gray, decode_window, assumes_16_bits, uploads, resizes_once);
     }
 };
 
@@ -198,7 +203,10 @@ struct Run : Message<Kind::run> {
     bool self_check = false;         ///< In place of either, and with no result.
     std::optional<WebBlock> web;     ///< The one frame is the rows of a web that are still needed.
     std::vector<Allocation> spares;  ///< Each saves a Lease, which costs a worker a round trip.
-    void fields(auto& io) { io(model, operation, frames, tensors, tag, extras, self_check, web, spares); }
+    bool asks_for_rows = false;      ///< For Finished::rows_read.
+    void fields(auto& io) {
+        io(model, operation, frames, tensors, tag, extras, self_check, web, spares, asks_for_rows);
+    }
 };
 
 /// Finishes a request that still waits, with that status. Replies false if it has already left the queue.
@@ -233,7 +241,10 @@ struct Finished : Message<Kind::finished> {
     std::string error;
     std::vector<ResultBlock> results;
     std::vector<Allocation> used;  ///< The sizes of the memory that it took, as a guess at the next request's.
-    void fields(auto& io) { io(operation, status, error, results, used); }
+
+    /// If asked for: the rows of the first frame's window that the model reads, in order. Empty if all are needed.
+    std::vector<std::uint32_t> rows_read;
+    void fields(auto& io) { io(operation, status, error, results, used, rows_read); }
 };
 
 /// A request of many tiles, crops or frames has finished another run of a network, so its watchdog starts again.

@@ -15,18 +15,19 @@ namespace sconce {
 enum class EngineKind : std::int32_t { automatic, libtorch, onnxruntime, tensorrt };
 constexpr std::array<std::string_view, 4> engine_names{"auto", "libtorch", "onnxruntime", "tensorrt"};
 
-enum class Precision : std::int32_t { fp32, fp16, int8 };
-constexpr std::array<std::string_view, 3> precision_names{"fp32", "fp16", "int8"};
+/// `tf32` is FP32, but for convolutions on tensor cores, which read 10 bits of each fraction.
+enum class Precision : std::int32_t { automatic, fp32, tf32, fp16, int8 };
+constexpr std::array<std::string_view, 5> precision_names{"auto", "fp32", "tf32", "fp16", "int8"};
 
 /// The options that the engine acts on. Zero means "not given".
 struct Settings {
     static constexpr std::int32_t any_device = -2, cpu = cpu_index;
     std::int32_t device = any_device;  ///< Otherwise a GPU's index.
     EngineKind engine = EngineKind::automatic;
-    std::optional<Precision> precision;  ///< Empty: FP32, or what an ONNX file was saved in.
-    bool half = false;  ///< It rounds more than FP32 does: in FP16, or once the model has been read, in INT8.
+    Precision precision = Precision::automatic;  ///< Settled once the model has been read.
+    bool half = false;                           ///< In FP16, or once the model has been read, in INT8.
     bool graphs = true, self_check = true, rewrites = true, deterministic = false;
-    std::optional<bool> regions, mask, probabilities;
+    std::optional<bool> regions, mask, probabilities, autotune;
     std::uint64_t batch_delay_us = 0, keep_warm_us = 0;
     std::uint32_t lanes = 1, batch = 1, threads = 0;
     Priority priority = Priority::normal;
@@ -34,9 +35,13 @@ struct Settings {
     std::vector<std::string> operator_libraries;  ///< Full paths.
     std::string engine_cache;                     ///< A folder's full path. Empty: the user's own cache folder.
     std::string reference;  ///< The full path of the good image that frames are compared with, or empty.
+
+    /// Whether the network rounds more than FP32 does.
+    bool is_coarse() const { return half || precision == Precision::tf32; }
+
     void fields(auto& io) {
         io(device, engine, precision, half, graphs, self_check, rewrites, deterministic, regions, mask, probabilities,
-           batch_delay_us, keep_warm_us, lanes, batch, threads, priority, memory_limit, operator_libraries,
+           autotune, batch_delay_us, keep_warm_us, lanes, batch, threads, priority, memory_limit, operator_libraries,
            engine_cache, reference);
     }
 };

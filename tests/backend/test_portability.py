@@ -31,7 +31,7 @@ class Placed(nn.Module):
         return self.norm(self.conv(image))[:, self.order - 4096] * gains + ramp
 
 
-def as_if_traced_on_a_card(traced, path):
+def as_if_traced_on_a_gpu(traced, path):
     file, edits = io.BytesIO(), set()
     torch.jit.save(traced, file)
     with zipfile.ZipFile(file) as source, zipfile.ZipFile(path, "w") as target:
@@ -55,7 +55,7 @@ def test_a_trace_from_either_device_runs_on_this_one(open_model, tmp_path, origi
     network, image = Placed().eval(), torch.rand(1, 3, 12, 16)
     traced = torch.jit.trace(network, image)
     traced = torch.jit.freeze(traced) if frozen else traced
-    source = traced if origin == "cpu" else as_if_traced_on_a_card(traced, tmp_path / "card.pt")
+    source = traced if origin == "cpu" else as_if_traced_on_a_gpu(traced, tmp_path / "card.pt")
     found = output(open_model(source, options=f"precision={precision}"), image)
     np.testing.assert_allclose(found, network(image).detach(), atol=within)
 

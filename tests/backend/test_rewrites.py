@@ -28,16 +28,10 @@ class Net(nn.Module):
 
 
 @pytest.fixture
-def precision(device):
-    """A GPU rewrites only in FP16."""
-    return "fp16" if device == "cuda" else "fp32"
-
-
-@pytest.fixture
-def check(open_model, rng):
+def check(open_model, device, rng):
     """Holds a function's answer against PyTorch's and the plain graph's, and returns the rewrites that fired."""
 
-    def run(function, precision="fp32"):
+    def run(function, precision="fp16" if device == "cuda" else "fp32"):
         if precision == "fp32" and not VECTORS:
             pytest.skip("the FP32 rewrites need AVX2")
         module = function if isinstance(function, nn.Module) else Net(function)
@@ -174,8 +168,40 @@ def source_changed_meanwhile(_, x):
     grown_and_kept=(grown_and_kept, None),
     source_changed_meanwhile=(source_changed_meanwhile, None),
 )
-def test_upsampling_joins_the_concatenation_only_where_that_keeps_the_answer(check, precision, function, fired):
-    assert check(function, precision).get("upsample_concat") == fired
+def test_upsampling_joins_the_concatenation_only_where_that_keeps_the_answer(check, function, fired):
+    assert check(function).get("upsample_concat") == fired
+
+
+class Decoder(Net):
+    """As a script it asks for ranks, and takes its skips from a list."""
+
+    def forward(self, x):
+        skips = [x]
+        y = self.first(x)
+        skips.append(y)
+        y = self.second(y[:, :, ::4, ::4]).relu()
+        skips.append(y)
+        skips.pop()
+        y = self.second(functional.interpolate(y, scale_factor=2.0))
+        return torch.cat([functional.interpolate(y, scale_factor=2.0), skips[-1], skips.pop(0)], 1) * len(skips)
+
+
+class DecoderThatChooses(Net):
+    """What its list holds depends on the image, and so does the length of a loop."""
+
+    def forward(self, x):
+        for _ in range(x.size(1)):
+            x = functional.interpolate(x, scale_factor=1.0) + 1
+        skips = [x, 2 * x]
+        if bool(x[0, 0, 0, 0] > x[0, 0, 0, 1]):
+            skips.append(3 * x)
+        return torch.cat([functional.interpolate(self.first(x[:, :, ::2, ::2]), scale_factor=2.0), skips.pop()], 1)
+
+
+def test_a_scripted_decoder_is_joined_as_a_traced_one_is(check):
+    assert check(Decoder(None))["upsample_concat"] == 1
+    for _ in range(4):
+        check(DecoderThatChooses(None))
 
 
 def link_read_twice(_, x):
@@ -209,17 +235,17 @@ def operand_changed_meanwhile(_, x):
     started_in_place=(started_in_place, None),
     operand_changed_meanwhile=(operand_changed_meanwhile, None),
 )
-def test_pointwise_chains_are_joined_only_where_that_keeps_the_answer(check, precision, function, fired):
-    assert check(function, precision).get("pointwise") == fired
+def test_pointwise_chains_are_joined_only_where_that_keeps_the_answer(check, function, fired):
+    assert check(function).get("pointwise") == fired
 
 
 @on_the_cpu
-def test_the_kernels_of_a_card_work_in_fp16(check):
+def test_the_kernels_of_a_gpu_work_in_fp16(check):
     def function(net, x):
         y = torch.cat([grown(net.halve(net.first(x).relu())), x], 1)
         return torch.cat([grown(y[..., ::2, ::2]), y], 1).mul(2).sigmoid() * x[:, :1]
 
-    assert check(function, "fp16") == {"convolution": 1, "upsample_concat": 2, "pointwise": 1}
+    assert check(function, "fp16") == {"convolution": 2, "upsample_concat": 2, "pointwise": 1}
 
 
 @on_the_cpu

@@ -10,6 +10,7 @@ from torch import nn
 
 import networks
 import reference
+from driver import SconceError
 
 RECIPE = reference.recipe("raw", width=32, height=32, **reference.IMAGENET)
 
@@ -76,7 +77,7 @@ class Forked(Convolving):
 @pytest.mark.parametrize("trace", [False, True])
 @pytest.mark.parametrize(
     ("kind", "fused"),
-    [(Residual, 2), (Broadcast, 1), (ReadTwice, 0), (ChangedMeanwhile, 0), (Viewed, 1), (Widened, 0), (Forked, 0)],
+    [(Residual, 2), (Broadcast, 1), (ReadTwice, 1), (ChangedMeanwhile, 1), (Viewed, 1), (Widened, 2), (Forked, 2)],
 )
 def test_convolutions_are_fused_only_where_that_keeps_the_answer(open_model, rng, kind, fused, trace):
     module = kind()
@@ -112,9 +113,39 @@ def test_fp32_has_no_tf32_even_beside_an_fp16_model(open_model, rng):
     half = open_model(module, RECIPE, "precision=fp16")
     full = open_model(torch.jit.trace(module, torch.rand(1, 3, 32, 32)), RECIPE)
     frame = reference.scene(rng, 50, 40)
-    assert half.description["fused_convolutions"] == 17
+    assert half.description["fused_convolutions"] == 20
     assert error_of(half, module, frame) < 1e-2
     assert error_of(full, module, frame) < 2e-5
+
+
+def test_the_default_is_what_pytorch_does_on_that_device(open_model, device, rng):
+    module, has_tf32 = Residual(), device == "cuda" and torch.cuda.get_device_capability() >= (8, 0)
+    model = open_model(module, RECIPE, "precision=auto")
+    assert model.description["precision"] == ("tf32" if has_tf32 else "fp32")
+    assert error_of(model, module, reference.scene(rng, 50, 40)) < (2e-3 if has_tf32 else 1e-6)
+    assert open_model(nn.Linear(32, 4), RECIPE, "precision=auto").description["precision"] == "fp32"
+    if not has_tf32:
+        with pytest.raises(SconceError, match=r"precision=tf32 cannot run .* has no TF32"):
+            open_model(module, RECIPE, "precision=tf32")
+
+
+class EveryConvolution(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.up = nn.ConvTranspose2d(3, 4, 3, stride=2, padding=2, output_padding=1, dilation=2)
+        self.line, self.volume = nn.Conv1d(4, 4, 3, 2, groups=2, bias=False), nn.Conv3d(1, 2, 2, padding=(0, 1, 2))
+
+    def forward(self, x):
+        x = self.up(x)
+        return torch.cat([self.line(x[0, :, 0]).flatten(), self.volume(x[:, None]).flatten()])
+
+
+@pytest.mark.parametrize("trace", [False, True])
+def test_the_calls_that_allow_tf32_keep_the_arguments_of_every_convolution(open_model, rng, trace):
+    """FP16 makes the same calls, and a CPU can run those."""
+    module = EveryConvolution()
+    model = open_model(torch.jit.trace(module, torch.rand(1, 3, 32, 32)) if trace else module, RECIPE, "precision=fp16")
+    assert error_of(model, module, reference.scene(rng, 50, 40)) < 2e-3
 
 
 def test_a_network_that_depends_on_its_layout_runs_plainly(open_model, rng):
@@ -135,7 +166,8 @@ def test_a_network_that_depends_on_its_layout_runs_plainly(open_model, rng):
 def test_the_benchmarks_u_net_keeps_its_tuning(open_model, tmp_path):
     network = networks.Network("U-Net", lambda _: networks.UNet(), "segment", 64)
     network.save(tmp_path / "u.pt")
-    assert open_model(tmp_path / "u.pt", options="precision=fp16").description["fused_convolutions"] == 43
+    rewrites = open_model(tmp_path / "u.pt", options="precision=fp16").description["rewrites"]
+    assert rewrites == {"convolution": 47, "max_pool": 1, "upsample_concat": 4, "upsample": 1}
 
 
 def test_a_network_that_mixes_its_images_runs_them_singly(open_model, rng):
@@ -159,7 +191,7 @@ def test_deterministic_gives_the_same_bits_alone_and_in_company(open_model, rng)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
-def test_a_plain_network_replays_as_a_graph_on_a_card(open_model, device, rng, precision):
+def test_a_plain_network_replays_as_a_graph_on_a_gpu(open_model, device, rng, precision):
     module = Residual()
     model = open_model(module, RECIPE, f"precision={precision};lanes=2")
     expected = device == "cuda" and "graphs=off" not in os.environ.get("SCONCE_TEST_OPTIONS", "")

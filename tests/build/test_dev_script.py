@@ -141,6 +141,7 @@ def test_libtorch_and_onnx_runtime_follow_the_toolkit(pc, toolkit, index, wheel)
     pc.run("build", CUDA_PATH=pc.folder / "CUDA", CUDA_HOME="another toolkit", STAND_IN_CUDA=toolkit)
     assert pc.called("cmake", "--preset")[0]["environment"]["CUDA_HOME"] == str(pc.folder / "CUDA")
     assert pc.called("python", "-m", "pip")[0]["words"][-1] == f"https://download.pytorch.org/whl/{index}"
+    assert pc.called("python", "-m", "pip")[1]["words"][-1].startswith(f"nvidia-cudnn-{index[:4]}==9.")
     assert f"-DSCONCE_ONNXRUNTIME={pc.folder}/App Data/sconce/{wheel}" in pc.called("cmake", "--preset")[0]["words"]
 
 

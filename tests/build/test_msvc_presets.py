@@ -19,7 +19,7 @@ LISTS = [
 DECLARED = re.findall(r"^ *sconce_dependency\(\w+ HEADERS ([^)]*)\)", "".join(map(Path.read_text, LISTS)), re.MULTILINE)
 # Each package of vcpkg with its targets, and the headers of those that are only headers.
 PACKAGES = dict(words.split("VCPKG")[1].split(maxsplit=1) for words in DECLARED if "VCPKG" in words)
-PACKAGES |= {"Threads": "Threads::Threads", "CUDAToolkit": "CUDA::cudart"}
+PACKAGES |= {"Threads": "Threads::Threads", "CUDAToolkit": "CUDA::cudart CUDA::cublasLt CUDA::nvrtc"}
 HEADERS = [words.split()[0] for words in DECLARED if "VCPKG" not in words]
 
 
@@ -54,6 +54,7 @@ class Pc:
         shutil.rmtree(self.libtorch, ignore_errors=True)
         write(self.libtorch / "include/ATen/ATen.h")
         write(self.libtorch / "include/torch/csrc/api/include/torch/version.h")
+        write(self.libtorch.parent / "nvidia/cudnn/include/cudnn_graph.h")
         for name in TORCH + (["c10_cuda", "torch_cuda"] if cuda else []):
             write(self.libtorch / f"lib/{name}.lib")
             write(self.libtorch / f"lib/{name}.dll", f"MZ\0KERNEL32.dll\0{runtime}\0")
@@ -149,7 +150,10 @@ def test_cuda_is_kept_by_the_linker_and_must_be_nvccs(pc):
     assert "nvcc is CUDA 13.0, but LibTorch uses" in pc.configure()
     pc.install_libtorch(cuda=13)
     assert pc.configure() == ""
-    assert "/INCLUDE:?warp_size@cuda@at@@YAHXZ" in pc.commands("sconce_engine")[-1]
+    *before, link = pc.commands("sconce_engine")
+    assert "/INCLUDE:?warp_size@cuda@at@@YAHXZ" in link
+    assert "cudnn64_9.lib" in link
+    assert any("cudnn64_9.def" in line for line in before)
 
 
 def test_the_engine_folder_has_the_runtime_and_only_the_present_libtorch(pc):

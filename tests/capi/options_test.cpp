@@ -19,7 +19,7 @@ TEST(Options, EachMistakeIsNamed) {
         {"device=gpu", "auto, cpu, cuda or cuda:N"},
         {"device=cuda:-1", "cuda:N"},
         {"device=cpu,lanes=2", "\"cpu,lanes=2\""},
-        {"precision=int4", "fp32, fp16, int8"},
+        {"precision=int4", "auto, fp32, tf32, fp16, int8"},
         {"lanes=0", "from 1 to"},
         {"queue=99999999999999999999", "from 1 to"},
         {"memory_limit=-1MB", "such as 240MB"},

@@ -72,10 +72,11 @@ def test_a_sound_installation_passes(install, tmp_path):
     assert report.having("not_applicable") == [
         "driver",
         "card",
+        "nvrtc",
         "onnx_runtime",
         "self_check",
     ]  # the demo has no golden sample
-    assert (len(report), report.having("fail")) == (17, [])
+    assert (len(report), report.having("fail")) == (18, [])
     assert set(report.having("warn")) <= {"memory_flat"}  # a sanitizer keeps freed memory back
     assert report["model_hash"]["found"] == f"its SHA-256 is {sha256(DEMO)}, as in the package"
     assert report["installed_files"]["found"] == "all 5 files have their SHA-256"
@@ -216,6 +217,12 @@ def test_the_driver_and_card_are_held_against_the_build(install, driver, capabil
     assert (report["driver"]["status"], report["card"]["status"]) == (driver_status, card_status)
     assert f"CUDA {driver // 1000}.{driver % 1000 // 10}" in report["driver"]["found"]
     assert (f"sm_{capability}" if capability else "it is too old") in report["card"]["found"]
+
+
+def test_a_build_with_cuda_compiles_one_line_even_without_a_gpu():
+    report = examine()
+    has_cuda = json.loads(sconce("--version").stdout)["engine"]["cuda"]
+    assert report["nvrtc"]["status"] == ("pass" if has_cuda else "not_applicable")
 
 
 def test_a_bundle_has_the_report_and_the_logs_and_no_image_or_model(install, tmp_path):

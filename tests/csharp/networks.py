@@ -1,6 +1,7 @@
 """Writes the models and pictures that csharp/Sconce.Tests opens into the given folder."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import api_models
 import grey_detector
 import marks
 import reference
+from driver import BUILD, ROOT
 from fixed import Fixed
 
 
@@ -148,11 +150,19 @@ def write_packed_bmp(path, picture, bits):
     path.write_bytes(b"BM" + np.array(fields, "<u4").tobytes() + palette + rows)
 
 
+def copy_demo(folder):
+    shutil.copy(ROOT / "models/demo.pt", folder)
+    shutil.copy(ROOT / "models/samples/scratched.png", folder / "demo.png")
+    if any(BUILD.glob("*/onnxruntime")):
+        shutil.copy(ROOT / "models/demo.onnx", folder)
+
+
 def write(folder):
     folder.mkdir(parents=True, exist_ok=True)
     write_models(folder)
     write_pipeline(folder)
     write_pictures(folder)
+    copy_demo(folder)
     write_scan(folder / "scan.dcm")
     (folder / "speckled.grey").write_bytes(grey_detector.write(folder).tobytes())
     return folder

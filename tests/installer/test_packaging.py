@@ -163,7 +163,11 @@ def test_an_msvc_build_takes_the_licences_of_vcpkgs_ports_and_of_cuda(tmp_path):
         write(tmp_path / "installed/share" / port / "copyright")
     write(tmp_path / "cuda/EULA.txt")
     folder = described(tmp_path, licences=tmp_path / "installed", nvcc=tmp_path / "cuda/bin/nvcc.exe")
-    assert set(notices.of_build(Build.read(folder, "Windows", 64))) == {"opencv4", "spdlog", "zlib", "cuda-toolkit"}
+    build = Build.read(folder, "Windows", 64)
+    with pytest.raises(PackagingError, match="cuDNN's licence is missing"):
+        notices.of_build(build)
+    write(tmp_path / "nvidia_cudnn_cu13-9.19.dist-info/licenses/License.txt")
+    assert set(notices.of_build(build)) == {"opencv4", "spdlog", "zlib", "cuda-toolkit", "nvidia_cudnn"}
 
 
 def test_an_msvc_build_keeps_the_cpp_runtime_in_the_installer_and_libtorch_beside_it(tmp_path, monkeypatch):

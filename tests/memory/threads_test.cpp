@@ -10,7 +10,7 @@ namespace sconce {
 namespace {
 
 TEST(ThreadPool, DoesEveryRowOnceHoweverItIsCut) {
-    ThreadPool pool;
+    os::ThreadPool pool;
     for (int round = 0; round < 300; ++round) {
         std::vector<int> visits(static_cast<std::size_t>(1 + round % 37));
         pool.run(static_cast<int>(visits.size()), 1 + round % 5, [&](int first, int last) {
@@ -21,7 +21,7 @@ TEST(ThreadPool, DoesEveryRowOnceHoweverItIsCut) {
 }
 
 TEST(ThreadPool, RunsItsPartsAtOnceAndPassesOnAHelpersError) {
-    ThreadPool pool;
+    os::ThreadPool pool;
     std::latch all_started(3);
     const auto fail_on_helpers = [&, caller = std::this_thread::get_id()](int /*first*/, int /*last*/) {
         all_started.arrive_and_wait();

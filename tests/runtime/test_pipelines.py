@@ -211,6 +211,24 @@ def test_a_stage_takes_another_networks_raw_output(open_pipeline, rng):
         np.testing.assert_allclose(result["tensors"][f"raw/{index}/output"], wanted, atol=1e-5)
 
 
+def test_tensors_beyond_their_share_of_the_memory_limit_wait_on_the_host(open_pipeline, rng):
+    """Each takes 1 MB, and a sixteenth of the limit is 2.5 MB."""
+    body, head = nn.Conv2d(1, 16, 1), nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
+    body_recipe = reference.recipe("segment", {"mask": False, "regions": False}, color="gray", width=128, height=128)
+    takes_logits = {"format": 1, "task": "classify", "warm_up": [[1, 16, 128, 128]], "output": {"top": 2}}
+    model = open_pipeline(
+        {"name": "find", "model": (marks.MarkFinder(), FINDER)},
+        {"name": "body", "model": (body, body_recipe), "from": "find", "take": "boxes", "top": 5},
+        {"name": "head", "model": (head, takes_logits), "from": "body", "take": "tensor"},
+        options="memory_limit=40MB",
+    )
+    image = marks.scatter_marks(rng, 200, 150)
+    classes = model.examine(image)["classes"]
+    for index, box in enumerate(marks.true_boxes(image)[:5]):
+        crop = image[window(box, 0, image.shape)]
+        assert_graded(classes, [BOXES, index], crop, nn.Sequential(body, head), body_recipe | {"output": {"top": 2}})
+
+
 class TwoViews(nn.Module):
     def forward(self, image):
         return image, 1 - image

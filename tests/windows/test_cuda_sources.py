@@ -12,7 +12,11 @@ import torch
 from driver import ROOT
 from wine import MSVC
 
-HOST_SOURCES = sorted(ROOT.glob("src/engine/**/cuda/*.cpp"))
+HOST_SOURCES = [
+    source
+    for source in sorted(ROOT.glob("src/engine/**/*.cpp"))
+    if source.parent.name == "cuda" or "SCONCE_WITH_CUDA" in source.read_text()
+]
 KERNELS = sorted(ROOT.glob("src/engine/**/*.cu"))
 
 
@@ -39,7 +43,7 @@ def run(command, folder):
 def test_the_host_side_compiles_without_a_warning(toolkit, tmp_path, source):
     # The Linux wheels supply the headers that only a CUDA build of LibTorch has, and those of cuBLAS and the like.
     linux = Path(torch.__file__).parent
-    folders = [toolkit / "include", linux / "include", linux.parent / "nvidia/cu13/include"]
+    folders = [toolkit / "include", linux / "include", *linux.parent.glob("nvidia/cu[1d]*/include")]
     command = [*command_of(source), "-DSCONCE_WITH_CUDA"]
     run([*command, *(f"-external:I{folder}" for folder in folders), source], tmp_path)
     assert b"cuda" in (tmp_path / f"{source.stem}.obj").read_bytes()

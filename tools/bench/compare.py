@@ -31,8 +31,8 @@ ROWS = """A row is KIND, for all of its networks, or KIND:NETWORK. The kinds are
   tuned      the same by the engine that sconce tune chooses
   script     the same from the TorchScript file
   tensorrt   a lent frame by TensorRT, beside its network alone and the link; needs the tensorrt package
-  usual      a frame, beside the usual LibTorch recipe
-  steady     a frame every 200 ms, the first frame, and the pool
+  usual      a frame with no options, and a lent one, beside the usual LibTorch recipe
+  steady     a frame every 200 ms, the first frame, the pool, and an open from the cache
   compile    the network alone beside torch.compile; lent and ordinary frames beside the link
   sustained  frames a second from eight threads and from batches, beside torch.compile and the link
   pt2        a compiled package, beside the TorchScript file

@@ -128,7 +128,7 @@ def _classifier(name: str, architecture: str, target: float | None = None) -> Ne
 
 NETWORKS = [
     _classifier("ResNet-50", "resnet50", target=6),
-    Network("U-Net", lambda _: settled(UNet()), "segment", 512, target=4),
+    Network("U-Net", lambda _: settled(UNet()), "segment", 512, target=5),
     Network("YOLO", yolo.seeded, "detect", 640, traced=True),
     Network("ViT-B16", _vit, "classify", 224, traced=True),
 ]

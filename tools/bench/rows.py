@@ -83,13 +83,15 @@ def usual(bench: Workbench, network: Network) -> list[Figure]:
         best.append(report.get("best", -1))
         return [report["p50_ms"]]
 
-    with TimedModel(bench, model) as sconce:
+    with TimedModel(bench, model) as sconce, TimedModel(bench, model, by_default=True) as unset:
         # The peer loads its model at each turn, so it gets few.
-        ours, theirs = bench.take_turns(sconce.lent, peer, turns=3)
+        ours, by_default, theirs = bench.take_turns(sconce.lent, unset.ordinary, peer, turns=3)
         answer = Answer(best=best[0]) if network.task == "classify" else Answer(mask=np.asarray(Image.open(mask)))
         most = 1 / network.target if network.target else None
         figure = Figure(LENT, percentile(ours), "ms", "The usual recipe", percentile(theirs), most=most)
+        with_no_options = replace(figure, what=f"{FRAME}, with no options", ours=percentile(by_default), most=0.5)
         return [
+            _compared(with_no_options, bench, unset.answer(), answer),
             _compared(figure, bench, sconce.answer(), answer),
             Figure("Its p99", percentile(ours, 0.99), "ms", "Its p50", percentile(ours), most=1.2),
         ]
@@ -100,12 +102,12 @@ def compiled(bench: Workbench, network: Network) -> list[Figure]:
     with TimedModel(bench, bench.torchscript(network)) as sconce:
         sides = peer.network, sconce.network, sconce.lent, sconce.ordinary
         theirs, alone, lent, ordinary = map(percentile, bench.take_turns(*sides))
-        figure = Figure("Network alone", alone, "ms", "torch.compile", theirs, most=1)
+        figure = Figure("Network alone", alone, "ms", "torch.compile", theirs, most=0.8)
         return [
             _compared(figure, bench, sconce.answer(), peer.answer()),
             Figure(LENT, lent, "ms", *link.budget("Network", alone), most=1),
             Figure(LENT, lent, "ms", "torch.compile, network alone", theirs, charted=True),
-            Figure("Ordinary frame to result", ordinary, "ms", "Lent + 0.3 ms", lent + 0.3, most=1),
+            Figure("Ordinary frame to result", ordinary, "ms", "Lent + 0.2 ms", lent + 0.2, most=1),
         ]
 
 
@@ -132,6 +134,7 @@ def steady(bench: Workbench, network: Network) -> list[Figure]:
             firsts.append(sconce.first_ms)
     with TimedModel(bench, model) as sconce:
         firsts.append(sconce.first_ms)
+        later_open = Figure("A later open", sconce.open_seconds, "s", "The limit", 3, most=1)
         p50, pool = percentile(sconce.lent(bench.seconds)), sconce.pool_bytes() / 1e6
         spaced = percentile(sconce.lent(5 * bench.seconds, PERIOD), 0.99)
     cadence = [Figure("p99 at one frame every 200 ms", spaced, "ms", "Back-to-back p50", p50, most=1.3)]
@@ -139,11 +142,11 @@ def steady(bench: Workbench, network: Network) -> list[Figure]:
         with TimedModel(bench, model, KEEP_WARM) as sconce:
             warm = percentile(sconce.lent(5 * bench.seconds, PERIOD), 0.99)
         cadence = [replace(cadence[0], most=None), replace(cadence[0], what=f"The same with {KEEP_WARM}", ours=warm)]
-    limit = partial(Figure, against="The limit", theirs=240, most=1) if network.target else Figure
     return [
         *cadence,
         Figure("First frame after open", percentile(firsts), "ms", "Back-to-back p50", p50, most=1.5),
-        limit("Device pool, one lane", pool, "MB"),
+        Figure("Device pool, one lane", pool, "MB", "The limit", 240, most=1),
+        later_open,
     ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,11 +14,14 @@ from workbench import Workbench
 
 
 class TimedModel:
-    def __init__(self, bench: Workbench, model: Path, options: str = "") -> None:
+    def __init__(self, bench: Workbench, model: Path, options: str = "", by_default: bool = False) -> None:
         self._mask = bench.folder / "mask.png"
-        words = [str(bench.program("timed")), str(model), f"{bench.options};{options}", str(bench.image())]
+        options = f"{bench.defaults if by_default else bench.options};{options}"
+        words = [str(bench.program("timed")), str(model), options, str(bench.image())]
+        start = time.perf_counter()
         self._process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.first_ms: float = self._call("first")
+        self.open_seconds = time.perf_counter() - start - self.first_ms / 1000  # with the start of its process
 
     def __enter__(self) -> Self:
         return self

@@ -58,9 +58,13 @@ class Workbench:
         return self.device != "cpu"
 
     @property
+    def defaults(self) -> str:
+        """No option that changes how the network runs."""
+        return f"device={self.device};threads={self.threads};regions=off"
+
+    @property
     def options(self) -> str:
-        precision = "fp16" if self.on_gpu else "fp32"
-        return f"device={self.device};precision={precision};threads={self.threads};regions=off"
+        return f"{self.defaults};precision={'fp16' if self.on_gpu else 'fp32'}"
 
     @property
     def machine(self) -> str:

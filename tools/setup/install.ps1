@@ -107,6 +107,9 @@ function Install-Python([string]$list) {
     if ($torchBuild -ne 'cpu' -and $list -ne 'zoo') {
         $index = "https://download.pytorch.org/whl/$torchBuild"
         Invoke-Program $script:python $install tools/setup/runtime.txt '--index-url' $index
+        # For its headers. PyTorch's wheel has only cuDNN's DLLs.
+        $cudnn = "nvidia-cudnn-$($torchBuild.Substring(0, 4))==9.19.0.56"
+        Invoke-Program $script:python '-m' pip install '--disable-pip-version-check' '--no-deps' $cudnn
     }
     Invoke-Program $script:python $install "tools/setup/$list.txt"
     Set-Content -LiteralPath $stamp $wanted

@@ -41,6 +41,9 @@ public enum ModelPrecision
 #pragma warning disable CA1720 // It is the precision's usual name.
     Int8,
 #pragma warning restore CA1720
+
+    /// <summary>Convolutions in TF32, and all else in single precision: PyTorch's default on a GPU.</summary>
+    Tf32,
 }
 
 /// <summary>What runs the network.</summary>

@@ -13,7 +13,7 @@ public sealed class ModelOptions
     /// <summary>By default <see cref="ComputeDevice.Auto"/>. A GPU that does not work is an error.</summary>
     public ComputeDevice? Device { get; set; }
 
-    /// <summary>By default <see cref="ModelPrecision.Fp32"/>, or what an ONNX file was saved in.</summary>
+    /// <summary>By default what PyTorch uses on that device, or what an ONNX file was saved in.</summary>
     public ModelPrecision? Precision { get; set; }
 
     /// <summary>By default <see cref="InferenceEngine.Auto"/>.</summary>
@@ -79,6 +79,9 @@ public sealed class ModelOptions
 
     /// <summary>False runs the plain network, with none of its faster forms.</summary>
     public bool? Rewrites { get; set; }
+
+    /// <summary>Whether the first open times the faster forms of each layer. On a GPU it does by default.</summary>
+    public bool? Autotune { get; set; }
 
     /// <summary>How many frames may wait, beyond those that run. By default 16.</summary>
     public int? QueueLength { get; set; }

@@ -16,7 +16,7 @@ internal sealed class OptionList
     {
         if (options is null) return;
         Add("device", options.Device?.ToString());
-        Add("precision", Word((int?)options.Precision, "fp32", "fp16", "int8"));
+        Add("precision", Word((int?)options.Precision, "fp32", "fp16", "int8", "tf32"));
         Add("engine", Word((int?)options.Engine, "auto", "libtorch", "onnxruntime", "tensorrt"));
         Add("engine_cache", options.EngineCacheFolder);
         Add("pixel_size", options.PixelSize?.ToString());
@@ -36,6 +36,7 @@ internal sealed class OptionList
         Add("batch", Number(options.Batch));
         Add("batch_delay", ShortTime(options.BatchDelay));
         Add("keep_warm", ShortTime(options.KeepWarm));
+        Add("autotune", Switch(options.Autotune));
         Add("rewrites", Switch(options.Rewrites));
         Add("queue", Number(options.QueueLength));
         Add("backlog", Number(options.Backlog));

@@ -14,7 +14,7 @@ public sealed class ModelDescription
         Task = all["task"].Choice<ModelTask>() ?? 0;
         Device = all["device"].Text;
         DeviceReason = all["device_reason"].Text ?? "";
-        Precision = all["precision"].Choice<ModelPrecision>() ?? 0;
+        Precision = Precisions.Parse(all["precision"].Text);
         Engine = all["engine"].Choice<InferenceEngine>() ?? 0;
         Lanes = (int)(all["lanes"].Number ?? 0);
         Batch = (int)(all["batch"].Number ?? 0);

@@ -15,7 +15,7 @@ internal sealed unsafe class Provenance
         RecipeSha256 = Utf8.Decode(info.recipe_sha256);
         RulesSha256 = Utf8.Decode(info.rules_sha256);
         Device = Utf8.Decode(info.device);
-        Precision = Enum.TryParse(Utf8.Decode(info.precision), ignoreCase: true, out ModelPrecision known) ? known : 0;
+        Precision = Precisions.Parse(Utf8.Decode(info.precision));
         Engine = Enum.TryParse(Utf8.Decode(info.engine), ignoreCase: true, out InferenceEngine engine) ? engine : 0;
         RulesRevision = (long)info.rules_revision;
     }

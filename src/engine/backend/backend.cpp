@@ -4,6 +4,8 @@
 #include "base/error.hpp"
 #include "base/immortal.hpp"
 #include "base/limits.hpp"
+#include "os/path.hpp"
+#include "os/user.hpp"
 
 namespace sconce {
 namespace {
@@ -61,6 +63,12 @@ std::unique_ptr<ModelFile> open_model_file(const ModelSource& source) {
         if (auto file = backend.open(source)) return file;
     }
     fail(SCONCE_ERROR_MODEL, source.name, ' ', what_it_is(source));
+}
+
+std::filesystem::path engine_cache_folder(const Settings& settings) {
+    if (!settings.engine_cache.empty()) return os::to_path(settings.engine_cache);
+    const std::filesystem::path caches = os::cache_folder();
+    return caches.empty() ? caches : caches / "engines";
 }
 
 Backend::About about_backends() {

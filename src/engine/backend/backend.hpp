@@ -2,6 +2,7 @@
 // A new back end is a folder beside this file, and a line in engine/backends.cpp.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -44,6 +45,10 @@ struct NetworkFacts {
     /// What the file was saved in, if it cannot be converted.
     std::optional<Precision> precision;
 
+    /// Whether a GPU can run it in TF32, and whether that leaves all but convolutions in FP32, as PyTorch does.
+    enum class Tf32 { no, on_request, by_default };
+    Tf32 tf32 = Tf32::no;
+
     std::string cpu_only;          ///< Why, if it is.
     std::string gpu_only;          ///< Likewise.
     std::string capture_obstacle;  ///< Why it cannot be a CUDA graph, if that is plain without trying.
@@ -55,6 +60,8 @@ struct NetworkFacts {
     /// Whether one call may change the answers of later calls.
     bool has_memory() const { return keeps_state && !only_caches; }
 };
+
+class FormChoices;
 
 struct BuildOptions {
     Device& device;
@@ -70,6 +77,9 @@ struct BuildOptions {
 
     /// For each input, once the trials have shown them. An engine that is compiled for its shapes is built only then.
     std::span<const InputRange> input_ranges = {};
+
+    /// For a tuned network. Without them, each of its operators takes its usual form.
+    std::shared_ptr<FormChoices> choices = nullptr;
 };
 
 /// A model that has been read and checked, and is not on a device yet.
@@ -139,5 +149,8 @@ void install_backends(const std::vector<Backend>& table);
 std::unique_ptr<ModelFile> open_model_file(const ModelSource& source);
 
 Backend::About about_backends();
+
+/// The option engine_cache, or its default. Empty for a user without a home.
+std::filesystem::path engine_cache_folder(const Settings& settings);
 
 }  // namespace sconce

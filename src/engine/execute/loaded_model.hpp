@@ -39,6 +39,7 @@ struct LoadedModel {
     /// It takes the images that allocate_images() gives, in whatever form the model's own code takes them.
     std::unique_ptr<ImageAdapter> network;
     ImageForm image_form;
+    std::shared_ptr<FormChoices> choices;  ///< Null unless its forms are chosen by timing.
 
     /// The inputs and outputs of one image at warm-up, without their data. Empty if it could not be warmed up.
     Tensors inputs, outputs;

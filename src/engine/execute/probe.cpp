@@ -147,7 +147,7 @@ double relative_difference(std::span<const float> expected, std::span<const floa
 }
 
 std::string disagreement(const LoadedModel& model, const Values& expected, const Values& found) {
-    const double limit = model.settings.half ? 2e-2 : 1e-3;
+    const double limit = model.settings.is_coarse() ? 2e-2 : 1e-3;
     const auto same_size = [](const auto& a, const auto& b) { return a.size() == b.size(); };
     if (!std::equal(expected.begin(), expected.end(), found.begin(), found.end(), same_size))
         return "its outputs have other sizes";

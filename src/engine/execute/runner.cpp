@@ -33,7 +33,10 @@ Runner::Runner(const LoadedModel& model, Stream& stream) : model_(model), stream
 
 void Runner::reset_buffers() {
     buffers_.uploads.clear();
-    if (model_.recipe.input) buffers_.preprocessor.emplace(*model_.recipe.input, stream_);
+    if (model_.recipe.input) {
+        buffers_.uploader.emplace(*model_.recipe.input, stream_);
+        buffers_.preprocessor.emplace(*model_.recipe.input, stream_);
+    }
     buffers_.task = make_task(model_.recipe.task, model_.recipe, stream_);
     buffers_.raw_task = make_task(task_info(SCONCE_TASK_RAW), model_.recipe, stream_);
 }
@@ -106,7 +109,9 @@ void Runner::prepare(std::span<const InputView> views, const Tensors& inputs, st
         for (std::size_t i = 0; i < count; ++i) {
             const InputView& view = views[i];
             Frame& frame =
-                frames.emplace_back(view.on_device ? view.frame : upload(stream_, view.frame, buffers_.uploads[2 * i]));
+                frames.emplace_back(view.on_device ? view.frame
+                                                   : buffers_.uploader->run(view.frame, view.placement, view.staging,
+                                                                            buffers_.uploads[2 * i]));
             if (!model_.takes_reference() || frame.reference) continue;
             const Frame fixed = model_.reference.part_for(frame);
             frame.reference = std::make_shared<Frame>(
@@ -154,32 +159,38 @@ Tensors Runner::infer(const Tensors& inputs, const Captured* captured, const Run
         }
         for (std::size_t i = 0; i < outcomes.size(); ++i) {
             const Tensors own = entry_of(wanted, i, outcomes.size());
-            outcomes[i].outputs.push_back({own[0].shape, std::move(read_values(own).at(0))});
+            // A copy, since the next run overwrites a graph's outputs.
+            copy_tensor(outcomes[i].outputs.emplace_back(allocate_tensor(Type::float32, own[0].shape)), own[0]);
         }
     }
     return reduced;
 }
 
-Tensors Runner::upload_tensors(const Tensors& inputs, const Captured* captured) {
-    Tensors on_device = inputs;
+/// Those on the device are copied too, since a network may overwrite its inputs.
+Tensors Runner::upload_tensors(const Tensors& inputs, bool on_device, const Captured* captured) {
+    Tensors copies = inputs;
     stream_.mark(started);
     stage(stream_, "sconce upload", uploaded, [&] {
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const std::uint64_t bytes = dense_bytes(inputs[i].type, inputs[i].shape);
-            on_device[i].data =
+            copies[i].data =
                 captured != nullptr ? captured->inputs[i].data : stream_.allocate(std::max<std::uint64_t>(bytes, 1));
-            if (bytes > 0) stream_.upload(on_device[i].data.get(), std::span(inputs[i].as<const std::byte>(), bytes));
+            if (on_device) {
+                copy_tensor(copies[i], inputs[i]);
+            } else if (bytes > 0) {
+                stream_.upload(copies[i].data.get(), std::span(inputs[i].as<const std::byte>(), bytes));
+            }
         }
     });
     stream_.mark(preprocessed);
-    return on_device;
+    return copies;
 }
 
 Outcome Runner::run(const Tensors& inputs, const HostMemory& memory) {
     // A graph serves only if it takes the inputs, and gives the outputs, as they are.
     const bool is_bare = model_.recipe.task.has(gives::tensors) && model_.image_form.is_plain();
     const Captured* captured = is_bare ? find_graph(inputs) : nullptr;
-    const Tensors on_device = upload_tensors(inputs, captured);
+    const Tensors on_device = upload_tensors(inputs, false, captured);
     Tensors outputs;
     stage(stream_, "sconce network", inferred, [&] {
         if (captured != nullptr) captured->graph->replay();
@@ -194,11 +205,11 @@ Outcome Runner::run(const Tensors& inputs, const HostMemory& memory) {
     return outcome;
 }
 
-Outcome Runner::run(const Tensors& inputs, const Placement& placement, const HostMemory& memory,
+Outcome Runner::run(const Tensors& inputs, bool on_device, const Placement& placement, const HostMemory& memory,
                     const RunOptions& run_options) {
     const Captured* captured = run_options.profile ? nullptr : find_graph(inputs);
     Outcome outcome;
-    const Tensors reduced = infer(upload_tensors(inputs, captured), captured, run_options, {&outcome, 1});
+    const Tensors reduced = infer(upload_tensors(inputs, on_device, captured), captured, run_options, {&outcome, 1});
     Task::Finish step;
     stage(stream_, "sconce postprocess", downloaded, [&] { step = buffers_.task->fetch(reduced, placement, memory); });
     finish({&step, 1}, {&outcome, 1}, true);

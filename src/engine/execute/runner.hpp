@@ -18,16 +18,11 @@ struct InputView {
     const HostMemory* input_memory = nullptr;  ///< If the input tensor is to be kept.
     bool on_device = false;
     bool is_tile = false;  ///< Its regions are left to the caller.
-};
-
-/// One of a network's outputs for one image, as dense floats on the host.
-struct KeptOutput {
-    Shape shape;
-    std::vector<float> values;
+    Staging staging;
 };
 
 struct Outcome : TaskResult {
-    std::vector<KeptOutput> outputs;
+    Tensors outputs;  ///< Those that RunOptions names, for this image, as dense floats on the device.
 };
 
 /// What a caller wants besides the task's findings.
@@ -51,7 +46,7 @@ public:
     Outcome run(const Tensors& inputs, const HostMemory& memory);
 
     /// The same with the recipe's task, whose findings go where `placement` says.
-    Outcome run(const Tensors& inputs, const Placement& placement, const HostMemory& memory,
+    Outcome run(const Tensors& inputs, bool on_device, const Placement& placement, const HostMemory& memory,
                 const RunOptions& run_options);
 
     /// Captures the network and the task's fixed part at the warm-up shape. Fails unless a replay on fresh input
@@ -75,6 +70,7 @@ private:
     /// All that grows with the frames.
     struct Buffers {
         std::vector<Scratch> uploads;  ///< Two for each image: its own, and a fixed reference's.
+        std::optional<Uploader> uploader;
         std::optional<Preprocessor> preprocessor;
         std::unique_ptr<Task> task, raw_task;
     };
@@ -83,7 +79,7 @@ private:
     const Captured* find_graph(const Tensors& inputs) const;
     std::size_t batch_of(std::span<const InputView> views) const;
     void prepare(std::span<const InputView> views, const Tensors& inputs, std::span<Outcome> outcomes);
-    Tensors upload_tensors(const Tensors& inputs, const Captured* captured);
+    Tensors upload_tensors(const Tensors& inputs, bool on_device, const Captured* captured);
     Tensors infer(const Tensors& inputs, const Captured* captured, const RunOptions& run_options,
                   std::span<Outcome> outcomes);
     void finish(std::span<const Task::Finish> steps, std::span<Outcome> outcomes, bool trace);

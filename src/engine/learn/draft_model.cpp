@@ -79,7 +79,7 @@ std::map<std::string, std::string> DraftModel::golden_sample() try {
     golden["outputs"] = Json::array({golden_values(model().network->run({tensor}, model().form()).at(0))});
     // Rounding to halves or to bytes differs from one processor to the next.
     const NetworkFacts& facts = model().facts;
-    if (model().settings.half || facts.precision.value_or(Precision::fp32) != Precision::fp32 ||
+    if (model().settings.is_coarse() || facts.precision.value_or(Precision::fp32) != Precision::fp32 ||
         !facts.cpu_only.empty())
         golden["tolerance"] = 0.05;
     const std::vector<std::uint8_t> png = encode_png(picture);

@@ -1,5 +1,6 @@
 #include "load/description.hpp"
 
+#include "backend/form_choices.hpp"
 #include "base/json.hpp"
 #include "base/pipeline_file.hpp"
 #include "load/engine_choice.hpp"
@@ -23,6 +24,12 @@ Json counts_json(const Counts& counts) {
     Json json = Json::object();
     for (const auto& [name, places] : counts) json[name] = places;
     return json;
+}
+
+/// The layers' forms are of no account where the plain network has won.
+Counts timed_forms(const LoadedModel& model) {
+    if (!model.choices || !model.network) return {};
+    return model.network->rewrites().empty() ? Counts{{"plain", 1}} : model.choices->counts();
 }
 
 Json model_json(const LoadedModel& model, bool opened) {
@@ -58,6 +65,7 @@ Json model_json(const LoadedModel& model, bool opened) {
         {"channels_last", model.network && model.network->channels_last()},
         {"fused_convolutions", rewrites.value("convolution", 0)},
         {"rewrites", rewrites},
+        {"forms", counts_json(timed_forms(model))},
         {"fallbacks", counts_json(model.network ? model.network->fallbacks() : Counts())},
         {"graph", {{"captured", model.why_no_graph.empty() && opened}, {"reason", text_or_null(model.why_no_graph)}}},
         {"background", model.recipe.output.background},

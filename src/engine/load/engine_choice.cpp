@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "memory/devices.hpp"
+
 namespace sconce {
 namespace {
 
@@ -26,16 +28,18 @@ BuildOptions::InputRange range_of(const LoadedModel& model, const Shape& probe) 
 }  // namespace
 
 std::string_view precision_name(const LoadedModel& model) {
-    return name_of(model.settings.precision.value_or(Precision::fp32));
+    return name_of(model.settings.precision == Precision::automatic ? Precision::fp32 : model.settings.precision);
 }
 
 void settle_precision(LoadedModel& model) {
     Settings& settings = model.settings;
     const std::optional<Precision> saved = model.facts.precision;
-    const Precision wanted = settings.precision.value_or(saved.value_or(Precision::fp32));
+    // settle_tf32() deals with TF32, once the device is known.
+    Precision wanted = settings.precision == Precision::tf32 ? Precision::fp32 : settings.precision;
+    if (wanted == Precision::automatic) wanted = saved.value_or(Precision::fp32);
     const bool converts = !saved || (saved == Precision::fp32 && settings.engine == EngineKind::tensorrt);
     if (wanted != saved && (!converts || wanted == Precision::int8)) {
-        const std::string subject = cat("precision=", name_of(wanted), " cannot run ", model.name);
+        const std::string subject = cat("precision=", name_of(settings.precision), " cannot run ", model.name);
         if (saved && saved != Precision::fp32)
             fail(SCONCE_ERROR_OPTION, subject, ", which was saved in ", name_of(*saved), ". Leave the option out");
         fail(SCONCE_ERROR_OPTION, subject,
@@ -45,6 +49,21 @@ void settle_precision(LoadedModel& model) {
     }
     settings.precision = wanted;
     settings.half = wanted != Precision::fp32;
+}
+
+void settle_tf32(LoadedModel& model, Precision asked) {
+    constexpr int ampere = 80;
+    const int device = model.device().index();
+    std::string obstacle;
+    if (device == cpu_index || cuda_support().gpus.at(static_cast<std::size_t>(device)).capability < ampere) {
+        obstacle = cat(model.device().name(), " has no TF32, which needs a GPU of sm_80 or newer");
+    } else if (model.facts.tf32 == NetworkFacts::Tf32::no || model.settings.engine == EngineKind::tensorrt) {
+        obstacle = "it is for the convolutions of TorchScript, and for ONNX with engine=onnxruntime";
+    }
+    if (asked == Precision::tf32 && !obstacle.empty())
+        fail(SCONCE_ERROR_OPTION, "precision=tf32 cannot run ", model.name, ": ", obstacle, ". Leave the option out");
+    const bool by_default = asked == Precision::automatic && model.facts.tf32 == NetworkFacts::Tf32::by_default;
+    if (obstacle.empty() && (asked == Precision::tf32 || by_default)) model.settings.precision = Precision::tf32;
 }
 
 void compile_engine(LoadedModel& model, const NetworkBuilder& builder, Stream& stream, const Values& plain) {

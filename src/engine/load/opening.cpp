@@ -113,6 +113,7 @@ void claim_device(Pipeline& pipeline) {
             fail(SCONCE_ERROR_DEVICE, model.name, " cannot run on the CPU: ", model.facts.gpu_only);
         model.claim.emplace(choice.index, settings.memory_limit);
         model.device_reason = choice.reason;
+        settle_tf32(model, settings.precision);
         if (automatic && model.facts.precision && !model.facts.cpu_only.empty() && cuda_support().built &&
             os::has_nvidia_gpu())
             model.warn(cat("it runs on the CPU, though there is a GPU, because ", model.facts.cpu_only));
@@ -139,7 +140,25 @@ void look_for_state(LoadedModel& model, Stream& stream, const Values& first) {
     model.facts.capture_obstacle = "it keeps state between calls";
 }
 
-void build(LoadedModel& model, const ReadModel& read, Stream& stream, bool suggest) {
+/// Falls back to FP32 if the model fails its self-check in a TF32 that the host has not asked for.
+void check_in_best_precision(LoadedModel& model, const ReadModel& read, Stream& stream, Precision asked,
+                             bool is_tried) {
+    try {
+        return check_golden_sample(model, stream);
+    } catch (const Error& error) {
+        const bool chose_tf32 = asked == Precision::automatic && model.settings.precision == Precision::tf32;
+        if (error.status() != SCONCE_ERROR_SELF_CHECK || !chose_tf32) throw;
+    }
+    end_tuning(model);
+    model.settings.precision = Precision::fp32;
+    model.self_check = {};
+    build_plain(model, read, stream);
+    if (is_tried && model.facts.tunable) tune(model, *read.builder, stream, run_probe(model, stream, 1, probe_seed));
+    check_golden_sample(model, stream);
+    model.warn("it runs in FP32, which is slower, because it fails its self-check in TF32");
+}
+
+void build(LoadedModel& model, const ReadModel& read, Stream& stream, bool suggest, Precision asked) {
     build_plain(model, read, stream);
     if (suggest && model.recipe_origin.empty()) suggest_recipe(model, stream);
     const Values plain = first_run(model, stream);
@@ -159,10 +178,11 @@ void build(LoadedModel& model, const ReadModel& read, Stream& stream, bool sugge
 
     // Python's answer is that of a first call, and so is that for the first frame. Such a network is never tuned.
     if (model.facts.keeps_state && model.golden) build_plain(model, read, stream);
-    check_golden_sample(model, stream);
+    check_in_best_precision(model, read, stream, asked, !plain.empty());
     if (model.facts.has_memory()) build_plain(model, read, stream);
 
     settle_batch(model, stream);
+    end_tuning(model);
     model.why_no_graph = graph_obstacle(model);
     upload_reference(model, stream);
 }
@@ -185,8 +205,10 @@ std::unique_ptr<Stream> prepare_pipeline(const message::Open& open, Pipeline& pi
     claim_device(pipeline);
     std::unique_ptr<Stream> stream = pipeline.device().make_stream(open.settings.priority);
     for (std::size_t i = 0; i < read.size(); ++i) {
-        pipeline.in_stage(
-            i, [&] { build(pipeline.models[i], read[i], *stream, pipeline.inspecting && !pipeline.recipe); });
+        pipeline.in_stage(i, [&] {
+            build(pipeline.models[i], read[i], *stream, pipeline.inspecting && !pipeline.recipe,
+                  open.settings.precision);
+        });
         stream->wait();  // other lanes read the weights from streams of their own
         read[i].builder.reset();
     }

@@ -88,15 +88,21 @@ private:
         }
     }
 
-    /// Rounding in FP16, or an input that is a level off, moves every later value a little.
-    bool is_rough() const { return model_.settings.half || outcome_.input_difference > 0.05; }
+    /// Rounding in FP16 or TF32, or an input that is a level off, moves every later value a little.
+    bool is_rough() const { return model_.settings.is_coarse() || outcome_.input_difference > 0.05; }
+
+    /// A user who gave no option gets TF32, so it is held closer than FP16.
+    double output_limit() const {
+        if (model_.settings.half || outcome_.input_difference > 0.05) return 5e-2;
+        return model_.settings.precision == Precision::tf32 ? 1e-2 : 1e-3;
+    }
 
     bool is_int8() const { return model_.settings.precision == Precision::int8; }
 
     const char* network_advice() const {
         if (model_.facts.precision.value_or(Precision::fp32) != Precision::fp32) return ". Use the model's FP32 file";
-        return model_.settings.half ? ". Use precision=fp32"
-                                    : ". Check the driver and, for a quantised model, quantized_engine";
+        return model_.settings.is_coarse() ? ". Use precision=fp32"
+                                           : ". Check the driver and, for a quantised model, quantized_engine";
     }
 
     void compare_input(const Tensor& tensor, const Golden::Sample& sample, const InputRecipe& input) {
@@ -142,7 +148,7 @@ private:
             for (std::size_t at = 0; at < found.size(); ++at) found[at] = values[i][at * sample->step];
             const double share = relative_difference(sample->values, found);
             outcome_.network_difference = std::max(outcome_.network_difference.value_or(0), share);
-            if (const double limit = std::max(is_rough() ? 5e-2 : 1e-3, golden_.tolerance.value_or(0)); share > limit) {
+            if (const double limit = std::max(output_limit(), golden_.tolerance.value_or(0)); share > limit) {
                 refuse(cat(network_diverged, "its \"", outputs[i].name, "\" is ", rounded(100 * share),
                            "% from Python's, above the limit of ", 100 * limit, '%', network_advice()));
             }

@@ -1,20 +1,57 @@
 #include "load/tuning.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "backend/form_choices.hpp"
+#include "base/sha256.hpp"
 #include "execute/attempt.hpp"
 #include "execute/host_link.hpp"
+#include "load/engine_choice.hpp"
 
 namespace sconce {
 namespace {
 
 using Names = std::vector<std::string>;
 
-/// On a GPU, only FP16 has the tensor cores that channels-last feeds.
+/// Times differ from one open to the next, and forms in their last bits. A guessed size is not that of the frames.
+bool is_timed(const LoadedModel& model) {
+    return model.settings.autotune.value_or(!model.device().is_cpu()) && !model.settings.deterministic &&
+           !(model.recipe.input && probe_size(*model.recipe.input).guessed);
+}
+
 bool gains_from_tuning(const LoadedModel& model) {
     if (!model.settings.rewrites || !model.facts.tunable) return false;
     if (model.facts.precision) return model.device().is_cpu();  // ONNX Runtime has its own for a GPU
-    return model.settings.half || (model.device().is_cpu() && model.facts.cpu_only.empty());
+    // Channels-last feeds a GPU's tensor cores. Without them, only timing can show that it gains.
+    if (!model.device().is_cpu()) return model.settings.is_coarse() || is_timed(model);
+    return model.settings.half || model.facts.cpu_only.empty();
+}
+
+std::shared_ptr<FormChoices> read_choices(const LoadedModel& model) {
+    std::string key = cat(SCONCE_VERSION, ", ", model.sha256, ", ", model.device().identity(), ", ",
+                          precision_name(model), ", memory_limit ", model.settings.memory_limit);
+    for (const auto& [library, version] : about_backends()) key += cat(", ", library, ' ', version);
+    std::filesystem::path file = engine_cache_folder(model.settings);
+    if (!file.empty()) file /= sha256(std::as_bytes(std::span(key))).substr(0, 32) + ".forms";
+    return std::make_shared<FormChoices>(file, [name = model.name, is_first = true]() mutable {
+        if (std::exchange(is_first, false))
+            front::log(SCONCE_LOG_WARNING,
+                       cat(name, ": timing its faster forms, which can take minutes the first time"));
+        front::note_building();
+    });
+}
+
+/// The choice between the whole network's two forms, which depends on the size of its input.
+std::string network_place(const LoadedModel& model) {
+    return cat("network ", model.inputs.empty() ? "" : shape_text(model.inputs[0].shape));
+}
+
+double time_network(const LoadedModel& model, Stream& stream) {
+    const Tensors inputs = allocate_probe(model, stream, 1);
+    fill_probe(model, stream, inputs, probe_seed);
+    const std::function<void()> run = [&] { model.network->run(inputs, model.form()); };
+    return time_calls(stream, {&run, 1}, 1).at(0);
 }
 
 /// The outputs, and the floats from which the network selects them. Class ids there change with any rounding.
@@ -89,6 +126,15 @@ public:
         if (!problem.empty()) build(true, left_out);
     }
 
+    /// Goes back to the plain form, which took `plain_ms`, if the tuned one is slower.
+    void keep_the_faster(double plain_ms) {
+        const double tuned_ms = time_network(model_, stream_);
+        const bool is_faster = tuned_ms <= plain_ms;
+        model_.choices->keep(network_place(model_), {.form = is_faster ? "tuned" : "plain",
+                                                     .trials = {{"plain", plain_ms, ""}, {"tuned", tuned_ms, ""}}});
+        if (!is_faster) build(false, {});
+    }
+
     void give_up(const std::string& problem) {
         model_.warn("it runs plainly, because its tuned, channels-last form does not match: " + problem);
         build(false, {});
@@ -100,7 +146,7 @@ private:
         model_.network.reset();
         stream_.wait();
         stream_.device().trim();
-        model_.set_network(builder_.build({stream_.device(), model_.settings, tuned, left_out}));
+        model_.set_network(builder_.build({stream_.device(), model_.settings, tuned, left_out, {}, model_.choices}));
     }
 
     LoadedModel& model_;
@@ -119,15 +165,26 @@ void tune(LoadedModel& model, const NetworkBuilder& builder, Stream& stream, con
         front::log(SCONCE_LOG_INFO, cat(model.name, " runs plainly, because a faster form cannot be checked: ", doubt));
         return;
     }
+    model.choices = is_timed(model) ? read_choices(model) : nullptr;
+    const std::optional<FormChoice> known = model.choices ? model.choices->find(network_place(model)) : std::nullopt;
+    if (known && known->form == "plain") return;
+    const bool compares = model.choices && !known;
+    const double plain_ms = compares ? time_network(model, stream) : 0;
+
     Tuner tuner(model, builder, stream, evidence);
-    std::string problem = tuner.try_without({});
-    if (problem.empty()) return;
-    const Names rewrites = tuner.strip(problem);
-    if (problem.empty()) {
+    if (std::string problem = tuner.try_without({}); !problem.empty()) {
+        const Names rewrites = tuner.strip(problem);
+        if (!problem.empty()) return tuner.give_up(problem);
         tuner.restore(rewrites);
-    } else {
-        tuner.give_up(problem);
     }
+    if (compares) tuner.keep_the_faster(plain_ms);
+}
+
+void end_tuning(LoadedModel& model) try {
+    if (model.choices) model.choices->close();
+} catch (const Error& error) {
+    model.warn(cat("its faster forms will be timed again at each open: ", error.what(),
+                   ". Name a folder for them with the option engine_cache"));
 }
 
 }  // namespace sconce

@@ -55,6 +55,14 @@ void run_probe_frames(Runner& runner, const LoadedModel& model, OwnMemory& memor
         runner.run_some(std::vector(*batch, InputView{frame, place(frame, input), &lender}), {});
 }
 
+/// A GPU's pool keeps blocks of up to 1 MiB apart from larger ones. So a smaller frame than any so far, whose tensors
+/// fall below that size, would find no room among those of the larger frames.
+void reserve_small_blocks(Stream& stream) {
+    constexpr std::size_t count = 16;
+    std::array<std::shared_ptr<void>, count> blocks;
+    for (std::shared_ptr<void>& block : blocks) block = stream.allocate(1U << 20);
+}
+
 }  // namespace
 
 void warm_up(Runner& runner, LoadedModel& model) {
@@ -65,6 +73,9 @@ void warm_up(Runner& runner, LoadedModel& model) {
         if (!model.why_no_graph.empty()) run_probe(model, runner.stream(), 1, probe_seed);
         return;
     }
+    const bool sizes_vary = model.recipe.input->fit == Fit::none || model.recipe.input->pad_to_multiple > 0;
+    if (sizes_vary && !model.device().is_cpu() && model.settings.memory_limit == 0)
+        reserve_small_blocks(runner.stream());
     OwnMemory memory;
     try {
         run_probe_frames(runner, model, memory);

@@ -39,7 +39,7 @@ public:
     static Stream& current();
 
     /// For parallel_rows().
-    ThreadPool& helpers() { return helpers_; }
+    os::ThreadPool& helpers() { return helpers_; }
 
     virtual Device& device() const = 0;
 
@@ -53,11 +53,20 @@ public:
     /// until the next wait(); others are free on return.
     virtual void upload(void* target, const Rows& rows) = 0;
 
+    /// The address at which kernels can read that host memory, or null if they cannot.
+    virtual const void* mapped(const void* host) const { return host; }
+
     /// The host may read `target` after the next wait().
     virtual void download(void* target, const void* source, std::uint64_t bytes) = 0;
 
     virtual void clear(void* target, std::uint64_t bytes) = 0;
     virtual void wait() = 0;
+
+    /// Runs work whose parts share nothing that they change, at once if the device can. Later work follows them all.
+    /// Only LibTorch's operators, and kernels that are launched on their stream, may be in it.
+    virtual void side_by_side(std::span<const std::function<void()>> parts) {
+        for (const std::function<void()>& part : parts) part();
+    }
 
     /// The first slots are for a lane's stages, and the rest for profiling.
     static constexpr std::size_t stage_slots = 8;
@@ -77,7 +86,7 @@ public:
     }
 
 private:
-    ThreadPool helpers_;
+    os::ThreadPool helpers_;
 };
 
 class Device {
@@ -91,7 +100,7 @@ public:
     /// "cpu" or "cuda:0".
     std::string name() const;
 
-    /// "cpu", or the GPU's name, capability and driver: what code that was compiled for it depends on.
+    /// "cpu", or the GPU's name, capability, driver and libraries: what code that was compiled for it depends on.
     virtual std::string identity() const = 0;
 
     /// Whether kernels can use the host's memory as it is.

@@ -12,6 +12,7 @@ public:
     Device& device(int index) override {
         fail(SCONCE_ERROR_DEVICE, "cuda:", index, " cannot be used: ", none_.problem);
     }
+    std::string try_nvrtc() override { return none_.problem; }
     void begin_range(const char* /*name*/) override {}
     void end_range() override {}
 
@@ -30,6 +31,8 @@ void install_cuda(CudaPlatform& cuda) { installed = &cuda; }
 const CudaSupport& cuda_support() { return platform().support(); }
 
 Device& cuda_device(int index) { return platform().device(index); }
+
+std::string try_nvrtc() { return platform().try_nvrtc(); }
 
 TraceRange::TraceRange(const char* name) { platform().begin_range(name); }
 

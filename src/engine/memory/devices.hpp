@@ -28,12 +28,16 @@ const CudaSupport& cuda_support();
 /// Fails if there is no such GPU, or it does not work.
 Device& cuda_device(int index);
 
+/// Compiles one line with NVRTC, as LibTorch and cuDNN do for some kernels. Empty if that works, or else why not.
+std::string try_nvrtc();
+
 /// The way to the GPUs. A back end installs it, because streams and pools must be those of its library.
 class CudaPlatform {
 public:
     virtual ~CudaPlatform() = default;
     virtual const CudaSupport& support() = 0;
     virtual Device& device(int index) = 0;
+    virtual std::string try_nvrtc() = 0;
     virtual void begin_range(const char* name) = 0;
     virtual void end_range() = 0;
 };

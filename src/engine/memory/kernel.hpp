@@ -45,6 +45,11 @@ SCONCE_HD void set_flag(std::uint32_t* flag) {
 #endif
 }
 
+/// What a GPU's thread moves best.
+struct alignas(16) Bytes16 {
+    std::uint32_t words[4];
+};
+
 /// IEEE binary16.
 struct Half {
     std::uint16_t bits;

@@ -50,13 +50,17 @@ void launch_grid(Stream& stream, int width, int height, const Kernel& kernel) {
 
 /// Calls kernel(team, row) from every worker of one team for each row.
 template <class Kernel>
-void launch_teams(Stream& stream, int rows, const Kernel& kernel) {
+void launch_teams([[maybe_unused]] std::optional<void*> stream, int rows, const Kernel& kernel) {
 #ifdef SCONCE_WITH_CUDA
-    if (!stream.device().is_cpu()) return launch_teams_cuda(stream.native(), rows, kernel);
+    if (stream) return launch_teams_cuda(*stream, rows, kernel);
 #endif
-    static_cast<void>(stream);
     Solo team;
     for (int row = 0; row < rows; ++row) kernel(team, row);
+}
+
+template <class Kernel>
+void launch_teams(Stream& stream, int rows, const Kernel& kernel) {
+    launch_teams(gpu_stream(stream), rows, kernel);
 }
 
 }  // namespace sconce

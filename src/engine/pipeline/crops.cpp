@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "memory/launch.hpp"
+#include "pipeline/mask_kernel.hpp"
 #include "task/planes.hpp"
 
 namespace sconce {
@@ -54,7 +56,26 @@ void show_mask_view(Crop& crop, const MaskView& mask_view, const Chosen& chosen)
     }
 }
 
+/// The mask covers the crop.
+void show_classes_on_device(Crop& crop, const Stage& stage, const MaskView& mask_view) {
+    const auto [left, top, width, height] = crop.area;
+    const sconce_rect& canvas = mask_view.canvas;
+    Stream& stream = Stream::current();
+    crop.levels_on_device = stream.allocate(std::uint64_t{width} * height);
+    ShowClasses kernel{mask_view.on_device + std::size_t{top - canvas.y} * canvas.width + (left - canvas.x),
+                       canvas.width,
+                       {},
+                       static_cast<std::uint8_t*>(crop.levels_on_device.get()),
+                       width};
+    for (int id = 0; id <= UINT8_MAX; ++id) {
+        if (id != mask_view.background && has_label(stage, mask_view.label(id)))
+            kernel.chosen[id / 32] |= 1U << id % 32;
+    }
+    launch_grid(stream, static_cast<int>(width), static_cast<int>(height), kernel);
+}
+
 void show_classes(Crop& crop, const Stage& stage, const MaskView& mask_view) {
+    if (mask_view.on_device != nullptr) return show_classes_on_device(crop, stage, mask_view);
     enum Choice : std::uint8_t { unknown, no, yes };
     std::vector<Choice> choices(std::size_t{1} << 8 * mask_view.bytes_per_pixel, unknown);
     show_mask_view(crop, mask_view, [&](std::uint16_t id) {

@@ -26,8 +26,10 @@ struct Crop {
 
     sconce_rect area{};
     std::vector<std::uint8_t> levels;  ///< Unless empty, a Mono8 image that stands in for the frame's pixels there.
+    std::shared_ptr<void> levels_on_device;  ///< The same, if it was made there.
     Placement placement;
     Outcome found;
+    bool outputs_on_host = false;               ///< `found.outputs` have made room on the device.
     std::vector<std::vector<std::byte>> masks;  ///< What `found.mask_view` points to, where a later stage reads it.
 };
 

@@ -235,22 +235,26 @@ std::string Pipeline::why_no_web() const {
 message::Opened Pipeline::opened() const {
     const LoadedModel& first = models[0];
     const auto [of_models, of_recipes] = hashes();
-    message::Opened opened{.lanes = lanes(),
-                           .sha256 = of_models,
-                           .why_no_frames = recipe ? "" : first.why_no_frames(),
-                           .device = device().index(),
-                           .threads = first.settings.threads,
-                           .recipe_sha256 = of_recipes,
-                           .recipe_origin = recipe ? name : first.recipe_origin,
-                           .rules = recipe ? recipe->rules : first.recipe.rules,
-                           .rules_origin = recipe ? name : first.recipe_origin,
-                           .why_no_web = why_no_web(),
-                           .decode_gray = decodes_gray(),
-                           .decode_window = decodes_window(),
-                           .assumes_16_bits = std::any_of(models.begin(), models.end(), [](const LoadedModel& one) {
-                               const std::optional<InputRecipe>& input = one.recipe.input;
-                               return input && input->scale == Scale::depth && input->significant_bits == 0;
-                           })};
+    message::Opened opened{
+        .lanes = lanes(),
+        .sha256 = of_models,
+        .why_no_frames = recipe ? "" : first.why_no_frames(),
+        .device = device().index(),
+        .threads = first.settings.threads,
+        .recipe_sha256 = of_recipes,
+        .recipe_origin = recipe ? name : first.recipe_origin,
+        .rules = recipe ? recipe->rules : first.recipe.rules,
+        .rules_origin = recipe ? name : first.recipe_origin,
+        .why_no_web = why_no_web(),
+        .decode_gray = decodes_gray(),
+        .decode_window = decodes_window(),
+        .assumes_16_bits = std::any_of(models.begin(), models.end(),
+                                       [](const LoadedModel& one) {
+                                           const std::optional<InputRecipe>& input = one.recipe.input;
+                                           return input && input->scale == Scale::depth && input->significant_bits == 0;
+                                       }),
+        .uploads = !device().shares_host_memory(),
+        .resizes_once = !recipe && first.recipe.input && !first.is_tiled() && !first.takes_reference()};
     for (std::size_t i = 0; i < models.size(); ++i)
         opened.stages.push_back(facts_for_rules(models[i], recipe ? recipe->stages[i].name : ""));
     return opened;

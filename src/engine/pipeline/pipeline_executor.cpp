@@ -13,12 +13,19 @@ namespace {
 /// The stream's marks around the frame's upload. Runners use lower ones.
 constexpr std::size_t upload_started = 8, upload_ended = 9;
 
+/// The most that a frame for tiles may take of the device, and again all tensors that wait for later stages.
+std::uint64_t room_to_keep(const Settings& settings) {
+    constexpr std::uint64_t most = 64'000'000;
+    return settings.memory_limit == 0 ? most : std::min(most, settings.memory_limit / 16);
+}
+
 /// The crop's own image, as if it lay in a grey frame.
 Frame stand_in(const Crop& crop, const Frame& frame) {
     const sconce_rect& area = crop.area;
     const sconce_rect whole = crop.upright ? crop.upright->whole() : sconce_rect{0, 0, frame.width, frame.height};
     Frame grey{&pixel_format(SCONCE_PIXEL_MONO8), whole.width, whole.height, area, false, {}, 0, frame.tag};
-    grey.planes[0] = {reinterpret_cast<const std::byte*>(crop.levels.data()), area.width, area.width, area.height};
+    const void* levels = crop.levels_on_device ? crop.levels_on_device.get() : crop.levels.data();
+    grey.planes[0] = {static_cast<const std::byte*>(levels), area.width, area.width, area.height};
     return grey;
 }
 
@@ -59,9 +66,11 @@ public:
     Outcome run(std::deque<Runner>& runners, Scratch& scratch) {
         const auto start = std::chrono::steady_clock::now();
         Stream& stream = runners[0].stream();
-        // An image that needs tiles may not fit on the device, so there each tile and crop goes up by itself.
-        on_device_ =
-            std::none_of(pipeline_.models.begin(), pipeline_.models.end(), std::mem_fn(&LoadedModel::is_tiled));
+        // An image that needs tiles may not fit on the device, and then each tile and crop goes up by itself.
+        const std::uint64_t bytes =
+            frame_.planes[0].packed_bytes() * frame_.format->planes() * (frame_.reference ? 2 : 1);
+        on_device_ = bytes <= room_to_keep(pipeline_.settings) ||
+                     std::ranges::none_of(pipeline_.models, std::mem_fn(&LoadedModel::is_tiled));
         if (on_device_) upload_frame(stream, scratch);
         for (const std::size_t stage : pipeline_.recipe->order)
             pipeline_.in_stage(stage, [&] { run_stage(stage, runners[stage]); });
@@ -116,6 +125,7 @@ private:
             add_costs(whole_, outcomes[0]);
             for (Outcome& outcome : outcomes) {
                 crops[done].found = std::move(outcome);
+                keep_outputs(crops[done]);
                 keep_mask(index, crops[done++]);
             }
         }
@@ -131,9 +141,8 @@ private:
         const LoadedModel& model = runner.model();
         const RunOptions run_options{extras_.profile, pipeline_.outputs_taken[index]};
         if (stage.take == Take::tensor) {
-            KeptOutput& given = crops_[stage.from][first].found.outputs.at(pipeline_.output_place[index]);
-            const std::shared_ptr<void> borrowed(std::shared_ptr<void>(), given.values.data());
-            return {runner.run({{"", Type::float32, given.shape, dense_strides(given.shape), borrowed}},
+            const Crop& source = crops_[stage.from][first];
+            return {runner.run({source.found.outputs.at(pipeline_.output_place[index])}, !source.outputs_on_host,
                                crops[0].placement, memory, run_options)};
         }
         std::vector<InputView> views;
@@ -142,7 +151,7 @@ private:
             crop.placement = place(image, *model.recipe.input);
             if (stage.take != Take::frame) crop.placement.canvas = crop.area;
             const bool keeps_input = extras_.input && !whole_.input && views.empty();
-            const bool on_device = crop.levels.empty() && (on_device_ || crop.upright);
+            const bool on_device = crop.levels_on_device || (crop.levels.empty() && (on_device_ || crop.upright));
             views.push_back({image, crop.placement, &memory, keeps_input ? &memory_ : nullptr, on_device});
         }
         if (!model.is_tiled()) return runner.run_some(views, run_options);
@@ -151,7 +160,7 @@ private:
     }
 
     Frame image_of(Crop& crop, Runner& runner) const {
-        if (!crop.levels.empty()) return stand_in(crop, frame_);
+        if (!crop.levels.empty() || crop.levels_on_device) return stand_in(crop, frame_);
         if (!crop.upright) return cut_out(frame_, crop.area);
         return crop.upright->cut(frame_, on_device_, crop.area, runner.model().recipe.input->video_range,
                                  runner.stream(), crop.upright_pixels);
@@ -171,11 +180,24 @@ private:
         whole_.stages[index].mask = {frame_.width, frame_.height, bytes_per_pixel, host.span};
     }
 
+    void keep_outputs(Crop& crop) {
+        for (const Tensor& output : crop.found.outputs) kept_bytes_ += dense_bytes(output.type, output.shape);
+        if (kept_bytes_ <= room_to_keep(pipeline_.settings)) return;
+        crop.outputs_on_host = true;
+        for (Tensor& output : crop.found.outputs) {
+            const auto values = std::make_shared<std::vector<float>>(std::move(read_values({output}).at(0)));
+            output.data = {values, values->data()};
+        }
+    }
+
     void keep_mask(std::size_t index, Crop& crop) {
         crop.levels = std::vector<std::uint8_t>();
+        crop.levels_on_device.reset();
         crop.upright_pixels.reset();
         if (!crop.found.mask_view) return;
         MaskView& mask_view = *crop.found.mask_view;
+        // The next crop or tile takes its place there.
+        if (stages_[index].take != Take::frame || pipeline_.models[index].is_tiled()) mask_view.on_device = nullptr;
         const bool wanted = pipeline_.models[index].recipe.output.mask;
         if (stages_[index].take == Take::frame) {
             probabilities_[index] = crop.found.probabilities;
@@ -198,6 +220,7 @@ private:
     const std::vector<Stage>& stages_;
     Frame frame_;
     bool on_device_ = false;
+    std::uint64_t kept_bytes_ = 0;  ///< Of the outputs that later stages take.
     const HostMemory& memory_;
     Extras extras_;
     Arena kept_{memory_, Purpose::output}, passing_{memory_, Purpose::scratch};

@@ -1,8 +1,11 @@
 #include "memory/cuda/launch.cuh"
 #include "preprocess/float_levels.hpp"
+#include "preprocess/gather_kernel.hpp"
 #include "preprocess/kernels.hpp"
 
 namespace sconce {
+
+SCONCE_GRID_KERNEL(GatherRows);
 
 SCONCE_GRID_KERNEL(FirstPass<Bytes>);
 SCONCE_GRID_KERNEL(Compose<Pick<Bytes>>);

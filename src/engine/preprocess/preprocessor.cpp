@@ -45,32 +45,7 @@ void mirror(Stream& stream, const Tensor& image, const Placement& placement) {
                           static_cast<int>(image.shape[1]), placement.x.end(), placement.y.end()});
 }
 
-std::uint64_t packed_bytes(const Frame& frame) {
-    constexpr std::uint64_t alignment = 16;
-    return (frame.planes[0].packed_bytes() * frame.format->planes() + alignment - 1) / alignment * alignment;
-}
-
-Frame upload_to(Stream& stream, Frame frame, std::byte* copy) {
-    for (Rows& rows : std::span(frame.planes).first(frame.format->planes())) {
-        stream.upload(copy, rows);
-        const auto pitch = static_cast<std::int64_t>(rows.row_bytes);
-        rows = frame.window_rows({copy, rows.packed_bytes(), rows.stride < 0 ? -pitch : pitch});
-        copy += rows.packed_bytes();
-    }
-    return frame;
-}
-
 }  // namespace
-
-Frame upload(Stream& stream, const Frame& frame, Scratch& scratch) {
-    if (stream.device().shares_host_memory()) return frame;
-    const std::uint64_t bytes = packed_bytes(frame);
-    std::byte* copy = scratch.reserve(stream, bytes + (frame.reference ? packed_bytes(*frame.reference) : 0));
-    Frame on_device = upload_to(stream, frame, copy);
-    if (frame.reference)
-        on_device.reference = std::make_shared<Frame>(upload_to(stream, *frame.reference, copy + bytes));
-    return on_device;
-}
 
 void Preprocessor::load_tables(const Placement& placement, bool floats) {
     if (placement.x == loaded_x_ && placement.y == loaded_y_ && floats == loaded_floats_) return;

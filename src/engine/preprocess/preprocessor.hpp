@@ -6,11 +6,9 @@
 #include "memory/scratch.hpp"
 #include "preprocess/filters.hpp"
 #include "preprocess/kernels.hpp"
+#include "preprocess/upload.hpp"
 
 namespace sconce {
-
-/// The frame with its pixels, and its reference's, on the stream's device, which may be in `scratch`.
-Frame upload(Stream& stream, const Frame& frame, Scratch& scratch);
 
 /// Turns frames into input tensors on one stream. It keeps the last geometry's tables, which a camera never changes.
 class Preprocessor {

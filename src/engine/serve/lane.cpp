@@ -49,14 +49,18 @@ std::vector<ResultBlock> Lane::run(std::span<const FrameRequest> requests, Extra
              R"( has no "reference" in its recipe's input)");
     std::vector<ResultBlock> results;
     if (pipeline_.recipe) {
-        for (const auto& [frame, memory] : requests)
+        for (const auto& [frame, memory, staging] : requests)
             results.push_back(result_of(run_stages(pipeline_, runners_, frame, frame_, *memory, extras), frame));
         return results;
     }
     const LoadedModel& model = pipeline_.models[0];
     std::vector<InputView> views;
-    for (const auto& [frame, memory] : requests)
-        views.push_back({frame, place(frame, model.recipe.input.value()), memory, extras.input ? memory : nullptr});
+    for (const auto& [frame, memory, staging] : requests)
+        views.push_back({.frame = frame,
+                         .placement = place(frame, model.recipe.input.value()),
+                         .memory = memory,
+                         .input_memory = extras.input ? memory : nullptr,
+                         .staging = staging});
     while (results.size() < views.size()) {
         const std::span<const InputView> rest = std::span(views).subspan(results.size());
         if (model.is_tiled()) {

@@ -11,6 +11,7 @@ namespace sconce {
 struct FrameRequest {
     Frame frame;
     const HostMemory* memory;
+    Staging staging;
 };
 
 /// A stream, and a runner on it for each network. One thread makes it, uses it and destroys it.

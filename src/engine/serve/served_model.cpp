@@ -3,10 +3,12 @@
 #include "base/immortal.hpp"
 #include "execute/host_link.hpp"
 #include "load/description.hpp"
+#include "load/engine_choice.hpp"
 #include "load/opening.hpp"
 #include "load/self_check.hpp"
 #include "load/warm_up.hpp"
 #include "os/process.hpp"
+#include "preprocess/fit.hpp"
 
 namespace sconce {
 namespace {
@@ -63,6 +65,15 @@ void report(const message::Finished& finished) noexcept {
             front::log(SCONCE_LOG_ERROR, "a request could not be ended");
         }
     }
+}
+
+Staging staging_of(const FrameBlock& frame) {
+    return {frame.staging.rows, reinterpret_cast<std::uint32_t*>(front::bytes_of(frame.staging.flags).data())};
+}
+
+std::vector<std::uint32_t> rows_to_stage(const FrameBlock& block, const InputRecipe& input) {
+    const Frame frame = front::frame_of(block, nullptr);
+    return rows_read(frame, place(frame, input), input);
 }
 
 Tensors tensors_of(const std::vector<TensorBlock>& blocks, Device& device) {
@@ -135,9 +146,8 @@ void ServedModel::start(const message::Open& open) {
         for (LoadedModel& model : pipeline_.models) model.unload();
         throw;
     }
-    front::log(SCONCE_LOG_INFO,
-               cat(pipeline_.name, " runs on ", pipeline_.device().name(), " in ",
-                   pipeline_.settings.half ? "fp16" : "fp32", ": ", pipeline_.models[0].device_reason));
+    front::log(SCONCE_LOG_INFO, cat(pipeline_.name, " runs on ", pipeline_.device().name(), " in ",
+                                    precision_name(pipeline_.models[0]), ": ", pipeline_.models[0].device_reason));
 }
 
 ServedModel::~ServedModel() { stop(); }
@@ -210,6 +220,9 @@ std::vector<message::Finished> ServedModel::serve(Lane& lane, std::span<const Qu
                 {{}, request.run.operation, SCONCE_OK, "", {std::move_iterator(next), std::move_iterator(end)}});
             next = end;
             outcomes.back().used = std::move(memories[outcomes.size() - 1].used);
+            if (request.run.asks_for_rows)
+                outcomes.back().rows_read =
+                    rows_to_stage(request.run.frames.at(0), pipeline_.models[0].recipe.input.value());
             for (ResultBlock& result : outcomes.back().results)
                 result.timings.queue = std::chrono::duration<double, std::milli>(start - request.queued).count();
         }
@@ -235,7 +248,7 @@ std::vector<ResultBlock> ServedModel::run(Lane& lane, std::span<const QueuedRun>
     std::vector<FrameRequest> requests;
     for (std::size_t i = 0; i < batch.size(); ++i) {
         for (const FrameBlock& block : batch[i].run.frames)
-            requests.push_back({front::frame_of(block, &device), &memories[i].take});
+            requests.push_back({front::frame_of(block, &device), &memories[i].take, staging_of(block)});
     }
     const message::Run& first = batch[0].run;
     if (first.self_check) {

@@ -38,6 +38,9 @@ struct MaskView {
     /// Where classes may overlap, one for each class. The regions are then theirs, and not those of `mask`.
     std::vector<MaskView> layers;
 
+    /// The mask as the device still has it, until its task runs again. Null if the host may change it.
+    const std::uint8_t* on_device = nullptr;
+
     /// The views that make its regions.
     std::span<const MaskView> traced() const { return layers.empty() ? std::span(this, 1) : std::span(layers); }
 };

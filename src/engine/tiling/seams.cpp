@@ -27,7 +27,7 @@ public:
           seams_(seams),
           tile_(seams.tile),
           side_(std::min(tile_.window.size[0], tile_.window.size[1])),
-          exact_(tile_.rounding * (model.settings.half || tile_.is_whole_numbers ? 2 : 10)) {}
+          exact_(tile_.rounding * (model.settings.is_coarse() || tile_.is_whole_numbers ? 2 : 10)) {}
 
     void run() {
         for (std::size_t axis = 0; axis < 2; ++axis) {

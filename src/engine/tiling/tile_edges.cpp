@@ -65,9 +65,9 @@ private:
     bool agree(const MapSample& earlier, const MapSample& later, int slack) const {
         const int margin = static_cast<int>(TileGrid(side_, input_.overlap, input_.stride).margin()) -
                            border_of(model_.recipe, axis_)[0] + slack;
-        const double limit =
-            std::max({1e-3 * tile_.spread, tile_.rounding * (tile_.is_whole_numbers || model_.settings.half ? 4 : 50),
-                      2 * model_.tiles.seam * tile_.swing});
+        const double limit = std::max(
+            {1e-3 * tile_.spread, tile_.rounding * (tile_.is_whole_numbers || model_.settings.is_coarse() ? 4 : 50),
+             2 * model_.tiles.seam * tile_.swing});
         return largest_inside(differences(earlier, later, model_.tiles.cell, axis_), margin / cell_ + 1) <= limit;
     }
 

@@ -94,7 +94,8 @@ void take_sizes(MapSample& map, const LoadedModel& model) {
     });
     const double magnitude = std::sqrt(squares / count);
     map.is_varied = changes > count * 0.6;
-    map.rounding = model.settings.half ? 2e-3 * magnitude : std::max(2e-6 * magnitude, 1e-5 * std::sqrt(variance));
+    map.rounding =
+        model.settings.is_coarse() ? 2e-3 * magnitude : std::max(2e-6 * magnitude, 1e-5 * std::sqrt(variance));
     map.spread = map.swing = changes > 0 && variance > 0 ? std::sqrt(variance) : magnitude;
     if (model.recipe.task.has(gives::anomaly)) return;
 

@@ -158,14 +158,15 @@ private:
         return peak;
     }
 
-    float peak_of_cells(std::size_t tile, const KeptOutput& map) const {
+    float peak_of_cells(std::size_t tile, const Tensor& map) const {
+        const std::vector<float> cells = read_values({map}).at(0);
         const std::int64_t width = map.shape.back();
         const auto [left, right] = across_.kept_cells(tile % across_.spans.size(), width);
-        const auto [top, bottom] = down_.kept_cells(tile / across_.spans.size(), std::ssize(map.values) / width);
+        const auto [top, bottom] = down_.kept_cells(tile / across_.spans.size(), std::ssize(cells) / width);
         float peak = -INFINITY;
         for (std::int64_t y = top; y < bottom; ++y)
-            peak = std::max(
-                peak, *std::max_element(map.values.begin() + y * width + left, map.values.begin() + y * width + right));
+            peak =
+                std::max(peak, *std::max_element(cells.begin() + y * width + left, cells.begin() + y * width + right));
         return peak;
     }
 

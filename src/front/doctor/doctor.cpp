@@ -34,7 +34,8 @@ public:
         try {
             machine_.engine_folder = os::find_engine_folder();
             transport_ = choose_transport(options_).transport;
-            machine_.engine = parse_engine_json(transport_->connection()->call(message::About{}));
+            machine_.engine = parse_engine_json(
+                transport_->connection()->call(message::About{{}, options_.engine.device != Settings::cpu}));
         } catch (const Error& error) {
             machine_.engine_problem = error.what();
         }
@@ -45,6 +46,7 @@ public:
         check("cpp_runtime", [&] { return machine_.cpp_runtime(); });
         check("driver", [&] { return machine_.driver(options_.engine.device); });
         check("card", [&] { return machine_.gpu(options_.engine.device); });
+        check("nvrtc", [&] { return machine_.nvrtc(); });
         check("file_access", [&] { return installation.access(); });
         check("installed_files", [&] { return installation.hashes(); });
         check("dependencies", [&] { return machine_.dependencies(); });

@@ -95,6 +95,14 @@ Finding Machine::conflicts() const {
     return {Grade::warn, clash, "Open models with isolate=on, and never with isolate=off"};
 }
 
+Finding Machine::nvrtc() const {
+    if (!engine.contains("nvrtc_problem")) return skipped("only a model on a GPU needs it");
+    const std::string problem = fact("nvrtc_problem");
+    if (problem.empty()) return passed("it compiles a kernel");
+    return {engine.at("cards").empty() ? Grade::warn : Grade::fail, "it cannot compile a kernel: " + problem,
+            reinstall};
+}
+
 Finding Machine::driver(std::int32_t device) const {
     if (device == Settings::cpu) return skipped("the options choose the CPU");
     const bool is_known = !engine.is_null();

@@ -19,6 +19,7 @@ struct Machine {                          // NOLINT(bugprone-exception-escape): 
     Finding cpp_runtime() const;
     Finding dependencies() const;
     Finding conflicts() const;
+    Finding nvrtc() const;
 
     /// `device` is as in Settings.
     Finding driver(std::int32_t device) const;

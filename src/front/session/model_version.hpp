@@ -5,6 +5,7 @@
 
 #include "base/make_error.hpp"
 #include "result/result.hpp"
+#include "session/frame_copy.hpp"
 #include "transport/transport.hpp"
 
 namespace sconce {
@@ -44,6 +45,7 @@ public:
     PixelSize pixel_size() const { return options_.pixel_size.or_else(opened_.pixel_size); }
 
     Route route() noexcept;
+    RowsRead& rows_read() { return rows_read_; }
 
     /// Gives a worker's request the buffers that the last one like it took, as far as they lie idle.
     void add_spares(Operation& request, message::Run& run);
@@ -84,6 +86,7 @@ private:
     std::size_t written_off_ = 0;
     bool resumed_ = true, failed_ = false, on_gpu_ = false;
 
+    RowsRead rows_read_;
     RunShape last_shape_;
     std::vector<message::Allocation> last_used_;
 };

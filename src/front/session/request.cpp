@@ -103,13 +103,40 @@ void InferenceRequest::submit(const std::function<void(message::Run&)>& fill) {
         scheduler_->submit(self, [this, &fill] { fill(run_); });
     } catch (...) {
         callback_task_.clear();
+        late_copy_.reset();
         if (error_) fail(error_->status(), error_->what());
         throw;
     }
+    if (late_copy_) late_copy_->run();
+    late_copy_.reset();
+}
+
+FrameBlock InferenceRequest::copy_frame(const sconce_frame& given, const Frame& checked) {
+    ModelVersion& version = *product().version;
+    const message::Opened& opened = version.opened();
+    // The recorder saves the staged frame, so that must be whole before the request can fail.
+    const bool may_be_partial = opened.resizes_once && !recorder_ && given.reference == nullptr;
+    const RowsRead::Kind kind = RowsRead::kind_of(checked);
+    const RowList rows = may_be_partial ? version.rows_read().find(kind) : nullptr;
+    if (may_be_partial && !rows && run_.frames.empty()) {
+        asked_rows_ = kind;
+        run_.asks_for_rows = true;
+    }
+    FrameCopy copy(checked, *this, rows, opened.uploads);
+    // A callback could tell the host that the request has ended while its pixels are still being read.
+    const bool is_late = may_be_partial && opened.uploads && caller_waits_ && tags_.size() == 1;
+    FrameBlock block = copy.block(is_late);
+    if (is_late) {
+        late_copy_ = std::move(copy);
+    } else {
+        copy.run();
+    }
+    return block;
 }
 
 FrameBlock InferenceRequest::stage_frame(const sconce_frame& given, const Frame& checked, const Slice& home) {
-    FrameBlock staged = stage(checked, home);
+    const bool in_chunks = FrameCopy::suits(checked) && !in_place(checked.planes[0], home);
+    FrameBlock staged = in_chunks ? copy_frame(given, checked) : stage(checked, home);
     // A web tells its depth from all its strips.
     if (!web_ && product().version->opened().assumes_16_bits && has_unknown_bits(given))
         staged.significant_bits = SCONCE_BITS_UNKNOWN;
@@ -159,6 +186,7 @@ InferenceRequest::Results InferenceRequest::wait(std::uint64_t timeout_us) {
 }
 
 InferenceRequest::Results InferenceRequest::run(const std::function<void(message::Run&)>& fill) {
+    caller_waits_ = true;
     submit(fill);
     wait(SCONCE_WAIT_FOREVER);
     return std::exchange(results_, {});
@@ -200,6 +228,7 @@ void InferenceRequest::read_reply(message::Finished& finished) {
     ModelVersion& version = *product().version;
     for (ResultBlock& block : finished.results)
         reply_.results.push_back(std::make_shared<Result>(std::move(block), *this, version.identity(), 0));
+    if (asked_rows_) version.rows_read().note(*asked_rows_, std::move(finished.rows_read));
     version.note_used(run_, std::move(finished.used));
 }
 

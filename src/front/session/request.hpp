@@ -73,6 +73,7 @@ private:
     };
 
     FrameBlock stage_frame(const sconce_frame& given, const Frame& checked, const Slice& home);
+    FrameBlock copy_frame(const sconce_frame& given, const Frame& checked);
     void read_reply(message::Finished& finished);
     bool is_heavy() const;
 
@@ -93,6 +94,9 @@ private:
     std::size_t most_rules_ = 0;                       ///< That judge any one of its frames.
     std::vector<std::optional<FailedFrame>> to_save_;  ///< Only for save_failed. Empty where memory ran out.
     EngineReply reply_;
+    std::optional<RowsRead::Kind> asked_rows_;  ///< The first frame's kind, if the engine is asked what it reads of it.
+    bool caller_waits_ = false;
+    std::optional<FrameCopy> late_copy_;  ///< It runs once the request is on its way, beside the upload.
 
     std::mutex mutex_;
     std::condition_variable ended_;

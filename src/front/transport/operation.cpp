@@ -53,12 +53,15 @@ Span Operation::stage(std::span<const std::byte> bytes) {
     return copy.span;
 }
 
+std::optional<Slice> Operation::in_place(const Rows& rows, const Slice& home) {
+    return home.buffer ? home.part(rows.extent()) : PinnedBuffer::within(rows.extent());
+}
+
 FrameBlock Operation::stage(const Frame& frame, const Slice& home) {
     FrameBlock block = block_of(frame);
     for (const Rows& rows : frame.used_planes()) {
-        std::optional<Slice> in_place = home.buffer ? home.part(rows.extent()) : PinnedBuffer::within(rows.extent());
-        if (in_place) {
-            block.planes.push_back({hold(std::move(*in_place)).span, rows.stride});
+        if (std::optional<Slice> lent = in_place(rows, home)) {
+            block.planes.push_back({hold(std::move(*lent)).span, rows.stride});
         } else {
             const Slice copy = lease(rows.packed_bytes(), Purpose::input);
             rows.pack_into(copy.bytes().data());

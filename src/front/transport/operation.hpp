@@ -27,6 +27,9 @@ public:
     /// All of an idle buffer of at least that size. Empty if there is none.
     Slice lease_idle(std::uint64_t size, Purpose purpose);
 
+    /// Nothing unless the rows lie in `home`, or without one in a lent buffer.
+    static std::optional<Slice> in_place(const Rows& rows, const Slice& home);
+
     /// These bring the caller's data within the engine's reach: in place if it lies in a lent buffer or in
     /// `home`, else as a copy.
     Span stage(std::span<const std::byte> bytes);

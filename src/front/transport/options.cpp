@@ -32,7 +32,10 @@ struct Value {
     }
 
     std::string full_path(const std::string& of) const {
-        return os::to_utf8(std::filesystem::absolute(os::to_path(filled("the path of " + of))));
+        std::error_code error;
+        const auto path = std::filesystem::absolute(os::to_path(filled("the path of " + of)), error);
+        if (error) refuse(cat("the path of ", of, " (", error.message(), ')'));
+        return os::to_utf8(path);
     }
 
     std::uint32_t number(std::uint32_t low, std::uint32_t high) const {
@@ -106,7 +109,7 @@ struct Key {
     void (*apply)(Options&, const Value&);
 };
 
-constexpr std::array<Key, 33> keys{{
+constexpr std::array<Key, 34> keys{{
     {"device", [](Options& to, const Value& value) { to.engine.device = value.device(); }},
     {"precision",
      [](Options& to, const Value& value) {
@@ -135,6 +138,7 @@ constexpr std::array<Key, 33> keys{{
          to.when_full = static_cast<WhenFull>(value.one_of({"block", "refuse", "drop-oldest"}));
      }},
     {"deterministic", [](Options& to, const Value& value) { to.engine.deterministic = value.on(); }},
+    {"autotune", [](Options& to, const Value& value) { to.engine.autotune = value.on(); }},
     {"graphs", [](Options& to, const Value& value) { to.engine.graphs = value.on(); }},
     {"regions", [](Options& to, const Value& value) { to.engine.regions = value.on(); }},
     {"mask", [](Options& to, const Value& value) { to.engine.mask = value.on(); }},

@@ -20,6 +20,7 @@ struct BenchFlags {
     int frames = 0;  ///< Zero: as many as `seconds` allow.
     double seconds = 2;
     bool profile = false, json = false;
+    std::optional<bool> fp16;  ///< Empty: on a GPU, unless the user has chosen the precision.
 };
 
 using Clock = std::chrono::steady_clock;
@@ -73,6 +74,38 @@ Json profile(const Model& model, const sconce_frame& frame) {
     return list;
 }
 
+bool compares_fp16(const BenchFlags& flags, const Json& description) {
+    const bool is_chosen = !flags.model.precision.empty() || flags.model.other_options().contains("precision");
+    return flags.fp16.value_or(description["device"] != "cpu" && description["engine"] == "libtorch" && !is_chosen);
+}
+
+/// What precision=fp16 would do with the ordinary frame, which now takes `ms`.
+Json try_fp16(const BenchFlags& flags, const sconce_frame& frame, double ms) try {
+    ModelFlags half = flags.model;
+    half.precision = "fp16";
+    const Model model(half.path, half.joined());
+    const double half_ms = measure(model, frame, flags)["p50_ms"];
+    return {{"p50_ms", half_ms},
+            {"speedup", ms / half_ms},
+            {"self_check", Json::parse(model.describe())["self_check"]["status"]},
+            {"problem", nullptr}};
+} catch (const Exception& error) {
+    return {{"p50_ms", nullptr},
+            {"speedup", nullptr},
+            {"self_check", error.status() == SCONCE_ERROR_SELF_CHECK ? "failed" : "not run"},
+            {"problem", error.what()}};
+}
+
+void show_fp16(const Json& half) {
+    if (half["problem"].is_string()) {
+        std::cout << "FP16 cannot be used: " << printable(half["problem"]) << '\n';
+        return;
+    }
+    std::cout << "With --precision fp16 an ordinary frame takes " << fixed(half["p50_ms"], 3) << " ms, which is "
+              << fixed(half["speedup"], 2) << " times the speed. Its self-check: " << printable(half["self_check"])
+              << '\n';
+}
+
 void show(const Json& report) {
     const auto text = [&](const char* key) { return printable(report[key]); };
     const auto megabytes = [&](const char* key) { return fixed(report["memory"][key].get<double>() / 1e6, 1) + " MB"; };
@@ -91,6 +124,7 @@ void show(const Json& report) {
     std::cout << "\n\nMemory: pool " << megabytes("pool_bytes") << ", pinned " << megabytes("pinned_bytes") << ", GPU "
               << megabytes("card_used") << ", process " << megabytes("process_bytes")
               << (report["memory"]["worker_bytes"] == 0 ? "" : ", worker " + megabytes("worker_bytes")) << '\n';
+    if (report.contains("fp16")) show_fp16(report["fp16"]);
     if (!report.contains("operators")) return;
 
     double total = 0;
@@ -105,7 +139,8 @@ void show(const Json& report) {
 
 Exit bench(const BenchFlags& flags) {
     const Noise noise(flags.size);  // before the model, which takes longer to load
-    const Model model(flags.model.path, flags.model.joined());
+    std::optional<Model> opened(std::in_place, flags.model.path, flags.model.joined());
+    const Model& model = *opened;
     const Json description = Json::parse(model.describe());
     std::optional<Picture> picture;
     const sconce_frame ordinary = flags.image.empty() ? frame(noise.bytes.data(), noise.bytes.size(), noise.width,
@@ -132,6 +167,8 @@ Exit bench(const BenchFlags& flags) {
                         {"process_bytes", memory.process_bytes},
                         {"worker_bytes", memory.worker_bytes}};
     if (flags.profile) report["operators"] = profile(model, lent);
+    opened.reset();  // the two may not fit in one memory_limit
+    if (compares_fp16(flags, description)) report["fp16"] = try_fp16(flags, ordinary, report["ordinary"]["p50_ms"]);
     if (flags.json) {
         std::cout << to_text(report, 2) << '\n';
     } else {
@@ -155,6 +192,7 @@ Action declare_bench(CLI::App& command) {
         ->check(CLI::Range(1, 100000000))
         ->excludes(seconds);
     command.add_flag("--profile", flags->profile, "Also list the time by operator");
+    command.add_flag("--fp16,!--no-fp16", flags->fp16, "Also say what FP16 would gain. On a GPU that is the default");
     command.add_flag("--json", flags->json, "Print JSON");
     return [flags] { return bench(*flags); };
 }

@@ -6,7 +6,7 @@ namespace sconce::cli {
 
 void add_library_flags(CLI::App& command, ModelFlags& flags, std::int32_t log_level) {
     command.add_option("--device", flags.device, "auto (the default), cpu, cuda or cuda:N");
-    command.add_option("--precision", flags.precision, "auto (the default), fp32, fp16 or int8");
+    command.add_option("--precision", flags.precision, "auto (the default), fp32, tf32, fp16 or int8");
     command.add_option("--engine", flags.engine, "What runs the network. By default the model's format chooses")
         ->type_name("NAME");
     command.add_option("--pixel-size", flags.pixel_size, "A pixel's size on the part, such as 0.05mm or 50x60um")

@@ -55,6 +55,7 @@ void show_running(const Json& model) {
     show("Precision", plain(model["precision"]) + (model["channels_last"] ? ", channels-last" : "") +
                           (fused > 0 ? ", " + std::to_string(fused) + " fused convolutions" : ""));
     for (const auto& [rewrite, places] : model["rewrites"].items()) show("Rewrite", rewrite + ": " + plain(places));
+    for (const auto& [form, places] : model["forms"].items()) show("Timed form", form + ": " + plain(places));
     if (model["problem"].is_null())
         show("CUDA graph", model["graph"]["captured"] ? "yes" : "no: " + plain(model["graph"]["reason"]));
     show("Self-check", plain(model["self_check"]["status"]));

@@ -49,11 +49,12 @@ Model open_for_a_run(const ModelFlags& flags, std::size_t images) {
 
 std::map<std::string, std::string> options_that_change_rows(const ModelFlags& flags) {
     static const std::set<std::string> described{"device", "precision", "recipe", "rules"};
-    static const std::set<std::string> harmless{
-        "backlog",      "engine_cache", "batch",    "batch_delay",  "graphs",
-        "isolate",      "keep_warm",    "lanes",    "memory_limit", "open_timeout",
-        "pinned_limit", "priority",     "queue",    "save_failed",  "save_failed_limit",
-        "self_check",   "threads",      "watchdog", "worker",       "when_full"};
+    static const std::set<std::string> harmless{"autotune",    "backlog",      "engine_cache", "batch",
+                                                "batch_delay", "graphs",       "isolate",      "keep_warm",
+                                                "lanes",       "memory_limit", "open_timeout", "pinned_limit",
+                                                "priority",    "queue",        "save_failed",  "save_failed_limit",
+                                                "self_check",  "threads",      "watchdog",     "worker",
+                                                "when_full"};
     std::map<std::string, std::string> options = flags.other_options();
     std::erase_if(options,
                   [](const auto& entry) { return described.contains(entry.first) || harmless.contains(entry.first); });

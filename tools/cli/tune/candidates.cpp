@@ -48,9 +48,15 @@ std::vector<Candidate> variants_of(const Candidate& usual, const Json& descripti
     const bool is_fp32 = description["precision"] == "fp32";
     if (description["device"] == "cpu") {
         if (is_onnx && may_rewrite && !description["rewrites"].empty()) add("rewrites=off");
-    } else if (!is_onnx) {
-        if (is_fp32 && description["format"] != "aotinductor") add("precision=fp16");
-    } else if (has(member(Json::parse(build_info())["engine"], "onnxruntime_providers"), "tensorrt")) {
+        return all;
+    }
+    if (!is_onnx) {
+        if ((is_fp32 || description["precision"] == "tf32") && description["format"] != "aotinductor")
+            add("precision=fp16");
+        return all;
+    }
+    if (is_fp32) add("precision=tf32");
+    if (has(member(Json::parse(build_info())["engine"], "onnxruntime_providers"), "tensorrt")) {
         add("engine=tensorrt");
         if (is_fp32) add("engine=tensorrt;precision=fp16");
     }

@@ -42,7 +42,7 @@ public:
         std::deque<Candidate> waiting;
         for (const std::string& file : model_and_twins(flags_.model.path)) waiting.push_back({file, ""});
         for (std::size_t passed_over = 0; !waiting.empty(); waiting.pop_front()) {
-            if (try_file(waiting.front())) continue;
+            if (try_file(waiting.front(), true)) continue;
             if (++passed_over > waiting.size())
                 throw std::runtime_error("neither " + flags_.model.path +
                                          " nor a twin beside it runs in FP32, so there is nothing to compare with");
@@ -69,7 +69,7 @@ private:
     }
 
     /// Returns false if it must wait for the answers in FP32.
-    bool try_file(const Candidate& file) {
+    bool try_file(const Candidate& file, bool with_variants) {
         std::vector<Candidate> candidates{file};
         for (std::size_t i = 0; i < candidates.size(); ++i) {
             const Candidate candidate = candidates[i];
@@ -82,10 +82,14 @@ private:
             try {
                 const Model model = open(candidate);
                 const Json description = Json::parse(model.describe());
-                if (!reference_ms_ && description["precision"] != "fp32") return false;
+                if (!reference_ms_ && description["precision"] == "tf32") {
+                    try_file({file.model, "precision=fp32"}, false);
+                } else if (!reference_ms_ && description["precision"] != "fp32") {
+                    return false;
+                }
                 row.update({{"engine", description["engine"]}, {"precision", description["precision"]}});
                 measure(model, description, row);
-                if (i == 0)
+                if (i == 0 && with_variants)
                     std::ranges::copy(variants_of(file, description, may_rewrite_), std::back_inserter(candidates));
             } catch (const Exception& error) {
                 if (i == 0 && file.model == flags_.model.path) throw;

@@ -160,6 +160,7 @@ NetworkFacts read_facts(const Model& model, const std::string& name) {
         facts.outputs.push_back({sources.of(output.name)});
     }
     facts.precision = precision_of(model);
+    if (facts.precision == Precision::fp32) facts.tf32 = NetworkFacts::Tf32::on_request;  // its matrix products too
     return facts;
 }
 

@@ -35,13 +35,13 @@ void refuse_foreign_providers() {
     }
 }
 
-void add_cuda(Ort::SessionOptions& options, Stream& stream, bool saves_memory) {
+void add_cuda(Ort::SessionOptions& options, Stream& stream, const Settings& settings) {
     call_runtime(SCONCE_ERROR_DEVICE, install_cuda, [&] {
         Ort::CUDAProviderOptions cuda;
         // Timing cuDNN's algorithms would choose anew at each open, and stall the first frame of each size.
         cuda.Update({{"device_id", cat(stream.device().index())},
-                     {"use_tf32", "0"},
-                     {"cudnn_conv_use_max_workspace", saves_memory ? "0" : "1"},
+                     {"use_tf32", settings.precision == Precision::tf32 ? "1" : "0"},
+                     {"cudnn_conv_use_max_workspace", settings.memory_limit > 0 ? "0" : "1"},
                      {"cudnn_conv_algo_search", "HEURISTIC"}});
         cuda.UpdateWithValue("user_compute_stream", stream.native());
         options.AppendExecutionProvider_CUDA_V2(*cuda);
@@ -151,10 +151,10 @@ private:
         for (const auto& [name, value] : std::map(tensorrt_.begin(), tensorrt_.end())) {
             if (name != "device_id") key += cat('\n', name, ' ', value);
         }
-        const fs::path caches = settings_.engine_cache.empty() ? os::cache_folder() : fs::path();
-        if (settings_.engine_cache.empty() && caches.empty())
+        const fs::path folder = engine_cache_folder(settings_);
+        if (folder.empty())
             fail(SCONCE_ERROR_OPTION, "this user has no folder for caches. Name one with the option engine_cache");
-        cache_.emplace(caches.empty() ? os::to_path(settings_.engine_cache) : caches / "engines", key, source.progress);
+        cache_.emplace(folder, key, source.progress);
     }
 
     std::unique_ptr<OnnxSession> make_session(Stream& stream, const fs::path& engine_folder) const {
@@ -166,7 +166,7 @@ private:
             tensorrt["trt_engine_cache_path"] = os::to_utf8(engine_folder);
             add_tensorrt(options, stream, tensorrt);
         }
-        add_cuda(options, stream, settings_.memory_limit > 0);
+        add_cuda(options, stream, settings_);
         return std::make_unique<OnnxSession>(contents_->source, contents_->source.bytes, options, stream.device());
     }
 

@@ -31,6 +31,12 @@ inline bool is_any_of(const Node* node, std::initializer_list<std::string_view> 
     return std::find(kinds.begin(), kinds.end(), node->kind().toQualString()) != kinds.end();
 }
 
+inline bool is_convolution(const Node* node) {
+    return is_any_of(node,
+                     {"aten::conv1d", "aten::conv2d", "aten::conv3d", "aten::convolution", "aten::_convolution_mode",
+                      "aten::conv_transpose1d", "aten::conv_transpose2d", "aten::conv_transpose3d"});
+}
+
 /// The value of a named argument, if the operator has it and it is a constant.
 inline std::optional<c10::IValue> constant_argument(const Node* node, const std::string& name) {
     return node->maybeSchema() != nullptr && node->hasNamedInput(name) ? torch::jit::toIValue(node->namedInput(name))
@@ -98,6 +104,10 @@ void map_constants(JitGraph& graph, const std::function<at::Tensor(const at::Ten
 /// Copies a tensor to `device`. Floating-point values get the precision, and integers stay as they are.
 at::Tensor retarget(const at::Tensor& tensor, c10::Device device, bool half);
 
+/// A network may widen its activations, with x.float() or torch.zeros(), and then meet weights that were cast.
+/// A cast to the type that a tensor already has launches nothing.
+void cast_inputs_to_weights(JitGraph& graph);
+
 /// Moves constants and device literals to `device`.
 void retarget(JitGraph& graph, c10::Device device, bool half, bool channels_last);
 
@@ -107,10 +117,20 @@ void split_cudnn_convolutions(JitGraph& graph);
 /// A trace ends each convolution with four switches, TF32 among them. Without them the engine's own apply.
 void drop_traced_switches(JitGraph& graph);
 
+// tf32.cpp
+
+/// Lets the graph's convolutions use TF32. It comes after retarget().
+void allow_tf32(JitGraph& graph);
+
+// rewrites/scripted_decoder.cpp
+
+/// Settles the branches and lists that a scripted decoder has around its upsampling, where a trace has none.
+void straighten_decoder(const std::shared_ptr<JitGraph>& graph);
+
 // rewrites/splice.cpp
 
-/// Applies every rewrite but those `left_out`, to a graph whose constants are still on the CPU in FP32. The operators
+/// Applies every rewrite but those left out, to a graph whose constants are still on the CPU in FP32. The operators
 /// that it puts in hold their own weights. Returns the names of the rewrites that changed it, and in how many places.
-Counts rewrite(JitGraph& graph, c10::Device device, bool half, std::span<const std::string> left_out);
+Counts rewrite(const std::shared_ptr<JitGraph>& graph, const BuildOptions& options);
 
 }  // namespace sconce

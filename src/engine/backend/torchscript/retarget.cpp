@@ -9,12 +9,6 @@ namespace {
 
 using torch::jit::Value;
 
-bool is_convolution(const Node* node) {
-    return is_any_of(node,
-                     {"aten::conv1d", "aten::conv2d", "aten::conv3d", "aten::convolution", "aten::_convolution_mode",
-                      "aten::conv_transpose1d", "aten::conv_transpose2d", "aten::conv_transpose3d"});
-}
-
 bool is_convolution_weight(const Value* value) {
     return std::any_of(value->uses().begin(), value->uses().end(),
                        [](const torch::jit::Use& use) { return use.offset == 1 && is_convolution(use.user); });
@@ -28,8 +22,17 @@ void move_constants(JitGraph& graph, c10::Device device, bool half, bool channel
     });
 }
 
-/// A network may widen its activations, with x.float() or torch.zeros(), and then meet weights that were cast.
-/// A cast to the type that a tensor already has launches nothing.
+/// view() refuses most channels-last tensors, and reshape() is the same wherever view() works.
+void views_to_reshapes(JitGraph& graph) {
+    for (Node* node : all_nodes(graph.block())) {
+        if (node->kind() != c10::aten::view || !node->input(1)->type()->cast<c10::ListType>()) continue;
+        node->replaceWithNewSymbol(c10::aten::reshape);
+        node->destroy();
+    }
+}
+
+}  // namespace
+
 void cast_inputs_to_weights(JitGraph& graph) {
     for (Node* node : all_nodes(graph.block())) {
         if (!is_convolution(node) &&
@@ -42,17 +45,6 @@ void cast_inputs_to_weights(JitGraph& graph) {
         node->replaceInput(0, graph.create(c10::aten::type_as, {node->input(0), weight})->insertBefore(node)->output());
     }
 }
-
-/// view() refuses most channels-last tensors, and reshape() is the same wherever view() works.
-void views_to_reshapes(JitGraph& graph) {
-    for (Node* node : all_nodes(graph.block())) {
-        if (node->kind() != c10::aten::view || !node->input(1)->type()->cast<c10::ListType>()) continue;
-        node->replaceWithNewSymbol(c10::aten::reshape);
-        node->destroy();
-    }
-}
-
-}  // namespace
 
 void retarget_literals(JitGraph& graph, c10::Device device) {
     for (Node* node : all_nodes(graph.block())) {

@@ -68,9 +68,10 @@ public:
         const auto graph = frozen.get_method("forward").graph()->copy();
         const bool selects = ends_in_selection(*graph);
         drop_traced_switches(*graph);
-        if (tuned_) rewrites_ = rewrite(*graph, place_, half_, options.left_out);
+        if (tuned_) rewrites_ = rewrite(graph, options);
         torch::jit::EliminateDeadCode(graph);  // so that weights which a rewrite has taken are not copied again
         retarget(*graph, place_, half_, tuned_);
+        if (options.settings.is_coarse()) allow_tf32(*graph);  // FP16 too: a branch of it may have stayed in FP32
         torch::jit::EliminateDeadCode(graph);
         code_ = torch::jit::Code(graph, "forward");
         witnessed_code_ = selects ? torch::jit::Code(with_witnesses(*graph), "forward") : code_;
@@ -153,6 +154,10 @@ public:
         torch::jit::OptimizeFrozenGraph(graph);
         audit(*graph, facts_);
         facts_.tunable = !facts_.keeps_state;
+        if (std::ranges::any_of(all_nodes(graph->block()), [](const Node* node) {
+                return is_convolution(node) || node->kind() == c10::aten::_convolution;
+            }))
+            facts_.tf32 = NetworkFacts::Tf32::by_default;
         facts_.outputs = output_facts(*graph);
         read_example(bytes, facts_);
         find_built_in_shapes(*graph, facts_);

@@ -57,6 +57,9 @@ public:
                            .label = [this, single = names_only_the_defect(maps)](int id) { return label(single, id); },
                            .seed = decoded.seed};
 
+        if (id_bytes == 1 && !overlaps(maps) && !recipe_.output.grow_threshold)
+            mask_view.on_device = reinterpret_cast<const std::uint8_t*>(ids);
+
         const std::vector<DecodedMap> masks =
             overlaps(maps) ? paint_layers(decoded, onto, mask_view, memory) : paint(decoded, onto, mask_view, memory);
         const std::optional<TensorBlock> probabilities = paint_probabilities(decoded, onto, mask_view, memory);

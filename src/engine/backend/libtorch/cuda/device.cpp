@@ -1,6 +1,9 @@
 #include <ATen/Context.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
+#include <cublasLt.h>
+#include <cudnn.h>
+#include <nvrtc.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
@@ -76,7 +79,8 @@ public:
     std::string identity() const override {
         int driver = 0;
         check_cuda(cudaDriverGetVersion(&driver), "read the driver's version");
-        return cat(facts_.name, ", sm_", facts_.capability, ", a driver for CUDA ", version_text(driver));
+        return cat(facts_.name, ", sm_", facts_.capability, ", a driver for CUDA ", version_text(driver), ", cuDNN ",
+                   cudnnGetVersion(), ", cuBLASLt ", cublasLtGetVersion());
     }
 
     bool shares_host_memory() const override { return false; }
@@ -86,7 +90,9 @@ public:
         {
             const SelectedGpu selected(gpu_);
             const std::lock_guard lock(capture_mutex());
-            check_cuda(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable), "pin memory");
+            check_cuda(
+                cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable | cudaHostRegisterMapped),
+                "pin memory");
         }
         return {memory.data(), [gpu = gpu_](void* data) noexcept {
                     try {
@@ -208,6 +214,17 @@ public:
         } catch (const c10::Error& error) {
             fail(SCONCE_ERROR_DEVICE, "cuda:", index, " does not work: ", error.what_without_backtrace());
         }
+    }
+
+    std::string try_nvrtc() override {
+        preload_nvrtc_builtins();
+        nvrtcProgram program = nullptr;
+        nvrtcResult code = nvrtcCreateProgram(&program, "__global__ void one(float* x) { *x = sqrtf(*x); }", nullptr, 0,
+                                              nullptr, nullptr);
+        if (code != NVRTC_SUCCESS) return nvrtcGetErrorString(code);
+        code = nvrtcCompileProgram(program, 0, nullptr);
+        static_cast<void>(nvrtcDestroyProgram(&program));
+        return code == NVRTC_SUCCESS ? "" : nvrtcGetErrorString(code);
     }
 
     void begin_range(const char* name) override { nvtxRangePushA(name); }

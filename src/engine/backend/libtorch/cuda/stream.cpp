@@ -2,11 +2,15 @@
 
 #include <ATen/cuda/CUDAContextLight.h>
 #include <ATen/cuda/CUDAGraph.h>
+#include <ATen/cudnn/Handle.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
+#include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAStream.h>
 
+#include <algorithm>
 #include <chrono>
+#include <deque>
 #include <map>
 #include <thread>
 
@@ -80,8 +84,10 @@ private:
 /// Not at::cuda::CUDAGraph, which leaves the allocator in capture mode when a capture fails.
 class CudaGraph final : public Graph {
 public:
-    CudaGraph(c10::DeviceIndex gpu, cudaStream_t stream) : gpu_(gpu), stream_(stream) {
-        pool::beginAllocateToPool(gpu_, memory_, [stream](cudaStream_t other) { return other == stream; });
+    /// The first stream launches it, and the others may take part.
+    CudaGraph(c10::DeviceIndex gpu, const std::vector<cudaStream_t>& streams) : gpu_(gpu), stream_(streams[0]) {
+        pool::beginAllocateToPool(gpu_, memory_,
+                                  [streams](cudaStream_t other) { return std::ranges::count(streams, other) > 0; });
     }
 
     ~CudaGraph() override {
@@ -119,9 +125,16 @@ private:
     Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
 };
 
+Owned<cudaEvent_t, cudaEventDestroy> make_event(unsigned flags) {
+    cudaEvent_t event = nullptr;
+    check_cuda(cudaEventCreateWithFlags(&event, flags), "create an event");
+    return Owned<cudaEvent_t, cudaEventDestroy>(event);
+}
+
 class CudaStream final : public Stream {
 public:
-    CudaStream(Device& device, Priority priority) : device_(device), stream_(device.index(), priority) {
+    CudaStream(Device& device, Priority priority)
+        : device_(device), priority_(priority), stream_(device.index(), priority) {
         c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromExternal(stream_.get(), gpu()));
     }
 
@@ -147,6 +160,12 @@ public:
                    "upload");
     }
 
+    const void* mapped(const void* host) const override {
+        cudaPointerAttributes facts{};
+        check_cuda(cudaPointerGetAttributes(&facts, host), "look at a frame's memory");
+        return facts.type == cudaMemoryTypeHost ? facts.devicePointer : nullptr;
+    }
+
     void download(void* target, const void* source, std::uint64_t bytes) override {
         check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, stream_.get()), "download");
     }
@@ -154,12 +173,32 @@ public:
     void clear(void* target, std::uint64_t bytes) override { fill(target, 0, bytes); }
     void wait() override { check_cuda(cudaStreamSynchronize(stream_.get()), "finish a frame"); }
 
-    void mark(std::size_t slot) override {
-        while (slot >= marks_.size()) {
-            cudaEvent_t event = nullptr;
-            check_cuda(cudaEventCreate(&event), "create an event");
-            marks_.emplace_back(event);
+    // The pool gives a block back only to the stream that took it. A side stream works only after a fork, which
+    // follows every earlier use of its blocks, and the caller keeps the parts' inputs until the join.
+    void side_by_side(std::span<const std::function<void()>> parts) override {
+        constexpr std::size_t most_sides = 3;  // each has segments of its own in the pool
+        const std::size_t wanted = std::min(parts.size() - 1, most_sides);
+        while (sides_.size() < wanted && !capturing_) sides_.emplace_back(device_.index(), priority_);
+        const std::size_t sides = std::min(wanted, sides_.size());
+        const auto stream_of = [&](std::size_t part) {
+            return part % (sides + 1) == 0 ? stream_.get() : sides_[part % (sides + 1) - 1].get();
+        };
+        for (std::size_t side = 1; side <= sides; ++side) make_wait(stream_of(side), stream_.get());
+        std::exception_ptr failure;
+        try {
+            for (std::size_t part = 0; part < parts.size(); ++part) {
+                const c10::cuda::CUDAStreamGuard current(c10::cuda::getStreamFromExternal(stream_of(part), gpu()));
+                parts[part]();
+            }
+        } catch (...) {
+            failure = std::current_exception();
         }
+        for (std::size_t side = 1; side <= sides; ++side) make_wait(stream_.get(), stream_of(side));
+        if (failure) std::rethrow_exception(failure);
+    }
+
+    void mark(std::size_t slot) override {
+        while (slot >= marks_.size()) marks_.push_back(make_event(cudaEventDefault));
         check_cuda(cudaEventRecord(marks_[slot].get(), stream_.get()), "record an event");
     }
 
@@ -178,7 +217,11 @@ public:
     std::unique_ptr<Graph> capture(const std::function<void()>& work) override {
         wait();
         const std::lock_guard lock(capture_mutex());
-        auto graph = std::make_unique<CudaGraph>(gpu(), stream_.get());
+        std::vector<cudaStream_t> streams{stream_.get()};
+        for (const OwnStream& side : sides_) streams.push_back(side.get());
+        auto graph = std::make_unique<CudaGraph>(gpu(), streams);
+        const std::shared_ptr<void> until_the_end(nullptr, [this](void* /*nothing*/) { capturing_ = false; });
+        capturing_ = true;
         graph->record(work);
         return graph;
     }
@@ -190,8 +233,18 @@ private:
         check_cuda(cudaMemsetAsync(target, value, bytes, stream_.get()), "fill memory");
     }
 
+    /// A wait is for what the event held at the time, so one event serves them all.
+    void make_wait(cudaStream_t later, cudaStream_t earlier) {
+        check_cuda(cudaEventRecord(order_.get(), earlier), "record an event");
+        check_cuda(cudaStreamWaitEvent(later, order_.get(), 0), "order two streams");
+    }
+
     Device& device_;
+    Priority priority_;
     OwnStream stream_;
+    std::deque<OwnStream> sides_;
+    bool capturing_ = false;
+    Owned<cudaEvent_t, cudaEventDestroy> order_ = make_event(cudaEventDisableTiming);
     std::vector<Owned<cudaEvent_t, cudaEventDestroy>> marks_;
 };
 
@@ -204,6 +257,10 @@ std::unique_ptr<Stream> make_cuda_stream(Device& device, Priority priority) {
 void* current_cuda_stream(int index) {
     return c10::cuda::getCurrentCUDAStream(static_cast<c10::DeviceIndex>(index)).stream();
 }
+
+void* current_cudnn_handle() { return at::native::getCudnnHandle(); }
+
+void* current_cublas_handle() { return at::cuda::getCurrentCUDABlasLtHandle(); }
 
 std::mutex& capture_mutex() {
     struct Lock {

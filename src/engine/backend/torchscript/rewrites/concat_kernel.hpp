@@ -4,12 +4,7 @@
 
 namespace sconce::rewrites {
 
-constexpr int most_pieces = 4;
-
-/// What a GPU's thread moves best.
-struct alignas(16) Bytes16 {
-    std::uint32_t words[4];
-};
+constexpr int most_pieces = 6;
 
 /// Joins the channels of channels-last images, some of which grow by powers of two on the way. All counts are of Units.
 /// A row of the grid is a row of the result, counted through all images.

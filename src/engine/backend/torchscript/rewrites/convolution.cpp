@@ -6,7 +6,7 @@ namespace sconce::rewrites {
 
 Matches match_convolution(const Step& step, const RewriteTarget& target) {
     if (!step.is({"aten::conv2d", "aten::convolution", "aten::_convolution_mode"}) ||
-        (!target.half && target.routines == nullptr))
+        (!target.gpu && target.routines == nullptr))
         return {};
     if (step.is({"aten::convolution"}) && step["transposed"].number() != 0.0) return {};
     const Operand& weight = step["weight"];
@@ -27,20 +27,12 @@ Matches match_convolution(const Step& step, const RewriteTarget& target) {
                    .groups = depthwise ? 1 : static_cast<int>(*groups),
                    .down = windows->first,
                    .across = windows->second};
-    if (!target.half) {
+    if (!target.gpu) {
         if (!cpu::Layer::can_hold(shape[0], shape[1] * plan.groups)) return {};
         plan.winograd = target.winograd && plan.groups == 1 &&
                         cpu::Layer::suits_winograd(static_cast<int>(shape[1]), plan.down, plan.across);
-        return with_epilogues(step, plan);
     }
-
-    // LibTorch's calls to cuDNN always end in ReLU.
-    Matches matches = with_epilogues(step, plan);
-    std::erase_if(matches, [&](const Match& match) {
-        const cpu::Epilogue& epilogue = std::get<LayerPlan>(match.plan).epilogue;
-        return groups != 1.0 || epilogue.function.kind != Nonlinearity::relu || epilogue.residual_last;
-    });
-    return matches;
+    return with_epilogues(step, plan);
 }
 
 }  // namespace sconce::rewrites

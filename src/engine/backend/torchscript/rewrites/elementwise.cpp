@@ -1,4 +1,4 @@
-// The operators whose kernels serve both devices: a pointwise chain, and upsampling with concatenation.
+// The operators whose kernels serve both devices.
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 
@@ -9,6 +9,7 @@
 #include "memory/launch.hpp"
 #include "torchscript/rewrites/concat_kernel.hpp"
 #include "torchscript/rewrites/fused.hpp"
+#include "torchscript/rewrites/layer_kernels.hpp"
 
 namespace sconce::rewrites {
 namespace {
@@ -21,6 +22,18 @@ bool is_like(const at::Tensor& tensor, const at::Tensor& model) {
            tensor.scalar_type() == model.scalar_type() && tensor.device() == model.device() && tensor.numel() > 0 &&
            tensor.storage().nbytes() / tensor.element_size() <= most_elements;
 }
+
+bool has_kernels(const at::Tensor& tensor) {
+    return is_like(tensor, tensor) && (tensor.scalar_type() == c10::kHalf || tensor.scalar_type() == c10::kFloat);
+}
+
+/// Calls `use` with a zero of the tensor's type, for which has_kernels() holds.
+template <class Use>
+void with_type(const at::Tensor& tensor, const Use& use) {
+    tensor.scalar_type() == c10::kHalf ? use(Half{}) : use(float{});
+}
+
+int size_of(const at::Tensor& tensor, int axis) { return static_cast<int>(tensor.size(axis)); }
 
 /// Fails if `source` does not broadcast to the result's shape, or takes too many axes to walk.
 std::optional<Walk> walk_of(const at::Tensor& source, const at::Tensor& result) {
@@ -147,18 +160,18 @@ bool join(const std::vector<ConcatInput>& pieces, const at::Tensor& result) {
 }  // namespace
 
 Operator make_operator(const PointwisePlan& plan, const RewriteTarget& target, const Operator& plain) {
-    return [plan, target, plain](std::span<c10::IValue> inputs) {
+    return [plan, target, plain](std::span<c10::IValue> inputs) -> c10::IValue {
         const at::Tensor& first = inputs[0].toTensor();
         at::Tensor result;
         if (first.scalar_type() == c10::kHalf) result = run_chain<Half>(plan, target, inputs);
         if (first.scalar_type() == c10::kFloat && (first.is_cuda() || target.routines != nullptr))
             result = run_chain<float>(plan, target, inputs);
-        return result.defined() ? result : plain(inputs);
+        return result.defined() ? c10::IValue(std::move(result)) : plain(inputs);
     };
 }
 
-Operator make_operator(const ConcatPlan& plan, const RewriteTarget& /*target*/, const Operator& plain) {
-    return [plan, plain](std::span<c10::IValue> inputs) {
+Operator make_operator(const ConcatPlan& plan, const Operator& plain) {
+    return [plan, plain](std::span<c10::IValue> inputs) -> c10::IValue {
         const std::vector<ConcatInput> pieces = pieces_of(plan, inputs);
         if (pieces.empty()) return plain(inputs);
         const ConcatInput& first = pieces[0];
@@ -171,6 +184,72 @@ Operator make_operator(const ConcatPlan& plan, const RewriteTarget& /*target*/, 
         if (!join<Bytes16>(pieces, result)) join<Half>(pieces, result);
         return result;
     };
+}
+
+Operator make_operator(const PoolPlan& plan, const Operator& plain) {
+    return [plan, plain](std::span<c10::IValue> inputs) -> c10::IValue {
+        const at::Tensor& given = inputs[0].toTensor();
+        if (!has_kernels(given) || given.dim() != 4 || given.stride(1) != 1 ||
+            given.size(1) * given.element_size() % sizeof(Bytes16) != 0)
+            return plain(inputs);
+        const auto shape = output_shape(given, given.size(1), plan.down, plan.across);
+        if (shape[2] == 0 || shape[3] == 0) return plain(inputs);
+        const at::Tensor input = packed(given, c10::MemoryFormat::ChannelsLast);
+        at::Tensor output = at::empty(shape, input.options(), c10::MemoryFormat::ChannelsLast);
+        with_type(input, [&]<class T>(T /*zero*/) {
+            const MaxPool<T> kernel{static_cast<const Packed<T>*>(input.const_data_ptr()),
+                                    static_cast<Packed<T>*>(output.data_ptr()),
+                                    size_of(input, 2),
+                                    size_of(input, 3),
+                                    size_of(output, 2),
+                                    size_of(output, 3),
+                                    size_of(input, 1) / Packed<T>::count,
+                                    plan.down,
+                                    plan.across};
+            launch_grid(stream_for(output), kernel.width * kernel.depth, size_of(output, 0) * kernel.height, kernel);
+        });
+        return output;
+    };
+}
+
+Operator make_operator(const NormPlan& plan, const Parameters& parameters, const Operator& plain) {
+    return [epsilon = plan.epsilon, parameters, plain](std::span<c10::IValue> inputs) -> c10::IValue {
+        const at::Tensor& first = inputs.front().toTensor();
+        const at::Tensor& last = inputs.back().toTensor();
+        if (!is_like(first, parameters.weight) || !is_like(last, first) || first.dim() == 0 ||
+            first.size(-1) != parameters.weight.size(0) || !last.sizes().equals(first.sizes()))
+            return plain(inputs);
+        const at::Tensor source = first.contiguous();
+        const at::Tensor addend = inputs.size() > 1 ? last.contiguous() : at::Tensor();
+        at::Tensor output = at::empty(source.sizes(), source.options());
+        with_type(source, [&]<class T>(T /*zero*/) {
+            const auto data = [](const at::Tensor& tensor) {
+                return static_cast<T*>(tensor.defined() ? tensor.data_ptr() : nullptr);
+            };
+            const LayerNorm<T> kernel{
+                data(source),        data(addend), data(parameters.weight), data(parameters.bias), data(output),
+                size_of(source, -1), epsilon};
+            launch_teams(stream_for(output), static_cast<int>(source.numel() / kernel.width), kernel);
+        });
+        return output;
+    };
+}
+
+at::Tensor pad_channels(const at::Tensor& images, std::int64_t channels) {
+    const at::Tensor source = images.contiguous(c10::MemoryFormat::ChannelsLast);
+    at::Tensor padded = at::empty({source.size(0), channels, source.size(2), source.size(3)}, source.options(),
+                                  c10::MemoryFormat::ChannelsLast);
+    with_type(source, [&]<class T>(T /*zero*/) {
+        const PadChannels<T> kernel{static_cast<const T*>(source.const_data_ptr()), static_cast<T*>(padded.data_ptr()),
+                                    size_of(source, 1), size_of(padded, 1), size_of(source, 3)};
+        launch_grid(stream_for(padded), kernel.width * kernel.padded, size_of(source, 0) * size_of(source, 2), kernel);
+    });
+    return padded;
+}
+
+at::Tensor packed(const at::Tensor& tensor, c10::MemoryFormat layout) {
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(tensor.const_data_ptr()) % sizeof(Bytes16) == 0;
+    return is_aligned ? tensor.contiguous(layout) : tensor.clone(layout);
 }
 
 }  // namespace sconce::rewrites

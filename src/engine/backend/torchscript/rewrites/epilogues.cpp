@@ -14,14 +14,13 @@ std::optional<Nonlinearity> clamp_between(const Operand& low, const Operand& hig
     return least <= most ? std::optional(Nonlinearity{Nonlinearity::clamp, least, most}) : std::nullopt;
 }
 
-/// The tensor that a step adds to `sum`. Null if it does anything else.
+}  // namespace
+
 const Operand* residual_of(const Step& step, const Operand* sum) {
     if (!step.is({"aten::add"}) || step["alpha"].number() != 1.0) return nullptr;
     const Operand* other = step.input(step.input(0) == sum ? 1 : 0);
     return other->is_tensor && !other->number() ? other : nullptr;
 }
-
-}  // namespace
 
 std::optional<Nonlinearity> nonlinearity_of(const Step& step) {
     constexpr std::pair<std::string_view, Nonlinearity> simple[] = {{"aten::relu", {Nonlinearity::relu}},
@@ -51,6 +50,7 @@ Matches with_epilogues(const Step& layer, LayerPlan plan) {
         const auto function = nonlinearity_of(*next);
         if (const Operand* residual = residual_of(*next, sum); residual != nullptr && match.inputs.size() == 1) {
             match.inputs.push_back(residual);
+            plan.has_residual = true;
             plan.epilogue.residual_last = has_function;
         } else if (function && !has_function) {
             plan.epilogue.function = *function;

@@ -1,12 +1,5 @@
-// The operators that slide a window: convolution, a linear layer as its smallest case, and pooling.
-#include <ATen/ops/conv2d.h>
-#include <ATen/ops/cudnn_convolution_add_relu.h>
-#include <ATen/ops/cudnn_convolution_relu.h>
+// The CPU's operators that slide a window: convolution, a linear layer as its smallest case, and pooling.
 #include <ATen/ops/empty.h>
-#include <ATen/ops/full_like.h>
-
-#include <limits>
-#include <mutex>
 
 #include "cpu/layer.hpp"
 #include "memory/launch.hpp"
@@ -27,11 +20,6 @@ std::shared_ptr<float> allocate(std::int64_t count) {
 std::int64_t places_along(std::int64_t length, const cpu::Window& axis) {
     const std::int64_t spare = length + 2 * axis.padding - axis.dilation * (axis.size - 1) - 1;
     return spare < 0 ? 0 : spare / axis.stride + 1;
-}
-
-std::array<std::int64_t, 4> output_shape(const at::Tensor& input, std::int64_t channels, const cpu::Window& down,
-                                         const cpu::Window& across) {
-    return {input.size(0), channels, places_along(input.size(2), down), places_along(input.size(3), across)};
 }
 
 bool is_plain_float(const at::Tensor& tensor) {
@@ -86,7 +74,7 @@ struct CpuLayer {
         return shape;
     }
 
-    at::Tensor operator()(std::span<c10::IValue> inputs) const {
+    c10::IValue operator()(std::span<c10::IValue> inputs) const {
         at::Tensor input = std::move(inputs[0]).toTensor();
         if (!is_plain_float(input)) input = input.to_dense().to(c10::kFloat).resolve_neg();
         const std::vector<std::int64_t> shape = shape_for(input);
@@ -121,63 +109,6 @@ struct CpuLayer {
     }
 };
 
-/// Convolution, bias, perhaps a residual, and ReLU, in FP16.
-struct CudnnLayer {
-    struct DeviceWeights {
-        at::Tensor weight;
-        std::optional<at::Tensor> bias;
-    };
-
-    /// For each shape and layout of input that the layer has met, whether cuDNN's plan for it passes NaN on.
-    struct NanTrials {
-        std::mutex mutex;
-        std::map<std::pair<Shape, Shape>, bool> keeps_nan;
-    };
-
-    std::shared_ptr<const DeviceWeights> weights;
-    cpu::Window down, across;
-    Operator plain;
-    std::shared_ptr<NanTrials> trials = std::make_shared<NanTrials>();
-
-    at::Tensor operator()(std::span<c10::IValue> inputs) const {
-        const at::Tensor& weight = weights->weight;
-        const at::Tensor input = inputs[0].toTensor().type_as(weight);
-        const at::Tensor residual = inputs.size() > 1 ? inputs[1].toTensor() : at::Tensor();
-        const std::array<std::int64_t, 2> stride{down.stride, across.stride};
-        const std::array<std::int64_t, 2> padding{down.padding, across.padding};
-        const std::array<std::int64_t, 2> dilation{down.dilation, across.dilation};
-        const auto fused = [&](const at::Tensor& images) {
-            return residual.defined()
-                       ? at::cudnn_convolution_add_relu(images, weight, residual, 1, weights->bias, stride, padding,
-                                                        dilation, 1)
-                       : at::cudnn_convolution_relu(images, weight, weights->bias, stride, padding, dilation, 1);
-        };
-        const bool suits = input.is_cuda() && input.dim() == 4 && input.numel() > 0 && input.size(1) == weight.size(1);
-        if (suits && (inputs.size() == 1 || matches_output(residual, input)) && keeps_nan(input, fused))
-            return fused(input);
-        inputs[0] = at::conv2d(input, weight, weights->bias, stride, padding, dilation);
-        return plain(inputs);
-    }
-
-    /// cuDNN reads the residual as if it had the output's shape and type, and does not check.
-    bool matches_output(const at::Tensor& residual, const at::Tensor& input) const {
-        return residual.device() == input.device() && residual.scalar_type() == input.scalar_type() &&
-               residual.sizes().equals(output_shape(input, weights->weight.size(0), down, across));
-    }
-
-    /// LibTorch does not ask cuDNN's ReLU to pass NaN on, and one that gives 0 would hide an overflow of FP16. A trial
-    /// waits for the stream, which no capture meets: a plain run of the same shapes comes before it.
-    bool keeps_nan(const at::Tensor& input, const auto& fused) const {
-        constexpr std::size_t most_shapes = 256;
-        const std::pair form(input.sizes().vec(), input.strides().vec());
-        const std::lock_guard lock(trials->mutex);
-        if (const auto tried = trials->keeps_nan.find(form); tried != trials->keeps_nan.end()) return tried->second;
-        if (trials->keeps_nan.size() >= most_shapes) return false;
-        const at::Tensor output = fused(at::full_like(input, std::numeric_limits<float>::quiet_NaN()));
-        return trials->keeps_nan[form] = output.isnan().any().item<bool>();
-    }
-};
-
 std::shared_ptr<const cpu::Layer> pack(const cpu::Routines& routines, const LayerPlan& plan, const at::Tensor& weight,
                                        const at::Tensor& bias) {
     const at::Tensor dense_bias = bias.defined() ? bias.contiguous() : bias;
@@ -193,28 +124,26 @@ std::shared_ptr<const cpu::Layer> pack(const cpu::Routines& routines, const Laye
 
 }  // namespace
 
-Operator Layers::make(const LayerPlan& plan, const at::Tensor& weight, const at::Tensor& bias, const Operator& plain) {
+std::array<std::int64_t, 4> output_shape(const at::Tensor& input, std::int64_t channels, const cpu::Window& down,
+                                         const cpu::Window& across) {
+    return {input.size(0), channels, places_along(input.size(2), down), places_along(input.size(3), across)};
+}
+
+Operator CpuLayers::make(const LayerPlan& plan, const Parameters& parameters, const Operator& ending) {
     const auto identity = [](const at::Tensor& tensor) {
         return reinterpret_cast<std::intptr_t>(tensor.unsafeGetTensorImpl());
     };
+    const auto& [weight, bias] = parameters;
     std::shared_ptr<const void>& made =
         made_[{identity(weight), identity(bias), plan.depthwise, plan.groups, plan.down.stride, plan.down.padding,
                plan.down.dilation, plan.across.stride, plan.across.padding, plan.across.dilation}];
-    if (!target_.half) {
-        if (!made) made = pack(*target_.routines, plan, weight, bias);
-        return CpuLayer{std::static_pointer_cast<const cpu::Layer>(made), plan.linear, plan.winograd, plan.epilogue,
-                        plain};
-    }
-    if (!made) {
-        const auto place = [&](const at::Tensor& tensor) { return tensor.detach().to(device_, c10::kHalf); };
-        made = std::make_shared<CudnnLayer::DeviceWeights>(CudnnLayer::DeviceWeights{
-            place(weight.contiguous(channels_last)), bias.defined() ? std::optional(place(bias)) : std::nullopt});
-    }
-    return CudnnLayer{std::static_pointer_cast<const CudnnLayer::DeviceWeights>(made), plan.down, plan.across, plain};
+    if (!made) made = pack(*routines_, plan, weight, bias);
+    return CpuLayer{std::static_pointer_cast<const cpu::Layer>(made), plan.linear, plan.winograd, plan.epilogue,
+                    ending};
 }
 
-Operator make_operator(const PoolPlan& plan, const RewriteTarget& target, const Operator& plain) {
-    return [plan, plain, routines = target.routines](std::span<c10::IValue> inputs) {
+Operator CpuLayers::make(const PoolPlan& plan, const Operator& plain) const {
+    return [plan, plain, routines = routines_](std::span<c10::IValue> inputs) -> c10::IValue {
         at::Tensor input = inputs[0].toTensor();
         if (!is_plain_float(input) || input.dim() != 4 || input.numel() == 0 || input.stride(1) != 1)
             return plain(inputs);

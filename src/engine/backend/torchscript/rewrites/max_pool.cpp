@@ -1,10 +1,12 @@
-// Max pooling on the CPU without the indices, which LibTorch works out and stores even where nothing reads them.
+// Max pooling without the indices, which LibTorch works out and stores even where nothing reads them.
 #include "torchscript/rewrites/rewrites.hpp"
 
 namespace sconce::rewrites {
 
 Matches match_max_pool(const Step& step, const RewriteTarget& target) {
-    if (!step.is({"aten::max_pool2d"}) || target.routines == nullptr || step["ceil_mode"].number() != 0.0) return {};
+    if (!step.is({"aten::max_pool2d"}) || (!target.gpu && target.routines == nullptr) ||
+        step["ceil_mode"].number() != 0.0)
+        return {};
     const std::vector<double>& size = step["kernel_size"].numbers;
     if (size.empty() || size.size() > 2) return {};
     const auto windows = windows_of(step, size.front(), size.back());

@@ -35,7 +35,7 @@ std::optional<Link> link_of(const Step& step, const Operand* value, std::vector<
 
 Matches match_pointwise(const Step& step, const RewriteTarget& target) {
     // In FP32 on the CPU, one value at a time would be slower than LibTorch's vector code.
-    if ((!target.half && target.routines == nullptr) || step.inputs.empty()) return {};
+    if ((!target.gpu && target.routines == nullptr) || step.inputs.empty()) return {};
     const Operand* value = step.input(step.input(0)->is_constant && step.inputs.size() > 1 ? 1 : 0);
     if (!value->is_tensor || value->is_constant) return {};
 

@@ -12,11 +12,10 @@ struct Rewrite {
 };
 
 /// An earlier one has the first choice of steps.
-constexpr Rewrite table[] = {{"convolution", match_convolution},
-                             {"linear", match_linear},
-                             {"max_pool", match_max_pool},
-                             {"upsample_concat", match_upsample_concat},
-                             {"pointwise", match_pointwise}};
+constexpr Rewrite table[] = {{"convolution", match_convolution}, {"linear", match_linear},
+                             {"max_pool", match_max_pool},       {"upsample_concat", match_upsample_concat},
+                             {"concat", match_concat},           {"upsample", match_upsample},
+                             {"layer_norm", match_layer_norm},   {"pointwise", match_pointwise}};
 
 }  // namespace
 

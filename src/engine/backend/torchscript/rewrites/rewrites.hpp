@@ -14,7 +14,7 @@ namespace sconce::rewrites {
 struct LayerPlan {
     const Operand* weight;
     const Operand* bias;
-    bool linear = false, depthwise = false, winograd = false;
+    bool linear = false, depthwise = false, winograd = false, has_residual = false;
     int groups = 1;  ///< Of a layer that is not depthwise.
     cpu::Window down, across;
     cpu::Epilogue epilogue;
@@ -35,7 +35,14 @@ struct PoolPlan {
     cpu::Window down, across;
 };
 
-using Plan = std::variant<LayerPlan, PointwisePlan, ConcatPlan, PoolPlan>;
+/// Layer norm along the last axis. Inputs: one tensor, or the two of the sum before it.
+struct NormPlan {
+    const Operand* weight;
+    const Operand* bias;
+    float epsilon;
+};
+
+using Plan = std::variant<LayerPlan, PointwisePlan, ConcatPlan, PoolPlan, NormPlan>;
 
 struct Match {
     Steps steps;                         ///< In the graph's order. The last gives the result.
@@ -44,7 +51,7 @@ struct Match {
 };
 
 struct RewriteTarget {
-    bool half;
+    bool gpu;                       ///< A GPU's operators, which the CPU also takes in FP16.
     const cpu::Routines* routines;  ///< Null on a GPU, in FP16, and where the processor has none.
     bool winograd;
 };
@@ -56,6 +63,9 @@ Matches match_convolution(const Step& step, const RewriteTarget& target);
 Matches match_linear(const Step& step, const RewriteTarget& target);
 Matches match_max_pool(const Step& step, const RewriteTarget& target);
 Matches match_upsample_concat(const Step& step, const RewriteTarget& target);
+Matches match_concat(const Step& step, const RewriteTarget& target);
+Matches match_upsample(const Step& step, const RewriteTarget& target);
+Matches match_layer_norm(const Step& step, const RewriteTarget& target);
 Matches match_pointwise(const Step& step, const RewriteTarget& target);
 
 struct Found {
@@ -69,6 +79,9 @@ Found find_rewrites(const GraphIR& graph_ir, RewriteTarget target, std::span<con
 
 /// The function that a step applies to its first input, if that is all that it does.
 std::optional<Nonlinearity> nonlinearity_of(const Step& step);
+
+/// The tensor that a step adds to `sum`. Null if it does anything else.
+const Operand* residual_of(const Step& step, const Operand* sum);
 
 /// A layer with as much as it can take of the residual sum and the function that follow it, and then with less.
 Matches with_epilogues(const Step& layer, LayerPlan plan);

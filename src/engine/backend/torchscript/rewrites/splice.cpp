@@ -3,9 +3,10 @@
 #include <torch/csrc/jit/runtime/custom_operator.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
 
+#include "base/error.hpp"
 #include "cpu/layer.hpp"
-#include "torchscript/graph.hpp"
-#include "torchscript/rewrites/fused.hpp"
+#include "libtorch/libtorch.hpp"
+#include "torchscript/rewrites/fused_node.hpp"
 
 namespace sconce {
 namespace rewrites {
@@ -82,8 +83,9 @@ private:
     std::unordered_map<Value*, Operand*> operands_;
 };
 
-/// A copy of the steps, as an operator.
-Operator plain_form(std::span<const Step* const> steps, const std::vector<const Operand*>& inputs) {
+/// A copy of the steps, as an operator. `place` gives the tensors that they hold.
+Operator plain_form(std::span<const Step* const> steps, const std::vector<const Operand*>& inputs,
+                    const TensorMap& place) {
     const auto graph = std::make_shared<JitGraph>();
     std::unordered_map<Value*, Value*> copies;
     for (const Operand* input : inputs) copies[value_of(input)] = graph->addInput()->setType(value_of(input)->type());
@@ -96,74 +98,150 @@ Operator plain_form(std::span<const Step* const> steps, const std::vector<const 
         return copies[value];
     };
     graph->registerOutput(steps.empty() ? graph->inputs()[0] : copy_of(value_of(steps.back()->output)));
+    map_constants(*graph, [&](const at::Tensor& tensor, const Value* /*constant*/) { return place(tensor); });
+    cast_inputs_to_weights(*graph);
     return [code = torch::jit::Code(graph, "plain")](std::span<c10::IValue> given) {
         Stack stack(std::make_move_iterator(given.begin()), std::make_move_iterator(given.end()));
         torch::jit::InterpreterState(code).run(stack);
-        return std::move(stack.back()).toTensor();
+        return std::move(stack.back());
     };
 }
 
-/// A fused node's attribute.
-struct Fused final : torch::CustomClassHolder {
-    Fused(std::string own_name, Operator own_run) : name(std::move(own_name)), run(std::move(own_run)) {}
-
-    std::string name;
-    Operator run;
-};
-
 torch::jit::Operation operation_of(const Node* node) {
-    const auto fused = c10::static_intrusive_pointer_cast<Fused>(node->ival(c10::attr::value).toCapsule());
-    return [fused, count = node->inputs().size()](Stack& stack) {
+    return [fused = fused_of(node), count = node->inputs().size()](Stack& stack) {
         RECORD_FUNCTION(fused->name.c_str(), c10::ArrayRef<const c10::IValue>());
-        at::Tensor result = fused->run(std::span(stack).last(count));
+        c10::IValue result = fused->run(std::span(stack).last(count));
         torch::jit::drop(stack, count);
         stack.emplace_back(std::move(result));
     };
 }
 
-Operator operator_for(const Match& match, const RewriteTarget& target, Layers& layers) {
-    const auto make = [&]<class Kind>(const Kind& plan) {
-        if constexpr (std::is_same_v<Kind, LayerPlan>) {
-            const auto tensor = [](const Operand* one) {
-                return one->is_none ? at::Tensor() : torch::jit::toIValue(value_of(one))->toTensor();
-            };
-            std::vector<const Operand*> inputs = match.inputs;
-            inputs[0] = match.steps[0]->output;
-            return layers.make(plan, tensor(plan.weight), tensor(plan.bias),
-                               plain_form(std::span(match.steps).subspan(1), inputs));
-        } else {
-            return make_operator(plan, target, plain_form(match.steps, match.inputs));
-        }
-    };
-    return std::visit(make, match.plan);
+c10::Symbol fused_kind(bool gives_list) {
+    return c10::Symbol::fromQualString(gives_list ? "sconce::fused_list" : "sconce::fused");
 }
 
-}  // namespace
-}  // namespace rewrites
+/// Makes the operators of one network.
+class OperatorMaker {
+public:
+    OperatorMaker(const BuildOptions& options, const RewriteTarget& target)
+        : options_(options), target_(target), cpu_layers_(target.routines) {}
 
-Counts rewrite(JitGraph& graph, c10::Device device, bool half, std::span<const std::string> left_out) {
-    using namespace rewrites;
-    static const torch::jit::RegisterOperators registration({
-        torch::jit::Operator("sconce::fused(...) -> Tensor", operation_of, c10::AliasAnalysisKind::PURE_FUNCTION),
-    });
-    const RewriteTarget target{half, device.is_cpu() && !half ? cpu::best_routines() : nullptr};
-    const GraphIRBuilder builder(graph);
-    const Found found = find_rewrites(builder.graph_ir(), target, left_out);
+    Operator make(const std::string& rewrite, const Match& match) {
+        return std::visit([&](const auto& plan) { return make(rewrite, match, plan); }, match.plan);
+    }
 
-    // One match's input may be another's result, so no step goes until all the new nodes stand.
-    Layers layers(device, target);
+    Operator choose(Forms forms) const {
+        return fastest_of(std::move(forms), options_.choices, options_.settings.is_coarse() ? 4e-3 : 1e-4);
+    }
+
+private:
+    Operator make(const std::string& /*rewrite*/, const Match& match, const LayerPlan& plan) {
+        std::vector<const Operand*> inputs = match.inputs;
+        inputs[0] = match.steps[0]->output;
+        const Operator ending = plain(std::span(match.steps).subspan(1), inputs);
+        if (!target_.gpu) return cpu_layers_.make(plan, {tensor_of(plan.weight), tensor_of(plan.bias)}, ending);
+        return choose(layer_forms(plan, on_device(plan), options_.settings.precision == Precision::tf32, ending));
+    }
+
+    template <class OwnPlan>
+    Operator make(const std::string& rewrite, const Match& match, const OwnPlan& plan) {
+        const Operator steps = plain(match.steps, match.inputs);
+        Forms forms{rewrite, steps, {{"kernel", nullptr}}, true};
+        Operator& kernel = forms.own[0].run;
+        if constexpr (std::is_same_v<OwnPlan, PointwisePlan>) {
+            kernel = make_operator(plan, target_, steps);
+            forms.what += cat(" of ", plan.links.size());
+        } else if constexpr (std::is_same_v<OwnPlan, PoolPlan>) {
+            kernel = target_.gpu ? make_operator(plan, steps) : cpu_layers_.make(plan, steps);
+            forms.what +=
+                cat(' ', plan.down.size, 'x', plan.across.size, " by ", plan.down.stride, ',', plan.across.stride);
+        } else if constexpr (std::is_same_v<OwnPlan, NormPlan>) {
+            kernel = make_operator(plan, on_device(plan), steps);
+            forms.first_is_usual = match.inputs.size() > 1;
+        } else {
+            kernel = make_operator(plan, steps);
+        }
+        return target_.gpu ? choose(std::move(forms)) : kernel;
+    }
+
+    Operator plain(std::span<const Step* const> steps, const std::vector<const Operand*>& inputs) {
+        return plain_form(steps, inputs, [this](const at::Tensor& tensor) { return on_device(tensor); });
+    }
+
+    static at::Tensor tensor_of(const Operand* constant) {
+        return constant->is_none ? at::Tensor() : torch::jit::toIValue(value_of(constant))->toTensor();
+    }
+
+    /// Tied weights stay one.
+    at::Tensor on_device(const at::Tensor& tensor) {
+        if (!tensor.defined()) return tensor;
+        at::Tensor& placed = placed_[tensor.unsafeGetTensorImpl()];
+        const auto layout = tensor.dim() == 4 ? c10::MemoryFormat::ChannelsLast : c10::MemoryFormat::Contiguous;
+        if (!placed.defined())
+            placed = retarget(tensor.contiguous(layout), torch_device(options_.device), options_.settings.half);
+        return placed;
+    }
+
+    Parameters on_device(const auto& plan) requires requires { plan.weight; }
+    { return {on_device(tensor_of(plan.weight)), on_device(tensor_of(plan.bias))}; }
+
+    const BuildOptions& options_;
+    RewriteTarget target_;
+    CpuLayers cpu_layers_;
+    std::map<const c10::TensorImpl*, at::Tensor> placed_;
+};
+
+/// One match's input may be another's result, so no step goes until all the new nodes stand.
+void splice(JitGraph& graph, const Found& found, OperatorMaker& maker) {
     std::vector<std::pair<Value*, Value*>> results;
     for (const auto& [name, match] : found.matches) {
-        Node* node = graph.create(c10::Symbol::fromQualString("sconce::fused"))->copyMetadata(node_of(match.steps[0]));
+        Node* node =
+            create_fused(graph, cat("sconce::", name), maker.make(name, match))->copyMetadata(node_of(match.steps[0]));
         for (const Operand* input : match.inputs) node->addInput(value_of(input));
-        const auto fused =
-            c10::make_intrusive<Fused>(std::string("sconce::") + name, operator_for(match, target, layers));
-        node->ival_(c10::attr::value, c10::IValue::make_capsule(fused))->insertBefore(node_of(match.steps.back()));
+        node->insertBefore(node_of(match.steps.back()));
         results.emplace_back(value_of(match.steps.back()->output), node->output());
     }
     for (const auto& [plain, fused] : results) plain->replaceAllUsesWith(fused);
     for (const auto& [name, match] : found.matches)
         std::for_each(match.steps.rbegin(), match.steps.rend(), [](const Step* step) { node_of(step)->destroy(); });
+}
+
+}  // namespace
+
+c10::intrusive_ptr<Fused> fused_of(const Node* node) {
+    if (node->kind() != fused_kind(false) && node->kind() != fused_kind(true)) return {};
+    return c10::static_intrusive_pointer_cast<Fused>(node->ival(c10::attr::value).toCapsule());
+}
+
+Node* create_fused(JitGraph& graph, const std::string& name, Operator run, bool gives_list) {
+    static const torch::jit::RegisterOperators registration({
+        torch::jit::Operator("sconce::fused(...) -> Tensor", operation_of, c10::AliasAnalysisKind::PURE_FUNCTION),
+        torch::jit::Operator("sconce::fused_list(...) -> Tensor[]", operation_of,
+                             c10::AliasAnalysisKind::PURE_FUNCTION),
+    });
+    Node* node = graph.create(fused_kind(gives_list));
+    if (gives_list) node->output()->setType(c10::ListType::ofTensors());
+    return node->ival_(c10::attr::value, c10::IValue::make_capsule(c10::make_intrusive<Fused>(name, std::move(run))));
+}
+
+}  // namespace rewrites
+
+Counts rewrite(const std::shared_ptr<JitGraph>& graph, const BuildOptions& options) {
+    using namespace rewrites;
+    const auto is_wanted = [&](const char* name) { return std::ranges::count(options.left_out, name) == 0; };
+    const bool gpu = !options.device.is_cpu() || options.settings.half;
+    const RewriteTarget target{gpu, gpu ? nullptr : cpu::best_routines()};
+    if (is_wanted("upsample_concat")) straighten_decoder(graph);
+    const GraphIRBuilder builder(*graph);
+    Found found = find_rewrites(builder.graph_ir(), target, options.left_out);
+    OperatorMaker maker(options, target);
+    splice(*graph, found, maker);
+
+    // Only timing can show that they gain, and each stream takes memory of its own.
+    if (gpu && options.choices && options.settings.memory_limit == 0 && is_wanted("branches")) {
+        const int groups = gather_branches(*graph, [&](Forms forms) { return maker.choose(std::move(forms)); });
+        if (groups > 0) found.counts.emplace_back("branches", groups);
+    }
     return found.counts;
 }
 
