@@ -31,11 +31,10 @@ struct Value {
         return text;
     }
 
-    std::string full_path(const std::string& of) const {
-        std::error_code error;
-        const auto path = std::filesystem::absolute(os::to_path(filled("the path of " + of)), error);
-        if (error) refuse(cat("the path of ", of, " (", error.message(), ')'));
-        return os::to_utf8(path);
+    std::string full_path(const std::string& of) const try {
+        return os::to_utf8(std::filesystem::absolute(os::to_path(filled("the path of " + of))));
+    } catch (const std::system_error&) {
+        refuse(cat("the path of ", of, ", in UTF-8"));  // only Windows looks at its letters
     }
 
     std::uint32_t number(std::uint32_t low, std::uint32_t high) const {
